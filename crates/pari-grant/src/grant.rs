@@ -1,0 +1,89 @@
+//! One kind of access that a command has beyond the base sandbox.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{HostPattern, Misspelt, PathPattern, Port};
+
+/// Everything that one command is given.
+pub type Grants = BTreeSet<Grant>;
+
+/// One kind of access. What a command needs and what it is given use the same words.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Grant {
+    /// The host's network, in any protocol.
+    Network,
+    /// One host, through the proxy.
+    Net(HostPattern),
+    /// The internet through the proxy, as a package install has it.
+    PackageNetwork,
+    /// A writable `.git`.
+    GitWrite,
+    /// The GitHub token, which the proxy adds outside the sandbox.
+    Github,
+    /// The user's SSH keys, for the ssh that git starts and for nothing else.
+    SshKey,
+    /// Writable `.pari/` and agent settings. Only a person gives this, never a rule.
+    Settings,
+    /// A path that is hidden otherwise.
+    Read(PathPattern),
+    /// A path that is read-only or hidden otherwise.
+    Write(PathPattern),
+    /// A variable that is removed otherwise.
+    Env(EnvName),
+    /// A server's port, on the host's loopback.
+    Publish(Port),
+    /// A socket of the host.
+    Socket(PathPattern),
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Network => f.write_str("network"),
+            Self::Net(host) => write!(f, "net {host}"),
+            Self::PackageNetwork => f.write_str("package-network"),
+            Self::GitWrite => f.write_str("git-write"),
+            Self::Github => f.write_str("github"),
+            Self::SshKey => f.write_str("ssh-key"),
+            Self::Settings => f.write_str("settings"),
+            Self::Read(path) => write!(f, "read {path}"),
+            Self::Write(path) => write!(f, "write {path}"),
+            Self::Env(name) => write!(f, "env {name}"),
+            Self::Publish(port) => write!(f, "publish {port}"),
+            Self::Socket(path) => write!(f, "socket {path}"),
+        }
+    }
+}
+
+/// The name of an environment variable.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EnvName(String);
+
+impl EnvName {
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for EnvName {
+    type Err = Misspelt;
+
+    fn from_str(text: &str) -> Result<Self, Misspelt> {
+        let valid = text.starts_with(|c: char| !c.is_ascii_digit())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        valid
+            .then(|| Self(text.to_owned()))
+            .ok_or_else(|| Misspelt::new(text, "a variable's name, such as `DATABASE_URL`"))
+    }
+}
+
+impl fmt::Display for EnvName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,62 @@
+//! How much is sandboxed, and how questions are answered.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Misspelt;
+
+/// How much a command has with no rule. A later tier is wider.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    /// Sandboxed, without network.
+    #[default]
+    Guarded,
+    /// Sandboxed, with network.
+    Workspace,
+    /// No sandbox.
+    Full,
+}
+
+/// What becomes of a question. A later policy lets more run unasked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Approval {
+    /// Every question becomes a refusal.
+    Never,
+    /// Every call that no rule denies is asked.
+    Always,
+    /// Asked when a rule or a default says so.
+    #[default]
+    OnAsk,
+    /// Every question is answered "once".
+    Auto,
+}
+
+macro_rules! spelt {
+    ($type:ident, $expected:literal, $($variant:ident = $name:literal),+) => {
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self { $(Self::$variant => $name),+ })
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Misspelt;
+
+            fn from_str(text: &str) -> Result<Self, Misspelt> {
+                match text.to_ascii_lowercase().as_str() {
+                    $($name => Ok(Self::$variant),)+
+                    _ => Err(Misspelt::new(text, $expected)),
+                }
+            }
+        }
+    };
+}
+
+spelt! {
+    Tier, "a tier: `guarded`, `workspace` or `full`",
+    Guarded = "guarded", Workspace = "workspace", Full = "full"
+}
+spelt! {
+    Approval, "an approval policy: `on-ask`, `always`, `never` or `auto`",
+    OnAsk = "on-ask", Always = "always", Never = "never", Auto = "auto"
+}
