@@ -5,12 +5,14 @@ mod host;
 mod limits;
 mod mode;
 mod path;
+mod settings;
 
 pub use grant::{EnvName, Grant, Grants};
 pub use host::{HostPattern, Port};
 pub use limits::Limits;
 pub use mode::{Approval, Tier};
 pub use path::{PathPattern, Place, normalize};
+pub use settings::SETTINGS;
 
 /// Text that does not spell the value that it should.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
