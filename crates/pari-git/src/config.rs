@@ -1,0 +1,99 @@
+//! The settings that git would see.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::Setting;
+
+/// Where a setting comes from. An included file has the level of the one that includes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// The machine's file.
+    System,
+    /// The user's files.
+    Global,
+    /// The repository's files, which a git write can change.
+    Local,
+    /// Variables, or `git -c`.
+    Command,
+}
+
+/// A setting in force.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// Its key and value.
+    pub setting: Setting,
+    /// Where it comes from.
+    pub level: Level,
+}
+
+/// All settings in force, weakest first. A file counts up to its first error, at which git stops.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) files: Vec<Utf8PathBuf>,
+    pub(crate) branch: Option<String>,
+    pub(crate) home: Utf8PathBuf,
+}
+
+impl Config {
+    /// Every setting, weakest first.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The files that were looked for, present or not.
+    pub fn files(&self) -> &[Utf8PathBuf] {
+        &self.files
+    }
+
+    /// The home that `~` stands for.
+    pub fn home(&self) -> &Utf8Path {
+        &self.home
+    }
+
+    /// Adds a setting above all others, as `git -c` does.
+    pub fn set(&mut self, key: &str, value: Option<&str>) {
+        self.entries.push(Entry { setting: Setting::new(key, value), level: Level::Command });
+    }
+
+    /// The same settings without the repository's own: those that no sandbox could have written.
+    pub fn without_local(&self) -> Self {
+        let mut config = self.clone();
+        config.entries.retain(|entry| entry.level != Level::Local);
+        config
+    }
+
+    /// Every setting of `key`, weakest first.
+    pub fn all<'a>(&'a self, key: &str) -> impl DoubleEndedIterator<Item = &'a Setting> + use<'a> {
+        let key = Setting::new(key, None).key;
+        self.settings().filter(move |setting| setting.key == key)
+    }
+
+    /// The value of `key` that wins.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.all(key).next_back().map(Setting::text)
+    }
+
+    /// [`Self::get`] for a boolean.
+    pub fn get_bool(&self, key: &str) -> Option<bool> {
+        self.all(key).next_back()?.as_bool()
+    }
+
+    /// [`Self::get`] for a path, which may start with `~`.
+    pub fn get_path(&self, key: &str) -> Option<Utf8PathBuf> {
+        self.get(key).map(|path| crate::expand_path(path, &self.home))
+    }
+
+    /// What `git NAME` stands for. A shell command starts with `!`.
+    pub fn alias(&self, name: &str) -> Option<&str> {
+        let defines = |setting: &&Setting| {
+            let Some(rest) = setting.key.strip_prefix("alias.") else { return false };
+            rest.eq_ignore_ascii_case(name) || rest.strip_suffix(".command") == Some(name)
+        };
+        self.settings().rfind(defines).map(Setting::text)
+    }
+
+    pub(crate) fn settings(&self) -> impl DoubleEndedIterator<Item = &Setting> {
+        self.entries.iter().map(|entry| &entry.setting)
+    }
+}

@@ -1,0 +1,193 @@
+//! Which settings files git reads, and in what order.
+
+use std::ffi::OsStr;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::file::{read_file, resolve};
+use crate::{Config, Entry, Level, Repository, Setting, Settings, Variables, View};
+use crate::{config_home, variable, wildcard};
+
+/// git's own limit on includes within includes.
+const MAX_DEPTH: usize = 10;
+/// With these, files that include each other many times over cannot stall a decision.
+const MAX_FILES: usize = 256;
+const MAX_SETTINGS: usize = 100_000;
+
+/// The machine's settings file, unless it is switched off.
+pub fn system_file(variables: &Variables) -> Option<Utf8PathBuf> {
+    let off = variable(variables, "GIT_CONFIG_NOSYSTEM")
+        .is_some_and(|value| Setting::new("", Some(value)).as_bool() == Some(true));
+    (!off).then(|| variable(variables, "GIT_CONFIG_SYSTEM").unwrap_or("/etc/gitconfig").into())
+}
+
+/// The user's settings files, weakest first.
+pub fn global_files(home: &Utf8Path, variables: &Variables) -> Vec<Utf8PathBuf> {
+    match variables.get(OsStr::new("GIT_CONFIG_GLOBAL")) {
+        Some(file) => file.to_str().map(Utf8PathBuf::from).into_iter().collect(),
+        None => vec![config_home(home, variables).join("git/config"), home.join(".gitconfig")],
+    }
+}
+
+/// A path in a setting, with a leading `~` filled in.
+pub fn expand_path(path: &str, home: &Utf8Path) -> Utf8PathBuf {
+    match path.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{home}{rest}").into(),
+        _ => path.into(),
+    }
+}
+
+impl Config {
+    /// The settings that git would see in `repository`, or outside any.
+    pub fn load(
+        home: &Utf8Path,
+        variables: &Variables,
+        repository: Option<&Repository>,
+        view: View<'_>,
+    ) -> Self {
+        let branch = repository.and_then(|repository| repository.branch(view));
+        let pass = |urls| {
+            let config = Self { branch: branch.clone(), home: home.to_owned(), ..Self::default() };
+            let mut loader = Loader { config, repository, view, urls, wants_urls: false };
+            loader.everything(variables);
+            (loader.config, loader.wants_urls)
+        };
+        // An include may depend on a remote that a later file defines.
+        match pass(Vec::new()) {
+            (config, false) => config,
+            (config, true) => {
+                let is_url =
+                    |setting: &&Setting| matches!(setting.parts(), ("remote", Some(_), "url"));
+                pass(config.settings().filter(is_url).map(|url| url.text().to_owned()).collect()).0
+            }
+        }
+    }
+}
+
+struct Loader<'a> {
+    config: Config,
+    repository: Option<&'a Repository>,
+    view: View<'a>,
+    urls: Vec<String>,
+    wants_urls: bool,
+}
+
+impl Loader<'_> {
+    fn everything(&mut self, variables: &Variables) {
+        if let Some(file) = system_file(variables) {
+            self.file(&file, Level::System, 0);
+        }
+        for file in global_files(&self.config.home, variables) {
+            self.file(&file, Level::Global, 0);
+        }
+        if let Some(repository) = self.repository {
+            self.file(&repository.common_dir.join("config"), Level::Local, 0);
+            if self.config.get_bool("extensions.worktreeConfig") == Some(true) {
+                self.file(&repository.git_dir.join("config.worktree"), Level::Local, 0);
+            }
+        }
+        for setting in counted(variables).chain(parameters(variables)) {
+            self.add(setting, "/".into(), Level::Command, 0);
+        }
+    }
+
+    fn file(&mut self, file: &Utf8Path, level: Level, depth: usize) {
+        if depth > MAX_DEPTH || self.config.files.len() >= MAX_FILES || file.is_relative() {
+            return;
+        }
+        self.config.files.push(file.to_owned());
+        let text = read_file(&(self.view)(file)).unwrap_or_default();
+        let room = MAX_SETTINGS.saturating_sub(self.config.entries.len());
+        for setting in Settings::new(&text).map_while(Result::ok).take(room) {
+            self.add(setting, file, level, depth);
+        }
+    }
+
+    fn add(&mut self, setting: Setting, file: &Utf8Path, level: Level, depth: usize) {
+        let applies = setting.is_include()
+            && setting.parts().1.is_none_or(|condition| self.holds(condition, file) == Some(true));
+        let included =
+            applies.then(|| file.with_file_name(expand_path(setting.text(), &self.config.home)));
+        self.config.entries.push(Entry { setting, level });
+        if let Some(included) = included {
+            self.file(&included, level, depth + 1);
+        }
+    }
+
+    fn holds(&mut self, condition: &str, file: &Utf8Path) -> Option<bool> {
+        let below = |pattern: &str| match pattern.ends_with('/') {
+            true => format!("{pattern}**"),
+            false => pattern.to_owned(),
+        };
+        match condition.split_once(':')? {
+            ("onbranch", pattern) => {
+                Some(wildcard::matches(&below(pattern), self.config.branch.as_ref()?))
+            }
+            ("hasconfig", pattern) => {
+                let pattern = pattern.strip_prefix("remote.*.url:")?;
+                self.wants_urls = true;
+                Some(self.urls.iter().any(|url| wildcard::matches(pattern, url)))
+            }
+            (kind @ ("gitdir" | "gitdir/i"), pattern) => {
+                let mut git_dir = self.repository?.git_dir.to_string();
+                let mut pattern = below(&self.anchor(pattern, file)?);
+                if kind == "gitdir/i" {
+                    git_dir.make_ascii_lowercase();
+                    pattern.make_ascii_lowercase();
+                }
+                Some(wildcard::matches(&pattern, &git_dir))
+            }
+            _ => None,
+        }
+    }
+
+    /// A `gitdir` pattern as it applies to a whole path.
+    fn anchor(&self, pattern: &str, file: &Utf8Path) -> Option<String> {
+        let real = |path| resolve("/".into(), path, self.view);
+        Some(match pattern.split_once('/') {
+            Some(("", _)) => pattern.to_owned(),
+            Some(("~", rest)) => format!("{}/{rest}", real(&self.config.home)?),
+            Some((".", rest)) => format!("{}/{rest}", real(file)?.parent()?),
+            _ => format!("**/{pattern}"),
+        })
+    }
+}
+
+/// The settings in `GIT_CONFIG_COUNT` and its pairs.
+fn counted(variables: &Variables) -> impl Iterator<Item = Setting> {
+    let count = variable(variables, "GIT_CONFIG_COUNT").and_then(|count| count.parse().ok());
+    (0..count.unwrap_or(0usize)).map_while(|index| {
+        let value = variable(variables, &format!("GIT_CONFIG_VALUE_{index}")).unwrap_or_default();
+        Some(Setting::new(variable(variables, &format!("GIT_CONFIG_KEY_{index}"))?, Some(value)))
+    })
+}
+
+/// The settings that an enclosing `git -c` hands down: `'key'='value' 'key=value' ...`.
+fn parameters(variables: &Variables) -> impl Iterator<Item = Setting> {
+    let mut rest = variable(variables, "GIT_CONFIG_PARAMETERS").unwrap_or_default();
+    std::iter::from_fn(move || {
+        rest = rest.trim_start();
+        let first = quoted(&mut rest)?;
+        Some(match (rest.strip_prefix('='), first.split_once('=')) {
+            (Some(value), _) => {
+                rest = value;
+                Setting::new(&first, quoted(&mut rest).as_deref())
+            }
+            (None, Some((key, value))) => Setting::new(key, Some(value)),
+            (None, None) => Setting::new(&first, None),
+        })
+    })
+}
+
+/// Takes one single-quoted word, in which git writes `'` and `!` as `'\''` and `'\!'`.
+fn quoted(rest: &mut &str) -> Option<String> {
+    let mut word = String::new();
+    loop {
+        let (piece, after) = rest.strip_prefix('\'')?.split_once('\'')?;
+        word.push_str(piece);
+        *rest = after;
+        let Some(escaped) = after.strip_prefix('\\') else { return Some(word) };
+        word.push_str(escaped.get(..1)?);
+        *rest = &escaped[1..];
+    }
+}

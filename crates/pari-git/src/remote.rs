@@ -1,0 +1,86 @@
+//! Where a fetch or a push goes.
+
+use crate::{Config, RemoteUrl, Setting};
+
+impl Config {
+    /// The names of the remotes, in the order in which they first appear.
+    pub fn remotes(&self) -> Vec<&str> {
+        let mut seen = std::collections::BTreeSet::new();
+        self.settings()
+            .filter_map(|setting| match setting.parts() {
+                ("remote", name, _) => name.filter(|name| seen.insert(*name)),
+                _ => None,
+            })
+            .collect()
+    }
+
+    /// The remote that a fetch or a push uses when none is named.
+    pub fn default_remote(&self, push: bool) -> &str {
+        let of_branch = |name| self.get(&format!("branch.{}.{name}", self.branch.as_ref()?));
+        let for_push = || of_branch("pushRemote").or_else(|| self.get("remote.pushDefault"));
+        let chosen = push.then(for_push).flatten().or_else(|| of_branch("remote"));
+        chosen.unwrap_or_else(|| match self.remotes()[..] {
+            [only] => only,
+            _ => "origin",
+        })
+    }
+
+    /// The places that a remote's name, a group's name or a URL leads to, after git's rewriting.
+    /// `None` is the default remote, and leads nowhere if there is none.
+    pub fn remote_urls(&self, remote: Option<&str>, push: bool) -> Vec<RemoteUrl> {
+        let name = remote.unwrap_or_else(|| self.default_remote(push));
+        if remote.is_none() && name == "origin" && !self.remotes().contains(&name) {
+            return Vec::new();
+        }
+        let mut names: Vec<&str> = (self.all(&format!("remotes.{name}")))
+            .flat_map(|group| group.text().split_whitespace())
+            .collect();
+        if push || names.is_empty() {
+            names = vec![name];
+        }
+        names.into_iter().flat_map(|name| self.urls_of(name, push)).collect()
+    }
+
+    fn urls_of(&self, name: &str, push: bool) -> Vec<RemoteUrl> {
+        let mut urls = self.list(&format!("remote.{name}.url"));
+        if urls.is_empty() {
+            urls.push(name);
+        }
+        let rewritten = |urls: &[&str]| -> Vec<String> {
+            let rewrite = |url: &&str| self.rewrite(url, "insteadof").unwrap_or(url.to_string());
+            urls.iter().map(rewrite).collect()
+        };
+        let urls = if push {
+            let named = rewritten(&self.list(&format!("remote.{name}.pushurl")));
+            let derived =
+                urls.iter().filter_map(|url| self.rewrite(url, "pushinsteadof")).collect();
+            [named, derived, rewritten(&urls)].into_iter().find(|urls| !urls.is_empty())
+        } else {
+            Some(rewritten(&urls[..1]))
+        };
+        // With a helper of its own, a remote's URL means whatever that program makes of it.
+        let has_helper = self.get(&format!("remote.{name}.vcs")).is_some();
+        let parse =
+            |url: String| if has_helper { RemoteUrl::Other } else { RemoteUrl::parse(&url) };
+        urls.into_iter().flatten().map(parse).collect()
+    }
+
+    /// The values of a key that may repeat. An empty one clears those before it.
+    fn list(&self, key: &str) -> Vec<&str> {
+        let values = self.all(key).rev().map(Setting::text);
+        let mut list: Vec<&str> = values.take_while(|value| !value.is_empty()).collect();
+        list.reverse();
+        list
+    }
+
+    /// `url` with its longest prefix that a `url.<base>.<rule>` names replaced by that base.
+    fn rewrite(&self, url: &str, rule: &str) -> Option<String> {
+        let candidates = self.settings().filter_map(|setting| match setting.parts() {
+            ("url", Some(base), name) if name == rule => {
+                Some((base, url.strip_prefix(setting.value.as_deref()?)?))
+            }
+            _ => None,
+        });
+        candidates.min_by_key(|(_, rest)| rest.len()).map(|(base, rest)| format!("{base}{rest}"))
+    }
+}
