@@ -1,0 +1,216 @@
+//! What people write in place of a rule, and what to tell them.
+
+use std::ops::Range;
+
+use pari_grant::{EnvName, HostPattern, Misspelt};
+
+use crate::error::Fault;
+use crate::grammar::{self, KINDS, Kind, VERBS, Verb};
+use crate::token::{Token, Tokens, is_operator};
+use crate::{Rule, WordPattern};
+
+pub(crate) const A_RULE: &str = "a rule looks like `allow bash git push` or `deny read secrets/**`";
+
+/// What other tools call pari's keywords.
+const SYNONYMS: [(&str, &str); 12] = [
+    ("permit", "allow"),
+    ("prompt", "ask"),
+    ("block", "deny"),
+    ("forbid", "deny"),
+    ("disallow", "deny"),
+    ("shell", "bash"),
+    ("command", "bash"),
+    ("edit", "write"),
+    ("host", "net"),
+    ("domain", "net"),
+    ("webfetch", "net"),
+    ("port", "publish"),
+];
+
+/// A value for each keyword that takes one.
+pub(crate) fn example(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Net => Some("example.com"),
+        Kind::Read | Kind::Write => Some("~/datasets"),
+        Kind::Env => Some("DATABASE_URL"),
+        Kind::Publish => Some("3000"),
+        Kind::Socket => Some("/var/run/docker.sock"),
+        _ => None,
+    }
+}
+
+/// The keyword that `word` is a slip or another name for.
+fn meant(word: &str, keywords: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+    let word = word.to_ascii_lowercase();
+    let distance = |keyword: &str| match SYNONYMS.contains(&(&word, keyword)) {
+        true => 0,
+        false if word.len() > 2 * keyword.len() => usize::MAX,
+        false => strsim::osa_distance(&word, keyword),
+    };
+    let near = keywords.filter(|keyword| distance(keyword) <= keyword.len().div_ceil(5));
+    near.min_by_key(|keyword| distance(keyword))
+}
+
+fn kinds() -> impl Iterator<Item = &'static str> {
+    KINDS.iter().map(|(name, _)| *name)
+}
+
+pub(crate) fn no_verb(word: &Token<'_>, line: &str) -> Fault {
+    let verbs = VERBS.iter().map(|(name, _)| *name).chain(["read-only"]);
+    let advice = match meant(word.source, verbs) {
+        Some(verb) => format!("did you mean `{verb}`?"),
+        None if kinds().any(|kind| word.is(kind)) => {
+            format!("start with `allow`, `ask` or `deny`: `allow {}`", line.trim())
+        }
+        None => A_RULE.to_owned(),
+    };
+    Fault::new(word.span(), format!("`{}` does not start a rule", word.source), advice)
+}
+
+pub(crate) fn no_tool(verb: &Token<'_>, word: &Token<'_>, line: &str) -> Fault {
+    let advice = match meant(word.source, kinds()) {
+        Some(kind) => format!("did you mean `{kind}`?"),
+        None => {
+            format!("the tool comes first: `{} bash {}`", verb.source, line[word.start..].trim())
+        }
+    };
+    Fault::new(word.span(), format!("`{}` is not a tool", word.source), advice)
+}
+
+pub(crate) fn no_grant(word: &Token<'_>) -> Fault {
+    let advice = match meant(word.source, kinds().filter(|&kind| kind != "bash")) {
+        _ if word.is("settings") => "a person is asked each time that settings change".to_owned(),
+        Some(kind) => format!("did you mean `{kind}`?"),
+        None => "use network, net HOST, git-write, github, read PATH, write PATH, env NAME, \
+                 publish PORT or socket PATH"
+            .to_owned(),
+    };
+    Fault::new(word.span(), format!("`{}` is not a grant", word.source), advice)
+}
+
+pub(crate) fn no_value(keyword: &Token<'_>, kind: Kind) -> Fault {
+    let (name, example) = (keyword.source, example(kind).unwrap_or_default());
+    let advice = format!("for example `{name} {example}`");
+    Fault::new(keyword.span(), format!("`{name}` needs a value"), advice)
+}
+
+pub(crate) fn misspelt(word: &Token<'_>, misspelt: &Misspelt) -> Fault {
+    let authority = misspelt.text.split_once("://").and_then(|(_, rest)| rest.split('/').next());
+    let advice = match authority.and_then(|host| host.parse::<HostPattern>().ok()) {
+        Some(host) => format!("name the host alone: `{host}`"),
+        None => format!("expected {}", misspelt.expected),
+    };
+    let what = misspelt.expected.split(',').next().unwrap_or_default();
+    Fault::new(word.span(), format!("`{}` is not {what}", word.source), advice)
+}
+
+pub(crate) fn misplaced_arrow(arrow: Range<usize>) -> Fault {
+    let advice = "remove `->` and what follows, or give those grants in an `allow bash` rule";
+    Fault::new(arrow, "only `allow bash` gives grants", advice)
+}
+
+pub(crate) fn extra(rule: &Rule, word: &Token<'_>) -> Fault {
+    let advice = match rule {
+        _ if word.source == "->" => return misplaced_arrow(word.span()),
+        Rule::ReadOnly => {
+            "`read-only` covers the whole project; for one path use `deny write PATH`"
+        }
+        Rule::DenyPackageNetwork => "to refuse one host use `deny net HOST`",
+        _ => "write one rule a line, and quote a path that holds a space",
+    };
+    Fault::new(word.span(), format!("`{}` follows a complete rule", word.source), advice)
+}
+
+pub(crate) fn unenforceable(
+    verb: Verb,
+    kind: Kind,
+    span: Range<usize>,
+    tokens: &Tokens<'_>,
+) -> Fault {
+    let rule = &tokens.line[span.clone()];
+    let access = tokens.line[span.start..].split_once([' ', '\t']).map_or("", |(_, it)| it.trim());
+    let advice = match (verb, kind) {
+        (Verb::Ask, Kind::Read | Kind::Write | Kind::Env | Kind::Net) => {
+            format!("only commands are asked about: write `deny {access}` or `ask bash COMMAND`")
+        }
+        (Verb::Allow, Kind::Network) => {
+            "write `allow bash COMMAND -> network`, or choose the `workspace` tier".to_owned()
+        }
+        (Verb::Allow, _) => format!("give it to one command: `allow bash COMMAND -> {access}`"),
+        (Verb::Deny, Kind::Network) => {
+            "write `deny net HOST`, `deny package-network` or `deny bash COMMAND`".to_owned()
+        }
+        (Verb::Deny, _) => "name the command instead: `deny bash COMMAND`".to_owned(),
+        (Verb::Ask, _) => "name the command instead: `ask bash COMMAND`".to_owned(),
+    };
+    Fault::new(span, format!("`{rule}` cannot be enforced"), advice)
+}
+
+/// Refuses a first word that no command could have, as a deny with it would silently never apply.
+pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), Fault> {
+    let assigns = |(name, _): (&str, &str)| name.parse::<EnvName>().is_ok();
+    if word.source.split_once('=').is_some_and(assigns) {
+        let cause = "an assignment is not part of the command that a rule matches";
+        return Err(Fault::new(word.span(), cause, "remove it, and start with the program"));
+    }
+    let is_path = || word.shape.split(' ').next().is_some_and(|first| first.contains('/'));
+    if word.source.len() != word.shape.len() && word.shape.contains(' ') && !is_path() {
+        let words = word.shape.replace(WordPattern::STAR, "*");
+        let advice = format!("leave the quotes out: `{words}{}`", rest.trim_end());
+        return Err(Fault::new(word.span(), "the quotes make one word of this command", advice));
+    }
+    Ok(())
+}
+
+/// The line cannot be split into words from `start` on.
+pub(crate) fn stray(line: &str, start: usize) -> Fault {
+    let rest = &line[start..];
+    let first = rest.chars().next().unwrap_or(' ');
+    let here = start..start + first.len_utf8();
+    if let Some(rule) = translated(line) {
+        let advice = format!("pari writes it as `{rule}`; `pari rules import` converts a file");
+        return Fault::new(0..line.len(), "this is another tool's kind of rule", advice);
+    }
+    let (cause, advice) = match first {
+        '>' if line[..start].ends_with('-') => {
+            ("`->` touches the word before it".to_owned(), "put a space in front of `->`")
+        }
+        '\n' => ("a rule is one line".to_owned(), "give one rule at a time"),
+        '\r' => ("a carriage return stands alone".to_owned(), "save with LF or CRLF line ends"),
+        '\\' => ("`\\` escapes nothing".to_owned(), "a rule is one line; write `\\\\` for a `\\`"),
+        _ if is_operator(first) => (
+            format!("`{first}` is shell syntax, and a rule matches one simple command"),
+            "write a rule for each command, without redirections; or quote this character",
+        ),
+        '$' | '"' if expands(rest) => (
+            "a rule expands no variable or command".to_owned(),
+            "write `~` for the home, `*` for any text, or single quotes for a plain `$`",
+        ),
+        '$' | '"' | '\'' => (
+            "this quote is not closed, or holds a bad escape".to_owned(),
+            "close it on the same line",
+        ),
+        _ => (
+            format!("the character U+{:04X} is easy to misread", u32::from(first)),
+            "use plain spaces and quotes, or put it in single quotes",
+        ),
+    };
+    Fault::new(here, cause, advice)
+}
+
+fn expands(rest: &str) -> bool {
+    match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next().is_some_and(|text| text.contains(['$', '`'])),
+        None => !rest.starts_with("$'"),
+    }
+}
+
+/// `Bash(git push:*)` and its kin, as pari writes them.
+fn translated(line: &str) -> Option<Rule> {
+    let (head, inside) = line.trim().strip_suffix(')')?.split_once('(')?;
+    let (verb, tool) = head.split_once([' ', '\t']).unwrap_or(("allow", head));
+    let tool = meant(tool.trim(), kinds()).filter(|_| !inside.contains('('))?;
+    let inside = inside.strip_prefix("domain:").unwrap_or(inside);
+    let words = inside.strip_suffix(":*").map_or(inside.to_owned(), |start| format!("{start} *"));
+    grammar::line(&format!("{verb} {tool} {words}")).ok()?
+}

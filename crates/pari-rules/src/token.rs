@@ -1,0 +1,213 @@
+//! Words as a shell quotes them, read and written.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use winnow::combinator::{alt, dispatch, empty, fail};
+use winnow::error::EmptyError;
+use winnow::prelude::*;
+use winnow::token::{any, take_till, take_while};
+
+use crate::error::Fault;
+use crate::{WordPattern, advice};
+
+type Parsed<T> = Result<T, EmptyError>;
+
+/// Where a word stands. A comma ends it only among grants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Among {
+    Words,
+    Grants,
+}
+
+/// One word of a line.
+pub(crate) struct Token<'a> {
+    /// As it is written.
+    pub source: &'a str,
+    /// After quote removal, with a [`WordPattern::STAR`] for each unquoted `*`.
+    pub shape: Cow<'a, str>,
+    pub start: usize,
+}
+
+impl Token<'_> {
+    pub fn span(&self) -> Range<usize> {
+        self.start..self.start + self.source.len()
+    }
+
+    pub fn is(&self, keyword: &str) -> bool {
+        self.source.eq_ignore_ascii_case(keyword)
+    }
+
+    /// After quote removal alone. Hosts and paths read their own wildcards, quoted or not.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self.shape.contains(WordPattern::STAR) {
+            true => self.shape.replace(WordPattern::STAR, "*").into(),
+            false => Cow::Borrowed(&self.shape),
+        }
+    }
+}
+
+/// The words of one line, up to its comment.
+pub(crate) struct Tokens<'a> {
+    pub line: &'a str,
+    pub rest: &'a str,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(line: &'a str) -> Self {
+        Self { line, rest: line }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.line.len() - self.rest.len()
+    }
+
+    pub fn next(&mut self, among: Among) -> Result<Option<Token<'a>>, Fault> {
+        let separates = |c| c == ' ' || c == '\t' || (c == ',' && among == Among::Grants);
+        self.run(separates);
+        let start = self.offset();
+        let shape = match self.rest.as_bytes() {
+            [] => return Ok(None),
+            [b'#', ..] => return self.comment().map(|()| None),
+            [b'-', b'>', ..] => self.skip(2, "->"),
+            [b'*'] | [b'*', b' ', ..] => self.skip(1, "\0"),
+            _ => {
+                let mut shape =
+                    Cow::Borrowed(self.run(|c| c.is_ascii() && is_bare(c) && !separates(c)));
+                while let Some(next) = self.rest.chars().next().filter(|&c| !separates(c)) {
+                    self.piece(next, shape.to_mut())?;
+                }
+                shape
+            }
+        };
+        Ok(Some(Token { source: &self.line[start..self.offset()], shape, start }))
+    }
+
+    /// An editor may show what follows a lone carriage return as a rule of its own.
+    fn comment(&mut self) -> Result<(), Fault> {
+        self.run(|c| c != '\r' && c != '\n');
+        match self.rest.trim_end() {
+            "" => Ok(()),
+            _ => Err(advice::stray(self.line, self.offset())),
+        }
+    }
+
+    fn piece(&mut self, next: char, shape: &mut String) -> Result<(), Fault> {
+        let start = self.offset();
+        let input = &mut self.rest;
+        let read = match next {
+            '\'' => quoted(input, "'", '\'', shape, |input| any.parse_next(input)),
+            '"' => quoted(input, "\"", '"', shape, in_double_quotes),
+            '$' if input.starts_with("$'") => quoted(input, "$'", '\'', shape, in_dollar_quotes),
+            _ => unquoted(input).map(|c| shape.push(c)),
+        };
+        read.map_err(|EmptyError| advice::stray(self.line, start))
+    }
+
+    fn run(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        let run: Parsed<_> = take_while(0.., wanted).parse_next(&mut self.rest);
+        run.unwrap_or_default()
+    }
+
+    fn skip(&mut self, bytes: usize, shape: &'a str) -> Cow<'a, str> {
+        self.rest = &self.rest[bytes..];
+        Cow::Borrowed(shape)
+    }
+}
+
+fn quoted(
+    input: &mut &str,
+    mut open: &'static str,
+    close: char,
+    shape: &mut String,
+    mut character: impl FnMut(&mut &str) -> Parsed<char>,
+) -> Parsed<()> {
+    open.parse_next(input).map_err(|error: EmptyError| error)?;
+    while !input.starts_with(close) {
+        if input.starts_with(['\0', '\n', '\r']) {
+            return Err(EmptyError);
+        }
+        shape.push(character(input)?);
+    }
+    any.void().parse_next(input)
+}
+
+fn unquoted(input: &mut &str) -> Parsed<char> {
+    dispatch! { any;
+        '*' => empty.value(WordPattern::STAR),
+        '\\' => any.verify(|&c: &char| !c.is_control()),
+        '$' => plain_dollar,
+        c if is_bare(c) => empty.value(c),
+        _ => fail,
+    }
+    .parse_next(input)
+}
+
+fn in_double_quotes(input: &mut &str) -> Parsed<char> {
+    dispatch! { any;
+        '\\' => alt(('"', '\\', '$', '`', empty.value('\\'))),
+        '$' => plain_dollar,
+        '`' => fail,
+        c => empty.value(c),
+    }
+    .parse_next(input)
+}
+
+fn in_dollar_quotes(input: &mut &str) -> Parsed<char> {
+    let code = |digits: usize| {
+        take_till(1..=digits, |c: char| !c.is_ascii_hexdigit())
+            .verify_map(|hex| u32::from_str_radix(hex, 16).ok().and_then(char::from_u32))
+            .verify(|&c: &char| c != '\0')
+    };
+    let mut escape = dispatch! { any;
+        'n' => empty.value('\n'),
+        'r' => empty.value('\r'),
+        't' => empty.value('\t'),
+        'x' => code(2).verify(char::is_ascii),
+        'u' => code(4),
+        c @ ('\\' | '\'' | '"') => empty.value(c),
+        _ => fail,
+    };
+    any.parse_next(input).and_then(|c| if c == '\\' { escape.parse_next(input) } else { Ok(c) })
+}
+
+/// A `$` that a shell would leave alone.
+fn plain_dollar(input: &mut &str) -> Parsed<char> {
+    let expands = input.starts_with(|c: char| c.is_ascii_alphanumeric() || "_{(@".contains(c));
+    if expands { Err(EmptyError) } else { Ok('$') }
+}
+
+fn is_bare(c: char) -> bool {
+    let syntax = matches!(c, ' ' | '\'' | '"' | '\\' | '$' | '*' | '“' | '”' | '‘' | '’');
+    c.is_ascii_alphanumeric() || !(syntax || is_operator(c) || is_unseen(c))
+}
+
+pub(crate) fn is_operator(c: char) -> bool {
+    matches!(c, '|' | '&' | ';' | '<' | '>' | '(' | ')' | '`')
+}
+
+/// Whether a reader could overlook this character, or a terminal obey it.
+fn is_unseen(c: char) -> bool {
+    let formats = matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    c.is_control() || formats || (c.is_whitespace() && c != ' ')
+}
+
+/// `text` as one word on one line. Among grants, `*` and `~` keep their meaning.
+pub(crate) fn quote(text: &str, among: Among) -> Cow<'_, str> {
+    let bare = match among {
+        Among::Words => !text.starts_with('~') && text.chars().all(is_bare),
+        Among::Grants => text.chars().all(|c| c == '*' || (is_bare(c) && c != ',')),
+    };
+    if bare && !text.is_empty() && !text.starts_with('#') {
+        return text.into();
+    }
+    if !text.contains(|c| c == '\'' || is_unseen(c)) {
+        return format!("'{text}'").into();
+    }
+    let escape = |c: char| match c {
+        '\n' | '\r' | '\t' | '\\' | '\'' => c.escape_default().to_string(),
+        _ if is_unseen(c) => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    format!("$'{}'", text.chars().map(escape).collect::<String>()).into()
+}
