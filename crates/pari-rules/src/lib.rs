@@ -43,7 +43,7 @@ pub fn parse(text: &str, file: &Utf8Path) -> Result<Vec<Stated>, Error> {
     let shared: Arc<Utf8Path> = file.into();
     let mut rules = Vec::with_capacity(lines);
     let mut faults = Vec::new();
-    for (line, source) in (1..).zip(text.lines().map(without_mark)) {
+    for (line, source) in (1..).zip(text.lines().map(trimmed)) {
         match grammar::line(source) {
             Ok(None) => {}
             Ok(Some(rule)) => {
@@ -78,15 +78,15 @@ pub fn grants_from_words<'a>(words: impl IntoIterator<Item = &'a str>) -> Result
 }
 
 /// Files that were joined together have a byte-order mark at the start of any line.
-fn without_mark(line: &str) -> &str {
-    line.strip_prefix('\u{feff}').unwrap_or(line)
+fn trimmed(line: &str) -> &str {
+    line.strip_prefix('\u{feff}').unwrap_or(line).trim_end_matches(['\r', '\n'])
 }
 
 impl FromStr for Rule {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let source = without_mark(text.trim_end_matches(['\r', '\n']));
+        let source = trimmed(text);
         let absent = || Fault::new(0..source.len(), "there is no rule here", advice::A_RULE);
         grammar::line(source)
             .and_then(|rule| rule.ok_or_else(absent))
