@@ -1,0 +1,184 @@
+//! git's settings files, without their credentials.
+//!
+//! A cleaned file stays at its path, so git inside finds the author, conditional includes, ignores
+//! and filters by itself.
+
+use std::cell::OnceCell;
+use std::io;
+
+use camino::Utf8Path;
+use pari_git::{Config, Repository, Setting, Settings, Variables};
+use pari_git::{expand_path, global_files, host_view, read_file, system_file};
+
+use crate::names::{is_one_of, is_reference, is_switch, marks_secret};
+use crate::stand_in::real_file;
+use crate::{Hidden, StandIns, scan};
+
+/// git's own limit on includes within includes.
+const MAX_DEPTH: usize = 10;
+/// Included files past this many are left out.
+const MAX_INCLUDES: usize = 256;
+
+/// What is copied out of a hidden file, which need not be one of git's at all.
+const SECTIONS: &[&str] = &[
+    "alias",
+    "author",
+    "branch",
+    "color",
+    "commit",
+    "committer",
+    "core",
+    "diff",
+    "fetch",
+    "filter",
+    "gpg",
+    "http",
+    "include",
+    "includeif",
+    "init",
+    "lfs",
+    "log",
+    "merge",
+    "pull",
+    "push",
+    "rebase",
+    "rerere",
+    "safe",
+    "status",
+    "submodule",
+    "tag",
+    "url",
+    "user",
+];
+
+/// The setting without its credential, or nothing if it is one.
+pub(crate) fn clean_setting(setting: &Setting) -> Option<Setting> {
+    let (section, _, name) = setting.parts();
+    let value = setting.text();
+    let is_literal = !is_switch(value.as_bytes()) && !is_reference(value.as_bytes());
+    let is_credential = match (section, name) {
+        (_, "extraheader" | "smtppass" | "pass") => true,
+        // A command that prints a login: no pattern finds every way to write one.
+        ("credential", "helper") => {
+            (value.contains("echo") || value.contains("printf")) && !value.contains('$')
+        }
+        ("alias", _) => false,
+        _ => marks_secret(name.as_bytes()),
+    };
+    let (key, clean) = (scan::replace(&setting.key, ""), scan::replace(value, ""));
+    // Half of a command would do something else, but a URL is whole without its login.
+    let is_broken = clean != value && value.contains(char::is_whitespace);
+    let value = setting.value.as_ref().map(|_| clean.into_owned());
+    (!(is_credential && is_literal || is_broken)).then(|| Setting {
+        key: key.into_owned(),
+        value,
+        span: setting.span.clone(),
+    })
+}
+
+pub(crate) fn clean(
+    found: &mut StandIns,
+    home: &Utf8Path,
+    variables: &Variables,
+    repository: Option<&Repository>,
+    hidden: Hidden<'_>,
+) {
+    let config = OnceCell::new();
+    let applies = |file: &Utf8Path| {
+        let config = config.get_or_init(|| Config::load(home, variables, repository, &host_view));
+        config.files().iter().any(|loaded| loaded == file)
+    };
+    let mut cleaner =
+        Cleaner { found, home, hidden, applies: &applies, is_users: true, includes: 0 };
+    for file in system_file(variables).into_iter().chain(global_files(home, variables)) {
+        cleaner.file(&file, 0);
+    }
+    if let Some(repository) = repository {
+        cleaner.is_users = false;
+        cleaner.file(&repository.common_dir.join("config"), 0);
+        cleaner.file(&repository.git_dir.join("config.worktree"), 0);
+        for submodule in repository.submodule_git_dirs(&host_view) {
+            cleaner.file(&submodule.join("config"), 0);
+        }
+    }
+}
+
+struct Cleaner<'a> {
+    found: &'a mut StandIns,
+    home: &'a Utf8Path,
+    hidden: Hidden<'a>,
+    /// Whether git includes a file in this repository.
+    applies: &'a dyn Fn(&Utf8Path) -> bool,
+    /// False for a repository's files, which must not pull anything out of a hidden place.
+    is_users: bool,
+    includes: usize,
+}
+
+impl Cleaner<'_> {
+    fn file(&mut self, path: &Utf8Path, depth: usize) {
+        let text = match self.found.consult(path).map(read_file) {
+            Some(Ok(text)) => text,
+            Some(Err(error)) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return self.replace(path, depth);
+            }
+            _ => return,
+        };
+        let settings: Vec<Setting> = Settings::new(&text).map_while(Result::ok).collect();
+        let is_changed = self.settings(&settings, path, depth) != settings;
+        // The text is searched too, for secrets in comments or after an error.
+        if is_changed || scan::secrets(&text).next().is_some() || self.is_hidden(path) {
+            self.replace(path, depth);
+        }
+    }
+
+    fn replace(&mut self, path: &Utf8Path, depth: usize) {
+        let Some((real, text)) = real_file(path) else { return };
+        let is_hidden = (self.hidden)(&real);
+        if self.is_users || !is_hidden {
+            let settings = self.settings(&parse(&text, is_hidden), path, depth);
+            self.found.add(real, settings.iter().map(Setting::to_string).collect());
+        }
+    }
+
+    fn settings(&mut self, settings: &[Setting], file: &Utf8Path, depth: usize) -> Vec<Setting> {
+        let mut clean = Vec::new();
+        for setting in settings.iter().filter_map(clean_setting) {
+            if !setting.is_include() {
+                clean.push(setting);
+                continue;
+            }
+            self.includes += 1;
+            let included = file.with_file_name(expand_path(setting.text(), self.home));
+            if depth >= MAX_DEPTH || self.includes > MAX_INCLUDES {
+                continue;
+            } else if !self.is_hidden(&included) {
+                self.file(&included, depth + 1);
+                clean.push(setting);
+            } else if self.is_users && (self.applies)(&included) {
+                clean.extend(self.inlined(&included, depth + 1));
+            }
+        }
+        clean
+    }
+
+    fn inlined(&mut self, file: &Utf8Path, depth: usize) -> Vec<Setting> {
+        self.found.consult(file);
+        let text = real_file(file).map(|(_, text)| text).unwrap_or_default();
+        let mut settings = parse(&text, true);
+        for include in settings.iter_mut().filter(|setting| setting.is_include()) {
+            include.value =
+                Some(file.with_file_name(expand_path(include.text(), self.home)).into());
+        }
+        self.settings(&settings, file, depth)
+    }
+
+    fn is_hidden(&self, path: &Utf8Path) -> bool {
+        (self.hidden)(path) || path.canonicalize_utf8().is_ok_and(|real| (self.hidden)(&real))
+    }
+}
+
+fn parse(text: &[u8], is_hidden: bool) -> Vec<Setting> {
+    let is_shown =
+        |setting: &Setting| !is_hidden || is_one_of(setting.parts().0.as_bytes(), SECTIONS);
+    Settings::new(text).map_while(Result::ok).filter(is_shown).collect()
+}

@@ -1,0 +1,71 @@
+//! Settings that git inside a sandbox gets through variables.
+
+use std::ffi::OsString;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_git::{Config, Level, Setting, Variables, config_home};
+
+use crate::Hidden;
+use crate::git_files::clean_setting;
+use crate::stand_in::real_file;
+
+/// A file for `core.excludesFile`: the user's own ignores, then the `ignored` files of `work_tree`.
+pub fn excludes(
+    config: &Config,
+    variables: &Variables,
+    work_tree: &Utf8Path,
+    ignored: &[Utf8PathBuf],
+    hidden: Hidden<'_>,
+) -> Vec<u8> {
+    let mut content = own_ignores(config, variables, work_tree, hidden).unwrap_or_default();
+    content.push(b'\n');
+    for path in ignored {
+        let mut pattern = String::from("/");
+        for character in path.strip_prefix(work_tree).unwrap_or(path).as_str().chars() {
+            match character {
+                '\n' | '\r' => pattern.push('?'),
+                '\\' | '*' | '?' | '[' | ' ' => pattern.extend(['\\', character]),
+                _ => pattern.push(character),
+            }
+        }
+        content.extend(pattern.bytes().chain(*b"\n"));
+    }
+    content
+}
+
+fn own_ignores(
+    config: &Config,
+    variables: &Variables,
+    work_tree: &Utf8Path,
+    hidden: Hidden<'_>,
+) -> Option<Vec<u8>> {
+    let named = config.get_path("core.excludesFile");
+    let usual = || config_home(config.home(), variables).join("git/ignore");
+    let (real, content) = real_file(&work_tree.join(named.unwrap_or_else(usual)))?;
+    // The sandbox reads the copy, so neither a setting nor a link may make it one of a secret.
+    let name = real.file_name()?;
+    let is_for_ignores = name.contains("ignore") || name.contains("exclude");
+    let entry = config.entries().iter().rfind(|entry| entry.setting.key == "core.excludesfile");
+    let is_steerable =
+        entry.is_some_and(|entry| entry.level == Level::Local) || real.starts_with(work_tree);
+    (!hidden(&real) && (is_for_ignores || !is_steerable)).then_some(content)
+}
+
+/// `GIT_CONFIG_COUNT` and its pairs: the caller's own settings of that kind without their
+/// credentials, then `more`, such as `core.excludesFile`. Empty if there are none.
+pub fn git_variables(config: &Config, more: &[(&str, &str)]) -> Vec<(OsString, OsString)> {
+    let own = config.entries().iter().filter(|entry| entry.level == Level::Command);
+    let settings: Vec<Setting> = (own.filter_map(|entry| clean_setting(&entry.setting)))
+        .chain(more.iter().map(|&(key, value)| Setting::new(key, Some(value))))
+        .collect();
+    let count =
+        (!settings.is_empty()).then(|| ("GIT_CONFIG_COUNT".to_owned(), settings.len().to_string()));
+    let pairs = settings.into_iter().enumerate().flat_map(|(index, setting)| {
+        let value = setting.value.unwrap_or_else(|| "true".to_owned());
+        [
+            (format!("GIT_CONFIG_KEY_{index}"), setting.key),
+            (format!("GIT_CONFIG_VALUE_{index}"), value),
+        ]
+    });
+    count.into_iter().chain(pairs).map(|(name, value)| (name.into(), value.into())).collect()
+}

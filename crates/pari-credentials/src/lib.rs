@@ -1,0 +1,26 @@
+//! Who gets which credential.
+//!
+//! A sandbox gets none: secret variables are left out ([`is_secret`]), and files that mix settings
+//! with secrets are shown cleaned ([`stand_ins`]). The GitHub token stays outside, and is added to
+//! the requests that a [`Scope`] covers. The log gets commands through [`mask`].
+
+mod clean;
+mod git_files;
+mod git_variables;
+mod names;
+mod scan;
+mod scope;
+mod secret;
+mod signing;
+mod stand_in;
+mod token;
+
+pub use git_variables::{excludes, git_variables};
+pub use scope::Scope;
+pub use secret::{is_secret, mask};
+pub use signing::{Signing, SigningFormat};
+pub use stand_in::{StandIn, StandIns, stand_ins};
+pub use token::{NoToken, Token, github_token};
+
+/// Whether the sandbox hides a path.
+pub type Hidden<'a> = &'a dyn Fn(&camino::Utf8Path) -> bool;

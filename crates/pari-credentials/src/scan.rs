@@ -1,0 +1,239 @@
+//! Finding secrets in text, in one pass.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::names::{is_one_of, is_reference, is_switch, marks_secret};
+
+/// Beginnings that only a token has.
+const PREFIXES: &[&str] = &[
+    "AGE-SECRET-KEY-",
+    "dckr_pat_",
+    "dop_v1_",
+    "gho_",
+    "ghp_",
+    "ghr_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "gldt-",
+    "glpat-",
+    "glrt-",
+    "lin_api_",
+    "pypi-Ag",
+    "rk_live_",
+    "shpat_",
+    "sk-ant-",
+    "sk-proj-",
+    "sk_live_",
+    "sk_test_",
+    "whsec_",
+    "xapp-",
+    "xoxa-",
+    "xoxb-",
+    "xoxp-",
+    "xoxr-",
+    "xoxs-",
+];
+
+/// Beginnings that ordinary names have too. What follows must look random.
+const SHORT_PREFIXES: &[&str] =
+    &["AIza", "AKIA", "ASIA", "SG.", "gsk_", "hf_", "hvs.", "npm_", "sk-", "xai-", "ya29."];
+
+/// Addresses whose path is the secret.
+const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+
+/// Options that take `user:password`.
+const LOGIN_OPTIONS: &[&str] = &["-u", "--user", "--proxy-user", "--auth"];
+
+/// Words after which `-p` gives a password.
+const TAKES_PASSWORD: &[&str] =
+    &["login", "mariadb", "mysql", "mysqladmin", "mysqldump", "sshpass"];
+
+/// No secret is longer. The bound keeps the search linear.
+const REACH: usize = 16 << 10;
+
+/// A secret in a text.
+pub(crate) struct Found {
+    pub(crate) span: Range<usize>,
+    /// A URL's `user:password`, which an `@` follows.
+    pub(crate) is_login: bool,
+}
+
+/// The secrets in `text`, in order.
+pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
+    let mut at = 0;
+    let (mut before, mut takes_password): (&[u8], _) = (b"", false);
+    std::iter::from_fn(move || {
+        loop {
+            let start = at + text[at..].iter().position(|&byte| is_word(byte))?;
+            at = start + run(&text[start..], is_word);
+            let (word, after) = (&text[start..at], &text[at..]);
+            let is_login = after.starts_with(b"://");
+            let found = if is_login {
+                login(&after[3..]).map(|span| shift(span, at + 3))
+            } else {
+                let in_path = start > 0 && text[start - 1] == b'/';
+                let itself = shaped(word, &text[start..]).map(|span| shift(span, start));
+                let attached = takes_password && word.len() > 2 && word.starts_with(b"-p");
+                let announces = is_one_of(before, &["set"]) || word.starts_with(b"--");
+                itself.or(attached.then_some(start + 2..at + value(after).end)).or_else(|| {
+                    let span = match takes_password && word == b"-p" {
+                        true => spaced_value(after),
+                        false => named_value(word, after, announces, in_path),
+                    };
+                    span.map(|span| shift(span, at))
+                })
+            };
+            takes_password = is_one_of(word, TAKES_PASSWORD)
+                || (takes_password && found.is_none() && !ends_command(after));
+            before = word;
+            if let Some(span) = found {
+                at = span.end;
+                return Some(Found { span, is_login });
+            }
+        }
+    })
+}
+
+/// `text` with each secret replaced by `with`. If that is nothing, a login's `@` goes too.
+pub(crate) fn replace<'a>(text: &'a str, with: &str) -> Cow<'a, str> {
+    let (mut clean, mut copied) = (String::new(), 0);
+    for Found { span, is_login } in secrets(text.as_bytes()) {
+        clean.extend([&text[copied..text.floor_char_boundary(span.start).max(copied)], with]);
+        copied = text.ceil_char_boundary(span.end + usize::from(is_login && with.is_empty()));
+    }
+    if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+fn run(text: &[u8], fits: impl Fn(u8) -> bool) -> usize {
+    text.iter().position(|&byte| !fits(byte)).unwrap_or(text.len())
+}
+
+fn shift(span: Range<usize>, by: usize) -> Range<usize> {
+    span.start + by..span.end + by
+}
+
+fn find(text: &[u8], needle: &str) -> Option<usize> {
+    text.windows(needle.len()).position(|window| window == needle.as_bytes())
+}
+
+fn ends_command(after: &[u8]) -> bool {
+    after[..run(after, |byte| !is_word(byte))].iter().any(|byte| b";&|\n".contains(byte))
+}
+
+/// A secret that its own shape gives away, in the `text` that starts with `word`.
+fn shaped(word: &[u8], text: &[u8]) -> Option<Range<usize>> {
+    if word.len() < 10 {
+        return None;
+    }
+    if word.ends_with(b"-----BEGIN") {
+        find(&text[..text.len().min(word.len() + 32)], "PRIVATE KEY")?;
+        let end = find(text, "-----END").map_or(text.len(), |end| end + "-----END".len());
+        let last_line = |byte: u8| byte.is_ascii_uppercase() || b" -".contains(&byte);
+        return Some(0..end + text[end..end + run(&text[end..], last_line)].trim_ascii_end().len());
+    }
+    if let Some(hook) = WEBHOOKS.iter().find(|hook| text.starts_with(hook.as_bytes())) {
+        let length = run(&text[hook.len()..], |byte| is_word(byte) || byte == b'/');
+        return (length > 0).then(|| shift(0..length, hook.len()));
+    }
+    let after = |prefix: &&str| word.strip_prefix(prefix.as_bytes());
+    let is_token = PREFIXES.iter().filter_map(after).any(|rest| rest.len() >= 6)
+        || SHORT_PREFIXES.iter().filter_map(after).any(looks_random)
+        || (word.starts_with(b"eyJ") && word.split(|&byte| byte == b'.').count() >= 3);
+    is_token.then_some(0..word.len())
+}
+
+fn looks_random(text: &[u8]) -> bool {
+    let has = |class: fn(&u8) -> bool| text.iter().any(class);
+    let mixed =
+        has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit);
+    text.len() >= 16 && (mixed || text.iter().all(u8::is_ascii_alphanumeric))
+}
+
+/// The `user:password` or lone token at the start of what follows `://`.
+fn login(text: &[u8]) -> Option<Range<usize>> {
+    let in_url = |byte: u8| !byte.is_ascii_whitespace() && !b"\"'<>`".contains(&byte);
+    let last_at = |text: &[u8]| text.iter().rposition(|&byte| byte == b'@');
+    let authority = &text[..run(text, |byte| in_url(byte) && byte != b'/')];
+    let end = last_at(authority).or_else(|| {
+        // What follows the colon is no port, so the slash is part of a password.
+        let port = &authority[authority.iter().position(|&byte| byte == b':')? + 1..];
+        let is_port = authority.starts_with(b"[") || port.first().is_none_or(u8::is_ascii_digit);
+        (!is_port).then(|| last_at(&text[..run(&text[..text.len().min(256)], in_url)]))?
+    })?;
+    let (user, password) = text[..end].split_at(run(&text[..end], |byte| byte != b':'));
+    let is_token = shaped(user, user).is_some() || (user.len() >= 20 && looks_random(user));
+    (is_token || (password.len() > 1 && !is_reference(&password[1..]))).then_some(0..end)
+}
+
+/// The secret that `name` introduces: `NAME=x`, `"name": "x"`, `Name: x`, `--name x`, `Bearer x`.
+fn named_value(name: &[u8], after: &[u8], announces: bool, in_path: bool) -> Option<Range<usize>> {
+    if is_one_of(name, LOGIN_OPTIONS) {
+        let span = after.starts_with(b"=").then(|| shift(value(&after[1..]), 1));
+        let span = span.or_else(|| spaced_value(after))?;
+        let colon = span.start + after[span.clone()].iter().position(|&byte| byte == b':')?;
+        let password = &after[colon + 1..span.end];
+        // `-u 1000:1000` is an account and its group, and `-u https://...` an address.
+        let is_other = password.iter().all(u8::is_ascii_digit) || password.starts_with(b"//");
+        return (!is_other && !is_reference(password)).then_some(colon + 1..span.end);
+    }
+    if name == b"Bearer" {
+        return spaced_value(after).filter(|span| span.len() >= 8);
+    }
+    let quotes = run(after, |byte| b"\\\"'".contains(&byte));
+    let sign = quotes + run(&after[quotes..], is_space);
+    let is_header = || is_one_of(name, &["authorization", "proxy-authorization", "cookie"]);
+    let marks = || name.len() > 3 && (marks_secret(name) || is_header());
+    let start = match &after[sign..] {
+        [b'=', b'=' | b'>' | b'~', ..] | [b':', b':', ..] => return None,
+        [b'=', ..] if sign == quotes => sign + 1,
+        // In a list of folders, a colon is no more than a separator.
+        [b'=' | b':', rest @ ..] if !in_path => sign + 1 + run(rest, is_space),
+        _ => return (announces && marks()).then(|| spaced_value(after))?,
+    };
+    let mut span = marks().then(|| shift(value(&after[start..]), start))?;
+    if is_header() {
+        if is_one_of(&after[span.clone()], &["basic", "bearer", "token"]) {
+            return spaced_value(&after[span.end..]).map(|rest| shift(rest, span.end));
+        }
+        span.end += run(&after[span.end..], |byte| !b"\\\"'\r\n".contains(&byte));
+    }
+    is_literal(&after[span.clone()]).then_some(span)
+}
+
+/// The next word, unless it is an option.
+fn spaced_value(text: &[u8]) -> Option<Range<usize>> {
+    let spaces = run(text, is_space);
+    let span = shift(value(&text[spaces..]), spaces);
+    (spaces > 0 && !text[spaces..].starts_with(b"-") && is_literal(&text[span.clone()]))
+        .then_some(span)
+}
+
+fn is_literal(value: &[u8]) -> bool {
+    !is_switch(value) && !is_reference(value) && !matches!(value, b"{" | b"[")
+}
+
+/// The quoted or bare value at the start of `text`, without its quotes.
+fn value(text: &[u8]) -> Range<usize> {
+    let text = &text[..text.len().min(REACH)];
+    let (quote, start) = match text {
+        [b'\\', quote @ b'"', ..] => ([b'\\', *quote], 2),
+        [quote @ (b'"' | b'\''), ..] => ([*quote; 2], 1),
+        [b'$', b'(', ..] => return 0..0,
+        _ => {
+            let bare = |byte: u8| !byte.is_ascii_whitespace() && !b"\"'`;&|<>)".contains(&byte);
+            return 0..run(text, bare);
+        }
+    };
+    let closes = |&at: &usize| text[at..].starts_with(&quote[..start]) && text[at - 1] != b'\\';
+    start..(start..text.len()).find(closes).unwrap_or(text.len())
+}
