@@ -149,7 +149,9 @@ pub(crate) fn unenforceable(
 /// Refuses a first word that no command could have, as a deny with it would silently never apply.
 pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), Fault> {
     let assigns = |(name, _): (&str, &str)| name.parse::<EnvName>().is_ok();
-    if word.source.split_once('=').is_some_and(assigns) {
+    if word.source.bytes().any(|byte| byte == b'=')
+        && word.source.split_once('=').is_some_and(assigns)
+    {
         let cause = "an assignment is not part of the command that a rule matches";
         return Err(Fault::new(word.span(), cause, "remove it, and start with the program"));
     }

@@ -35,7 +35,7 @@ const MAX_FAULTS: usize = 10;
 
 /// Every rule in `text`, the content of `file`.
 pub fn parse(text: &str, file: &Utf8Path) -> Result<Vec<Stated>, Error> {
-    let breaks = text.bytes().filter(|&byte| byte == b'\n').count();
+    let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
     let lines = breaks + usize::from(!text.ends_with('\n'));
     if lines > MAX_LINES {
         return Err(Error::too_long(file));
@@ -43,7 +43,7 @@ pub fn parse(text: &str, file: &Utf8Path) -> Result<Vec<Stated>, Error> {
     let shared: Arc<Utf8Path> = file.into();
     let mut rules = Vec::with_capacity(lines);
     let mut faults = Vec::new();
-    for (line, source) in (1..).zip(text.lines().map(trimmed)) {
+    for (line, source) in (1..).zip(split_lines(text)) {
         match grammar::line(source) {
             Ok(None) => {}
             Ok(Some(rule)) => {
@@ -75,6 +75,12 @@ pub fn grants_from_words<'a>(words: impl IntoIterator<Item = &'a str>) -> Result
         text.push(' ');
     }
     parse_grants(text.trim_end())
+}
+
+/// [`str::lines`], which alone would take a fifth of the time.
+fn split_lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.scan(0, |start, end| Some(trimmed(&text[std::mem::replace(start, end + 1)..end])))
 }
 
 /// Files that were joined together have a byte-order mark at the start of any line.

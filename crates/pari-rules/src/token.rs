@@ -6,7 +6,8 @@ use std::ops::Range;
 use winnow::combinator::{alt, dispatch, empty, fail};
 use winnow::error::EmptyError;
 use winnow::prelude::*;
-use winnow::token::{any, take_till, take_while};
+use winnow::stream::Stream;
+use winnow::token::{any, take_till};
 
 use crate::error::Fault;
 use crate::{WordPattern, advice};
@@ -19,6 +20,24 @@ pub(crate) enum Among {
     Words,
     Grants,
 }
+
+impl Among {
+    fn separates(self, byte: u8) -> bool {
+        byte == b' ' || byte == b'\t' || (byte == b',' && self == Self::Grants)
+    }
+}
+
+/// The bytes that stand for themselves wherever they are in a word.
+const PLAIN: [bool; 256] = {
+    let mut plain = [false; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        plain[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'-'..=b':' | b'_' | b'~');
+        byte += 1;
+    }
+    plain
+};
 
 /// One word of a line.
 pub(crate) struct Token<'a> {
@@ -62,56 +81,65 @@ impl<'a> Tokens<'a> {
         self.line.len() - self.rest.len()
     }
 
+    #[inline(always)]
     pub fn next(&mut self, among: Among) -> Result<Option<Token<'a>>, Fault> {
-        let separates = |c| c == ' ' || c == '\t' || (c == ',' && among == Among::Grants);
-        self.run(separates);
+        self.run(|byte| among.separates(byte));
         let start = self.offset();
         let shape = match self.rest.as_bytes() {
             [] => return Ok(None),
             [b'#', ..] => return self.comment().map(|()| None),
             [b'-', b'>', ..] => self.skip(2, "->"),
             [b'*'] | [b'*', b' ', ..] => self.skip(1, "\0"),
-            _ => {
-                let mut shape =
-                    Cow::Borrowed(self.run(|c| c.is_ascii() && is_bare(c) && !separates(c)));
-                while let Some(next) = self.rest.chars().next().filter(|&c| !separates(c)) {
-                    self.piece(next, shape.to_mut())?;
-                }
-                shape
-            }
+            // Nearly every word is plain, and is borrowed after one look at each byte.
+            _ => match self.run(|byte| PLAIN[usize::from(byte)]) {
+                plain if self.is_at_end_of_word(among) => Cow::Borrowed(plain),
+                plain => self.unquote(plain, among)?.into(),
+            },
         };
         Ok(Some(Token { source: &self.line[start..self.offset()], shape, start }))
     }
 
+    fn is_at_end_of_word(&self, among: Among) -> bool {
+        self.rest.bytes().next().is_none_or(|byte| among.separates(byte))
+    }
+
     /// An editor may show what follows a lone carriage return as a rule of its own.
     fn comment(&mut self) -> Result<(), Fault> {
-        self.run(|c| c != '\r' && c != '\n');
+        self.run(|byte| byte != b'\r' && byte != b'\n');
         match self.rest.trim_end() {
             "" => Ok(()),
             _ => Err(advice::stray(self.line, self.offset())),
         }
     }
 
-    fn piece(&mut self, next: char, shape: &mut String) -> Result<(), Fault> {
-        let start = self.offset();
-        let input = &mut self.rest;
-        let read = match next {
-            '\'' => quoted(input, "'", '\'', shape, |input| any.parse_next(input)),
-            '"' => quoted(input, "\"", '"', shape, in_double_quotes),
-            '$' if input.starts_with("$'") => quoted(input, "$'", '\'', shape, in_dollar_quotes),
-            _ => unquoted(input).map(|c| shape.push(c)),
-        };
-        read.map_err(|EmptyError| advice::stray(self.line, start))
+    #[cold]
+    fn unquote(&mut self, plain: &str, among: Among) -> Result<String, Fault> {
+        let mut shape = plain.to_owned();
+        while !self.is_at_end_of_word(among) {
+            let start = self.offset();
+            piece(&mut self.rest, &mut shape).map_err(|_| advice::stray(self.line, start))?;
+        }
+        Ok(shape)
     }
 
-    fn run(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
-        let run: Parsed<_> = take_while(0.., wanted).parse_next(&mut self.rest);
-        run.unwrap_or_default()
+    /// `wanted` must treat all bytes beyond ASCII alike, so that no character is cut in two.
+    fn run(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
+        let end = self.rest.bytes().position(|byte| !wanted(byte)).unwrap_or(self.rest.len());
+        self.rest.next_slice(end)
     }
 
     fn skip(&mut self, bytes: usize, shape: &'a str) -> Cow<'a, str> {
         self.rest = &self.rest[bytes..];
         Cow::Borrowed(shape)
+    }
+}
+
+fn piece(input: &mut &str, shape: &mut String) -> Parsed<()> {
+    match input.as_bytes() {
+        [b'\'', ..] => quoted(input, "'", '\'', shape, |input| any.parse_next(input)),
+        [b'"', ..] => quoted(input, "\"", '"', shape, in_double_quotes),
+        [b'$', b'\'', ..] => quoted(input, "$'", '\'', shape, in_dollar_quotes),
+        _ => unquoted(input).map(|c| shape.push(c)),
     }
 }
 
@@ -179,7 +207,7 @@ fn plain_dollar(input: &mut &str) -> Parsed<char> {
 
 fn is_bare(c: char) -> bool {
     let syntax = matches!(c, ' ' | '\'' | '"' | '\\' | '$' | '*' | '“' | '”' | '‘' | '’');
-    c.is_ascii_alphanumeric() || !(syntax || is_operator(c) || is_unseen(c))
+    !(syntax || is_operator(c) || is_unseen(c))
 }
 
 pub(crate) fn is_operator(c: char) -> bool {
