@@ -112,6 +112,16 @@ impl Repository {
         found
     }
 
+    /// This work tree's submodules that are checked out and point back, at any depth.
+    pub fn submodules(&self, view: View<'_>) -> Vec<Self> {
+        let checked_out = |git_dir: Utf8PathBuf| {
+            let named = last_value(&git_dir.join("config"), "core.worktree", view)?;
+            Self::at(&resolve(&git_dir, named.as_str().into(), view)?, view)
+                .filter(|found| found.link == Link::Submodule && found.git_dir == git_dir)
+        };
+        self.submodule_git_dirs(view).into_iter().filter_map(checked_out).collect()
+    }
+
     /// The last value that the repository's own file gives `key`. git reads its layout this way,
     /// without includes.
     pub(crate) fn own_setting(&self, key: &str, view: View<'_>) -> Option<String> {

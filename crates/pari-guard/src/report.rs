@@ -1,0 +1,91 @@
+//! What a guard tells the user.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// How many names a message lists.
+const MAX_NAMES: usize = 5;
+
+/// Something that was planted, and what became of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SetAside {
+    /// Where it was.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub why: Why,
+    /// Where it is now.
+    pub outcome: Outcome,
+}
+
+/// What is wrong with a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Why {
+    /// A hook is new, or has changed.
+    Hook,
+    /// These settings of git's are not known to be harmless.
+    GitSettings(Vec<String>),
+    /// A rebase has new commands to run.
+    RebaseExec,
+    /// A link or pointer leads to files that are not watched.
+    Redirects,
+    /// It is too large, malformed, unreadable, or not a regular file.
+    Unreadable,
+    /// It can make an agent run a program, by these settings if it has any.
+    RunsProgram(Vec<String>),
+    /// It can switch pari off, by these settings if it has any.
+    SwitchesOff(Vec<String>),
+}
+
+/// What was done about a change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It was moved here, and what it replaced was put back.
+    Moved(PathBuf),
+    /// Only the harmful lines were undone. The file as the command left it is here.
+    Edited(PathBuf),
+    /// The file had been removed, and was put back.
+    PutBack,
+    /// It is still in place, for this reason. The next guard tries again.
+    Failed(String),
+}
+
+impl fmt::Display for Why {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (text, names): (_, &[String]) = match self {
+            Self::Hook => ("a new or changed git hook would run outside the sandbox", &[]),
+            Self::GitSettings(keys) => ("a new setting could make git run a program", keys),
+            Self::RebaseExec => ("a new `exec` line would run when the rebase continues", &[]),
+            Self::Redirects => ("it would lead to settings or hooks kept elsewhere", &[]),
+            Self::Unreadable => ("it cannot be checked", &[]),
+            Self::RunsProgram(keys) => ("it could make an agent run a program", keys),
+            Self::SwitchesOff(keys) => ("it could switch pari off", keys),
+        };
+        f.write_str(text)?;
+        let mut shown: Vec<String> = names.iter().take(MAX_NAMES).map(|name| plain(name)).collect();
+        shown.extend((names.len() > MAX_NAMES).then(|| "...".to_owned()));
+        if shown.is_empty() { Ok(()) } else { write!(f, " ({})", shown.join(", ")) }
+    }
+}
+
+/// One line, safe for a terminal.
+impl fmt::Display for SetAside {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |path: &PathBuf| plain(&path.to_string_lossy());
+        let (path, why) = (show(&self.path), &self.why);
+        match &self.outcome {
+            Outcome::Moved(to) => write!(f, "set aside {path}: {why}; it is now {}", show(to)),
+            Outcome::Edited(to) => {
+                write!(f, "set aside part of {path}: {why}; the changed file is now {}", show(to))
+            }
+            Outcome::PutBack => write!(f, "put back {path}: without it pari would be off"),
+            Outcome::Failed(error) => {
+                write!(f, "could not set aside {path} ({error}): {why}; check it yourself")
+            }
+        }
+    }
+}
+
+/// A command chose this text, so it is cut short and its control characters are escaped.
+fn plain(text: &str) -> String {
+    text.chars().take(512).flat_map(char::escape_debug).collect()
+}
