@@ -1,6 +1,7 @@
 //! What can be known of a word before the line runs.
 
 use std::fmt;
+use std::slice::SliceIndex;
 
 /// A word after quote removal. What only the running shell knows is a hole in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +22,7 @@ impl Word {
 
     /// A word with holes, written as `source`. It `splits` if it may become no word or several.
     pub fn open(shape: String, source: &str, splits: bool) -> Self {
-        Self { shape, open: Some(Open { source: source.to_owned(), splits }) }
+        Self { shape, open: Some(Open { source: source.replace(Self::HOLE, "…"), splits }) }
     }
 
     /// The whole text, if it is known.
@@ -42,6 +43,30 @@ impl Word {
     /// Whether this may become no word or several: an unquoted expansion, a glob or `"$@"`.
     pub fn splits(&self) -> bool {
         self.open.as_ref().is_some_and(|open| open.splits)
+    }
+
+    /// Whether `actual` has this word's known text, with anything at all in the holes.
+    pub fn admits(&self, actual: &str) -> bool {
+        let Some((start, rest)) = self.shape.split_once(Self::HOLE) else {
+            return self.shape == actual;
+        };
+        let (middle, end) = rest.rsplit_once(Self::HOLE).unwrap_or(("", rest));
+        let between = actual.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+        let mut stretches = middle.split(Self::HOLE);
+        between
+            .and_then(|text| {
+                stretches.try_fold(text, |text, known| Some(text.split_once(known)?.1))
+            })
+            .is_some()
+    }
+
+    /// A stretch of this word's shape, as a word of its own: the `b` of `A=b`.
+    pub fn slice(&self, range: impl SliceIndex<str, Output = str>) -> Self {
+        let shape = self.shape.get(range).unwrap_or_default();
+        if !shape.contains(Self::HOLE) {
+            return shape.into();
+        }
+        Self::open(shape.to_owned(), shape, self.splits())
     }
 }
 

@@ -1,0 +1,196 @@
+//! Expansions: variables, arithmetic, and the substitutions that run commands.
+
+use crate::parser::{Parsed, Parser, is_name, unclosed};
+use crate::token::Draft;
+use crate::{Cause, Error, Node, Quoting, Scope, Token};
+
+impl Parser<'_> {
+    /// Whatever a `$` or a backtick starts. If it `splits`, its value may become several words.
+    pub fn expansion(&mut self, draft: &mut Draft, quoting: Quoting, splits: bool) -> Parsed {
+        let at = self.at();
+        if !self.eat("$") {
+            return self.backticks(draft, quoting, splits, quoting == Quoting::Weak);
+        }
+        match self.peek() {
+            Some('\'') if quoting == Quoting::Bare => {
+                self.skip(1);
+                self.ansi_quoted(draft, at)?;
+            }
+            Some('"') if quoting == Quoting::Bare => self.double_quoted(draft)?,
+            Some('(') if self.arithmetic()? => draft.hole(at, quoting, false),
+            Some('(') => {
+                self.substitution(at, "$(")?;
+                match self.nodes.last().and_then(printed_heredoc).filter(|_| !splits) {
+                    Some(text) => {
+                        draft.append(text, text.word.shape().trim_end_matches('\n').len())
+                    }
+                    None => draft.hole(at, quoting, splits),
+                }
+            }
+            Some('[') => {
+                self.enclosed("[", "]", Quoting::Weak)?;
+                draft.hole(at, quoting, false);
+            }
+            Some('{') => {
+                let start = self.at();
+                self.enclosed("{", "}", quoting)?;
+                self.variable(&self.source[start + 1..self.at() - 1], draft, at, quoting, splits);
+            }
+            Some(c) if c.is_ascii_digit() || "@*#?-$!".contains(c) => {
+                self.skip(1);
+                self.variable(c.encode_utf8(&mut [0; 4]), draft, at, quoting, splits);
+            }
+            Some(c) if is_name(c) => {
+                let start = self.at();
+                while !self.take_while(is_name).is_empty() {
+                    self.continuations();
+                }
+                self.variable(&self.source[start..self.at()], draft, at, quoting, splits);
+            }
+            _ => draft.char('$', at, quoting),
+        }
+        Ok(())
+    }
+
+    fn variable(&self, name: &str, draft: &mut Draft, at: usize, quoting: Quoting, splits: bool) {
+        let stays_whole = |home: &&str| !splits || !home.contains([' ', '\t', '\n', '*', '?', '[']);
+        match (name, self.home.filter(stays_whole)) {
+            ("HOME", Some(home)) => draft.text(home, at, quoting),
+            ("#" | "?" | "$", _) => draft.hole(at, quoting, false),
+            _ => draft.hole(at, quoting, splits || name.contains('@') || name.starts_with('!')),
+        }
+    }
+
+    /// `<( )` or `>( )`.
+    pub fn process(&mut self, draft: &mut Draft) -> Parsed {
+        let at = self.at();
+        let opener = if self.sees("<") { "<(" } else { ">(" };
+        self.eat(&opener[..1]);
+        draft.text("/dev/fd/", at, Quoting::Bare);
+        draft.hole(at, Quoting::Bare, false);
+        self.substitution(at, opener)
+    }
+
+    /// The parentheses of a substitution that began at `start`.
+    fn substitution(&mut self, start: usize, opener: &'static str) -> Parsed {
+        self.eat("(");
+        let outer = std::mem::take(&mut self.pending);
+        let was_inside = std::mem::replace(&mut self.in_substitution, true);
+        let read = self.nested(|parser| parser.group(Scope::Subshell, Self::list));
+        self.in_substitution = was_inside;
+        let unfinished = std::mem::replace(&mut self.pending, outer);
+        self.pending.extend(unfinished);
+        read?;
+        self.close(start, opener, ")")
+    }
+
+    /// bash removes one level of escapes from the text in backticks, and only then reads it.
+    pub fn backticks(
+        &mut self,
+        draft: &mut Draft,
+        quoting: Quoting,
+        splits: bool,
+        in_double_quotes: bool,
+    ) -> Parsed {
+        let start = self.at();
+        self.skip(1);
+        let mut text = Draft::new(self.at());
+        let escapable = if in_double_quotes { "$`\\\"" } else { "$`\\" };
+        self.escaped_until('`', escapable, &mut text, start, "`")?;
+        let text = text.finish(self.source, self.at() - 1);
+
+        let mut inner = Parser::new(text.word.shape(), self.home, self.depth + 1);
+        inner.rereads = self.rereads;
+        let body = inner.script();
+        self.rereads = inner.rereads;
+        let body = body.map_err(|Error { span, cause, .. }| {
+            Error::new(text.origin(span.start).0..text.origin(span.end).0, cause)
+        })?;
+        self.nodes.push(Node::Backticks(text, body));
+        draft.hole(start, quoting, splits);
+        Ok(())
+    }
+
+    /// Takes `(( ))`, unless its parentheses close apart and so are those of subshells.
+    pub fn arithmetic(&mut self) -> Parsed<bool> {
+        let start = self.at();
+        if !self.sees("((") || self.not_arithmetic.contains(&start) {
+            return Ok(false);
+        }
+        let (before, nodes, pending) = (self.input, self.nodes.len(), self.pending.len());
+        self.eat("(");
+        self.enclosed("(", ")", Quoting::Weak)?;
+        if self.eat(")") {
+            return Ok(true);
+        }
+        let rereads = self.rereads.checked_sub(self.at() - start);
+        self.rereads = rereads.ok_or_else(|| Error::new(start..start + 2, Cause::TooInvolved))?;
+        self.not_arithmetic.insert(start);
+        self.input = before;
+        self.nodes.truncate(nodes);
+        self.pending.truncate(pending);
+        Ok(false)
+    }
+
+    /// From an `opener` to its `closer`, keeping only the commands between.
+    pub fn enclosed(
+        &mut self,
+        opener: &'static str,
+        closer: &'static str,
+        quoting: Quoting,
+    ) -> Parsed {
+        let start = self.at();
+        self.skip(1);
+        self.nested(|parser| {
+            let mut ignored = Draft::default();
+            let mut open = 1_usize;
+            while open > 0 {
+                match parser.peek().ok_or_else(|| unclosed(start, opener, closer))? {
+                    '\\' => parser.escaped(&mut ignored),
+                    '\'' if quoting == Quoting::Weak => parser.false_quotes()?,
+                    '\'' => parser.single_quoted(&mut ignored)?,
+                    '"' => parser.double_quoted(&mut ignored)?,
+                    '$' if parser.sees("$'") => {
+                        parser.expansion(&mut ignored, Quoting::Bare, true)?
+                    }
+                    '$' => parser.expansion(&mut ignored, quoting, true)?,
+                    '`' => parser.backticks(&mut ignored, quoting, true, false)?,
+                    _ if quoting == Quoting::Bare && parser.sees_process_substitution() => {
+                        parser.process(&mut ignored)?;
+                    }
+                    c => {
+                        parser.skip(c.len_utf8());
+                        // The first `}` ends a `${`, whatever braces came before.
+                        open += usize::from(opener.starts_with(c) && c != '{');
+                        open -= usize::from(closer.starts_with(c));
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// In arithmetic and in `"${x:-'…'}"`, single quotes hide a closer but not a substitution.
+    fn false_quotes(&mut self) -> Parsed {
+        let start = self.at();
+        self.single_quoted(&mut Draft::default())?;
+        let inside = start + 1..self.at() - 1;
+        match self.within(inside, |parser| parser.expanding_until('\'', &mut Draft::default())) {
+            Err(error) if error.cause.is_limit() => Err(error),
+            // In a pattern they do quote, and the text need not be bash.
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The literal text that `$(cat <<EOF … EOF)` prints.
+fn printed_heredoc(substitution: &Node) -> Option<&Token> {
+    let Node::Group(_, body) = substitution else { return None };
+    let [Node::Simple(simple)] = body.as_slice() else { return None };
+    let ([program], [redirect]) = (simple.words.as_slice(), simple.redirects.as_slice()) else {
+        return None;
+    };
+    let is_cat = program.word.literal() == Some("cat") && simple.assignments.is_empty();
+    let is_heredoc = matches!(redirect.target, crate::Target::Heredoc(_));
+    simple.input().filter(|text| is_cat && is_heredoc && text.word.literal().is_some())
+}

@@ -1,0 +1,224 @@
+//! The parser's state, and the smallest pieces of syntax: blanks, operators and keywords.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use winnow::Parser as _;
+use winnow::combinator::opt;
+use winnow::error::EmptyError;
+use winnow::stream::{LocatingSlice, Location, Stream};
+use winnow::token::{any, take_till, take_while};
+
+use crate::heredoc::Pending;
+use crate::{Cause, Error, MAX_DEPTH, Node};
+
+pub(crate) type Input<'a> = LocatingSlice<&'a str>;
+pub(crate) type Parsed<T = ()> = Result<T, Error>;
+
+/// bash removes this before it looks for tokens, so it may stand even inside `&&` or `if`.
+const CONTINUATION: &str = "\\\n";
+
+pub(crate) struct Parser<'a> {
+    pub source: &'a str,
+    pub input: Input<'a>,
+    pub home: Option<&'a str>,
+    pub depth: usize,
+    /// The commands found so far in the innermost group.
+    pub nodes: Vec<Node>,
+    /// Heredocs whose bodies start after the next newline.
+    pub pending: Vec<Pending>,
+    /// Inside `$( )`, a heredoc's last line may hold the `)` too.
+    pub in_substitution: bool,
+    /// Where `((` turned out to open two subshells.
+    pub not_arithmetic: BTreeSet<usize>,
+    /// How many more bytes may be read again.
+    pub rereads: usize,
+}
+
+/// Whether this ends a word that is not quoted.
+pub(crate) fn is_meta(c: char) -> bool {
+    matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
+}
+
+pub(crate) fn is_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(source: &'a str, home: Option<&'a str>, depth: usize) -> Self {
+        Self {
+            source,
+            input: Input::new(source),
+            home,
+            depth,
+            nodes: Vec::new(),
+            pending: Vec::new(),
+            in_substitution: false,
+            not_arithmetic: BTreeSet::new(),
+            rereads: source.len() * MAX_DEPTH,
+        }
+    }
+
+    pub fn at(&self) -> usize {
+        self.input.current_token_start()
+    }
+
+    pub fn rest(&self) -> &'a str {
+        *self.input
+    }
+
+    pub fn peek(&self) -> Option<char> {
+        self.input.peek_token()
+    }
+
+    pub fn skip(&mut self, bytes: usize) {
+        self.input.next_slice(bytes);
+    }
+
+    /// Runs a parser that takes nothing unless it matches.
+    pub fn lex<T>(&mut self, parser: impl winnow::Parser<Input<'a>, T, EmptyError>) -> Option<T> {
+        opt(parser).parse_next(&mut self.input).ok().flatten()
+    }
+
+    pub fn next_char(&mut self) -> Option<char> {
+        self.lex(any)
+    }
+
+    pub fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        self.lex(take_while(0.., wanted)).unwrap_or_default()
+    }
+
+    pub fn take_line(&mut self) -> &'a str {
+        self.lex(take_till(0.., '\n')).unwrap_or_default()
+    }
+
+    pub fn continuations(&mut self) {
+        while self.lex(CONTINUATION).is_some() {}
+    }
+
+    /// Skips blanks and a comment.
+    pub fn blanks(&mut self) {
+        loop {
+            self.take_while(|c| c == ' ' || c == '\t');
+            if self.lex(CONTINUATION).is_none() {
+                break;
+            }
+        }
+        if self.peek() == Some('#') {
+            self.take_line();
+        }
+    }
+
+    /// Skips blanks, comments and newlines, and reads the heredocs that those start.
+    pub fn newlines(&mut self) -> Parsed {
+        self.blanks();
+        while self.lex('\n').is_some() {
+            self.heredoc_bodies()?;
+            self.blanks();
+        }
+        Ok(())
+    }
+
+    /// What follows `symbol`, if that comes next.
+    fn after(&self, symbol: &str) -> Option<&'a [u8]> {
+        symbol.bytes().try_fold(self.rest().as_bytes(), |rest, byte| {
+            let mut rest = rest.strip_prefix(&[byte])?;
+            while let Some(joined) = rest.strip_prefix(CONTINUATION.as_bytes()) {
+                rest = joined;
+            }
+            Some(rest)
+        })
+    }
+
+    pub fn sees(&self, symbol: &str) -> bool {
+        self.after(symbol).is_some()
+    }
+
+    pub fn eat(&mut self, symbol: &str) -> bool {
+        self.after(symbol).map(|rest| self.skip(self.rest().len() - rest.len())).is_some()
+    }
+
+    pub fn sees_keyword(&self, keyword: &str) -> bool {
+        self.after(keyword).is_some_and(|rest| rest.first().is_none_or(|&b| is_meta(b.into())))
+    }
+
+    pub fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.sees_keyword(keyword) && self.eat(keyword)
+    }
+
+    pub fn sees_word(&self) -> bool {
+        self.peek().is_some_and(|c| !is_meta(c)) || self.sees_process_substitution()
+    }
+
+    pub fn sees_process_substitution(&self) -> bool {
+        self.sees("<(") || self.sees(">(")
+    }
+
+    /// Takes the `closer` of the construct that `opener` began at `start`.
+    pub fn close(&mut self, start: usize, opener: &'static str, closer: &'static str) -> Parsed {
+        let is_keyword = closer != ")";
+        if (!is_keyword || self.sees_keyword(closer)) && self.eat(closer) {
+            return Ok(());
+        }
+        Err(self.missing(start, opener, closer))
+    }
+
+    /// The error for a construct that does not go on with `closer`.
+    pub fn missing(&self, start: usize, opener: &'static str, closer: &'static str) -> Error {
+        match self.peek() {
+            None => unclosed(start, opener, closer),
+            Some(_) => self.unexpected(match closer {
+                ")" => "`)`",
+                "}" => "`}`",
+                "]]" => "`]]`",
+                "then" => "`then`",
+                "fi" => "`fi`",
+                "do" => "`do`",
+                "done" => "`done`",
+                "in" => "`in`",
+                _ => "`esac`",
+            }),
+        }
+    }
+
+    /// The error for whatever comes next.
+    pub fn unexpected(&self, expected: &'static str) -> Error {
+        let first = self.peek();
+        let belongs =
+            |&c: &char| if first.is_some_and(is_meta) { Some(c) == first } else { !is_meta(c) };
+        let found: String = self.rest().chars().take_while(belongs).take(40).collect();
+        Error::new(self.at()..self.at() + found.len(), Cause::Unexpected { found, expected })
+    }
+
+    /// Reads something that stands one level deeper.
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.depth >= MAX_DEPTH {
+            return Err(Error::new(self.at()..self.at(), Cause::TooDeep));
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// The commands that `read` finds, set apart from those found so far.
+    pub fn collect(&mut self, read: impl FnOnce(&mut Self) -> Parsed) -> Parsed<Vec<Node>> {
+        let first = self.nodes.len();
+        read(self)?;
+        Ok(self.nodes.split_off(first))
+    }
+
+    /// Reads a stretch of the source as if nothing came after it.
+    pub fn within<T>(&mut self, span: Range<usize>, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.input, Input::new(&self.source[..span.end]));
+        let pending = std::mem::take(&mut self.pending);
+        self.skip(span.start);
+        let result = read(self);
+        (self.input, self.pending) = (outer, pending);
+        result
+    }
+}
+
+pub(crate) fn unclosed(start: usize, opener: &'static str, closer: &'static str) -> Error {
+    Error::new(start..start + opener.len(), Cause::Unclosed { opener, closer })
+}
