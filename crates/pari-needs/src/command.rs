@@ -1,0 +1,123 @@
+//! Lays a table over a command's words: finds its subcommands, options and operands.
+
+use pari_bash::Word;
+use pari_install::options::{Argument, Scanner, Spelling, Style, Takes, is_listed};
+
+use crate::fact::{Fact, Facts};
+use crate::reading::Reading;
+
+/// No program nests its subcommands deeper.
+const DEEPEST: usize = 8;
+
+/// The first row that `pick` accepts, looking into the tables that this one is like.
+fn find<T>(table: Facts, pick: &impl Fn(&Fact) -> Option<T>) -> Option<T> {
+    table.iter().find_map(|fact| match fact {
+        Fact::Like(other) => find(other, pick),
+        _ => pick(fact),
+    })
+}
+
+/// The tables of a program and of the subcommands found so far.
+struct Chain {
+    tables: [Facts; DEEPEST],
+    depth: usize,
+}
+
+impl Chain {
+    fn find<T>(&self, pick: impl Fn(&Fact) -> Option<T>) -> Option<T> {
+        self.tables[..=self.depth].iter().rev().find_map(|table| find(table, &pick))
+    }
+
+    fn option(&self, spelling: Spelling<'_>) -> Option<(Takes, Facts)> {
+        self.find(|fact| match fact {
+            Fact::Opt(names, facts) => Some((spelling.find_in(names)?, *facts)),
+            _ => None,
+        })
+    }
+
+    fn has_subcommands(&self) -> bool {
+        let is_sub = |fact: &Fact| matches!(fact, Fact::Sub(..)).then_some(());
+        self.depth + 1 < DEEPEST && find(self.tables[self.depth], &is_sub).is_some()
+    }
+
+    fn descend(&mut self, name: &str) -> Option<()> {
+        let table = find(self.tables[self.depth], &|fact| match fact {
+            Fact::Sub(names, facts) if *names == "*" || is_listed(name, names) => Some(*facts),
+            _ => None,
+        })?;
+        self.depth += 1;
+        self.tables[self.depth] = table;
+        Some(())
+    }
+}
+
+impl<'a> Reading<'a> {
+    /// Reads `argv[start..]` by `table`.
+    pub(crate) fn command(&mut self, table: Facts, argv: &'a [Word], start: usize) {
+        let mut chain = Chain { tables: [table; DEEPEST], depth: 0 };
+        let style = chain.find(|fact| match fact {
+            Fact::Spells(style) => Some(*style),
+            _ => None,
+        });
+        let mut scanner = Scanner::new(argv, start, style.unwrap_or(Style::Bundled));
+        // Two passes, because a subcommand's option may stand before it: `gh -XPUT api`.
+        let last_subcommand = self.subcommands(&mut chain, scanner.clone());
+        let limit = chain.find(|fact| match fact {
+            Fact::OptionsEndAfter(count) => Some(*count),
+            _ => None,
+        });
+        self.operands.clear();
+        while let Some(argument) = scanner.next(|spelling| chain.option(spelling)) {
+            match argument {
+                Argument::Option(Some(facts), value) => self.apply(facts, value),
+                Argument::Option(None, value) => self.unlisted.extend(value),
+                Argument::Operand(index, word) => {
+                    self.profile.operands.push(index);
+                    if Some(index) > last_subcommand {
+                        self.operands.push(word.into());
+                    }
+                    if Some(index) >= last_subcommand && Some(self.operands.len()) == limit {
+                        scanner.end_options();
+                    }
+                }
+            }
+        }
+        for (depth, table) in chain.tables[..=chain.depth].iter().enumerate() {
+            self.is_last_table = depth == chain.depth;
+            self.apply(table, None);
+        }
+    }
+
+    /// Reads options by `table` up to the first operand, and returns that one's index.
+    pub(crate) fn leading_options(&mut self, table: Facts, argv: &'a [Word]) -> Option<usize> {
+        let chain = Chain { tables: [table; DEEPEST], depth: 0 };
+        let mut scanner = Scanner::new(argv, 1, Style::Bundled);
+        loop {
+            match scanner.next(|spelling| chain.option(spelling))? {
+                Argument::Option(facts, value) => self.apply(facts.unwrap_or_default(), value),
+                Argument::Operand(index, _) => return Some(index),
+            }
+        }
+    }
+
+    /// Follows the subcommands, and returns the last one's index.
+    fn subcommands(&mut self, chain: &mut Chain, mut scanner: Scanner<'a>) -> Option<usize> {
+        let mut last = None;
+        while chain.has_subcommands() {
+            match scanner.next(|spelling| chain.option(spelling)) {
+                Some(Argument::Option(..)) => {}
+                Some(Argument::Operand(index, word)) => {
+                    self.profile.undecided |= word.literal().is_none();
+                    if word.literal().and_then(|name| chain.descend(name)).is_none() {
+                        break;
+                    }
+                    let range = &mut self.profile.subcommand;
+                    *range = if range.start == range.end { index } else { range.start }..index + 1;
+                    last = Some(index);
+                }
+                None => break,
+            }
+        }
+        last
+    }
+}

@@ -1,0 +1,38 @@
+//! What known programs need, as tables.
+//!
+//! Nothing here is a boundary. A need that a table misses makes the command fail in the sandbox,
+//! and one too many costs a prompt.
+
+mod command;
+mod fact;
+mod harmless;
+mod profile;
+mod reading;
+mod spellings;
+mod tables;
+
+use pari_bash::Word;
+use pari_grant::Grant;
+
+pub use harmless::is_harmless;
+pub use profile::{GitCall, Profile, RemoteName, Signing, Unusual};
+pub use spellings::spellings;
+
+/// What the words of a command say about it. The program is told by its name without the folder.
+pub fn profile(argv: &[Word]) -> Profile {
+    let profile = tables::read(argv).finish();
+    match pari_install::classify(argv) {
+        Some(install) => Profile {
+            known: true,
+            install: true,
+            subcommand: install.subcommand,
+            needs: [Grant::PackageNetwork].into(),
+            uses_proxy: true,
+            operands: profile.operands,
+            unusual: profile.unusual,
+            mentions: profile.mentions,
+            ..Profile::default()
+        },
+        None => profile,
+    }
+}

@@ -1,0 +1,181 @@
+//! Turns the facts that hold of a command into its profile.
+
+use std::mem::take;
+
+use camino::Utf8PathBuf;
+use pari_grant::{Grant, HostPattern, PathPattern, Port};
+use pari_install::options::Value;
+
+use crate::fact::{Fact, Facts, Mark};
+use crate::{GitCall, Profile, RemoteName, Unusual};
+
+/// A profile in the making.
+#[derive(Default)]
+pub(crate) struct Reading<'a> {
+    pub profile: Profile,
+    /// The operands after the subcommand.
+    pub operands: Vec<Value<'a>>,
+    /// The values attached to options that no table lists.
+    pub unlisted: Vec<Value<'a>>,
+    pub is_last_table: bool,
+    pub hosts: Vec<HostPattern>,
+    /// The port for hosts that name none. The inner `None` is a port that is not known.
+    pub port: Option<Option<Port>>,
+    pub elsewhere: bool,
+    marks: u16,
+    inert: bool,
+    runs_code: bool,
+    signing_is_settled: bool,
+}
+
+impl<'a> Reading<'a> {
+    pub fn apply(&mut self, facts: Facts, value: Option<Value<'a>>) {
+        for fact in facts {
+            self.apply_one(*fact, value);
+        }
+    }
+
+    fn apply_one(&mut self, fact: Fact, value: Option<Value<'a>>) {
+        let count = self.operands.len();
+        match fact {
+            Fact::Spells(_) | Fact::OptionsEndAfter(_) | Fact::Opt(..) | Fact::Sub(..) => {}
+            Fact::Like(facts) => self.apply(facts, value),
+            Fact::Else(facts) => self.apply_if(self.is_last_table, facts, value),
+            Fact::Nth(place, facts) => self.apply_to(place..count.min(place + 1), facts),
+            Fact::Each(place, facts) => self.apply_to(place..count, facts),
+            Fact::Last(facts) => self.apply_to(count.max(2) - 1..count, facts),
+            Fact::Missing(place, facts) => self.apply_if(count <= place, facts, value),
+            Fact::Where(test, facts) => self.apply_if(value.is_some_and(test), facts, value),
+            Fact::Set(mark) => self.marks |= 1 << mark as u8,
+            Fact::If(mark, facts) => self.apply_if(self.has(mark), facts, value),
+            Fact::Unless(mark, facts) => self.apply_if(!self.has(mark), facts, value),
+
+            Fact::Inert => self.inert = true,
+            Fact::RunsCode => self.runs_code = true,
+            Fact::Network => self.need(Grant::Network),
+            Fact::GitWrite => {
+                self.git();
+                self.need(Grant::GitWrite);
+            }
+            Fact::Github => self.need(Grant::Github),
+            Fact::NeedsWrite(path) => self.need(Grant::Write(pattern(path))),
+            Fact::Socket(path) => self.need(Grant::Socket(pattern(path))),
+            Fact::Owns(paths) => self.own(paths, Grant::Read),
+            Fact::OwnsWritable(paths) => self.own(paths, Grant::Write),
+            Fact::MayRead(paths) => {
+                self.profile.owns.extend(paths.split(' ').map(pattern).map(Grant::Read));
+            }
+            Fact::Variables(names) => {
+                self.profile.owns.extend(names.split(' ').flat_map(str::parse).map(Grant::Env));
+            }
+            Fact::Is(unusual) => self.unusual(unusual),
+
+            Fact::Reads => self.profile.mentions.extend(path(value)),
+            Fact::Writes => {
+                self.profile.mentions.extend(path(value));
+                self.profile.writes.extend(path(value));
+            }
+
+            Fact::UsesProxy => self.profile.uses_proxy = true,
+            Fact::Elsewhere => self.elsewhere = true,
+            Fact::DefaultPort(port) => self.port = self.port.or(Some(Port::new(port))),
+
+            Fact::Remote => {
+                if let Some(name) = value {
+                    self.reach(RemoteName::Named(name.to_word()));
+                }
+            }
+            Fact::DefaultRemote => {
+                if self.git().remotes.iter().all(|remote| *remote == RemoteName::Submodules) {
+                    self.reach(RemoteName::Default);
+                }
+            }
+            Fact::Signs(signing) => {
+                // Options come before any table is applied, and the last of them counts.
+                if !(self.is_last_table && self.signing_is_settled) {
+                    self.git().signs = signing;
+                }
+                self.signing_is_settled = true;
+            }
+            Fact::SetsUp => self.git().sets_up = true,
+
+            Fact::Parse(parse) => value.into_iter().for_each(|value| parse(self, value)),
+            Fact::Then(act) => act(self),
+        }
+    }
+
+    fn apply_if(&mut self, holds: bool, facts: Facts, value: Option<Value<'a>>) {
+        if holds {
+            self.apply(facts, value);
+        }
+    }
+
+    fn apply_to(&mut self, places: std::ops::Range<usize>, facts: Facts) {
+        for place in places {
+            self.apply(facts, Some(self.operands[place]));
+        }
+    }
+
+    pub fn has(&self, mark: Mark) -> bool {
+        self.marks & 1 << mark as u8 != 0
+    }
+
+    pub fn need(&mut self, grant: Grant) {
+        self.profile.needs.insert(grant);
+    }
+
+    fn own(&mut self, paths: &str, access: fn(PathPattern) -> Grant) {
+        for grant in paths.split(' ').map(pattern).map(access) {
+            self.need(grant.clone());
+            self.profile.owns.insert(grant);
+        }
+    }
+
+    pub fn unusual(&mut self, why: Unusual) {
+        self.profile.unusual.get_or_insert(why);
+    }
+
+    pub fn git(&mut self) -> &mut GitCall {
+        self.profile.git.get_or_insert_default()
+    }
+
+    pub fn reach(&mut self, remote: RemoteName) {
+        self.need(Grant::Network);
+        self.git().remotes.push(remote);
+    }
+
+    /// Notes each path that a word of unknown meaning may hold: `PATH`, `@PATH` or `key=PATH`.
+    pub fn may_open(&mut self, word: Value<'a>) {
+        let assigned = word.split_once('=').filter(|(key, _)| !key.contains([' ', '\n']));
+        for value in [word].into_iter().chain(assigned.map(|(_, value)| value)) {
+            self.profile.mentions.extend(path(value.strip_prefix("@").or(Some(value))));
+        }
+    }
+
+    pub fn finish(mut self) -> Profile {
+        if self.inert {
+            let Profile { subcommand, operands, .. } = self.profile;
+            return Profile { known: !self.runs_code, subcommand, operands, ..Profile::default() };
+        }
+        if self.runs_code {
+            take(&mut self.unlisted).into_iter().for_each(|value| self.may_open(value));
+        }
+        let mut hosts = self.hosts;
+        for host in hosts.iter_mut().filter(|host| host.port().is_none()) {
+            *host = host.with_port(self.port.flatten());
+        }
+        hosts.sort();
+        hosts.dedup();
+        let hosts = (!self.elsewhere && !hosts.is_empty()).then_some(hosts);
+        Profile { known: !self.runs_code, hosts, ..self.profile }
+    }
+}
+
+pub(crate) fn pattern(path: &str) -> PathPattern {
+    Utf8PathBuf::from(path).into()
+}
+
+/// The value as a path, unless it is empty or stands for a standard stream.
+fn path(value: Option<Value<'_>>) -> Option<pari_bash::Word> {
+    value.filter(|value| !matches!(value.shape(), "" | "-")).map(Value::to_word)
+}

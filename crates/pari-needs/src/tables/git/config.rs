@@ -1,0 +1,62 @@
+//! `git config`, and settings given with `-c`.
+
+use pari_install::options::Value;
+
+use crate::fact::Fact::*;
+use crate::fact::Mark::*;
+use crate::fact::*;
+use crate::harmless::is_harmless_setting;
+use crate::reading::Reading;
+use crate::{Signing, Unusual};
+
+/// `KEY=VALUE`, for this command alone.
+pub(super) const SETTING: Facts = &[Parse(setting)];
+
+fn setting<'a>(reading: &mut Reading<'a>, setting: Value<'a>) {
+    let (key, value) = match setting.split_once('=') {
+        Some((key, value)) => (key, value.literal()),
+        None => (setting.shape(), Some("true")),
+    };
+    if !is_harmless_setting(key, value) {
+        reading.unusual(Unusual::NamesProgram);
+    }
+    let is_on = matches!(value, Some("true" | "yes" | "on" | "1"));
+    if is_on && key.to_ascii_lowercase().ends_with(".gpgsign") {
+        reading.apply(&[Signs(Signing::Always)], None);
+    }
+}
+
+/// The operands are a key and its new value.
+fn assignment(reading: &mut Reading<'_>) {
+    if let [key, value, ..] = reading.operands[..]
+        && !is_harmless_setting(key.shape(), value.literal())
+    {
+        reading.unusual(Unusual::NamesProgram);
+    }
+}
+
+const WRITE: Facts = &[
+    Unless(Redirected, &[GitWrite, SetsUp]),
+    If(User, &[NeedsWrite("~/.gitconfig")]),
+    If(System, &[NeedsWrite("/etc/gitconfig")]),
+];
+
+pub(super) const CONFIG: Facts = &[
+    HELP,
+    Opt("--global", &[Set(Redirected), Set(User)]),
+    Opt("--system", &[Set(Redirected), Set(System)]),
+    Opt("-f= --file=", &[Reads, Where(is_outside_git, &[Set(Redirected)])]),
+    Opt("-l --list --get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool", LOOKS),
+    Opt("--unset --unset-all --remove-section", CHANGES),
+    Opt("-e --edit --rename-section", &[Set(Changes), Like(PROGRAM)]),
+    Opt("--blob= -t= --type= --default= --comment= --value= --url=", TEXT),
+    Sub("get list", &[]),
+    Sub("set", &[Like(WRITE), Then(assignment)]),
+    Sub("unset remove-section", WRITE),
+    Sub("edit rename-section", &[Like(WRITE), Like(PROGRAM)]),
+    Else(&[Unless(Looks, &[Nth(1, &[Set(Changes), Then(assignment)]), If(Changes, WRITE)])]),
+];
+
+fn is_outside_git(file: Value<'_>) -> bool {
+    !file.shape().split('/').any(|name| name == ".git")
+}

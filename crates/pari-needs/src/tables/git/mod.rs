@@ -1,0 +1,42 @@
+//! git: its global options, and which table each subcommand has.
+
+mod config;
+mod local;
+mod refs;
+mod remote;
+
+use pari_bash::Word;
+use pari_install::options::Style;
+
+use crate::fact::Fact::*;
+use crate::fact::*;
+use crate::reading::Reading;
+
+const GLOBAL: Facts = &[
+    Opt("-C=", &[Reads, Parse(|reading, folder| reading.git().folders.push(folder.to_word()))]),
+    Opt("-c=", config::SETTING),
+    Opt("--git-dir=", &[Reads, Parse(|reading, path| reading.git().git_dir = Some(path.to_word()))]),
+    Opt("--work-tree=", &[Reads, Parse(|reading, path| reading.git().work_tree = Some(path.to_word()))]),
+    Opt("--config-env= --exec-path", PROGRAM),
+    Opt("--namespace= --super-prefix= --attr-source= --shallow-file=", TEXT),
+    Opt("-h --help -v --version --html-path --man-path --info-path --list-cmds", INERT),
+];
+
+const SUBCOMMANDS: Facts = &[
+    Spells(Style::Abbreviated),
+    Like(local::SUBCOMMANDS),
+    Like(refs::SUBCOMMANDS),
+    Like(remote::SUBCOMMANDS),
+    Sub("config", config::CONFIG),
+    Like(local::RARE),
+    Else(&[Nth(0, &[Parse(|reading, name| reading.git().alias = name.literal().map(Into::into))])]),
+];
+
+pub(super) fn read<'a>(reading: &mut Reading<'a>, argv: &'a [Word]) {
+    reading.git();
+    let Some(start) = reading.leading_options(GLOBAL, argv) else { return };
+    reading.command(SUBCOMMANDS, argv, start);
+    if reading.git().alias.is_some() {
+        reading.profile.subcommand = start..start + 1;
+    }
+}
