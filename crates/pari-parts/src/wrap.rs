@@ -1,0 +1,189 @@
+//! Finds the command behind a wrapper.
+
+use pari_bash::{Cause, MAX_DEPTH, Node};
+
+use crate::Variable;
+use crate::command::{Call, Lookup};
+use crate::script::Dialect;
+use crate::shell::{Variables, follow};
+use crate::site::{Arg, Script};
+use crate::walk::{OVERHEAD, Setting, Walk, Walked, weight};
+use crate::wrappers::{Effect, FIND_ACTIONS, FIND_TEXTS, Form, Wrapper};
+
+/// How many words are tried as the command, where options hide its start.
+const GUESSES: usize = 16;
+
+impl Walk<'_> {
+    /// Adds the parts that a program runs, if it is a shell or a wrapper.
+    pub fn program(&mut self, path: &str, args: &[Arg<'_>], call: Call<'_>) -> Walked {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("/bin", path));
+        // `./watch` is some script of the project's, which may take its words any way at all.
+        let is_installed = folder.starts_with('/') && folder.ends_with("bin");
+        let setting = Setting { is_guess: self.setting.is_guess || !is_installed, ..self.setting };
+        self.with(setting, |walk| match (name, Dialect::of(name)) {
+            (_, Some(dialect)) => walk.shell_program(dialect, args, call),
+            ("find", _) => walk.find(args, &call.handed_on()),
+            ("eval", _) => walk.guess(args, &call.handed_on()),
+            _ => walk.wrapper(name, args, call),
+        })
+    }
+
+    pub fn wrapper(&mut self, name: &str, args: &[Arg<'_>], call: Call<'_>) -> Walked {
+        let Some(wrapper) = Wrapper::named(name) else { return Ok(()) };
+        // `xargs command rm` fails on most systems, but some have a program of that name.
+        let is_misplaced = wrapper.lookup.is_some() && call.lookup == Lookup::Programs;
+        let call = Call { lookup: wrapper.lookup.unwrap_or(Lookup::Programs), ..call.handed_on() };
+        let setting = Setting {
+            repeats: self.setting.repeats || wrapper.repeats,
+            is_guess: self.setting.is_guess || is_misplaced,
+            ..self.setting
+        };
+        self.with(setting, |walk| walk.options(wrapper, args, call))
+    }
+
+    fn options<'a>(
+        &mut self,
+        wrapper: &Wrapper,
+        mut args: &[Arg<'a>],
+        mut call: Call<'a>,
+    ) -> Walked {
+        let (mut form, mut placeholder) = (wrapper.form, None);
+        while let Some(first) = args.first().filter(|arg| arg.shape().starts_with('-')) {
+            if first.is("--") || first.is("-") {
+                args = &args[usize::from(first.is("--"))..];
+                break;
+            }
+            let unread = args;
+            let Some(options) = wrapper.options.take(&mut args) else {
+                return self.guess(unread, &call);
+            };
+            for option in options {
+                match (wrapper.effect(option.name), option.value) {
+                    (Some(Effect::Idle), _) => return Ok(()),
+                    (Some(Effect::Clear), _) => call.variables = Variables::default(),
+                    (Some(Effect::Elsewhere), _) => call.folder = None,
+                    (Some(Effect::Form(other)), _) => form = other,
+                    (Some(Effect::Replace), value) => {
+                        placeholder = Some(value.map_or("{}".into(), |it| it.shape().to_owned()));
+                    }
+                    (Some(Effect::Folder), Some(to)) => {
+                        call.folder = follow(&call.folder, &to.word)
+                    }
+                    (Some(Effect::Unset), Some(name)) => {
+                        self.spend(weight(call.variables.all()))?;
+                        call.variables.remove(&name.word);
+                    }
+                    (Some(Effect::Split), Some(text)) => {
+                        return self.split(wrapper, &text, args, call);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        args = args.get(wrapper.operands..).unwrap_or_default();
+        if wrapper.assigns {
+            args = self.assignments(args, &mut call)?;
+        }
+        match (form, placeholder, args) {
+            (Form::Extended, Some(placeholder), _) => {
+                let args: Vec<_> =
+                    args.iter().map(|arg| arg.replacing(&placeholder, false)).collect();
+                self.command(&args, Call { input: None, ..call })
+            }
+            (Form::Extended, ..) => {
+                self.command(args, Call { input: None, has_more: true, ..call })
+            }
+            (Form::Joined, ..) => self.child_shell(&Script::joined(args), Dialect::Bash, &call),
+            (Form::WordsOrScript, _, [flag, script]) if flag.is("-c") || flag.is("--command") => {
+                self.child_shell(&Script::new(script), Dialect::Bash, &call)
+            }
+            _ => self.command(args, call),
+        }
+    }
+
+    /// Takes the `NAME=value` words, and the `-` that means `-i`.
+    fn assignments<'s, 'a>(
+        &mut self,
+        mut args: &'s [Arg<'a>],
+        call: &mut Call<'_>,
+    ) -> Walked<&'s [Arg<'a>]> {
+        while let Some((first, rest)) = args.split_first() {
+            // In `env $(cat .env) make`, the unknown words are variables.
+            let is_list = first.word.splits() && first.shape() == "\0" && !rest.is_empty();
+            if first.is("-") {
+                call.variables = Variables::default();
+            } else if first.shape().contains('=') || is_list {
+                self.spend(weight(call.variables.all()))?;
+                call.variables.set(Variable::assigned(&first.word));
+            } else {
+                break;
+            }
+            args = rest;
+        }
+        Ok(args)
+    }
+
+    /// `env -S`, which reads words much as a shell does, but has other escapes and no operators.
+    fn split(
+        &mut self,
+        wrapper: &Wrapper,
+        text: &Arg<'_>,
+        rest: &[Arg<'_>],
+        call: Call<'_>,
+    ) -> Walked {
+        if call.depth > MAX_DEPTH {
+            return Err(text.error(Cause::TooDeep));
+        }
+        self.spend(text.shape().len() + rest.len() * OVERHEAD)?;
+        let script = Script::prefixed(": ", text);
+        let nodes = pari_bash::parse_inner(&script.text, None, call.depth).unwrap_or_default();
+        let (words, is_certain) = match nodes.as_slice() {
+            [Node::Simple(simple)] => {
+                (&simple.words[1..], simple.redirects.is_empty() && !script.text.contains('\\'))
+            }
+            _ => (&[][..], false),
+        };
+        let setting = Setting { is_guess: self.setting.is_guess || !is_certain, ..self.setting };
+        let words = words.iter().map(|token| Arg::new(token, Some(&script)));
+        let args: Vec<_> = words.chain(rest.iter().cloned()).collect();
+        self.with(setting, |walk| match args.len() > rest.len() || is_certain {
+            true => walk.options(wrapper, &args, call.handed_on()),
+            false => walk.child_shell(&Script::new(text), Dialect::Other, &call),
+        })
+    }
+
+    fn find(&mut self, mut args: &[Arg<'_>], call: &Call<'_>) -> Walked {
+        let setting = Setting { repeats: true, ..self.setting };
+        while let Some(word) = args.split_off_first() {
+            if FIND_TEXTS.contains(&word.shape()) {
+                args.split_off_first();
+            } else if FIND_ACTIONS.contains(&word.shape()) {
+                let ends =
+                    |&at: &usize| args[at].is(";") || args[at].is("+") && args[at - 1].is("{}");
+                let end = (1..args.len()).find(ends).unwrap_or(args.len());
+                let (command, rest) = args.split_at(end);
+                let takes_many = rest.first().is_some_and(|end| end.is("+"));
+                let command: Vec<_> =
+                    command.iter().map(|it| it.replacing("{}", takes_many)).collect();
+                let folder = call.folder.clone().filter(|_| !word.shape().ends_with("dir"));
+                self.with(setting, |walk| walk.command(&command, Call { folder, ..call.clone() }))?;
+                args = rest;
+            }
+        }
+        Ok(())
+    }
+
+    /// Shows deny rules each command that these words may hold.
+    fn guess(&mut self, args: &[Arg<'_>], call: &Call<'_>) -> Walked {
+        // The guesses of an outer wrapper already start at each of these words.
+        if self.setting.tries_each_word {
+            return Ok(());
+        }
+        let may_start =
+            |&at: &usize| args[at].word.literal().is_some_and(|it| !it.starts_with('-'));
+        let mut starts = (0..args.len()).filter(may_start).take(GUESSES);
+        self.with(Setting { is_guess: true, tries_each_word: true, ..self.setting }, |walk| {
+            starts.try_for_each(|at| walk.command(&args[at..], call.clone()))
+        })
+    }
+}
