@@ -1,0 +1,148 @@
+//! The log: one JSON line for each decision.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::time::SystemTime;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use rustix::fs::OFlags;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::folder::{Folder, Owner};
+
+const CURRENT: &str = "log.jsonl";
+const PREVIOUS: &str = "log.1.jsonl";
+/// The size at which the current file becomes the previous one.
+const FULL: u64 = 4 << 20;
+/// How every line starts. Within a line these quotes would be escaped.
+const START: &str = "{\"time\":";
+
+/// What the rules said.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// It could run.
+    Allow,
+    /// It had to be asked about.
+    Ask,
+    /// It was refused.
+    Deny,
+}
+
+/// What became of a question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Answer {
+    /// "once".
+    Once,
+    /// "this repo".
+    ThisRepo,
+    /// "no".
+    No,
+    /// There was nobody to ask.
+    Nobody,
+}
+
+/// One decision. Rules, grants and hosts are kept as printed, so that any release can read them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Written as RFC 3339, in UTC.
+    #[serde(with = "humantime_serde")]
+    pub time: SystemTime,
+    /// The project's root.
+    pub project: Utf8PathBuf,
+    /// The line or file operation. The caller masks its secrets.
+    pub command: String,
+    /// What the rules said.
+    pub verdict: Verdict,
+    /// What the user said, if there was a question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    /// The rule or default that decided.
+    pub rule: String,
+    /// What the command was given.
+    pub grants: Vec<String>,
+    /// What it reached through the proxy.
+    pub hosts: Vec<String>,
+    /// The exit status, if it ran.
+    pub exit: Option<i32>,
+}
+
+impl Entry {
+    /// Marks each cut with `…`.
+    fn shorten(&mut self) {
+        const LONGEST_TEXT: usize = 4096;
+        const LONGEST_ITEM: usize = 300;
+        const LONGEST_LIST: usize = 200;
+        let cut = |text: &mut String, longest| {
+            if text.len() > longest {
+                text.replace_range(text.floor_char_boundary(longest).., "…");
+            }
+        };
+        cut(&mut self.command, LONGEST_TEXT);
+        cut(&mut self.rule, LONGEST_TEXT);
+        for list in [&mut self.grants, &mut self.hosts] {
+            if list.len() > LONGEST_LIST {
+                list.splice(LONGEST_LIST.., ["…".to_owned()]);
+            }
+            list.iter_mut().for_each(|item| cut(item, LONGEST_ITEM));
+        }
+    }
+}
+
+/// Two files of about 4 MiB at most, which any number of processes append to without waiting.
+#[derive(Clone, Debug)]
+pub struct Log {
+    folder: Utf8PathBuf,
+}
+
+impl Log {
+    /// The log in `session_dir`, else in `sessions/` in pari's home. Touches no file.
+    pub fn new(pari_home: &Utf8Path, session_dir: Option<&Utf8Path>) -> Self {
+        Self { folder: session_dir.map_or_else(|| pari_home.join("sessions"), Utf8Path::to_owned) }
+    }
+
+    /// Adds a line, with very long texts and lists cut.
+    pub fn append(&self, mut entry: Entry) -> Result<(), Error> {
+        entry.shorten();
+        let folder = Folder::create(&self.folder, Owner::User)?;
+        let write = || -> io::Result<()> {
+            let mut line = serde_json::to_vec(&entry)?;
+            line.push(b'\n');
+            let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE | OFlags::NOFOLLOW;
+            let mut file = folder.open_file(CURRENT, flags)?;
+            file.write_all(&line)?;
+            rotate_if_full(&folder, &file)
+        };
+        write().map_err(|cause| Error::writing(&folder.join(CURRENT), cause))
+    }
+
+    /// Every entry, oldest first. What a killed writer or a full disk left of a line is skipped.
+    pub fn read(&self) -> Result<Vec<Entry>, Error> {
+        let Some(folder) = Folder::open(&self.folder, Owner::User)? else { return Ok(Vec::new()) };
+        let mut entries = Vec::new();
+        for name in [PREVIOUS, CURRENT] {
+            let bytes = folder.read_bytes(name)?.unwrap_or_default();
+            for line in String::from_utf8_lossy(&bytes).lines() {
+                // A torn line has no end, so the next entry follows right behind it.
+                let whole = line.rfind(START).and_then(|start| line.get(start..));
+                entries.extend(whole.and_then(|line| serde_json::from_str(line).ok()));
+            }
+        }
+        Ok(entries)
+    }
+}
+
+/// Of the writers that find a file full, one renames it. A second would discard it.
+fn rotate_if_full(folder: &Folder, file: &File) -> io::Result<()> {
+    let written = file.metadata()?;
+    if written.len() >= FULL && file.try_lock().is_ok() {
+        let current = folder.join(CURRENT);
+        if current.symlink_metadata().is_ok_and(|now| now.ino() == written.ino()) {
+            fs::rename(current, folder.join(PREVIOUS))?;
+        }
+    }
+    Ok(())
+}
