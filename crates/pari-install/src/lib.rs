@@ -34,7 +34,8 @@ pub fn classify(argv: &[Word]) -> Option<Install> {
         let fits = |(names, &index): (&&str, &usize)| {
             *names == "*" || is_listed(argv[index].shape(), names)
         };
-        let enough = if form.is_empty() { operands.is_empty() } else { operands.len() >= form.len() };
+        let enough =
+            if form.is_empty() { operands.is_empty() } else { operands.len() >= form.len() };
         enough && form.iter().zip(&operands).all(fits)
     };
     let form = manager.installs().iter().find(|form| spells(form))?;
@@ -89,7 +90,8 @@ fn operands(manager: Manager, argv: &[Word], start: usize) -> Option<Vec<usize>>
     let mut operands = Vec::new();
     loop {
         // `cargo install --version 1.2` names the package's version.
-        let version = if manager == Manager::Cargo && !operands.is_empty() { "" } else { manager.version() };
+        let version =
+            if manager == Manager::Cargo && !operands.is_empty() { "" } else { manager.version() };
         let table = |option: Spelling<'_>| {
             let describes = option.find_in("-h --help").or_else(|| option.find_in(version));
             Some((describes.or_else(|| option.find_in(manager.options()))?, describes.is_some()))

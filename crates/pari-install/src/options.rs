@@ -173,7 +173,8 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    fn word(&mut self) -> Option<&'a Word> {
+    /// The next word, whatever it looks like.
+    pub fn word(&mut self) -> Option<&'a Word> {
         let word = self.argv.get(self.next)?;
         self.next += 1;
         Some(word)

@@ -1,6 +1,5 @@
 //! Lays a table over a command's words: finds its subcommands, options and operands.
 
-use pari_bash::Word;
 use pari_install::options::{Argument, Scanner, Spelling, Style, Takes, is_listed};
 
 use crate::fact::{Fact, Facts};
@@ -53,13 +52,13 @@ impl Chain {
 
 impl<'a> Reading<'a> {
     /// Reads `argv[start..]` by `table`.
-    pub(crate) fn command(&mut self, table: Facts, argv: &'a [Word], start: usize) {
+    pub(crate) fn command(&mut self, table: Facts, start: usize) {
         let mut chain = Chain { tables: [table; DEEPEST], depth: 0 };
         let style = chain.find(|fact| match fact {
             Fact::Spells(style) => Some(*style),
             _ => None,
         });
-        let mut scanner = Scanner::new(argv, start, style.unwrap_or(Style::Bundled));
+        let mut scanner = Scanner::new(self.argv, start, style.unwrap_or(Style::Bundled));
         // Two passes, because a subcommand's option may stand before it: `gh -XPUT api`.
         let last_subcommand = self.subcommands(&mut chain, scanner.clone());
         let limit = chain.find(|fact| match fact {
@@ -69,6 +68,9 @@ impl<'a> Reading<'a> {
         self.operands.clear();
         while let Some(argument) = scanner.next(|spelling| chain.option(spelling)) {
             match argument {
+                Argument::Option(Some([Fact::Second(facts)]), _) => {
+                    self.apply(facts, scanner.word().map(Into::into));
+                }
                 Argument::Option(Some(facts), value) => self.apply(facts, value),
                 Argument::Option(None, value) => self.unlisted.extend(value),
                 Argument::Operand(index, word) => {
@@ -89,9 +91,9 @@ impl<'a> Reading<'a> {
     }
 
     /// Reads options by `table` up to the first operand, and returns that one's index.
-    pub(crate) fn leading_options(&mut self, table: Facts, argv: &'a [Word]) -> Option<usize> {
+    pub(crate) fn leading_options(&mut self, table: Facts) -> Option<usize> {
         let chain = Chain { tables: [table; DEEPEST], depth: 0 };
-        let mut scanner = Scanner::new(argv, 1, Style::Bundled);
+        let mut scanner = Scanner::new(self.argv, 1, Style::Bundled);
         loop {
             match scanner.next(|spelling| chain.option(spelling))? {
                 Argument::Option(facts, value) => self.apply(facts.unwrap_or_default(), value),
@@ -107,6 +109,10 @@ impl<'a> Reading<'a> {
             match scanner.next(|spelling| chain.option(spelling)) {
                 Some(Argument::Option(..)) => {}
                 Some(Argument::Operand(index, word)) => {
+                    // rustup's `+toolchain` stands before cargo's subcommand.
+                    if index == 1 && word.shape().starts_with('+') {
+                        continue;
+                    }
                     self.profile.undecided |= word.literal().is_none();
                     if word.literal().and_then(|name| chain.descend(name)).is_none() {
                         break;

@@ -21,6 +21,8 @@ pub(crate) enum Fact {
     OptionsEndAfter(usize),
     /// Options, and what they mean here and in every subcommand.
     Opt(&'static str, Facts),
+    /// As an option's only fact: it takes a second value, as `--arg NAME TEXT` does.
+    Second(Facts),
     /// Subcommands; `*` is any word.
     Sub(&'static str, Facts),
     /// All the rows of another table.
@@ -86,7 +88,7 @@ pub(crate) enum Fact {
     Remote,
     /// It reaches the default remote, unless one was named.
     DefaultRemote,
-    /// Whether it signs, unless an option has said.
+    /// Whether it signs. `IfConfigured` yields to what an option has said.
     Signs(Signing),
     /// It is meant to write git's hooks or settings.
     SetsUp,

@@ -3,6 +3,7 @@
 //! Nothing here is a boundary. A need that a table misses makes the command fail in the sandbox,
 //! and one too many costs a prompt.
 
+mod address;
 mod command;
 mod fact;
 mod harmless;

@@ -3,22 +3,25 @@
 use std::mem::take;
 
 use camino::Utf8PathBuf;
+use pari_bash::Word;
 use pari_grant::{Grant, HostPattern, PathPattern, Port};
 use pari_install::options::Value;
 
 use crate::fact::{Fact, Facts, Mark};
-use crate::{GitCall, Profile, RemoteName, Unusual};
+use crate::{GitCall, Profile, RemoteName, Signing, Unusual};
 
 /// A profile in the making.
 #[derive(Default)]
 pub(crate) struct Reading<'a> {
     pub profile: Profile,
+    pub argv: &'a [Word],
     /// The operands after the subcommand.
     pub operands: Vec<Value<'a>>,
     /// The values attached to options that no table lists.
     pub unlisted: Vec<Value<'a>>,
     pub is_last_table: bool,
     pub hosts: Vec<HostPattern>,
+    pub hosts_on_any_port: Vec<HostPattern>,
     /// The port for hosts that name none. The inner `None` is a port that is not known.
     pub port: Option<Option<Port>>,
     pub elsewhere: bool,
@@ -29,6 +32,10 @@ pub(crate) struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
+    pub fn new(argv: &'a [Word]) -> Self {
+        Self { argv, ..Self::default() }
+    }
+
     pub fn apply(&mut self, facts: Facts, value: Option<Value<'a>>) {
         for fact in facts {
             self.apply_one(*fact, value);
@@ -38,7 +45,11 @@ impl<'a> Reading<'a> {
     fn apply_one(&mut self, fact: Fact, value: Option<Value<'a>>) {
         let count = self.operands.len();
         match fact {
-            Fact::Spells(_) | Fact::OptionsEndAfter(_) | Fact::Opt(..) | Fact::Sub(..) => {}
+            Fact::Spells(_)
+            | Fact::OptionsEndAfter(_)
+            | Fact::Opt(..)
+            | Fact::Second(_)
+            | Fact::Sub(..) => {}
             Fact::Like(facts) => self.apply(facts, value),
             Fact::Else(facts) => self.apply_if(self.is_last_table, facts, value),
             Fact::Nth(place, facts) => self.apply_to(place..count.min(place + 1), facts),
@@ -90,11 +101,9 @@ impl<'a> Reading<'a> {
                     self.reach(RemoteName::Default);
                 }
             }
+            Fact::Signs(Signing::IfConfigured) if self.signing_is_settled => {}
             Fact::Signs(signing) => {
-                // Options come before any table is applied, and the last of them counts.
-                if !(self.is_last_table && self.signing_is_settled) {
-                    self.git().signs = signing;
-                }
+                self.git().signs = signing;
                 self.signing_is_settled = true;
             }
             Fact::SetsUp => self.git().sets_up = true,
@@ -160,10 +169,12 @@ impl<'a> Reading<'a> {
         if self.runs_code {
             take(&mut self.unlisted).into_iter().for_each(|value| self.may_open(value));
         }
+        self.profile.mentions.dedup();
         let mut hosts = self.hosts;
         for host in hosts.iter_mut().filter(|host| host.port().is_none()) {
             *host = host.with_port(self.port.flatten());
         }
+        hosts.append(&mut self.hosts_on_any_port);
         hosts.sort();
         hosts.dedup();
         let hosts = (!self.elsewhere && !hosts.is_empty()).then_some(hosts);
@@ -176,6 +187,6 @@ pub(crate) fn pattern(path: &str) -> PathPattern {
 }
 
 /// The value as a path, unless it is empty or stands for a standard stream.
-fn path(value: Option<Value<'_>>) -> Option<pari_bash::Word> {
+fn path(value: Option<Value<'_>>) -> Option<Word> {
     value.filter(|value| !matches!(value.shape(), "" | "-")).map(Value::to_word)
 }

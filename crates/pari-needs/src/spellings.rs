@@ -15,7 +15,11 @@ const EQUAL: &[(&str, &str, &str)] = &[
     ("git", "restore", "--staged -S,--worktree -W,--source -s"),
     ("git", "switch", "--create -c,--force-create -C,--force -f --discard-changes"),
     ("git", "stash", "--include-untracked -u,--all -a"),
-    ("git", "push add stage branch tag checkout clean fetch pull rm mv worktree submodule", "--force -f"),
+    (
+        "git",
+        "push add stage branch tag checkout clean fetch pull rm mv worktree submodule",
+        "--force -f",
+    ),
     ("gh", "api", "--method -X,--field -F,--raw-field -f,--header -H"),
     ("gh", "pr", "--delete-branch -d,--squash -s,--rebase -r,--merge -m,--approve -a"),
     ("gh", "*", "--repo -R,--yes -y"),

@@ -22,7 +22,9 @@ pub(super) const MESSAGE: Facts = &[Opt("-m= --message=", TEXT), Opt("-F= --file
 
 /// Any other strategy is a program, `git-merge-NAME`.
 pub(super) const STRATEGY: Facts = &[Where(
-    |name| !matches!(name.shape(), "ort" | "recursive" | "resolve" | "octopus" | "ours" | "subtree"),
+    |name| {
+        !matches!(name.shape(), "ort" | "recursive" | "resolve" | "octopus" | "ours" | "subtree")
+    },
     PROGRAM,
 )];
 
@@ -114,13 +116,27 @@ pub(super) const RARE: Facts = &[
     Sub("checkout-index", &[HELP, Opt("-u --index", GIT_WRITE)]),
     Sub("fsck fsck-objects", &[HELP, Opt("--lost-found", GIT_WRITE)]),
     Sub("prune prune-packed", UNLESS_DRY),
-    Sub("merge-tree", &[HELP, Opt("--trivial-merge", LOOKS), Opt("-X= --merge-base=", TEXT), Missing(2, &[UNLESS_LOOKING])]),
+    Sub(
+        "merge-tree",
+        &[
+            HELP,
+            Opt("--trivial-merge", LOOKS),
+            Opt("-X= --merge-base=", TEXT),
+            Missing(2, &[UNLESS_LOOKING]),
+        ],
+    ),
     Sub("pack-objects", &[HELP, Opt("--stdout", LOOKS), UNLESS_LOOKING]),
     Sub("index-pack", &[HELP, Opt("--stdin", GIT_WRITE), FILES]),
-    Sub("bundle", &[HELP, Sub("create", &[Nth(0, WRITES)]), Sub("unbundle", GIT_WRITE), ANY, FILES]),
+    Sub(
+        "bundle",
+        &[HELP, Sub("create", &[Nth(0, WRITES)]), Sub("unbundle", GIT_WRITE), ANY, FILES],
+    ),
     Sub("sparse-checkout", &[HELP, Sub("list check-rules", &[]), Sub("*", GIT_WRITE)]),
     Sub("rerere", &[HELP, Sub("status diff remaining", &[]), Sub("*", GIT_WRITE), Else(GIT_WRITE)]),
-    Sub("commit-graph multi-pack-index refs", &[HELP, Opt("--object-dir=", READS), Sub("verify list exists", &[]), Sub("*", GIT_WRITE)]),
+    Sub(
+        "commit-graph multi-pack-index refs",
+        &[HELP, Opt("--object-dir=", READS), Sub("verify list exists", &[]), Sub("*", GIT_WRITE)],
+    ),
     Sub("maintenance", &[HELP, Sub("*", GIT_WRITE)]),
     Sub("difftool", &[Opt("-x= --extcmd= -t= --tool=", PROGRAM), FILES]),
     Sub("mergetool", &[Like(WRITER), Opt("-t= --tool=", PROGRAM), Opt("--tool-help", INERT)]),

@@ -3,9 +3,8 @@
 mod config;
 mod local;
 mod refs;
-mod remote;
+pub(super) mod remote;
 
-use pari_bash::Word;
 use pari_install::options::Style;
 
 use crate::fact::Fact::*;
@@ -15,8 +14,14 @@ use crate::reading::Reading;
 const GLOBAL: Facts = &[
     Opt("-C=", &[Reads, Parse(|reading, folder| reading.git().folders.push(folder.to_word()))]),
     Opt("-c=", config::SETTING),
-    Opt("--git-dir=", &[Reads, Parse(|reading, path| reading.git().git_dir = Some(path.to_word()))]),
-    Opt("--work-tree=", &[Reads, Parse(|reading, path| reading.git().work_tree = Some(path.to_word()))]),
+    Opt(
+        "--git-dir=",
+        &[Reads, Parse(|reading, path| reading.git().git_dir = Some(path.to_word()))],
+    ),
+    Opt(
+        "--work-tree=",
+        &[Reads, Parse(|reading, path| reading.git().work_tree = Some(path.to_word()))],
+    ),
     Opt("--config-env= --exec-path", PROGRAM),
     Opt("--namespace= --super-prefix= --attr-source= --shallow-file=", TEXT),
     Opt("-h --help -v --version --html-path --man-path --info-path --list-cmds", INERT),
@@ -32,10 +37,10 @@ const SUBCOMMANDS: Facts = &[
     Else(&[Nth(0, &[Parse(|reading, name| reading.git().alias = name.literal().map(Into::into))])]),
 ];
 
-pub(super) fn read<'a>(reading: &mut Reading<'a>, argv: &'a [Word]) {
+pub(super) fn read(reading: &mut Reading<'_>) {
     reading.git();
-    let Some(start) = reading.leading_options(GLOBAL, argv) else { return };
-    reading.command(SUBCOMMANDS, argv, start);
+    let Some(start) = reading.leading_options(GLOBAL) else { return };
+    reading.command(SUBCOMMANDS, start);
     if reading.git().alias.is_some() {
         reading.profile.subcommand = start..start + 1;
     }

@@ -54,10 +54,7 @@ const NOTES: Facts = &[
 
 const REFLOG: Facts = &[Sub("expire delete drop write", WRITER), Sub("show list exists", &[])];
 
-const REPLACE: Facts = &[
-    Opt("--convert-graft-file", CHANGES),
-    Like(LISTS),
-];
+const REPLACE: Facts = &[Opt("--convert-graft-file", CHANGES), Like(LISTS)];
 
 pub(super) const SUBCOMMANDS: Facts = &[
     Sub("branch", BRANCH),
@@ -66,5 +63,8 @@ pub(super) const SUBCOMMANDS: Facts = &[
     Sub("reflog", REFLOG),
     Sub("notes", NOTES),
     Sub("replace", REPLACE),
-    Sub("symbolic-ref", &[HELP, Opt("-d --delete", GIT_WRITE), Opt("-m=", TEXT), Nth(1, GIT_WRITE)]),
+    Sub(
+        "symbolic-ref",
+        &[HELP, Opt("-d --delete", GIT_WRITE), Opt("-m=", TEXT), Nth(1, GIT_WRITE)],
+    ),
 ];

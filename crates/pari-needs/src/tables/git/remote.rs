@@ -15,8 +15,12 @@ use crate::{RemoteName, Signing};
 /// An address that git hands to a helper program: `ext::COMMAND`, or a scheme that git lacks.
 fn names_helper(address: Value<'_>) -> bool {
     address.shape().split_once(':').is_some_and(|(scheme, rest)| {
-        let built_in = matches!(scheme, "https" | "http" | "ssh" | "git" | "file" | "git+ssh" | "ssh+git" | "ftp" | "ftps");
-        !scheme.contains(['/', '[', '@']) && (rest.starts_with(':') || rest.starts_with("//") && !built_in)
+        let built_in = matches!(
+            scheme,
+            "https" | "http" | "ssh" | "git" | "file" | "git+ssh" | "ssh+git" | "ftp" | "ftps"
+        );
+        !scheme.contains(['/', '[', '@'])
+            && (rest.starts_with(':') || rest.starts_with("//") && !built_in)
     })
 }
 
@@ -30,7 +34,10 @@ const PUSHES: Fact = Then(|reading| reading.git().pushes = true);
 const REFSPEC: Facts = &[
     Where(|refspec| refspec.shape().starts_with('+'), &[Is(ForcedPush)]),
     // A lone `:` pushes the matching branches.
-    Where(|refspec| refspec.shape().starts_with(':') && refspec.shape() != ":", &[Is(DeletingPush)]),
+    Where(
+        |refspec| refspec.shape().starts_with(':') && refspec.shape() != ":",
+        &[Is(DeletingPush)],
+    ),
 ];
 
 const PUSH: Facts = &[
@@ -123,14 +130,17 @@ const REMOTES: Facts = &[
     HELP,
     Sub("get-url", &[]),
     Sub("show", &[Opt("-n", LOOKS), Unless(Looks, &[Each(0, REMOTE)])]),
-    Sub("add", &[
-        GitWrite,
-        Opt("-f --fetch", CHANGES),
-        Opt("-t= --track= -m= --master=", TEXT),
-        // Every later push to such a remote mirrors.
-        Opt("--mirror", &[Is(MirroringPush)]),
-        Nth(1, &[Like(ADDRESS), If(Changes, &[Remote])]),
-    ]),
+    Sub(
+        "add",
+        &[
+            GitWrite,
+            Opt("-f --fetch", CHANGES),
+            Opt("-t= --track= -m= --master=", TEXT),
+            // Every later push to such a remote mirrors.
+            Opt("--mirror", &[Is(MirroringPush)]),
+            Nth(1, &[Like(ADDRESS), If(Changes, &[Remote])]),
+        ],
+    ),
     Sub("update", &[GitWrite, Each(0, REMOTE), Missing(0, ALL)]),
     Sub("prune", &[Opt("-n --dry-run", LOOKS), UNLESS_LOOKING, Each(0, REMOTE)]),
     Sub("set-head", &[GitWrite, Opt("-a --auto", CHANGES), If(Changes, &[Nth(0, REMOTE)])]),
@@ -162,13 +172,19 @@ pub(crate) const LFS: Facts = &[
     Sub("fetch pull", &[GitWrite, Like(FIRST_IS_REMOTE)]),
     Sub("push pre-push", &[GitWrite, Like(FIRST_IS_REMOTE), PUSHES]),
     Sub("clone", CLONE),
-    Sub("lock unlock locks", &[
-        Opt("-r= --remote=", REMOTE),
-        Opt("--local --cached", LOOKS),
-        Unless(Looks, &[GitWrite, DefaultRemote]),
-    ]),
+    Sub(
+        "lock unlock locks",
+        &[
+            Opt("-r= --remote=", REMOTE),
+            Opt("--local --cached", LOOKS),
+            Unless(Looks, &[GitWrite, DefaultRemote]),
+        ],
+    ),
     Sub("install uninstall update", &[GitWrite, SetsUp]),
-    Sub("prune", &[Opt("-d --dry-run", LOOKS), Opt("-c --verify-remote", &[DefaultRemote]), UNLESS_LOOKING]),
+    Sub(
+        "prune",
+        &[Opt("-d --dry-run", LOOKS), Opt("-c --verify-remote", &[DefaultRemote]), UNLESS_LOOKING],
+    ),
     Sub("migrate", &[Sub("info", &[]), Sub("*", GIT_WRITE)]),
     Sub("checkout dedup", GIT_WRITE),
     ANY,

@@ -1,0 +1,132 @@
+//! JavaScript's package managers and runners, apart from their installs.
+
+use pari_install::Manager::{Npm, Pnpm, Yarn};
+
+use super::{CODE, FETCHES, RUNS};
+use crate::Signing;
+use crate::fact::Fact::{self, *};
+use crate::fact::Mark::*;
+use crate::fact::*;
+
+pub(super) fn table(name: &str) -> Option<Facts> {
+    Some(match name {
+        "npm" => NPM,
+        "pnpm" => PNPM,
+        "yarn" | "yarnpkg" => YARN,
+        "bun" => BUN,
+        "npx" | "bunx" => NPX,
+        "pnpx" => DOWNLOADS_AND_RUNS,
+        "deno" => DENO,
+        "corepack" => &[CODE, HELP, Sub("install use up prepare pack", FETCHES), ANY],
+        "node" | "nodejs" => &[CODE, Opt("-e= --eval= -p= --print=", TEXT), OptionsEndAfter(1)],
+        _ => return None,
+    })
+}
+
+const SHARED: Fact = Like(&[
+    HELP,
+    Opt("--offline", LOOKS),
+    Opt(
+        "--script-shell= --node-options= --git= --shell= --editor= --userconfig= --globalconfig=",
+        PROGRAM,
+    ),
+]);
+
+const ASKS_REGISTRY: Facts = &[UsesProxy, Unless(Looks, NETWORK), MayRead("~/.npmrc")];
+const LOGGED_IN: Facts =
+    &[Network, UsesProxy, Owns("~/.npmrc"), Variables("NPM_TOKEN NODE_AUTH_TOKEN")];
+const PUBLISH: Facts =
+    &[Opt("--dry-run", LOOKS), If(Looks, &[RunsCode]), Unless(Looks, LOGGED_IN), FILES];
+const SCRIPT: Facts = &[CODE, ANY];
+const DOWNLOADS_AND_RUNS: Facts = &[Like(RUNS), Like(FETCHES)];
+
+/// What all of them ask of the registry.
+const REGISTRY: Fact = Like(&[
+    Sub("view info show v search outdated ping", ASKS_REGISTRY),
+    Sub("audit", &[Sub("fix", FETCHES), Like(ASKS_REGISTRY)]),
+    Sub("publish", PUBLISH),
+    Sub("whoami unpublish deprecate star unstar", LOGGED_IN),
+    Sub(
+        "dist-tag dist-tags owner",
+        &[Sub("ls list", ASKS_REGISTRY), Sub("*", LOGGED_IN), Else(ASKS_REGISTRY)],
+    ),
+    Sub("access token team org profile", &[Like(LOGGED_IN), ANY]),
+    Sub("login adduser logout", &[Network, UsesProxy, OwnsWritable("~/.npmrc")]),
+]);
+
+const NPM: Facts = &[
+    Spells(Npm.style()),
+    SHARED,
+    Opt("-c= --call=", PROGRAM),
+    Opt(Npm.options(), TEXT),
+    Opt(Npm.version(), INERT),
+    Sub("run run-script rum urn", SCRIPT),
+    Sub("exec x", RUNS),
+    REGISTRY,
+    Sub("init create", &[CODE, Nth(0, FETCHES)]),
+    Sub("install-test it install-ci-test cit doctor", FETCHES),
+    // It commits and tags.
+    Sub(
+        "version",
+        &[
+            CODE,
+            Opt("--no-git-tag-version", LOOKS),
+            Opt("--git-tag-version", &[Where(|on| on.shape() == "false", LOOKS)]),
+            Nth(0, &[Unless(Looks, &[GitWrite, Signs(Signing::IfConfigured)])]),
+        ],
+    ),
+    Sub("*", &[CODE]),
+];
+
+const PNPM: Facts = &[
+    SHARED,
+    Opt(Pnpm.options(), TEXT),
+    Sub("run run-script", SCRIPT),
+    Sub("exec", RUNS),
+    Sub("dlx create", DOWNLOADS_AND_RUNS),
+    Sub("install-test it self-update", FETCHES),
+    REGISTRY,
+    Like(RUNS),
+];
+
+const YARN: Facts = &[
+    SHARED,
+    Opt(Yarn.options(), TEXT),
+    Sub("run", SCRIPT),
+    Sub("exec", RUNS),
+    Sub("workspace", &[CODE, Sub("*", &[Sub("run", &[ANY]), ANY])]),
+    Sub("dlx create", DOWNLOADS_AND_RUNS),
+    Sub("npm", &[REGISTRY, ANY]),
+    Sub("upgrade-interactive", FETCHES),
+    REGISTRY,
+    Like(RUNS),
+];
+
+const BUN: Facts = &[
+    SHARED,
+    Opt(
+        "--cwd= -c= --config= -F= --filter= -e= --eval= -p= --print= --env-file= -r= --preload=",
+        TEXT,
+    ),
+    Sub("install i add a update ci upgrade create c", FETCHES),
+    Sub("run", RUNS),
+    Sub("x", NPX),
+    Sub("pm", &[REGISTRY, Sub("*", &[CODE])]),
+    REGISTRY,
+    Like(RUNS),
+];
+
+/// It nearly always runs the project's own copy of a tool. If it downloads, the proxy asks.
+const NPX: Facts = &[
+    Opt("-p= --package= -c= --call= --shell= --node-options=", PROGRAM),
+    Opt("-w= --workspace= --prefix= --registry= --cache=", TEXT),
+    Like(RUNS),
+];
+
+const DENO: Facts = &[
+    CODE,
+    HELP,
+    Sub("install i add cache upgrade outdated publish", FETCHES),
+    Sub("task", &[ANY]),
+    ANY,
+];
