@@ -1,0 +1,86 @@
+//! Access that belongs to no command: a redirect, a builtin's operand, a file tool, a connection.
+
+use camino::Utf8Path;
+use pari_grant::{Grant, HostPattern, Place, Tier};
+use pari_parts::Redirect;
+use pari_rules::Rule;
+
+use crate::survey::{Spot, Survey};
+use crate::wants::{Wants, covers};
+use crate::{Access, Judged, Policy, Reason, Verdict};
+
+impl Policy {
+    /// Judges a connection that waits at the proxy.
+    pub fn decide_host(&self, host: &HostPattern) -> Judged {
+        let need = Grant::Net(host.clone());
+        let mut judged =
+            Judged::new(vec!["connect".to_owned(), host.to_string()], "a command".to_owned());
+        judged.needs.insert(need.clone());
+        if let Some(rule) = self.host_denial(host) {
+            return judged
+                .refused(Reason::Limit { act: format!("reaches {host}"), rule: rule.clone() });
+        }
+        if covers(self.everywhere(), &need) {
+            return judged;
+        }
+        let suggestion = crate::suggest::host(host).map(Rule::AllowNet);
+        self.answer(Judged { suggestion, ..judged.asking([need].into(), None) })
+    }
+
+    /// Judges a file tool by the file that it opened. The caller sees to hidden `.env` files, and
+    /// to whether a read outside the project is in a read-only root.
+    pub fn decide_file(&self, access: Access, real: &Utf8Path, place: &Place) -> Judged {
+        let verb = if access == Access::Read { "read" } else { "write" };
+        let judged =
+            Judged::new(vec![verb.to_owned(), real.to_string()], "the file tool".to_owned());
+        let spot =
+            Spot { access, written: real.to_owned(), real: real.to_owned(), place: place.clone() };
+        let judged = match (self.path_refusal(&spot), place) {
+            (Some(reason), _) => judged.refused(reason),
+            (_, Place::Credential(_)) => judged.refused(Reason::Credential(self.shown(real))),
+            _ if access == Access::Read => judged,
+            (_, Place::Outside) => judged.refused(Reason::Outside(self.shown(real))),
+            _ if self.tier() == Tier::Full => judged,
+            (_, Place::Settings) => judged.asking([Grant::Settings].into(), Some(self.shown(real))),
+            (_, Place::Git) => judged.asking([Grant::GitWrite].into(), None),
+            _ => judged,
+        };
+        self.ask_always(self.answer(judged))
+    }
+}
+
+impl Survey<'_> {
+    /// A redirect's verdict, unless it is of no interest.
+    pub(crate) fn redirect(&self, redirect: &Redirect) -> Option<Judged> {
+        let (access, sign) =
+            if redirect.writes { (Access::Write, ">") } else { (Access::Read, "<") };
+        let spot = self.named(&redirect.target, redirect.folder.as_deref(), access)?;
+        let mut wants = Wants::default();
+        wants.touch(spot, self);
+        wants.strays.retain(|_| redirect.target.literal().is_some());
+        let argv = vec![sign.to_owned(), redirect.target.to_string()];
+        let judged = self.settle(Judged::new(argv, "a redirect".to_owned()), wants);
+        (judged.verdict != Verdict::Allow || !judged.blocked_writes.is_empty()).then_some(judged)
+    }
+
+    /// Judges by what every command has, as no command rule can give anything here.
+    pub(crate) fn settle(&self, mut judged: Judged, mut wants: Wants) -> Judged {
+        let everywhere = self.policy.everywhere();
+        judged.needs = wants.needs.clone();
+        if let Some(reason) = wants.refusal {
+            return judged.refused(reason);
+        }
+        for spot in &wants.credentials {
+            if !self.opens(everywhere, spot) {
+                let path = self.policy.shown(&spot.written);
+                let rule =
+                    if spot.access == Access::Read { Rule::AllowRead } else { Rule::AllowWrite };
+                let suggestion = (!path.as_str().contains('*')).then(|| rule(path.clone().into()));
+                return Judged { suggestion, ..judged.refused(Reason::Credential(path)) };
+            }
+            wants.needs.remove(&spot.need());
+        }
+        judged.blocked_writes = wants.blocked(&[everywhere]);
+        if wants.needs.is_empty() { judged } else { judged.asking(wants.needs, wants.settings) }
+    }
+}

@@ -1,0 +1,99 @@
+//! A whole line, a part at its gate, and the approval policy over both.
+
+use pari_grant::{Approval, Grants, Tier};
+use pari_parts::{Line, Part, Start};
+
+use crate::survey::Survey;
+use crate::wants::covers;
+use crate::{Decision, Facts, Judged, Policy, Reason, Verdict, part};
+
+impl Policy {
+    /// Judges every part and redirect of a line.
+    pub fn decide(&self, line: &Line, facts: &dyn Facts) -> Decision {
+        let survey = Survey::new(self, facts);
+        let judge = |(at, part)| part::judge(part, line.parts.get(at + 1), &survey);
+        let redirects = line.redirects.iter().filter(|_| self.tier() != Tier::Full);
+        let parts: Vec<Judged> = (line.parts.iter().enumerate().map(judge))
+            .chain(redirects.filter_map(|redirect| survey.redirect(redirect)))
+            .map(|judged| self.ask_always(self.answer(judged)))
+            .collect();
+        let redirects = &parts[line.parts.len()..];
+        let line_grants: Grants = redirects.iter().flat_map(|it| it.grants.clone()).collect();
+        let least = if self.approval == Approval::Always { Verdict::Ask } else { Verdict::Allow };
+        let verdict = parts.iter().map(|part| part.verdict).fold(least, Verdict::max);
+        Decision { verdict, parts, line_grants }
+    }
+
+    /// Judges a part again, with the words that it really has. `earlier` is its verdict from before
+    /// the line started, which was allowed, or asked and approved.
+    pub fn decide_at_gate(&self, part: &Part, earlier: &Judged, facts: &dyn Facts) -> Judged {
+        let survey = Survey::new(self, facts);
+        let mut now = part::judge(part, None, &survey);
+        // Without holes, the parts inside a `pari need` were judged with the line.
+        if now.verdict != Verdict::Deny && now.argv != earlier.argv {
+            for inner in self.within(part, &now).iter().map(|it| part::judge(it, None, &survey)) {
+                match inner.verdict {
+                    Verdict::Allow => {}
+                    Verdict::Ask => {
+                        now.asked_by.extend(inner.asked_by);
+                        (now.verdict, now.reason, now.suggestion) =
+                            (Verdict::Ask, inner.reason, None);
+                    }
+                    Verdict::Deny => {
+                        return Judged { subject: inner.subject, ..now.refused(inner.reason) };
+                    }
+                }
+            }
+        }
+        if now.verdict == Verdict::Ask && was_approved(&now, earlier) {
+            return Judged { verdict: Verdict::Allow, reason: Reason::Approved, ..now };
+        }
+        self.answer(now)
+    }
+
+    /// The parts inside a `pari need`, which have no gates of their own.
+    fn within(&self, part: &Part, judged: &Judged) -> Vec<Part> {
+        if judged.command == 0 {
+            return Vec::new();
+        }
+        let words: Vec<_> = judged.argv.iter().map(|word| pari_bash::quote(word)).collect();
+        let folder = part.folder.as_deref().unwrap_or(&self.project);
+        let line = Line::parse(&words.join(" "), Start { home: &self.home, folder });
+        line.into_iter().flat_map(|line| line.parts).filter(|it| it.within.is_some()).collect()
+    }
+
+    /// Lets `auto` or `never` answer a question.
+    pub(crate) fn answer(&self, judged: Judged) -> Judged {
+        let overruled = Some(self.approval);
+        match (judged.verdict, self.approval) {
+            (Verdict::Ask, Approval::Auto) if !judged.needs_person => {
+                Judged { verdict: Verdict::Allow, overruled, ..judged }
+            }
+            (Verdict::Ask, Approval::Never) => {
+                let reason = judged.reason.clone();
+                Judged { overruled, ..judged.refused(reason) }
+            }
+            _ => judged,
+        }
+    }
+
+    pub(crate) fn ask_always(&self, judged: Judged) -> Judged {
+        if self.approval != Approval::Always || judged.verdict == Verdict::Deny {
+            return judged;
+        }
+        Judged { verdict: Verdict::Ask, overruled: Some(self.approval), ..judged }
+    }
+}
+
+/// Whether the question that was answered said all that this one would.
+fn was_approved(now: &Judged, earlier: &Judged) -> bool {
+    let adds_nothing = now.missing.iter().all(|need| match now.needs_person {
+        true => earlier.missing.contains(need),
+        false => covers(&earlier.missing, need),
+    });
+    earlier.verdict != Verdict::Deny
+        && adds_nothing
+        && now.asked_by.iter().all(|rule| earlier.asked_by.contains(rule))
+        && (now.missing.is_empty() || now.unusual.is_none() || now.unusual == earlier.unusual)
+        && (now.doubt.is_none() || earlier.doubt.is_some())
+}

@@ -1,0 +1,54 @@
+//! What the decision has to be told about the machine.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_grant::{HostPattern, Place};
+
+/// The questions that a decision may ask. Paths are as a sandboxed command sees them.
+pub trait Facts {
+    /// The user's home folder.
+    fn home(&self) -> &Utf8Path;
+
+    /// The project's root.
+    fn project(&self) -> &Utf8Path;
+
+    /// An absolute path with its links followed, and what kind of place that is. The path may hold
+    /// `..`, and need not exist.
+    fn locate(&self, path: &Utf8Path) -> (Utf8PathBuf, Place);
+
+    /// Whether the program that this word names is one that no sandbox could have written, or is
+    /// not there at all.
+    fn is_trusted(&self, program: &str, folder: &Utf8Path) -> bool;
+
+    /// The repository that git would use from `folder`.
+    fn repository(&self, folder: &Utf8Path) -> Option<Repository>;
+
+    /// What git's `alias.NAME` stands for.
+    fn git_alias(&self, folder: &Utf8Path, name: &str) -> Option<String>;
+
+    /// Where a remote's name or URL leads, after `insteadOf`. `None` is the default remote.
+    fn git_remotes(&self, folder: &Utf8Path, remote: Option<&str>, push: bool) -> Vec<Remote>;
+}
+
+/// A git repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repository {
+    /// The git folder: the common one, for a linked work tree.
+    pub git: Utf8PathBuf,
+    /// The root of the work tree.
+    pub work_tree: Utf8PathBuf,
+    /// Whether this is the project's own repository, though its git folder may be outside.
+    pub is_projects: bool,
+}
+
+/// Where a git remote leads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remote {
+    /// `https://github.com`, the one place that gets the token.
+    Github,
+    /// Any host, over SSH.
+    Ssh(HostPattern),
+    /// Any other host.
+    Web(HostPattern),
+    /// A folder on this machine.
+    Local(Utf8PathBuf),
+}
