@@ -60,7 +60,12 @@ pub struct Store {
 
 impl Store {
     /// Touches no file.
-    pub fn new(locations: Locations) -> Self {
+    pub fn new(mut locations: Locations) -> Self {
+        locations.identity = pari_grant::normalize(&locations.identity);
+        // A folder stays the same project when `git init` makes it a repository.
+        if locations.identity.ends_with(".git") {
+            locations.identity.pop();
+        }
         Self { at: locations, held: Mutex::new(None) }
     }
 

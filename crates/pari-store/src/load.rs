@@ -175,13 +175,10 @@ impl Store {
         let (mut rules, mut settings) = (Vec::new(), Vec::new());
         for root in &self.at.outer_projects {
             let layer = Layer::read(&project_folder(root), Owner::Project)?;
-            // These can only narrow, so the identity needs no verifying.
-            for identity in [&root.join(".git"), root] {
-                if *identity != self.at.identity {
-                    let record = Record::find(&self.at.pari_home, identity)?;
-                    rules.extend(layer.compare(&record)?.0);
-                    settings.push(layer.accepted_settings(&record)?);
-                }
+            if *root != self.at.identity {
+                let record = Record::find(&self.at.pari_home, root)?;
+                rules.extend(layer.compare(&record)?.0);
+                settings.push(layer.accepted_settings(&record)?);
             }
             rules.extend(layer.rules.into_iter().filter(|it| can_narrow(&it.rule)));
             settings.push(layer.settings);

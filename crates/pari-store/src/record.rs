@@ -3,7 +3,7 @@
 //! Its first line is JSON, and the rest is the accepted copy of the rules, byte for byte:
 //!
 //! ```text
-//! {"version":1,"identity":"/code/app/.git","project":"/code/app","trust":"trusted",...}
+//! {"version":1,"identity":"/code/app","project":"/code/app","trust":"trusted",...}
 //! allow bash git push
 //! ```
 
@@ -46,11 +46,11 @@ impl Record {
         let (folder, name) = (pari_home.join(FOLDER), project_key(identity));
         let found = Folder::open(&folder, Owner::User)?.map(|folder| Self::read(&folder, &name));
         match found.transpose()?.flatten() {
-            Some(record) if record.identity == pari_grant::normalize(identity) => Ok(record),
+            Some(record) if record.identity == identity => Ok(record),
             Some(record) => Err(record.damaged()),
             None => Ok(Self {
                 version: VERSION,
-                identity: pari_grant::normalize(identity),
+                identity: identity.to_owned(),
                 project: identity.to_owned(),
                 trust: Trust::Untrusted,
                 settings: String::new(),
