@@ -63,7 +63,10 @@ impl PathPattern {
 
     /// Whether `path` is, or is below, something that this anchored pattern names.
     pub fn covers(&self, path: &Utf8Path) -> bool {
-        path.starts_with(self.root()) && (!self.is_glob() || self.matcher()(path))
+        // Compiling a glob is slow, and most paths lack some of the pattern's plain text.
+        let has_text = |text: &str| path.as_str().contains(text.trim_matches('/'));
+        let may_match = || self.0.as_str().split('*').all(has_text);
+        path.starts_with(self.root()) && (!self.is_glob() || (may_match() && self.matcher()(path)))
     }
 
     /// [`Self::covers`], compiled once for many paths.

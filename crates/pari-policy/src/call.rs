@@ -1,6 +1,7 @@
 //! The command that a part stands for: past `pari need`, and with git's aliases expanded.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use camino::Utf8Path;
 use pari_bash::Word;
@@ -33,13 +34,12 @@ impl<'a> Form<'a> {
 
     /// The subcommand's words, without the options between them.
     pub fn subcommand(&self) -> impl Iterator<Item = &Word> + Clone {
-        let places = self.profile.operands.iter().copied();
-        let end = self.profile.subcommand.end;
-        let start = self.profile.subcommand.start;
-        places
-            .take_while(move |&at| at < end)
-            .filter(move |&at| at >= start)
-            .map(|at| &self.argv[at])
+        let Range { start, end } = self.profile.subcommand;
+        // Python's `-m NAME` is a subcommand, though it is spelt as an option.
+        let is_module = move |at| at == start + 1 && self.argv[start].shape() == "-m";
+        let is_operand = |at| self.profile.operands.binary_search(&at).is_ok();
+        let places = (start..end).filter(move |&at| at == start || is_module(at) || is_operand(at));
+        places.map(|at| &self.argv[at])
     }
 
     /// Whether a rule may step over the options that come before the subcommand.
@@ -76,12 +76,8 @@ impl<'a> Form<'a> {
         }
         let words = pari_bash::split(&text)
             .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
-        let at = self
-            .argv
-            .iter()
-            .skip(self.profile.subcommand.start.max(1))
-            .position(|word| word.literal() == Some(name))?
-            + self.profile.subcommand.start.max(1);
+        let is_name = |&at: &usize| self.argv[at].literal() == Some(name);
+        let at = (self.profile.subcommand.start.max(1)..self.argv.len()).find(is_name)?;
         let mut argv = self.argv.to_vec();
         argv.splice(at..=at, words.into_iter().map(Word::from));
         Some(Self::new(argv))

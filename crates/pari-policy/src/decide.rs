@@ -30,20 +30,8 @@ impl Policy {
         let survey = Survey::new(self, facts);
         let mut now = part::judge(part, None, &survey);
         // Without holes, the parts inside a `pari need` were judged with the line.
-        if now.verdict != Verdict::Deny && now.argv != earlier.argv {
-            for inner in self.within(part, &now).iter().map(|it| part::judge(it, None, &survey)) {
-                match inner.verdict {
-                    Verdict::Allow => {}
-                    Verdict::Ask => {
-                        now.asked_by.extend(inner.asked_by);
-                        (now.verdict, now.reason, now.suggestion) =
-                            (Verdict::Ask, inner.reason, None);
-                    }
-                    Verdict::Deny => {
-                        return Judged { subject: inner.subject, ..now.refused(inner.reason) };
-                    }
-                }
-            }
+        if now.command > 0 && now.verdict != Verdict::Deny && now.argv != earlier.argv {
+            now = self.with_inner_parts(now, part, &survey);
         }
         if now.verdict == Verdict::Ask && was_approved(&now, earlier) {
             return Judged { verdict: Verdict::Allow, reason: Reason::Approved, ..now };
@@ -51,15 +39,24 @@ impl Policy {
         self.answer(now)
     }
 
-    /// The parts inside a `pari need`, which have no gates of their own.
-    fn within(&self, part: &Part, judged: &Judged) -> Vec<Part> {
-        if judged.command == 0 {
-            return Vec::new();
-        }
-        let words: Vec<_> = judged.argv.iter().map(|word| pari_bash::quote(word)).collect();
+    /// Holds a `pari need` to the rules for the parts inside it, which have no gates of their own.
+    fn with_inner_parts(&self, mut outer: Judged, part: &Part, survey: &Survey<'_>) -> Judged {
+        let words: Vec<_> = outer.argv.iter().map(|word| pari_bash::quote(word)).collect();
         let folder = part.folder.as_deref().unwrap_or(&self.project);
-        let line = Line::parse(&words.join(" "), Start { home: &self.home, folder });
-        line.into_iter().flat_map(|line| line.parts).filter(|it| it.within.is_some()).collect()
+        let line = match Line::parse(&words.join(" "), Start { home: &self.home, folder }) {
+            Ok(line) => line,
+            Err(error) => return outer.refused(Reason::BadRequest(error.to_string())),
+        };
+        for part in line.parts.iter().filter(|part| part.within.is_some()) {
+            let Judged { verdict, reason, subject, asked_by, .. } = part::judge(part, None, survey);
+            outer.asked_by.extend(asked_by);
+            match verdict {
+                Verdict::Allow => {}
+                Verdict::Ask => outer = Judged { verdict, reason, suggestion: None, ..outer },
+                Verdict::Deny => return Judged { subject, ..outer.refused(reason) },
+            }
+        }
+        outer
     }
 
     /// Lets `auto` or `never` answer a question.

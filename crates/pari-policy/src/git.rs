@@ -95,7 +95,7 @@ impl Wants {
         let (git, work_tree) = match call.creates.as_ref().or(call.git_dir.as_ref()) {
             Some(word) => (call.git_dir.as_ref().map_or_else(|| named(word), named), named(word)),
             None => {
-                target.repository = survey.facts.repository(&target.folder);
+                target.repository = survey.repository(&target.folder);
                 // An earlier part may yet make one here, perhaps as a work tree of the project.
                 self.undecided |= target.repository.is_none();
                 match &target.repository {
@@ -115,11 +115,13 @@ impl Wants {
         if is_projects || git.place != Place::Scratch {
             self.infer(Grant::GitWrite);
         }
+        self.refuse_if_closed(&git, survey);
         if !is_projects && !git.real.starts_with(&work_tree.real) {
             self.change(git, survey);
         }
         // A git write may update a work tree's tracked settings, and the sandbox reviews those.
-        if !matches!(work_tree.place, Place::Project | Place::Settings) {
+        let holds_project = is_projects && survey.policy.project.starts_with(&work_tree.real);
+        if !holds_project && !matches!(work_tree.place, Place::Project | Place::Settings) {
             self.change(work_tree, survey);
         }
     }

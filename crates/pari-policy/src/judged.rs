@@ -1,5 +1,6 @@
 //! What a decision says.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use camino::Utf8PathBuf;
@@ -55,13 +56,11 @@ pub struct Decision {
 impl Decision {
     /// The rules that "this repo" saves. `None` unless they end all of this line's asking.
     pub fn rules_to_save(&self) -> Option<Vec<Rule>> {
-        let mut rules = Vec::new();
-        for part in self.parts.iter().filter(|part| part.verdict == Verdict::Ask) {
-            let rule = part.rule_to_save()?;
-            if !rules.contains(rule) {
-                rules.push(rule.clone());
-            }
-        }
+        let asking = self.parts.iter().filter(|part| part.verdict == Verdict::Ask);
+        let mut rules =
+            asking.map(|part| part.rule_to_save().cloned()).collect::<Option<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        rules.retain(|rule| seen.insert(rule.clone()));
         (self.verdict == Verdict::Ask && !rules.is_empty()).then_some(rules)
     }
 }

@@ -68,9 +68,12 @@ pub(crate) fn allows(
     if as_written == Fit::Yes || subcommand.is_empty() {
         return as_written;
     }
-    if form.profile.unusual.is_none()
-        && in_place(shapes.clone(), false, form.subcommand()) == Fit::Yes
-    {
+    let ends_at_subcommand = in_place(shapes.clone(), false, form.subcommand()).max(in_place(
+        shapes.clone(),
+        false,
+        &form.argv[1..subcommand.end],
+    ));
+    if ends_at_subcommand == Fit::Yes && form.profile.unusual.is_none() {
         return Fit::Yes;
     }
     let past_options = in_place(shapes, rest, &form.argv[subcommand.start..]);

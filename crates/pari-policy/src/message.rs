@@ -79,10 +79,10 @@ impl Judged {
         let _ = match (&self.doubt, self.unusual) {
             _ if self.verdict == Verdict::Allow || self.missing.is_empty() => Ok(()),
             (Some(Doubt::Program(path)), _) => {
-                write!(message, "; no rule covers it, as a sandbox could have written {path}")
+                write!(message, "; no rule can cover it, as a sandbox could have written {path}")
             }
             (Some(Doubt::Variable(name)), _) => {
-                write!(message, "; no rule covers it, as the line sets {name}")
+                write!(message, "; no rule can cover it, as the line sets {name}")
             }
             (None, Some(unusual)) => write!(message, "; it {unusual}"),
             (None, None) => Ok(()),

@@ -111,12 +111,10 @@ struct Matches<'a> {
 impl<'a> Matches<'a> {
     fn of(call: &Call<'_>, folder: Option<&Utf8Path>, survey: &Survey<'a>) -> Self {
         let mut matches = Self::default();
-        let Survey { policy, facts, .. } = survey;
+        let policy = survey.policy;
         let program = call.meant.program();
-        let by_name = LazyCell::new(|| {
-            call.meant.profile.install
-                || facts.is_trusted(program, folder.unwrap_or(&policy.project))
-        });
+        let by_name =
+            LazyCell::new(|| call.meant.profile.install || survey.is_trusted(program, folder));
         for stated in policy.rules_for(program) {
             let Rule::AllowCommand { pattern, grants } = &stated.rule else { continue };
             let fit = |form| matching::allows(pattern, form, &policy.home, || *by_name);

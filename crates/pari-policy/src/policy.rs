@@ -5,8 +5,8 @@ use pari_grant::{Approval, Grant, Grants, HostPattern, Limits, PathPattern, Plac
 use pari_rules::{Rule, Stated, WordPattern};
 
 use crate::matching::base_name;
-use crate::survey::Spot;
-use crate::{Access, Reason};
+use crate::survey::{Spot, Survey};
+use crate::{Access, Facts, Reason};
 
 /// The rules, the tier and the approval policy of one run.
 #[derive(Debug)]
@@ -108,6 +108,13 @@ impl Policy {
     /// What every command has, within the [limits](Self::limits). Paths are absolute.
     pub fn everywhere(&self) -> &Grants {
         &self.everywhere
+    }
+
+    /// [`Self::everywhere`], less the paths that no rule opens: pari's state, settings to write,
+    /// and where a link in the project leads to a credential or to a write outside.
+    pub fn everywhere_checked(&self, facts: &dyn Facts) -> Grants {
+        let survey = Survey::new(self, facts);
+        self.everywhere.iter().filter(|grant| survey.is_sound(grant)).cloned().collect()
     }
 
     /// The command rules that might match `program`.

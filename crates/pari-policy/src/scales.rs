@@ -34,7 +34,8 @@ impl Scales<'_> {
         if let Some(reason) = &wants.refusal {
             return judged.refused(reason.clone());
         }
-        let mut given: Grants = self.allows.iter().flat_map(|allow| self.gives(allow)).collect();
+        let mut given: Grants =
+            self.allows.iter().flat_map(|allow| self.gives(allow.pattern, allow.grants)).collect();
         given.extend(self.form.profile.install.then_some(Grant::PackageNetwork));
         let mut missing = self.missing(&given);
         if let Some(spot) = self.closed_credential(&missing) {
@@ -134,22 +135,22 @@ impl Scales<'_> {
         grants
     }
 
-    fn gives(&self, allow: &Allow<'_>) -> Grants {
+    /// What a matching allow gives, with or without a list after `->`.
+    pub fn gives(&self, pattern: &Pattern, listed: Option<&Grants>) -> Grants {
         let Self { wants, survey, .. } = self;
-        let mut grants = match allow.grants {
+        let mut grants = match listed {
             Some(listed) => {
                 let anchored = listed.iter().map(|it| survey.anchored(it, &survey.policy.project));
                 anchored.filter(|grant| survey.is_sound(grant)).collect()
             }
-            None => self.inferred(allow.pattern),
+            None => self.inferred(pattern),
         };
         let own_needs = wants.needs.difference(&wants.requested);
-        grants.extend(own_needs.filter(|need| self.spells(allow.pattern, need)).cloned());
+        grants.extend(own_needs.filter(|need| self.spells(pattern, need)).cloned());
         grants
     }
 
-    /// What an allow without `->` gives.
-    pub fn inferred(&self, pattern: &Pattern) -> Grants {
+    fn inferred(&self, pattern: &Pattern) -> Grants {
         let mut grants = self.wants.inferred.clone();
         grants.extend((!self.form.profile.known).then_some(Grant::Network));
         if self.names_program(pattern) {
@@ -181,9 +182,8 @@ impl Scales<'_> {
     }
 
     fn doubt(&self) -> Option<Doubt> {
-        let Survey { policy, facts, .. } = self.survey;
         let program = self.form.program();
-        if !facts.is_trusted(program, self.part.folder.as_deref().unwrap_or(&policy.project)) {
+        if !self.survey.is_trusted(program, self.part.folder.as_deref()) {
             return Some(Doubt::Program(program.to_owned()));
         }
         let is_harmless = |Variable { name, value }: &Variable| {

@@ -7,7 +7,7 @@ use pari_needs::{Unusual, profile};
 use pari_rules::{Pattern, Rule};
 
 use crate::call::Form;
-use crate::matching::{self, Fit, base_name, is_flag};
+use crate::matching::{self, Fit, is_flag};
 use crate::scales::Scales;
 use crate::survey::{path_of, with_path};
 
@@ -36,11 +36,15 @@ impl Scales<'_> {
             None if profile.subcommand.is_empty() => masked(form)?,
             None => literal(form.argv[..1].iter().chain(form.subcommand()))?,
         };
+        let pattern = pattern.with_tilde(&policy.home);
         let is_valid = pattern.to_string().parse::<Pattern>().is_ok();
         if !is_valid || matching::allows(&pattern, form, &policy.home, || false) != Fit::Yes {
             return None;
         }
-        if !self.requested && hosts.is_none() && self.missing(&self.inferred(&pattern)).is_empty() {
+        if !self.requested
+            && hosts.is_none()
+            && self.missing(&self.gives(&pattern, None)).is_empty()
+        {
             return Some(Rule::AllowCommand { pattern, grants: None });
         }
 
@@ -129,11 +133,10 @@ fn pattern(mut words: Vec<String>, mut rest: bool) -> Pattern {
 
 /// The first `end` words, each as itself or as a wildcard.
 fn masks(form: &Form<'_>, end: usize) -> Vec<String> {
-    let is_python = base_name(form.program()).starts_with("python");
     let mask = |at: usize| {
         let text = form.argv[at].literal().unwrap_or(ANY_WORD);
         let option = form.argv[at - 1].literal().filter(|it| is_flag(it) && !it.contains('='));
-        let is_told = option.is_none_or(|it| TELLING.contains(&it) || (is_python && it == "-m"))
+        let is_told = option.is_none_or(|it| TELLING.contains(&it))
             || (form.profile.known && form.profile.operands.contains(&at))
             || text.starts_with(['/', '.']);
         let is_plain = text.chars().all(|c| c.is_alphanumeric() || "-_./+:@{}".contains(c));

@@ -1,12 +1,13 @@
 //! Looking at paths, within a budget.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
 use pari_grant::{Grant, Grants, PathPattern, Place, normalize};
 
-use crate::{Access, Facts, Policy};
+use crate::{Access, Facts, Policy, Repository};
 
 /// How many plain paths of one line are looked up, and as many with a hidden name in them. The
 /// rest are judged by their text, which can only cost a failed command: the sandbox stops it.
@@ -21,6 +22,28 @@ pub(crate) struct Survey<'a> {
     pub facts: &'a dyn Facts,
     plain: Cell<u32>,
     hidden: Cell<u32>,
+    places: Memory<(Utf8PathBuf, Place)>,
+    repositories: Memory<Option<Repository>>,
+    trusted: Memory<bool>,
+}
+
+/// Answers that cost system calls, which a long line would ask for again and again.
+struct Memory<T>(RefCell<BTreeMap<String, T>>);
+
+impl<T: Clone> Memory<T> {
+    fn new() -> Self {
+        Self(RefCell::default())
+    }
+
+    fn recall(&self, question: &str) -> Option<T> {
+        self.0.borrow().get(question).cloned()
+    }
+
+    fn answer(&self, question: &str, find_out: impl FnOnce() -> T) -> T {
+        self.recall(question).unwrap_or_else(|| {
+            self.0.borrow_mut().entry(question.to_owned()).insert_entry(find_out()).get().clone()
+        })
+    }
 }
 
 /// A path that a command reads or writes.
@@ -48,7 +71,29 @@ impl Spot {
 
 impl<'a> Survey<'a> {
     pub fn new(policy: &'a Policy, facts: &'a dyn Facts) -> Self {
-        Self { policy, facts, plain: Cell::new(LOOKUPS), hidden: Cell::new(LOOKUPS) }
+        Self {
+            policy,
+            facts,
+            plain: Cell::new(LOOKUPS),
+            hidden: Cell::new(LOOKUPS),
+            places: Memory::new(),
+            repositories: Memory::new(),
+            trusted: Memory::new(),
+        }
+    }
+
+    pub fn repository(&self, folder: &Utf8Path) -> Option<Repository> {
+        self.repositories.answer(folder.as_str(), || self.facts.repository(folder))
+    }
+
+    pub fn is_trusted(&self, program: &str, folder: Option<&Utf8Path>) -> bool {
+        let folder = folder.unwrap_or(&self.policy.project);
+        let question = format!("{folder}\0{program}");
+        self.trusted.answer(&question, || self.facts.is_trusted(program, folder))
+    }
+
+    fn locate(&self, path: &Utf8Path) -> (Utf8PathBuf, Place) {
+        self.places.answer(path.as_str(), || self.facts.locate(path))
     }
 
     /// What `word` names from `folder`. Of a word with holes, that is the folder before them.
@@ -68,18 +113,19 @@ impl<'a> Survey<'a> {
         let below = in_project.unwrap_or(&written).as_str();
         let is_hidden = below.starts_with('.') || below.contains("/.");
         let budget = if is_hidden { &self.hidden } else { &self.plain };
-        let (real, place) = match budget.replace(budget.get().saturating_sub(1)) {
+        let look_up = || match budget.replace(budget.get().saturating_sub(1)) {
             0 if in_project.is_some() => (written.clone(), Place::Project),
             0 if written.starts_with("/tmp") => (written.clone(), Place::Scratch),
             0 => (written.clone(), Place::Outside),
-            _ => self.facts.locate(path),
+            _ => self.locate(path),
         };
+        let (real, place) = self.places.recall(path.as_str()).unwrap_or_else(look_up);
         Spot { access, written, real, place }
     }
 
     /// A place to write that a grant hangs on, and so is looked up whatever the budget.
     pub fn located(&self, path: &Utf8Path) -> Spot {
-        let (real, place) = self.facts.locate(path);
+        let (real, place) = self.locate(path);
         Spot { access: Access::Write, written: normalize(path), real, place }
     }
 
@@ -87,7 +133,7 @@ impl<'a> Survey<'a> {
     /// not, nor does a link that a command could have made.
     pub fn spells_credential(&self, path: &Utf8Path) -> bool {
         let Policy { home, project, .. } = self.policy;
-        match self.facts.locate(path).1 {
+        match self.locate(path).1 {
             Place::Credential(entry) => {
                 path.starts_with(entry) || (path.starts_with(home) && !path.starts_with(project))
             }
@@ -108,12 +154,18 @@ impl<'a> Survey<'a> {
 
     /// Whether a rule's grant may be honoured, wherever its links lead by now.
     pub fn is_sound(&self, grant: &Grant) -> bool {
-        path_of(grant).is_none_or(|path| match self.facts.locate(path.root()).1 {
+        let Some(root) = path_of(grant).map(PathPattern::root) else { return true };
+        let only_reads = matches!(grant, Grant::Read(_));
+        let (real, place) = self.locate(root);
+        match place {
             Place::State => false,
-            Place::Credential(_) => self.spells_credential(path.root()),
-            Place::Settings => !matches!(grant, Grant::Write(_)),
-            _ => true,
-        })
+            Place::Credential(_) => self.spells_credential(root),
+            Place::Settings => only_reads,
+            // Any command can make a link in the project, and so choose where it leads.
+            Place::Git => only_reads || real == root,
+            Place::Outside => only_reads || !root.starts_with(&self.policy.project),
+            Place::Project | Place::Scratch => true,
+        }
     }
 
     pub fn anchored(&self, grant: &Grant, folder: &Utf8Path) -> Grant {

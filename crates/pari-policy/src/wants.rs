@@ -147,7 +147,7 @@ impl Wants {
 
     /// Notes what follows from reading or writing `spot`.
     pub fn touch(&mut self, spot: Spot, survey: &Survey<'_>) {
-        self.refusal = self.refusal.take().or_else(|| survey.policy.path_refusal(&spot));
+        self.refuse_if_closed(&spot, survey);
         match spot.place {
             Place::Credential(_) => {
                 let is_spelt = survey.spells_credential(&spot.written);
@@ -201,6 +201,10 @@ impl Wants {
     pub fn forget(&mut self, need: &Grant) {
         self.inferred.remove(need);
         self.needs.remove(need);
+    }
+
+    pub fn refuse_if_closed(&mut self, spot: &Spot, survey: &Survey<'_>) {
+        self.refusal = self.refusal.take().or_else(|| survey.policy.path_refusal(spot));
     }
 
     pub fn reach(&mut self, host: &HostPattern, survey: &Survey<'_>) {

@@ -29,6 +29,17 @@ impl Pattern {
         pattern
     }
 
+    /// The same words, with `~` for the `home` in those that are paths below it.
+    pub fn with_tilde(&self, home: &Utf8Path) -> Self {
+        let mut pattern = Self { packed: Vec::new(), rest: self.rest };
+        for word in self.words() {
+            let below = word.shape.strip_prefix(home.as_str());
+            let below = below.filter(|below| !word.home && below.starts_with('/'));
+            pattern.push_word(below.unwrap_or(word.shape), word.home || below.is_some());
+        }
+        pattern
+    }
+
     /// The same words, then a trailing `*`.
     pub fn with_rest(self) -> Self {
         Self { rest: true, ..self }

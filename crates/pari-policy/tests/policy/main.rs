@@ -1,0 +1,9 @@
+//! The decision, on a made-up machine.
+#![allow(clippy::unwrap_used, missing_docs, reason = "tests")]
+
+mod fixtures;
+mod machine;
+mod model;
+mod pitfalls;
+mod properties;
+mod run_time;
