@@ -57,7 +57,7 @@ pub(crate) fn clean_setting(setting: &Setting) -> Option<Setting> {
     let value = setting.text();
     let is_literal = !is_switch(value.as_bytes()) && !is_reference(value.as_bytes());
     let is_credential = match (section, name) {
-        (_, "extraheader" | "smtppass" | "pass") => true,
+        (_, "auth" | "extraheader" | "key" | "pass" | "pat" | "smtppass") => true,
         // A command that prints a login: no pattern finds every way to write one.
         ("credential", "helper") => {
             (value.contains("echo") || value.contains("printf")) && !value.contains('$')
@@ -126,7 +126,12 @@ impl Cleaner<'_> {
         let settings: Vec<Setting> = Settings::new(&text).map_while(Result::ok).collect();
         let is_changed = self.settings(&settings, path, depth) != settings;
         // The text is searched too, for secrets in comments or after an error.
-        if is_changed || scan::secrets(&text).next().is_some() || self.is_hidden(path) {
+        let is_stray = |found: scan::Found| {
+            let next = settings.partition_point(|setting| setting.span.end <= found.span.start);
+            let secret = String::from_utf8_lossy(&text[found.span]);
+            settings.get(next).is_none_or(|setting| !setting.text().contains(&*secret))
+        };
+        if is_changed || scan::secrets(&text).any(is_stray) || self.is_hidden(path) {
             self.replace(path, depth);
         }
     }

@@ -50,8 +50,8 @@ const LOGIN_OPTIONS: &[&str] = &["-u", "--user", "--proxy-user", "--auth"];
 const TAKES_PASSWORD: &[&str] =
     &["login", "mariadb", "mysql", "mysqladmin", "mysqldump", "sshpass"];
 
-/// No secret is longer. The bound keeps the search linear.
-const REACH: usize = 16 << 10;
+/// How far to look for what may turn out to be no login. The bound keeps the search linear.
+const MAX_LOGIN: usize = 512;
 
 /// A secret in a text.
 pub(crate) struct Found {
@@ -77,7 +77,7 @@ pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
                 let itself = shaped(word, &text[start..]).map(|span| shift(span, start));
                 let attached = takes_password && word.len() > 2 && word.starts_with(b"-p");
                 let announces = is_one_of(before, &["set"]) || word.starts_with(b"--");
-                itself.or(attached.then_some(start + 2..at + value(after).end)).or_else(|| {
+                itself.or(attached.then(|| start + 2..at + value(after).end)).or_else(|| {
                     let span = match takes_password && word == b"-p" {
                         true => spaced_value(after),
                         false => named_value(word, after, announces, in_path),
@@ -168,7 +168,7 @@ fn login(text: &[u8]) -> Option<Range<usize>> {
         // What follows the colon is no port, so the slash is part of a password.
         let port = &authority[authority.iter().position(|&byte| byte == b':')? + 1..];
         let is_port = authority.starts_with(b"[") || port.first().is_none_or(u8::is_ascii_digit);
-        (!is_port).then(|| last_at(&text[..run(&text[..text.len().min(256)], in_url)]))?
+        (!is_port).then(|| last_at(&text[..run(&text[..text.len().min(MAX_LOGIN)], in_url)]))?
     })?;
     let (user, password) = text[..end].split_at(run(&text[..end], |byte| byte != b':'));
     let is_token = shaped(user, user).is_some() || (user.len() >= 20 && looks_random(user));
@@ -178,6 +178,7 @@ fn login(text: &[u8]) -> Option<Range<usize>> {
 /// The secret that `name` introduces: `NAME=x`, `"name": "x"`, `Name: x`, `--name x`, `Bearer x`.
 fn named_value(name: &[u8], after: &[u8], announces: bool, in_path: bool) -> Option<Range<usize>> {
     if is_one_of(name, LOGIN_OPTIONS) {
+        let after = &after[..after.len().min(MAX_LOGIN)];
         let span = after.starts_with(b"=").then(|| shift(value(&after[1..]), 1));
         let span = span.or_else(|| spaced_value(after))?;
         let colon = span.start + after[span.clone()].iter().position(|&byte| byte == b':')?;
@@ -201,7 +202,7 @@ fn named_value(name: &[u8], after: &[u8], announces: bool, in_path: bool) -> Opt
         _ => return (announces && marks()).then(|| spaced_value(after))?,
     };
     let mut span = marks().then(|| shift(value(&after[start..]), start))?;
-    if is_header() {
+    if is_header() && is_literal(&after[span.clone()]) {
         if is_one_of(&after[span.clone()], &["basic", "bearer", "token"]) {
             return spaced_value(&after[span.end..]).map(|rest| shift(rest, span.end));
         }
@@ -224,11 +225,10 @@ fn is_literal(value: &[u8]) -> bool {
 
 /// The quoted or bare value at the start of `text`, without its quotes.
 fn value(text: &[u8]) -> Range<usize> {
-    let text = &text[..text.len().min(REACH)];
     let (quote, start) = match text {
         [b'\\', quote @ b'"', ..] => ([b'\\', *quote], 2),
         [quote @ (b'"' | b'\''), ..] => ([*quote; 2], 1),
-        [b'$', b'(', ..] => return 0..0,
+        [b'$', b'(' | b'{', ..] => return 0..0,
         _ => {
             let bare = |byte: u8| !byte.is_ascii_whitespace() && !b"\"'`;&|<>)".contains(&byte);
             return 0..run(text, bare);

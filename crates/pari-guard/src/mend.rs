@@ -52,7 +52,7 @@ impl<'a> Mender<'a> {
         let kept = self.move_away(path, planted, kept)?;
         // The same link again would lead to the same harm.
         let old_link = self.accepted.get(path.as_os_str()).and_then(|old| old.link.as_ref());
-        if !old_link.zip(planted.link.as_ref()).is_some_and(|(old, new)| old.target == new.target) {
+        if old_link.zip(planted.link.as_ref()).is_none_or(|(old, new)| old.target != new.target) {
             self.put_back(path)?;
         }
         Ok(Outcome::Moved(kept))
