@@ -93,14 +93,29 @@ fn operands(manager: Manager, argv: &[Word], start: usize) -> Option<Vec<usize>>
         let version =
             if manager == Manager::Cargo && !operands.is_empty() { "" } else { manager.version() };
         let table = |option: Spelling<'_>| {
-            let describes = option.find_in("-h --help").or_else(|| option.find_in(version));
+            let describes = option.find_in("-h --help --list").or_else(|| option.find_in(version));
             Some((describes.or_else(|| option.find_in(manager.options()))?, describes.is_some()))
         };
         match scanner.next(table) {
             Some(Argument::Option(Some(true), _)) => return None,
+            // npm also reads `-prefix DIR` as `--prefix DIR`, so what follows may be a value.
+            Some(Argument::Option(None, _))
+                if manager == Manager::Npm
+                    && operands.is_empty()
+                    && is_long_with_one_dash(&argv[scanner.position() - 1]) =>
+            {
+                return None;
+            }
             Some(Argument::Option(..)) => {}
+            // npm lets a flag take `true` or `false` as the next word.
+            Some(Argument::Operand(_, word))
+                if manager == Manager::Npm && is_listed(word.shape(), "true false") => {}
             Some(Argument::Operand(index, _)) => operands.push(index),
             None => return Some(operands),
         }
     }
+}
+
+fn is_long_with_one_dash(option: &Word) -> bool {
+    !option.shape().starts_with("--") && option.shape().len() > "-ddd".len()
 }

@@ -53,7 +53,7 @@ impl Manager {
     }
 
     /// The options that can stand before its subcommand and take a value, and the flags that
-    /// would otherwise pass for abbreviations of them.
+    /// would otherwise pass for abbreviations of them. The usual ones come first.
     pub const fn options(self) -> &'static str {
         match self {
             Self::Pip => {
@@ -63,7 +63,8 @@ impl Manager {
                  --resume-retries= -r= -c= -e= -t= -i= -f= -d= -w= -C="
             }
             Self::Npm => {
-                "-C= --prefix= -w= --workspace= --registry= --loglevel= --cache= --userconfig= \
+                "-g -D --json --silent --no-audit --no-fund --ignore-scripts --save-dev \
+                 -C= --prefix= -w= --workspace= --registry= --loglevel= --cache= --userconfig= \
                  --global --save --audit --diff= --git= --local --ws --all --force --long --dev \
                  --access= --also= --audit-level= --auth-type= --before= --ca= --cache-max= \
                  --cache-min= --cafile= -c= --call= --cert= --cidr= --cpu= --depth= \
@@ -79,7 +80,13 @@ impl Manager {
                  --provenance-file= --proxy= --replace-registry-host= --save-prefix= \
                  --sbom-format= --sbom-type= --scope= --script-shell= --searchexclude= \
                  --searchlimit= --searchopts= --searchstaleness= --shell= --tag= \
-                 --tag-version-prefix= --umask= --user-agent= --viewer= --which="
+                 --tag-version-prefix= --umask= --user-agent= --viewer= --which= --enjoy-by= \
+                 --_auth= --allow-directory= --allow-file= --allow-git= --allow-remote= \
+                 --allow-scripts= --expires= --init.author.email= --init.author.name= \
+                 --init.author.url= --init.license= --init.module= --init.version= --name= \
+                 --min-release-age= --min-release-age-exclude= --orgs= --orgs-permission= \
+                 --packages= --packages-and-scopes-permission= --password= --scopes= \
+                 --token-description="
             }
             Self::Pnpm => {
                 "-F= --filter= --filter-prod= -C= --dir= --prefix= --registry= --loglevel= \
@@ -111,7 +118,7 @@ impl Manager {
         match self {
             Self::Npm => "-v --version --versions -H --usage",
             Self::Pnpm | Self::Yarn => "-v --version",
-            Self::Cargo => "-V --version --list",
+            Self::Cargo => "-V --version",
             Self::Pip | Self::Poetry | Self::Uv => "-V --version",
         }
     }

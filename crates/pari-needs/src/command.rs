@@ -2,6 +2,7 @@
 
 use pari_install::options::{Argument, Scanner, Spelling, Style, Takes, is_listed};
 
+use crate::Unusual;
 use crate::fact::{Fact, Facts};
 use crate::reading::Reading;
 
@@ -65,7 +66,7 @@ impl<'a> Reading<'a> {
             Fact::OptionsEndAfter(count) => Some(*count),
             _ => None,
         });
-        self.operands.clear();
+
         while let Some(argument) = scanner.next(|spelling| chain.option(spelling)) {
             match argument {
                 Argument::Option(Some([Fact::Second(facts)]), _) => {
@@ -74,8 +75,8 @@ impl<'a> Reading<'a> {
                 Argument::Option(Some(facts), value) => self.apply(facts, value),
                 Argument::Option(None, value) => self.unlisted.extend(value),
                 Argument::Operand(index, word) => {
-                    self.profile.operands.push(index);
                     if Some(index) > last_subcommand {
+                        self.profile.operands.push(index);
                         self.operands.push(word.into());
                     }
                     if Some(index) >= last_subcommand && Some(self.operands.len()) == limit {
@@ -105,8 +106,18 @@ impl<'a> Reading<'a> {
     /// Follows the subcommands, and returns the last one's index.
     fn subcommands(&mut self, chain: &mut Chain, mut scanner: Scanner<'a>) -> Option<usize> {
         let mut last = None;
+        let is_greedy =
+            chain.find(|fact| matches!(fact, Fact::GreedyOptions).then_some(())).is_some();
+        let mut is_doubtful = false;
         while chain.has_subcommands() {
             match scanner.next(|spelling| chain.option(spelling)) {
+                Some(Argument::Option(None, _)) if is_greedy => {
+                    is_doubtful = true;
+                    let option = self.argv[scanner.position() - 1].shape();
+                    if option.len() == 2 || option.starts_with("--") && !option.contains('=') {
+                        scanner.word();
+                    }
+                }
                 Some(Argument::Option(..)) => {}
                 Some(Argument::Operand(index, word)) => {
                     // rustup's `+toolchain` stands before cargo's subcommand.
@@ -119,7 +130,11 @@ impl<'a> Reading<'a> {
                     }
                     let range = &mut self.profile.subcommand;
                     *range = if range.start == range.end { index } else { range.start }..index + 1;
+                    self.profile.operands.push(index);
                     last = Some(index);
+                    if is_doubtful {
+                        self.unusual(Unusual::HidesSubcommand);
+                    }
                 }
                 None => break,
             }

@@ -17,6 +17,8 @@ pub(crate) type Facts = &'static [Fact];
 pub(crate) enum Fact {
     /// The program spells its options in this style.
     Spells(Style),
+    /// Before the subcommand, an unlisted option takes the next word, as in programs built on cobra.
+    GreedyOptions,
     /// From this many operands on, every word is an operand.
     OptionsEndAfter(usize),
     /// Options, and what they mean here and in every subcommand.

@@ -22,11 +22,14 @@ pub use spellings::spellings;
 /// What the words of a command say about it. The program is told by its name without the folder.
 pub fn profile(argv: &[Word]) -> Profile {
     let profile = tables::read(argv).finish();
+    // The tables count the `-m pip` of `python -m pip install` as part of the subcommand.
+    let start = profile.subcommand.clone().next();
     match pari_install::classify(argv) {
         Some(install) => Profile {
             known: true,
             install: true,
-            subcommand: install.subcommand,
+            subcommand: install.subcommand.start.min(start.unwrap_or(usize::MAX))
+                ..install.subcommand.end,
             needs: [Grant::PackageNetwork].into(),
             uses_proxy: true,
             operands: profile.operands,

@@ -57,6 +57,8 @@ pub enum Unusual {
     ApiWrite,
     /// An option, setting or address that names a program to run.
     NamesProgram,
+    /// An option that pari does not know stands before the subcommand, and may hide the real one.
+    HidesSubcommand,
 }
 
 /// Reads after "it": "it is a forced push".
@@ -68,6 +70,7 @@ impl fmt::Display for Unusual {
             Self::MirroringPush => "is a mirroring push",
             Self::ApiWrite => "writes through the API",
             Self::NamesProgram => "can name a program to run",
+            Self::HidesSubcommand => "has an unknown option before its subcommand",
         })
     }
 }

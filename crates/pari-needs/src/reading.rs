@@ -46,6 +46,7 @@ impl<'a> Reading<'a> {
         let count = self.operands.len();
         match fact {
             Fact::Spells(_)
+            | Fact::GreedyOptions
             | Fact::OptionsEndAfter(_)
             | Fact::Opt(..)
             | Fact::Second(_)
@@ -156,7 +157,8 @@ impl<'a> Reading<'a> {
     /// Notes each path that a word of unknown meaning may hold: `PATH`, `@PATH` or `key=PATH`.
     pub fn may_open(&mut self, word: Value<'a>) {
         let assigned = word.split_once('=').filter(|(key, _)| !key.contains([' ', '\n']));
-        for value in [word].into_iter().chain(assigned.map(|(_, value)| value)) {
+        let whole = Some(word).filter(|word| !word.shape().starts_with('-'));
+        for value in whole.into_iter().chain(assigned.map(|(_, value)| value)) {
             self.profile.mentions.extend(path(value.strip_prefix("@").or(Some(value))));
         }
     }
@@ -167,6 +169,8 @@ impl<'a> Reading<'a> {
             return Profile { known: !self.runs_code, subcommand, operands, ..Profile::default() };
         }
         if self.runs_code {
+            // Code that the project chooses is not the program that a rule names.
+            self.profile.owns.clear();
             take(&mut self.unlisted).into_iter().for_each(|value| self.may_open(value));
         }
         self.profile.mentions.dedup();

@@ -101,6 +101,8 @@ const CLUSTER: Facts = &[Unless(Looks, &[CALLS, Unless(Given, &[Owns("~/.kube")]
 const KUBECONFIG: Fact = Opt("--kubeconfig=", &[Set(Given), Reads, Like(PROGRAM)]);
 
 const KUBECTL: Facts = &[
+    GreedyOptions,
+    Opt("--insecure-skip-tls-verify", TEXT),
     HELP,
     KUBECONFIG,
     Opt("--client", LOOKS),
@@ -130,6 +132,8 @@ const KUBECTL: Facts = &[
 const CHARTS: Facts = &[CALLS, MayRead("~/.config/helm")];
 
 const HELM: Facts = &[
+    GreedyOptions,
+    Opt("--debug", TEXT),
     HELP,
     KUBECONFIG,
     Opt("-f= --values=", READS),

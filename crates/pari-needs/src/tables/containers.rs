@@ -1,5 +1,6 @@
 //! Container clients. Their daemon does the work, outside the sandbox, so its socket is the need.
 
+use pari_bash::Word;
 use pari_grant::Grant;
 use pari_install::options::Value;
 
@@ -32,7 +33,7 @@ fn daemon<'a>(reading: &mut Reading<'a>, address: Value<'a>) {
 /// `SOURCE:TARGET[:MODE]`: the daemon opens the source.
 fn volume<'a>(reading: &mut Reading<'a>, volume: Value<'a>) {
     match volume.split_once(':') {
-        Some((source, _)) if !source.contains(pari_bash::Word::HOLE) => {
+        Some((source, _)) if !source.contains(Word::HOLE) => {
             reading.profile.mentions.push(source.into())
         }
         _ => reading.apply(READS, Some(volume)),
@@ -60,6 +61,7 @@ const BUILDS: Facts =
 const COMPOSE: Facts = &[
     Opt("-f= --file= --env-file= --project-directory=", READS),
     Opt("-p= --project-name= --profile= --ansi= --progress= --parallel=", TEXT),
+    Opt("--dry-run --compatibility --all-resources", TEXT),
     Sub("version config help", INERT),
     Sub("run exec", STARTS),
     Sub("logs rm", &[Opt("-f", TEXT)]),
@@ -68,6 +70,8 @@ const COMPOSE: Facts = &[
 ];
 
 const CLIENT: Facts = &[
+    GreedyOptions,
+    Opt("-D --debug --tls --tlsverify --remote", TEXT),
     ABOUT,
     Opt("-H= --host= --url=", &[Set(Redirected), Parse(daemon)]),
     // Its settings name credential helpers and plugin folders.

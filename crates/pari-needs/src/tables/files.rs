@@ -1,6 +1,6 @@
 //! Programs that change files. They need nothing; the tables tell which paths they write.
 
-use pari_install::options::{Style, Value};
+use pari_install::options::Value;
 
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
@@ -78,7 +78,7 @@ const TAR: Facts = &[
 ];
 
 /// The paths come first, and the expression starts at the first test.
-const FIND: Facts = &[Spells(Style::Whole), Then(starting_points)];
+const FIND: Facts = &[Then(starting_points)];
 
 fn starting_points(reading: &mut Reading<'_>) {
     let words =

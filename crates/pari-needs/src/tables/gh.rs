@@ -4,7 +4,7 @@ use pari_bash::Word;
 use pari_install::options::Value;
 
 use super::git::remote::{CREATES, CREATES_NAMESAKE};
-use crate::Unusual::ApiWrite;
+use crate::Unusual::{ApiWrite, ForcedPush};
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;
@@ -21,6 +21,7 @@ const EACH_CALLS: Fact = Sub("*", CALLS);
 const USES_GIT: Facts = &[GitWrite, DefaultRemote];
 
 const GH: Facts = &[
+    GreedyOptions,
     Opt("--help", INERT),
     Opt("-R= --repo= --hostname= --json= -q= --jq= --template= --body= --title= --search=", TEXT),
     Opt("--body-file= --notes-file= --env-file=", READS),
@@ -109,7 +110,15 @@ const REPO: Facts = &[
             GIT_FLAGS,
         ],
     ),
-    Sub("sync", &[Like(CALLS), Opt("-b= --branch= -s= --source=", TEXT), Missing(0, USES_GIT)]),
+    Sub(
+        "sync",
+        &[
+            Like(CALLS),
+            Opt("--force", &[Is(ForcedPush)]),
+            Opt("-b= --branch= -s= --source=", TEXT),
+            Missing(0, USES_GIT),
+        ],
+    ),
     Sub("set-default", &[Like(CALLS), Opt("-v --view", LOOKS), Unless(Looks, GIT_WRITE)]),
     Sub("rename", &[Like(CALLS), GitWrite]),
     Sub("edit", &[Like(CALLS), Opt("-h= -d=", TEXT)]),
@@ -174,7 +183,10 @@ fn query<'a>(reading: &mut Reading<'a>, field: Value<'a>) {
     let may_mutate = match field.split_once('=') {
         Some(("query", document)) => document.literal().is_none_or(|text| {
             let mut names = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            text.starts_with('@') || names.any(|name| name == "mutation")
+            // gh fills in a file for `@FILE`, and the branch's name for its placeholder.
+            let is_filled_in =
+                text.starts_with('@') || text.contains("{branch}") || text.contains(":branch");
+            is_filled_in || names.any(|name| name == "mutation")
         }),
         Some((key, _)) => key.contains(Word::HOLE),
         None => true,

@@ -30,5 +30,8 @@ const HUSKY: Facts =
 const LEFTHOOK: Facts = &[HELP, Sub("install uninstall add", SETS_UP), Sub("*", &[CODE])];
 
 /// The same programs behind a runner, as in `npx husky` and `uv run pre-commit install`.
-pub(super) const BEHIND_RUNNER: Fact =
-    Like(&[Sub("pre-commit", PRE_COMMIT), Sub("husky", HUSKY), Sub("lefthook", LEFTHOOK)]);
+pub(super) const BEHIND_RUNNER: Fact = Like(&[
+    Sub("pre-commit", &[RunsCode, Like(PRE_COMMIT)]),
+    Sub("husky", &[RunsCode, Like(HUSKY)]),
+    Sub("lefthook", &[RunsCode, Like(LEFTHOOK)]),
+]);

@@ -19,16 +19,17 @@ use pari_bash::Word;
 use pari_install::{program, python_module};
 
 use crate::fact::Fact::{self, *};
-use crate::fact::Facts;
+use crate::fact::Mark::Looks;
+use crate::fact::{Facts, NETWORK};
 use crate::reading::Reading;
 
 /// Code that no table describes: any word may be a path.
 const CODE: Fact = Like(&[RunsCode, Each(0, MAY_OPEN)]);
 const MAY_OPEN: Facts = &[Parse(|reading, word| reading.may_open(word))];
 /// A subcommand that downloads, and may run what it downloads or the project's own code.
-const FETCHES: Facts = &[CODE, UsesProxy, Unless(crate::fact::Mark::Looks, &[Network])];
+const FETCHES: Facts = &[CODE, UsesProxy, Unless(Looks, NETWORK)];
 /// The operand names a script or program, and every later word is that one's.
-const RUNS: Facts = &[CODE, hooks::BEHIND_RUNNER, Sub("*", &[OptionsEndAfter(0)])];
+const RUNS: Facts = &[hooks::BEHIND_RUNNER, Sub("*", &[CODE, OptionsEndAfter(0)]), Else(&[CODE])];
 
 pub(crate) fn read(argv: &[Word]) -> Reading<'_> {
     let mut reading = Reading::new(argv);
@@ -36,6 +37,7 @@ pub(crate) fn read(argv: &[Word]) -> Reading<'_> {
         // `-m NAME` counts as a subcommand, so that `python -m pytest` can be allowed as one.
         let is_attached = argv[index].shape() != module;
         reading.profile.subcommand = index - usize::from(!is_attached)..index + 1;
+        reading.profile.operands.push(index);
         reading.apply(&[RunsCode], None);
         reading.command(python::module(module).unwrap_or(&[CODE]), index + 1);
         return reading;

@@ -49,6 +49,7 @@ pub(super) const CONFIG: Facts = &[
     Opt("-l --list --get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool", LOOKS),
     Opt("--unset --unset-all --remove-section", CHANGES),
     Opt("-e --edit --rename-section", &[Set(Changes), Like(PROGRAM)]),
+    Each(0, &[Parse(|reading, word| reading.profile.undecided |= word.literal().is_none())]),
     Opt("--blob= -t= --type= --default= --comment= --value= --url=", TEXT),
     Sub("get list", &[]),
     Sub("set", &[Like(WRITE), Then(assignment)]),

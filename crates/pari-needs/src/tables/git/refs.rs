@@ -19,7 +19,7 @@ const BRANCH: Facts = &[
     Opt("-a --all -r --remotes --show-current", LOOKS),
     Opt("-d -D --delete -m -M --move -c -C --copy", CHANGES),
     Opt("-u= --set-upstream-to= --unset-upstream --edit-description", CHANGES),
-    Opt("-t? --track --force", TEXT),
+    Opt("-t? --track --force --set-upstream", TEXT),
     Like(LISTS),
 ];
 

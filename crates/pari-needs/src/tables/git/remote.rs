@@ -49,7 +49,11 @@ const PUSH: Facts = &[
     Opt("-n --dry-run", LOOKS),
     Opt("--repo=", REMOTE),
     Opt("--signed", &[Signs(Signing::Always)]),
-    Opt("-o= --push-option= --recurse-submodules=", TEXT),
+    Opt(
+        "--recurse-submodules=",
+        &[Where(|how| !matches!(how.shape(), "no" | "check"), SUBMODULES)],
+    ),
+    Opt("-o= --push-option=", TEXT),
     Like(FIRST_IS_REMOTE),
     Each(1, REFSPEC),
     PUSHES,
@@ -185,7 +189,16 @@ pub(crate) const LFS: Facts = &[
         "prune",
         &[Opt("-d --dry-run", LOOKS), Opt("-c --verify-remote", &[DefaultRemote]), UNLESS_LOOKING],
     ),
-    Sub("migrate", &[Sub("info", &[]), Sub("*", GIT_WRITE)]),
+    // It fetches first, to learn what is not pushed yet.
+    Sub(
+        "migrate",
+        &[
+            Opt("--skip-fetch --everything --no-rewrite", LOOKS),
+            Unless(Looks, &[GitWrite, DefaultRemote]),
+            Sub("info", &[]),
+            Sub("*", GIT_WRITE),
+        ],
+    ),
     Sub("checkout dedup", GIT_WRITE),
     ANY,
 ];
