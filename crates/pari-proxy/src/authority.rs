@@ -91,6 +91,7 @@ fn certificate(name: &str, hosts: &[String]) -> Result<CertificateParams, rcgen:
 }
 
 /// Named outright, so that a program that embeds pari can have another default.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no long C build")]
 pub(crate) fn cryptography() -> Arc<CryptoProvider> {
     Arc::new(ring::default_provider())
 }

@@ -55,10 +55,11 @@ impl Upstream {
             let (variable, url) = first(names).or_else(|| first(["all_proxy", "ALL_PROXY"]))?;
             Some(Setting { variable, url: url.trim().into() })
         };
+        let (_, exceptions) = first(["no_proxy", "NO_PROXY"]).unwrap_or_default();
         Self {
             for_plain: proxy(["http_proxy", "HTTP_PROXY"]),
             for_tunnels: proxy(["https_proxy", "HTTPS_PROXY"]),
-            no_proxy: first(["no_proxy", "NO_PROXY"]).unwrap_or_default().1.to_ascii_lowercase(),
+            no_proxy: exceptions.to_ascii_lowercase().replace("*.", "."),
             authority_file: value("SSL_CERT_FILE").map(PathBuf::from),
             authority_folders: value("SSL_CERT_DIR")
                 .into_iter()
@@ -80,16 +81,9 @@ impl Upstream {
         let setting = if plain { &self.for_plain } else { &self.for_tunnels };
         let Some(Setting { variable, url }) = setting else { return Ok(None) };
         let uri: Uri = format!("http://{host}").parse().map_err(io::Error::other)?;
-        let unless = |exceptions: &str| {
-            Matcher::builder().all(url.expose_secret()).no(exceptions).build().intercept(&uri)
-        };
-        // A misspelt proxy must not turn into a direct connection.
-        unless("").ok_or_else(|| {
-            io::Error::other(format!(
-                "{variable} is not a URL such as http://proxy.example.com:3128"
-            ))
-        })?;
-        Ok(unless(&self.no_proxy).filter(|_| self.no_proxy != "*"))
+        let matcher = Matcher::builder().all(url.expose_secret()).no(&self.no_proxy).build_strict();
+        let misspelt = |_| format!("{variable} is not a URL such as http://proxy.example.com:3128");
+        Ok(matcher.map_err(misspelt).map_err(io::Error::other)?.intercept(&uri))
     }
 
     /// Starts TLS on `stream`, and verifies that `host` is at its other end.
@@ -121,5 +115,46 @@ impl Upstream {
             .with_root_certificates(roots)
             .with_no_client_auth();
         Ok(Arc::new(config))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn route(variables: &str, host: &str, plain: bool) -> String {
+        let pairs = variables.split(';').filter_map(|pair| pair.split_once('='));
+        let variables = pairs.map(|(name, value)| (name.into(), value.into())).collect();
+        match Upstream::from_variables(&variables).proxy(&host.parse().unwrap(), plain) {
+            Ok(proxy) => proxy.map_or("direct".to_owned(), |proxy| proxy.uri().to_string()),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    #[test]
+    fn the_most_specific_variable_chooses_the_proxy() {
+        let all = "https_proxy=a.test:1;HTTPS_PROXY=b.test:2;http_proxy=;ALL_PROXY=socks5://c.test";
+        assert_eq!(route(all, "example.com:443", false), "http://a.test:1/");
+        assert_eq!(route(all, "example.com:80", true), "socks5://c.test/");
+        assert_eq!(route("http_proxy=a.test:1", "example.com:443", false), "direct");
+    }
+
+    #[test]
+    fn no_proxy_names_domains_and_networks() {
+        let route = |list, host| route(&format!("all_proxy=a.test:1;NO_PROXY={list}"), host, false);
+        for host in ["example.com:443", "a.example.com:1", "10.1.2.3:443", "[2001:db8::1]:443"] {
+            assert_eq!(route(".Example.com, 10.0.0.0/8,2001:db8::1", host), "direct", "{host}");
+            assert_eq!(route("*", host), "direct", "{host}");
+        }
+        assert_eq!(route("*.example.com", "a.example.com:443"), "direct");
+        assert_eq!(route("example.com", "badexample.com:443"), "http://a.test:1/");
+    }
+
+    #[test]
+    fn a_misspelt_proxy_is_named_but_neither_shown_nor_passed_over() {
+        assert_eq!(
+            route("HTTPS_PROXY=htp://me:made-up@a.test", "example.com:443", false),
+            "HTTPS_PROXY is not a URL such as http://proxy.example.com:3128"
+        );
     }
 }
