@@ -19,7 +19,8 @@ impl Parser<'_> {
             Some('"') if quoting == Quoting::Bare => self.double_quoted(draft)?,
             Some('(') if self.arithmetic()? => draft.hole(at, quoting, false),
             Some('(') => {
-                self.substitution(at, "$(")?;
+                self.eat("(");
+                self.substitution(at, "$(", ")")?;
                 match self.nodes.last().and_then(printed_heredoc).filter(|_| !splits) {
                     Some(text) => {
                         draft.append(text, text.word.shape().trim_end_matches('\n').len())
@@ -31,9 +32,14 @@ impl Parser<'_> {
                 self.enclosed("[", "]", Quoting::Weak)?;
                 draft.hole(at, quoting, false);
             }
+            // Since bash 5.3, a substitution with no subshell.
+            Some('{') if ["{ ", "{\t", "{\n", "{|"].iter().any(|opener| self.eat(opener)) => {
+                self.substitution(at, "${", "}")?;
+                draft.hole(at, quoting, splits);
+            }
             Some('{') => {
                 let start = self.at();
-                self.enclosed("{", "}", quoting)?;
+                self.enclosed("${", "}", quoting)?;
                 self.variable(&self.source[start + 1..self.at() - 1], draft, at, quoting, splits);
             }
             Some(c) if c.is_ascii_digit() || "@*#?-$!".contains(c) => {
@@ -65,23 +71,22 @@ impl Parser<'_> {
     pub fn process(&mut self, draft: &mut Draft) -> Parsed {
         let at = self.at();
         let opener = if self.sees("<") { "<(" } else { ">(" };
-        self.eat(&opener[..1]);
+        self.eat(opener);
         draft.text("/dev/fd/", at, Quoting::Bare);
         draft.hole(at, Quoting::Bare, false);
-        self.substitution(at, opener)
+        self.substitution(at, opener, ")")
     }
 
-    /// The parentheses of a substitution that began at `start`.
-    fn substitution(&mut self, start: usize, opener: &'static str) -> Parsed {
-        self.eat("(");
+    /// The rest of a substitution that began at `start`.
+    fn substitution(&mut self, start: usize, opener: &'static str, closer: &'static str) -> Parsed {
         let outer = std::mem::take(&mut self.pending);
-        let was_inside = std::mem::replace(&mut self.in_substitution, true);
+        let outer_closer = self.closer.replace(closer);
         let read = self.nested(|parser| parser.group(Scope::Subshell, Self::list));
-        self.in_substitution = was_inside;
+        self.closer = outer_closer;
         let unfinished = std::mem::replace(&mut self.pending, outer);
         self.pending.extend(unfinished);
         read?;
-        self.close(start, opener, ")")
+        self.close(start, opener, closer)
     }
 
     /// bash removes one level of escapes from the text in backticks, and only then reads it.
@@ -132,15 +137,15 @@ impl Parser<'_> {
         Ok(false)
     }
 
-    /// From an `opener` to its `closer`, keeping only the commands between.
+    /// From the last character of an `opener` to its `closer`, keeping only the commands between.
     pub fn enclosed(
         &mut self,
         opener: &'static str,
         closer: &'static str,
         quoting: Quoting,
     ) -> Parsed {
-        let start = self.at();
         self.skip(1);
+        let start = self.at() - opener.len();
         self.nested(|parser| {
             let mut ignored = Draft::default();
             let mut open = 1_usize;
@@ -161,7 +166,7 @@ impl Parser<'_> {
                     c => {
                         parser.skip(c.len_utf8());
                         // The first `}` ends a `${`, whatever braces came before.
-                        open += usize::from(opener.starts_with(c) && c != '{');
+                        open += usize::from(opener.starts_with(c));
                         open -= usize::from(closer.starts_with(c));
                     }
                 }

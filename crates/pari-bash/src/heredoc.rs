@@ -92,7 +92,10 @@ impl Parser<'_> {
             match line[indent..].strip_prefix(&pending.delimiter) {
                 _ if line == pending.delimiter => return start..end,
                 Some("") => return start..end,
-                Some(rest) if self.in_substitution && joined.is_none() && rest.contains(')') => {
+                // The last line may hold the `)` of a substitution too.
+                Some(rest)
+                    if self.closer == Some(")") && joined.is_none() && rest.contains(')') =>
+                {
                     self.input = before;
                     self.skip(indent + pending.delimiter.len());
                     return start..end;

@@ -67,6 +67,7 @@ impl Parser<'_> {
 
     fn sees_list_end(&self) -> bool {
         matches!(self.peek(), None | Some(')'))
+            || self.closer.is_some_and(|closer| self.sees(closer))
             || self.sees_arm_end()
             || CLOSERS.iter().any(|closer| self.sees_keyword(closer))
     }

@@ -27,8 +27,8 @@ pub(crate) struct Parser<'a> {
     pub nodes: Vec<Node>,
     /// Heredocs whose bodies start after the next newline.
     pub pending: Vec<Pending>,
-    /// Inside `$( )`, a heredoc's last line may hold the `)` too.
-    pub in_substitution: bool,
+    /// What will end the innermost substitution.
+    pub closer: Option<&'static str>,
     /// Where `((` turned out to open two subshells.
     pub not_arithmetic: BTreeSet<usize>,
     /// How many more bytes may be read again.
@@ -53,7 +53,7 @@ impl<'a> Parser<'a> {
             depth,
             nodes: Vec::new(),
             pending: Vec::new(),
-            in_substitution: false,
+            closer: None,
             not_arithmetic: BTreeSet::new(),
             rereads: source.len() * MAX_DEPTH,
         }
@@ -156,7 +156,7 @@ impl<'a> Parser<'a> {
 
     /// Takes the `closer` of the construct that `opener` began at `start`.
     pub fn close(&mut self, start: usize, opener: &'static str, closer: &'static str) -> Parsed {
-        let is_keyword = closer != ")";
+        let is_keyword = closer != ")" && opener != "${";
         if (!is_keyword || self.sees_keyword(closer)) && self.eat(closer) {
             return Ok(());
         }

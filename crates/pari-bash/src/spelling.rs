@@ -93,7 +93,7 @@ impl Parser<'_> {
             self.array(&mut draft)?;
         }
         if assigns || draft.shape().is_empty() {
-            self.tilde(&mut draft);
+            self.tilde(&mut draft, is_value);
         }
         let splits = !is_value && position != Position::HereString;
         let mut patterns = Patterns::default();
@@ -128,7 +128,7 @@ impl Parser<'_> {
                         _ => draft.char(c, at, Quoting::Bare),
                     }
                     if assigns && c == ':' {
-                        self.tilde(&mut draft);
+                        self.tilde(&mut draft, is_value);
                     }
                 }
             }
@@ -170,7 +170,7 @@ impl Parser<'_> {
         })
     }
 
-    fn tilde(&mut self, draft: &mut Draft) {
+    fn tilde(&mut self, draft: &mut Draft, is_value: bool) {
         let (at, before) = (self.at(), self.input);
         if !self.eat("~") {
             return;
@@ -178,11 +178,12 @@ impl Parser<'_> {
         let user = self.take_while(|c| is_name(c) || matches!(c, '.' | '+' | '-'));
         self.continuations();
         let next = self.peek();
-        let is_whole = next.is_none_or(|c| is_meta(c) || c == '/' || c == ':');
+        let is_whole = next.is_none_or(|c| is_meta(c) || c == '/' || c == ':' && is_value);
         match self.home {
             Some(home) if is_whole && user.is_empty() => draft.text(home, at, Quoting::Bare),
             _ if matches!(next, Some('\'' | '"' | '\\')) => self.input = before,
-            _ => draft.hole(at, Quoting::Bare, false),
+            // After `~:`, bash may leave the rest of the word unexpanded.
+            _ => draft.hole(at, Quoting::Bare, next == Some(':') && !is_value),
         }
     }
 

@@ -19,6 +19,8 @@ pub(crate) type Folder = Option<Rc<Utf8Path>>;
 #[derive(Clone, Default)]
 pub(crate) struct Shell {
     pub folder: Folder,
+    /// How often it has changed folder. Two unknown folders need not be the same one.
+    pub moves: usize,
     /// Where `cd -` leads.
     pub previous: Folder,
     /// Where `popd` leads.
@@ -89,10 +91,12 @@ pub(crate) fn follow(folder: &Folder, path: &Word) -> Folder {
 impl Shell {
     pub fn enter(&mut self, folder: Folder) {
         self.previous = std::mem::replace(&mut self.folder, folder);
+        self.moves += 1;
     }
 
     pub fn lose_folder(&mut self) {
         (self.folder, self.previous, self.pushed) = (None, None, None);
+        self.moves += 1;
     }
 
     /// Allows for the shell's being in the state of `other` instead.

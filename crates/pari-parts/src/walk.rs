@@ -12,7 +12,7 @@ use crate::{Kind, Part, Redirect, Variable};
 
 /// How many bytes a line may cost. Wrappers repeat their words and each part repeats the exported
 /// variables, so a short line could otherwise ask for any amount of time and memory.
-const BUDGET: usize = 256 * MAX_LENGTH;
+const BUDGET: usize = 64 * MAX_LENGTH;
 
 pub(crate) type Walked<T = ()> = Result<T, Error>;
 
@@ -129,8 +129,8 @@ impl<'h> Walk<'h> {
         let before = self.shell.clone();
         let stretch = self.repeated(walk)?;
         self.deferred.push(stretch);
-        let moves = self.shell.folder != before.folder;
-        self.shell.folder.clone_from(&before.folder);
+        let moves = self.shell.moves != before.moves;
+        (self.shell.folder, self.shell.moves) = (before.folder.clone(), before.moves);
         self.shell.or(&before);
         Ok(moves)
     }
@@ -186,9 +186,9 @@ impl<'h> Walk<'h> {
             if *joint == Joint::Or && before != start {
                 self.shell.folder = None;
             }
-            let entered = self.shell.folder.clone();
+            let moves = self.shell.moves;
             self.nodes(link, script)?;
-            match (joint, self.shell.folder == entered) {
+            match (joint, self.shell.moves == moves) {
                 (Joint::And, true) => drop(first_doubt.get_or_insert_with(|| self.shell.clone())),
                 (Joint::And, false) => {}
                 (Joint::Or, true) => self.shell.folder = before,
@@ -222,7 +222,7 @@ impl<'h> Walk<'h> {
 }
 
 /// About what a word costs beyond its text.
-pub(crate) const OVERHEAD: usize = 256;
+pub(crate) const OVERHEAD: usize = 96;
 
 /// About what a copy of these costs.
 pub(crate) fn weight(variables: &[Variable]) -> usize {
