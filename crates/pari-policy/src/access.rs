@@ -72,11 +72,8 @@ impl Survey<'_> {
         }
         for spot in &wants.credentials {
             if !self.opens(everywhere, spot) {
-                let path = self.policy.shown(&spot.written);
-                let rule =
-                    if spot.access == Access::Read { Rule::AllowRead } else { Rule::AllowWrite };
-                let suggestion = (!path.as_str().contains('*')).then(|| rule(path.clone().into()));
-                return Judged { suggestion, ..judged.refused(Reason::Credential(path)) };
+                let reason = Reason::Credential(self.policy.shown(&spot.written));
+                return Judged { suggestion: self.opening(spot), ..judged.refused(reason) };
             }
             wants.needs.remove(&spot.need());
         }

@@ -38,7 +38,7 @@ fn all(mut fits: impl Iterator<Item = Fit>) -> Fit {
 }
 
 pub(crate) fn base_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
+    program.bytes().rposition(|byte| byte == b'/').map_or(program, |slash| &program[slash + 1..])
 }
 
 pub(crate) fn is_flag(text: &str) -> bool {

@@ -115,22 +115,23 @@ impl<'a> Matches<'a> {
         let program = call.meant.program();
         let by_name =
             LazyCell::new(|| call.meant.profile.install || survey.is_trusted(program, folder));
-        for stated in policy.rules_for(program) {
-            let Rule::AllowCommand { pattern, grants } = &stated.rule else { continue };
-            let fit = |form| matching::allows(pattern, form, &policy.home, || *by_name);
-            match call.forms().map(fit).max() {
-                Some(Fit::Yes) => {
-                    matches.allows.push(Allow { stated, pattern, grants: grants.as_ref() })
+        for form in call.forms() {
+            for stated in policy.rules_for(&form.argv) {
+                let Rule::AllowCommand { pattern, grants } = &stated.rule else { continue };
+                match matching::allows(pattern, form, &policy.home, || *by_name) {
+                    Fit::Yes => {
+                        matches.allows.push(Allow { stated, pattern, grants: grants.as_ref() })
+                    }
+                    fit => matches.may_allow |= fit == Fit::Maybe,
                 }
-                fit => matches.may_allow |= fit == Some(Fit::Maybe),
             }
+            matches.narrow(form, survey);
         }
-        call.forms().for_each(|form| matches.narrow(form, survey));
         matches
     }
 
     fn narrow(&mut self, form: &Form<'_>, survey: &Survey<'a>) {
-        for stated in survey.policy.rules_for(form.program()) {
+        for stated in survey.policy.rules_for(&form.argv) {
             let (Rule::DenyCommand(pattern) | Rule::AskCommand(pattern)) = &stated.rule else {
                 continue;
             };

@@ -1,10 +1,14 @@
 //! The rules in force, sorted by what they bear on.
 
-use camino::{Utf8Path, Utf8PathBuf};
-use pari_grant::{Approval, Grant, Grants, HostPattern, Limits, PathPattern, Place, Tier};
-use pari_rules::{Rule, Stated, WordPattern};
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
-use crate::matching::base_name;
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_bash::Word;
+use pari_grant::{Approval, Grant, Grants, HostPattern, Limits, PathPattern, Place, Tier};
+use pari_rules::{Pattern, Rule, Stated, WordPattern};
+
+use crate::matching::{base_name, is_flag};
 use crate::survey::{Spot, Survey};
 use crate::{Access, Facts, Reason};
 
@@ -19,9 +23,8 @@ pub struct Policy {
     limits: Limits,
     everywhere: Grants,
     rules: Vec<Stated>,
-    /// Each command rule's place in `rules`, under the [`key`] of its program if it names one.
     /// Scanning these costs less than building a map that is used once.
-    commands: Vec<(Option<u32>, u32)>,
+    commands: Vec<Entry>,
     /// The places of the rules behind `limits`. Each needs a sandbox.
     limiting: Vec<usize>,
 }
@@ -44,9 +47,7 @@ impl Policy {
                 Rule::AllowCommand { pattern, .. }
                 | Rule::AskCommand(pattern)
                 | Rule::DenyCommand(pattern) => {
-                    let program = pattern.words().next().map(|word| word.shape(home));
-                    let named = program.filter(|name| !name.contains(WordPattern::STAR));
-                    commands.push((named.as_deref().map(key), index as u32));
+                    commands.push(Entry::new(pattern, index, home));
                     continue;
                 }
                 Rule::AllowNet(host) => everywhere.push(Grant::Net(host.clone())),
@@ -117,16 +118,22 @@ impl Policy {
         self.everywhere.iter().filter(|grant| survey.is_sound(grant)).cloned().collect()
     }
 
-    /// The command rules that might match `program`.
-    pub(crate) fn rules_for(&self, program: &str) -> impl Iterator<Item = &Stated> {
-        let wanted = key(program);
-        let candidates =
-            self.commands.iter().filter(move |(key, _)| key.is_none_or(|k| k == wanted));
-        candidates.map(|&(_, index)| &self.rules[index as usize])
+    /// The command rules that might match these words.
+    pub(crate) fn rules_for(&self, argv: &[Word]) -> impl Iterator<Item = &Stated> {
+        let program = argv.first().map(|word| key(word.shape()));
+        let arguments = LazyCell::new(|| {
+            argv.iter().skip(1).map(|word| word.literal().map(key)).collect::<Option<BTreeSet<_>>>()
+        });
+        let might_match = move |entry: &&Entry| {
+            let is_there = |key| arguments.as_ref().is_none_or(|keys| keys.contains(&key));
+            (entry.program.is_none() || entry.program == program)
+                && entry.operand.is_none_or(is_there)
+        };
+        self.commands.iter().filter(might_match).map(|entry| &self.rules[entry.rule])
     }
 
     pub(crate) fn narrows_commands(&self) -> bool {
-        self.commands.iter().any(|&(_, index)| !self.rules[index as usize].rule.widens())
+        self.commands.iter().any(|entry| !self.rules[entry.rule].rule.widens())
     }
 
     pub(crate) fn read_only_rule(&self) -> Option<&Stated> {
@@ -187,7 +194,26 @@ impl Policy {
     }
 }
 
-/// Equal for programs of one name, in whatever folder.
-fn key(program: &str) -> u32 {
-    base_name(program).bytes().fold(0, |key, byte| key.wrapping_mul(31).wrapping_add(byte.into()))
+/// What a command must have for one rule to match it, where the rule has no wildcard there.
+#[derive(Debug)]
+struct Entry {
+    program: Option<u32>,
+    /// The rule's second word, unless that is a flag, which has other spellings.
+    operand: Option<u32>,
+    rule: usize,
+}
+
+impl Entry {
+    fn new(pattern: &Pattern, rule: usize, home: &Utf8Path) -> Self {
+        let mut keys = pattern.words().map(|word| word.shape(home)).map(|shape| {
+            let is_wild = shape.bytes().any(|byte| char::from(byte) == WordPattern::STAR);
+            (!is_wild && !is_flag(&shape)).then(|| key(&shape))
+        });
+        Self { program: keys.next().flatten(), operand: keys.next().flatten(), rule }
+    }
+}
+
+/// Equal for equal words, and for programs of one name in whatever folder.
+fn key(word: &str) -> u32 {
+    base_name(word).bytes().fold(0, |key, byte| key.wrapping_mul(31).wrapping_add(byte.into()))
 }

@@ -40,7 +40,8 @@ impl Scales<'_> {
         let mut missing = self.missing(&given);
         if let Some(spot) = self.closed_credential(&missing) {
             let reason = Reason::Credential(survey.policy.shown(&spot.written));
-            return Judged { suggestion: self.suggestion(&missing), ..judged.refused(reason) };
+            let suggestion = self.suggestion(&missing).or_else(|| self.last_resort(spot));
+            return Judged { suggestion, ..judged.refused(reason) };
         }
 
         judged.local_ports = self.local_ports();

@@ -2,14 +2,15 @@
 //! into it only if it is plainly no message and no secret.
 
 use pari_bash::Word;
-use pari_grant::{Grant, Grants, HostPattern};
+use pari_grant::{Grant, Grants, HostPattern, PathPattern};
 use pari_needs::{Unusual, profile};
 use pari_rules::{Pattern, Rule};
 
+use crate::Access;
 use crate::call::Form;
 use crate::matching::{self, Fit, is_flag};
 use crate::scales::Scales;
-use crate::survey::{path_of, with_path};
+use crate::survey::{Spot, Survey, path_of, with_path};
 
 const ANY_WORD: &str = "\0";
 
@@ -69,6 +70,26 @@ impl Scales<'_> {
         let rule = Rule::AllowCommand { pattern, grants: Some(grants) };
         rule.to_string().parse().ok()
     }
+
+    /// A refusal names a way forward even where no narrow rule can be written.
+    pub fn last_resort(&self, spot: &Spot) -> Option<Rule> {
+        if !self.survey.opens(&self.wants.owned, spot) {
+            return self.survey.opening(spot);
+        }
+        Some(Rule::AllowCommand {
+            pattern: literal(&self.form.argv[..1])?.with_rest(),
+            grants: None,
+        })
+    }
+}
+
+impl Survey<'_> {
+    /// The rule that opens a credential to every command.
+    pub(crate) fn opening(&self, spot: &Spot) -> Option<Rule> {
+        let path = PathPattern::from(self.policy.shown(&spot.written));
+        let rule = if spot.access == Access::Read { Rule::AllowRead } else { Rule::AllowWrite };
+        (!path.is_glob()).then(|| rule(path))
+    }
 }
 
 /// A host as a rule names it: without the web's usual ports.
@@ -101,6 +122,7 @@ fn up_to_the_unusual(form: &Form<'_>, unusual: Unusual) -> Option<Pattern> {
             form.profile.operands.iter().find(|&&at| at >= first).map(|&at| at..at + 1)?
         }
         Unusual::ForcedPush | Unusual::DeletingPush | Unusual::MirroringPush => end - 1..end,
+        Unusual::HidesSubcommand => return None,
     };
     let words = masks(form, end.max(telling.end));
     let is_vague = words[telling].iter().any(|word| word.contains(ANY_WORD));
