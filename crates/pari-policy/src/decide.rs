@@ -13,10 +13,11 @@ impl Policy {
         let survey = Survey::new(self, facts);
         let judge = |(at, part)| part::judge(part, line.parts.get(at + 1), &survey);
         let redirects = line.redirects.iter().filter(|_| self.tier() != Tier::Full);
-        let parts: Vec<Judged> = (line.parts.iter().enumerate().map(judge))
+        let mut parts: Vec<Judged> = (line.parts.iter().enumerate().map(judge))
             .chain(redirects.filter_map(|redirect| survey.redirect(redirect)))
             .map(|judged| self.ask_always(self.answer(judged)))
             .collect();
+        survey.withdraw_futile(&line.parts, &mut parts);
         let redirects = &parts[line.parts.len()..];
         let line_grants: Grants = redirects.iter().flat_map(|it| it.grants.clone()).collect();
         let least = if self.approval == Approval::Always { Verdict::Ask } else { Verdict::Allow };

@@ -1,13 +1,13 @@
 //! Weighs what a program wants against what its allow rules give.
 
 use pari_grant::{Grant, Grants, HostPattern, Port, normalize};
-use pari_parts::{Part, Variable};
+use pari_parts::Part;
 use pari_rules::{Pattern, Stated, WordPattern};
 
 use crate::call::Form;
 use crate::survey::{Spot, Survey, path_of};
 use crate::wants::{Wants, covers};
-use crate::{Doubt, Judged, Reason};
+use crate::{Judged, Reason};
 
 /// An allow rule that surely matches.
 pub(crate) struct Allow<'a> {
@@ -61,7 +61,9 @@ impl Scales<'_> {
         judged.grants = self.within_limits(&given | &missing);
         missing.retain(|need| judged.grants.contains(need));
 
-        let doubt = (judged.known && !judged.grants.is_empty()).then(|| self.doubt()).flatten();
+        let doubt = (judged.known && !judged.grants.is_empty())
+            .then(|| survey.doubt(self.part, self.form.program()))
+            .flatten();
         match doubt {
             Some(_) if judged.local_ports.is_some() => judged.grants.clear(),
             Some(_) => (missing, judged.doubt) = (judged.grants.clone(), doubt),
@@ -180,18 +182,6 @@ impl Scales<'_> {
                 }),
             }
         })
-    }
-
-    fn doubt(&self) -> Option<Doubt> {
-        let program = self.form.program();
-        if !self.survey.is_trusted(program, self.part.folder.as_deref()) {
-            return Some(Doubt::Program(program.to_owned()));
-        }
-        let is_harmless = |Variable { name, value }: &Variable| {
-            name.literal().is_some_and(|name| pari_needs::is_harmless(name, value))
-        };
-        let steering = self.part.variables.iter().find(|variable| !is_harmless(variable));
-        steering.map(|variable| Doubt::Variable(variable.name.to_string()))
     }
 
     /// Whether `auto` leaves this need to a person.

@@ -4,13 +4,14 @@
 use pari_bash::Word;
 use pari_grant::{Grant, Grants, HostPattern, PathPattern};
 use pari_needs::{Unusual, profile};
+use pari_parts::Part;
 use pari_rules::{Pattern, Rule};
 
-use crate::Access;
 use crate::call::Form;
 use crate::matching::{self, Fit, is_flag};
 use crate::scales::Scales;
 use crate::survey::{Spot, Survey, path_of, with_path};
+use crate::{Access, Judged, Verdict};
 
 const ANY_WORD: &str = "\0";
 
@@ -84,6 +85,29 @@ impl Scales<'_> {
 }
 
 impl Survey<'_> {
+    /// Withdraws the suggestions that would hand a grant to a doubted part, which would then ask.
+    pub(crate) fn withdraw_futile(&self, parts: &[Part], judged: &mut [Judged]) {
+        // Past this many, the cost of a miss is one more question.
+        const MOST_CHECKED: usize = 64;
+        if judged.iter().all(|it| it.rule_to_save().is_none() || it.verdict != Verdict::Ask) {
+            return;
+        }
+        let doubted = parts.iter().zip(&*judged).filter(|(part, judged)| {
+            let program = part.argv[judged.command].shape();
+            judged.known && judged.verdict == Verdict::Allow && self.doubt(part, program).is_some()
+        });
+        let forms = doubted.map(|(part, judged)| Form::new(&part.argv[judged.command..]));
+        for form in forms.take(MOST_CHECKED).collect::<Vec<_>>() {
+            let reaches_it = |rule: &mut Rule| {
+                matches!(rule, Rule::AllowCommand { pattern, grants: Some(_) }
+                    if matching::allows(pattern, &form, &self.policy.home, || true) == Fit::Yes)
+            };
+            for asking in judged.iter_mut().filter(|it| it.verdict == Verdict::Ask) {
+                asking.suggestion.take_if(reaches_it);
+            }
+        }
+    }
+
     /// The rule that opens a credential to every command.
     pub(crate) fn opening(&self, spot: &Spot) -> Option<Rule> {
         let path = PathPattern::from(self.policy.shown(&spot.written));
@@ -138,7 +162,9 @@ fn masked(form: &Form<'_>) -> Option<Pattern> {
     let hides_something = words.len() < length || words.iter().any(|word| word.contains(ANY_WORD));
     let is_the_projects_own = form.program().contains('/') && !form.program().starts_with('/');
     // `python -c *` is every program.
-    if !form.profile.known && !is_the_projects_own && hides_something && !names_something {
+    let hides_code = words.windows(2).any(|it| matches!(&*it[0], "-c" | "-e") && it[1] == ANY_WORD);
+    let is_vague = hides_code || (hides_something && !names_something);
+    if is_vague && !form.profile.known && !is_the_projects_own {
         return None;
     }
     let rest = words.len() < length;

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
 use pari_grant::{Grant, Grants, PathPattern, Place, normalize};
+use pari_parts::{Part, Variable};
 
-use crate::{Access, Facts, Policy, Repository};
+use crate::{Access, Doubt, Facts, Policy, Repository};
 
 /// How many plain paths of one line are looked up, and as many with a hidden name in them. The
 /// rest are judged by their text, which can only cost a failed command: the sandbox stops it.
@@ -94,6 +95,18 @@ impl<'a> Survey<'a> {
 
     fn locate(&self, path: &Utf8Path) -> (Utf8PathBuf, Place) {
         self.places.answer(path.as_str(), || self.facts.locate(path))
+    }
+
+    /// Why `program`, as this part starts it, may not be what it seems.
+    pub fn doubt(&self, part: &Part, program: &str) -> Option<Doubt> {
+        if !self.is_trusted(program, part.folder.as_deref()) {
+            return Some(Doubt::Program(program.to_owned()));
+        }
+        let is_harmless = |Variable { name, value }: &Variable| {
+            name.literal().is_some_and(|name| pari_needs::is_harmless(name, value))
+        };
+        let steering = part.variables.iter().find(|variable| !is_harmless(variable));
+        steering.map(|variable| Doubt::Variable(variable.name.to_string()))
     }
 
     /// What `word` names from `folder`. Of a word with holes, that is the folder before them.

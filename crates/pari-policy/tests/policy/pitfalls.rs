@@ -160,6 +160,12 @@ fn a_saved_rule_holds_no_keyword_message_or_secret() {
 }
 
 #[test]
+fn no_rule_is_offered_that_would_make_another_part_ask() {
+    assert_eq!(decide("", "A=b git log; pari need network -- git log").rules_to_save(), None);
+    assert_eq!(saved("A=b git log; git push"), ["allow bash git push"]);
+}
+
+#[test]
 fn a_refusal_for_want_of_a_person_names_the_rule() {
     let never = policy_under("", Tier::Guarded, Approval::Never);
     let decision = never.decide(&parse("git push"), &Machine::default());

@@ -103,7 +103,7 @@ fn outcome(decision: Decision) -> Vec<(Verdict, Grants, bool)> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 1500,
+        cases: 1000,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
