@@ -17,6 +17,7 @@ pub struct Error {
     pub cause: Cause,
     line: usize,
     column: usize,
+    has_crlf: bool,
 }
 
 /// What is wrong with a line.
@@ -52,8 +53,7 @@ impl Cause {
         matches!(self, Self::TooLong | Self::TooDeep | Self::TooInvolved)
     }
 
-    /// The way forward.
-    pub fn suggestion(&self) -> String {
+    fn suggestion(&self) -> String {
         match self {
             Self::TooLong | Self::TooDeep | Self::TooInvolved => {
                 "put the text in a file, and name the file".into()
@@ -65,11 +65,11 @@ impl Cause {
             Self::Unclosed { opener: "{", .. } => {
                 "add `}`, after a `;` or on a line of its own".into()
             }
+            Self::Unclosed { opener, closer } if opener.ends_with(closer) => {
+                "close it, or escape it with a backslash".into()
+            }
             Self::Unclosed { closer, .. } => {
                 format!("add the closing `{closer}`, or escape this with a backslash")
-            }
-            Self::Unexpected { found, .. } if found.contains('\r') => {
-                "bash reads a carriage return as text: end lines with LF alone".into()
             }
             Self::Unexpected { found, expected } if found.trim().is_empty() => {
                 format!("add {expected}")
@@ -90,6 +90,8 @@ impl fmt::Display for Cause {
                 f.write_str("the line's nesting multiplies it past the size limit")
             }
             Self::Nul => f.write_str("a line cannot hold a NUL byte"),
+            Self::Unclosed { opener: "`", .. } => f.write_str("this backtick is never closed"),
+            Self::Unclosed { closer: "'" | "\"", .. } => f.write_str("this quote is never closed"),
             Self::Unclosed { opener, closer } => write!(f, "this `{opener}` has no `{closer}`"),
             Self::Unexpected { found, .. } if found.trim_matches('\n').is_empty() => {
                 f.write_str("the line ends too early")
@@ -102,7 +104,7 @@ impl fmt::Display for Cause {
 impl Error {
     /// An error that is yet to be [located](Self::located).
     pub fn new(span: Range<usize>, cause: Cause) -> Self {
-        Self { span, cause, line: 1, column: 1 }
+        Self { span, cause, line: 1, column: 1, has_crlf: false }
     }
 
     /// This error with its line and column in `source`.
@@ -111,7 +113,18 @@ impl Error {
         let before = source.get(..self.span.start).unwrap_or(source);
         self.line = before.split('\n').count();
         self.column = last_line(before).chars().count() + 1;
+        self.has_crlf = source.contains("\r\n");
         self
+    }
+
+    /// The way forward.
+    pub fn suggestion(&self) -> String {
+        match &self.cause {
+            Cause::Unclosed { .. } | Cause::Unexpected { .. } if self.has_crlf => {
+                "bash reads a carriage return as text: end lines with LF alone".into()
+            }
+            cause => cause.suggestion(),
+        }
     }
 
     /// The whole message, pointing at the text.
@@ -130,14 +143,14 @@ impl Error {
         format!(
             "{cause}\n{gutter}--> line {line}:{column}\n{line} | {before}{}\n{gutter} | {indent}{carets} {}",
             visible(after),
-            cause.suggestion(),
+            self.suggestion(),
         )
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}:{}: {}; {}", self.line, self.column, self.cause, self.cause.suggestion())
+        write!(f, "line {}:{}: {}; {}", self.line, self.column, self.cause, self.suggestion())
     }
 }
 

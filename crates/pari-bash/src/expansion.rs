@@ -108,9 +108,13 @@ impl Parser<'_> {
         inner.rereads = self.rereads;
         let body = inner.script();
         self.rereads = inner.rereads;
-        let body = body.map_err(|Error { span, cause, .. }| {
-            Error::new(text.origin(span.start).0..text.origin(span.end).0, cause)
-        })?;
+        let body = match body {
+            Err(Error { span, cause, .. }) if cause.is_limit() => {
+                return Err(Error::new(text.origin(span.start).0..text.origin(span.end).0, cause));
+            }
+            // bash carries on after a fault in backticks, and may have run what came before it.
+            body => body.unwrap_or(inner.nodes),
+        };
         self.nodes.push(Node::Backticks(text, body));
         draft.hole(start, quoting, splits);
         Ok(())

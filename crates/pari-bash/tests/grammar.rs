@@ -63,8 +63,7 @@ fn finds_commands_wherever_they_stand() {
 #[test]
 fn errors_point_at_the_text() {
     snapshot("errors", include_str!("../../../fixtures/bash/errors.txt"), |line| {
-        // bash reads backticks only when it comes to run them.
-        assert!(!bash_accepts(line) || line.contains('`'), "{line}");
+        assert!(!bash_accepts(line), "{line}");
         parse(line, None).unwrap_err().render(line)
     });
 }
@@ -80,10 +79,10 @@ fn newer_substitutions_are_read_whichever_bash_is_installed() {
 #[test]
 fn a_carriage_return_is_text() {
     assert_eq!(commands(&parse("a b\r\nc\rd", None).unwrap()), [r#"a "b\r""#, r#""c\rd""#]);
-    let error = parse("if a; then (b)\r\nfi\r\n", None).unwrap_err();
+    let error = parse("if a; then\r\n  b\r\nfi\r\n", None).unwrap_err();
     assert_eq!(
         error.to_string(),
-        r"line 1:15: unexpected `\r`; bash reads a carriage return as text: end lines with LF alone"
+        r"line 1:1: this `if` has no `then`; bash reads a carriage return as text: end lines with LF alone"
     );
 }
 
@@ -211,6 +210,7 @@ const SYNTAX: &[&str] = &[
     "{ ",
     "; }",
     "'",
+    "`",
     "\"",
     "\\",
     "${",
