@@ -1,0 +1,34 @@
+//! The tasks of working on pari: `cargo xtask TASK`.
+
+mod check;
+mod corpus;
+mod layers;
+mod process;
+mod run;
+mod tools;
+
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+cargo xtask run 'LINE'           build pari and run one bash line with it
+cargo xtask check                formatting, lints, licences, layering and every test
+cargo xtask corpus DIR [--asks]  judge, and never run, the command lines in DIR";
+
+fn main() -> ExitCode {
+    let args: Vec<_> = std::env::args_os().skip(1).collect();
+    let done = match args.split_first().map(|(task, rest)| (task.to_str(), rest)) {
+        Some((Some("run"), rest @ [_, ..])) => run::run(rest),
+        Some((Some("check"), [])) => check::check(),
+        Some((Some("corpus"), rest @ [_, ..])) => corpus::corpus(rest),
+        Some((Some("help" | "--help" | "-h"), [])) => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => Err(anyhow::anyhow!("the tasks are:\n{USAGE}")),
+    };
+    if let Err(error) = done {
+        eprintln!("xtask: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}

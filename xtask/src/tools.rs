@@ -1,0 +1,137 @@
+//! Installs what a task lacks, and says so first.
+
+use std::io;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::process::{cargo, command, shown, succeed};
+
+/// Something that the distribution provides.
+pub struct Tool {
+    /// A shell command that succeeds if it is there.
+    probe: &'static str,
+    /// Its packages, in the order of [`MANAGERS`].
+    packages: [&'static str; 3],
+}
+
+/// Each package manager, and its commands. The packages go after the last one.
+const MANAGERS: [(&str, &[&str]); 3] = [
+    ("apt-get", &["update", "install --yes --no-install-recommends"]),
+    ("dnf", &["install --assumeyes"]),
+    ("pacman", &["--sync --needed --noconfirm"]),
+];
+
+const fn tool(probe: &'static str, packages: [&'static str; 3]) -> Tool {
+    Tool { probe, packages }
+}
+
+pub const BUBBLEWRAP: Tool = tool("command -v bwrap", ["bubblewrap"; 3]);
+pub const SHFMT: Tool = tool("command -v shfmt", ["shfmt"; 3]);
+
+pub const FOR_TESTS: &[Tool] = &[
+    BUBBLEWRAP,
+    SHFMT,
+    tool("command -v git", ["git"; 3]),
+    tool("command -v git-lfs", ["git-lfs"; 3]),
+    tool("command -v gh", ["gh", "gh", "github-cli"]),
+    tool("command -v curl", ["curl"; 3]),
+    tool(
+        "python3 -c 'import ensurepip, pip, venv'",
+        ["python3 python3-venv python3-pip", "python3 python3-pip", "python python-pip"],
+    ),
+    tool("command -v make", ["make"; 3]),
+    tool("command -v gcc", ["gcc libc6-dev", "gcc", "gcc"]),
+    tool("command -v tmux", ["tmux"; 3]),
+    tool("command -v ssh", ["openssh-client", "openssh-clients", "openssh"]),
+    tool("PATH=$PATH:/usr/sbin command -v sshd", ["openssh-server", "openssh-server", "openssh"]),
+    tool("command -v gpg && command -v gpg-agent", ["gnupg", "gnupg2", "gnupg"]),
+    tool("command -v node", ["nodejs"; 3]),
+    tool("command -v npm", ["npm"; 3]),
+    tool("command -v setpriv", ["util-linux"; 3]),
+];
+
+/// cargo's subcommands, each with the command that installs it.
+const FOR_CARGO: [(&str, &str, &str); 3] = [
+    ("fmt", "rustup", "component add rustfmt"),
+    ("clippy", "rustup", "component add clippy"),
+    ("deny", "cargo", "install --locked cargo-deny@0.19.0"),
+];
+
+pub fn provide(tools: &[Tool]) -> Result<()> {
+    let lacking: Vec<_> = tools.iter().filter(|tool| !holds(tool.probe)).collect();
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    let manager = MANAGERS.iter().position(|(name, _)| holds(&format!("command -v {name}")));
+    let manager = manager.with_context(|| {
+        format!("no apt-get, dnf or pacman here: please install {}", packages(&lacking, 0))
+    })?;
+    eprintln!("xtask: this machine lacks {}; installing", packages(&lacking, manager));
+    for words in installation(&lacking, manager, holds(r#"[ "$(id -u)" = 0 ]"#)) {
+        install(command(&words[0]).args(&words[1..]))?;
+    }
+    for tool in lacking {
+        ensure!(holds(tool.probe), "`{}` still fails after the installation", tool.probe);
+    }
+    Ok(())
+}
+
+pub fn provide_for_cargo() -> Result<()> {
+    for (subcommand, installer, args) in FOR_CARGO {
+        if !works(cargo(subcommand).arg("--version")) {
+            eprintln!("xtask: this machine lacks `cargo {subcommand}`; installing");
+            install(command(installer).args(args.split(' ')))?;
+        }
+    }
+    Ok(())
+}
+
+fn packages(tools: &[&Tool], manager: usize) -> String {
+    tools.iter().map(|tool| tool.packages[manager]).collect::<Vec<_>>().join(" ")
+}
+
+/// The words of each command that installs `tools`.
+fn installation(tools: &[&Tool], manager: usize, is_root: bool) -> Vec<Vec<String>> {
+    let (name, steps) = MANAGERS[manager];
+    let sudo = if is_root { "" } else { "sudo" };
+    let words = |(index, step)| {
+        let packages =
+            if index + 1 == steps.len() { packages(tools, manager) } else { String::new() };
+        let line = format!("{sudo} env DEBIAN_FRONTEND=noninteractive {name} {step} {packages}");
+        line.split_whitespace().map(str::to_owned).collect()
+    };
+    steps.iter().enumerate().map(words).collect()
+}
+
+/// Standard output is left for the user's line.
+fn install(command: &mut Command) -> Result<()> {
+    eprintln!("xtask: {}", shown(command));
+    succeed(command.stdout(io::stderr())).map(drop)
+}
+
+fn holds(probe: &str) -> bool {
+    works(command("sh").args(["-c", probe]))
+}
+
+fn works(command: &mut Command) -> bool {
+    succeed(command.stdout(Stdio::null()).stderr(Stdio::null())).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_step_names_packages_and_only_others_than_root_use_sudo() {
+        let lines = |manager, is_root| {
+            let steps = installation(&[&BUBBLEWRAP, &FOR_TESTS[4]], manager, is_root);
+            steps.join(&";".to_owned()).join(" ").replace("env DEBIAN_FRONTEND=noninteractive ", "")
+        };
+        assert_eq!(
+            lines(0, false),
+            "sudo apt-get update ; sudo apt-get install --yes --no-install-recommends bubblewrap gh"
+        );
+        assert_eq!(lines(2, true), "pacman --sync --needed --noconfirm bubblewrap github-cli");
+    }
+}
