@@ -98,9 +98,11 @@ impl Survey<'_> {
         });
         let forms = doubted.map(|(part, judged)| Form::new(&part.argv[judged.command..]));
         for form in forms.take(MOST_CHECKED).collect::<Vec<_>>() {
+            let infers_some = !form.profile.needs.is_empty() || !form.profile.owns.is_empty();
             let reaches_it = |rule: &mut Rule| {
-                matches!(rule, Rule::AllowCommand { pattern, grants: Some(_) }
-                    if matching::allows(pattern, &form, &self.policy.home, || true) == Fit::Yes)
+                let Rule::AllowCommand { pattern, grants } = rule else { return false };
+                (grants.is_some() || infers_some)
+                    && matching::allows(pattern, &form, &self.policy.home, || true) == Fit::Yes
             };
             for asking in judged.iter_mut().filter(|it| it.verdict == Verdict::Ask) {
                 asking.suggestion.take_if(reaches_it);

@@ -162,6 +162,7 @@ fn a_saved_rule_holds_no_keyword_message_or_secret() {
 #[test]
 fn no_rule_is_offered_that_would_make_another_part_ask() {
     assert_eq!(decide("", "A=b git log; pari need network -- git log").rules_to_save(), None);
+    assert_eq!(decide("allow net a.test", "A=b curl a.test; curl -K x").rules_to_save(), None);
     assert_eq!(saved("A=b git log; git push"), ["allow bash git push"]);
 }
 
