@@ -104,19 +104,24 @@ impl Parser<'_> {
         self.escaped_until('`', escapable, &mut text, start, "`")?;
         let text = text.finish(self.source, self.at() - 1);
 
+        draft.hole(start, quoting, splits);
+        self.reread(text, |inner| inner.script())
+    }
+
+    /// Finds the commands in the value of `text`.
+    fn reread(&mut self, text: Token, read: fn(&mut Parser<'_>) -> Parsed<Vec<Node>>) -> Parsed {
         let mut inner = Parser::new(text.word.shape(), self.home, self.depth + 1);
         inner.rereads = self.rereads;
-        let body = inner.script();
+        let body = read(&mut inner);
         self.rereads = inner.rereads;
         let body = match body {
             Err(Error { span, cause, .. }) if cause.is_limit() => {
                 return Err(Error::new(text.origin(span.start).0..text.origin(span.end).0, cause));
             }
-            // bash carries on after a fault in backticks, and may have run what came before it.
+            // bash carries on after a fault here, and may have run what came before it.
             body => body.unwrap_or(inner.nodes),
         };
-        self.nodes.push(Node::Backticks(text, body));
-        draft.hole(start, quoting, splits);
+        self.nodes.push(Node::Reread(text, body));
         Ok(())
     }
 
@@ -150,19 +155,21 @@ impl Parser<'_> {
     ) -> Parsed {
         self.skip(1);
         let start = self.at() - opener.len();
+        let is_index = closer == "]" || closer == "}" && self.sees_indexed_name();
+        let quotes_hold = quoting == Quoting::Bare && !is_index;
         self.nested(|parser| {
             let mut ignored = Draft::default();
             let mut open = 1_usize;
             while open > 0 {
                 match parser.peek().ok_or_else(|| unclosed(start, opener, closer))? {
                     '\\' => parser.escaped(&mut ignored),
-                    '\'' if quoting == Quoting::Weak => parser.false_quotes()?,
+                    _ if !quotes_hold && (parser.sees("'") || parser.sees("$'")) => {
+                        parser.false_quotes()?
+                    }
                     '\'' => parser.single_quoted(&mut ignored)?,
                     '"' => parser.double_quoted(&mut ignored)?,
-                    '$' if parser.sees("$'") => {
-                        parser.expansion(&mut ignored, Quoting::Bare, true)?
-                    }
-                    '$' => parser.expansion(&mut ignored, quoting, true)?,
+                    '$' if quotes_hold => parser.expansion(&mut ignored, Quoting::Bare, true)?,
+                    '$' => parser.expansion(&mut ignored, Quoting::Weak, true)?,
                     '`' => parser.backticks(&mut ignored, quoting, true, false)?,
                     _ if quoting == Quoting::Bare && parser.sees_process_substitution() => {
                         parser.process(&mut ignored)?;
@@ -179,16 +186,30 @@ impl Parser<'_> {
         })
     }
 
-    /// In arithmetic and in `"${x:-'…'}"`, single quotes hide a closer but not a substitution.
+    /// In arithmetic and in `"${x:-'…'}"`, quotes hide a closer but not a substitution.
     fn false_quotes(&mut self) -> Parsed {
         let start = self.at();
-        self.single_quoted(&mut Draft::default())?;
-        let inside = start + 1..self.at() - 1;
-        match self.within(inside, |parser| parser.expanding_until('\'', &mut Draft::default())) {
-            Err(error) if error.cause.is_limit() => Err(error),
-            // In a pattern they do quote, and the text need not be bash.
-            _ => Ok(()),
+        let mut text = Draft::new(start);
+        match self.eat("$'") {
+            true => self.ansi_quoted(&mut text, start)?,
+            false => self.single_quoted(&mut text)?,
         }
+        self.reread(text.finish(self.source, self.at()), |inner| {
+            inner.collect(|inner| {
+                while inner.peek().is_some() {
+                    inner.expanding_until('\n', &mut Draft::default())?;
+                    inner.next_char();
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Whether the inside of a `${` has a subscript or an offset, which are arithmetic.
+    fn sees_indexed_name(&self) -> bool {
+        let after = self.rest().trim_start_matches(|c| is_name(c) || "#!@*\\\n".contains(c));
+        let offset = after.strip_prefix(':');
+        after.starts_with('[') || offset.is_some_and(|rest| !rest.starts_with(['-', '=', '?', '+']))
     }
 }
 

@@ -147,8 +147,17 @@ impl Parser<'_> {
             return Ok(false);
         }
         if position == Position::Command && self.sees("[") {
-            draft.hole(self.at(), Quoting::Bare, true);
+            let (start, before) = (self.at(), self.input);
+            draft.hole(start, Quoting::Bare, true);
             self.enclosed("[", "]", Quoting::Weak)?;
+            // `if[ a ]` is one word only at a command's start, so nothing could be put before it.
+            if !self.sees("=")
+                && !self.sees("+=")
+                && self.source[start..self.at()].contains(is_meta)
+            {
+                self.input = before;
+                return Err(self.unexpected("a space"));
+            }
         }
         let at = self.at();
         let operator = ["=", "+="].into_iter().find(|operator| self.eat(operator));
@@ -164,6 +173,9 @@ impl Parser<'_> {
                 parser.newlines()?;
                 if !parser.sees_word() {
                     return parser.close(start, "(", ")");
+                }
+                if parser.sees("[") {
+                    parser.enclosed("[", "]", Quoting::Bare)?;
                 }
                 parser.word(Position::Argument)?;
             }

@@ -16,8 +16,9 @@ pub enum Node {
     Group(Scope, Vec<Node>),
     /// Pipelines joined by `&&` and `||`. The first counts as joined by `&&`.
     Chain(Vec<(Joint, Vec<Node>)>),
-    /// Backticks: their text with its escapes removed, and commands whose spans count in that text.
-    Backticks(Token, Vec<Node>),
+    /// Text that bash reads again without its escapes, as it does that in backticks. The commands'
+    /// spans count in the token's value.
+    Reread(Token, Vec<Node>),
 }
 
 /// How a group of commands runs.

@@ -31,7 +31,7 @@ fn commands(nodes: &[Node]) -> Vec<String> {
             found
         }
         Node::Redirect(redirect) => in_heredoc(redirect),
-        Node::Group(_, body) | Node::Backticks(_, body) => commands(body),
+        Node::Group(_, body) | Node::Reread(_, body) => commands(body),
         Node::Chain(links) => links.iter().flat_map(|(_, link)| commands(link)).collect(),
     });
     each.collect()

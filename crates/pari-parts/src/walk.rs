@@ -78,7 +78,7 @@ impl<'h> Walk<'h> {
             Node::Redirect(redirect) => self.redirect(redirect, script),
             Node::Chain(links) => self.chain(links, script),
             Node::Group(scope, body) => self.group(scope, |walk| walk.nodes(body, script)),
-            Node::Backticks(text, body) => {
+            Node::Reread(text, body) => {
                 let script = Script::new(&Arg::new(text, script));
                 self.group(&Scope::Subshell, |walk| walk.nodes(body, Some(&script)))
             }

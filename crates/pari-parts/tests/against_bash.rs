@@ -1,15 +1,16 @@
 //! Generated lines, run by bash with programs that only record how they were called.
 #![allow(clippy::unwrap_used, missing_docs, reason = "tests")]
 
+use std::cell::Cell;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use pari_parts::{Kind, Line, Start};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{RngSeed, TestRunner};
+use tempfile::TempDir;
 
 const RECORDER: &str = r#"#!/bin/sh
 IFS='|'; printf '%s\n' "${PART-}|$PWD|${V-}|rec|$*" >>"$LOG"
@@ -76,6 +77,38 @@ const PLACES: &[&str] = &[
     "bash -c QUOTED\"; rec $v\"",
 ];
 
+/// Syntax to nest at random, and strays to put inside it. None of it can loop or name a path.
+const PAIRS: &[(&str, &str)] = &[
+    ("", ""),
+    (": ", ""),
+    ("'", "'"),
+    ("\"", "\""),
+    ("$'", "'"),
+    ("`", "`"),
+    ("$(", ")"),
+    ("(", ")"),
+    ("${u:-", "}"),
+    ("${v#", "}"),
+    ("${v[", "]}"),
+    ("$((", "))"),
+    ("((", "))"),
+    ("$[", "]"),
+    ("a[", "]=1"),
+    ("a=(", ")"),
+    ("a=([", "]=1)"),
+    ("[[ ", " ]]"),
+    ("[[ a =~ (", ") ]]"),
+    ("[[ a == @(", ") ]]"),
+    ("{ ", ";}"),
+    ("case a in ", ") :;; esac"),
+    (": <<E\n", "\nE\n"),
+    (": <<-'E'\n", "\n\tE\n"),
+    (": <(", ")"),
+    (": <<<", ""),
+];
+const NOISE: &[&str] =
+    &[" ", "\n", "\\", "\\\n", "#", "'", "\"", "$", ";", "E", "{", "}", ")", "]", "\r"];
+
 fn escaped(text: &str, special: impl Fn(char) -> bool) -> String {
     text.chars().flat_map(|c| special(c).then_some('\\').into_iter().chain([c])).collect()
 }
@@ -130,15 +163,58 @@ fn run(text: &str, scratch: &Utf8Path) -> (Option<i32>, Vec<u8>, Vec<Vec<String>
     (output.status.code(), output.stdout, calls.collect())
 }
 
-#[test]
-fn bash_runs_only_what_was_found_and_gates_change_nothing() {
-    let scratch = tempfile::tempdir().unwrap();
-    let scratch = Utf8Path::from_path(scratch.path()).unwrap().canonicalize_utf8().unwrap();
+/// A folder with the stand-in programs, and what removes it.
+fn scratch() -> (Utf8PathBuf, TempDir) {
+    let guard = tempfile::tempdir().unwrap();
+    let scratch = Utf8Path::from_path(guard.path()).unwrap().canonicalize_utf8().unwrap();
     ["bin", "sub"].iter().for_each(|folder| fs::create_dir(scratch.join(folder)).unwrap());
     for (name, script) in [("bin/rec", RECORDER), ("bin/gate", GATE)] {
-        fs::write(scratch.join(name), script).unwrap();
-        fs::set_permissions(scratch.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+        // A file that this process wrote could still be open in another test's child, and so be busy.
+        let write = "printf %s \"$1\" >\"$0\" && chmod +x \"$0\"";
+        let mut shell = Command::new("sh");
+        assert!(
+            shell
+                .args(["-c", write, name, script])
+                .current_dir(&scratch)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
+    (scratch, guard)
+}
+
+#[test]
+fn odd_syntax_hides_no_command() {
+    let (scratch, _guard) = scratch();
+    let noise = || prop::collection::vec(select(NOISE), 0..3).prop_map(|pieces| pieces.concat());
+    let layers = prop::collection::vec((noise(), select(PAIRS), noise()), 1..4);
+    let odd =
+        (select(&["rec", "$(rec)", "`rec`", "\nrec\n"][..]), layers).prop_map(|(core, layers)| {
+            layers.iter().fold(core.to_owned(), |text, (before, (open, close), after)| {
+                format!("{open}{before}{text}{after}{close}")
+            })
+        });
+    let calls = Cell::new(0);
+    let outcome = runner(2000).run(&odd, |text| {
+        // bash evaluates the value of an array's index, and a value is data, not the line's text.
+        let evaluates_data = text.contains("a=([") && text.contains('\\');
+        if let Ok(line) = Line::parse(&text, Start { home: &scratch, folder: &scratch })
+            && !evaluates_data
+        {
+            let (.., made) = run(&gated(&text, &line), &scratch);
+            calls.set(calls.get() + made.len());
+            prop_assert!(made.iter().all(|call| !call[0].is_empty()), "{text:?}");
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(calls.get() > 100);
+}
+
+#[test]
+fn bash_runs_only_what_was_found_and_gates_change_nothing() {
+    let (scratch, _guard) = scratch();
     let outcome = runner(300).run(&lines(), |text| {
         let line = Line::parse(&text, Start { home: &scratch, folder: &scratch }).unwrap();
         let (status, output, calls) = run(&text, &scratch);

@@ -8,6 +8,7 @@ mod machine;
 mod shfmt;
 
 use std::fs;
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -20,7 +21,13 @@ const FILES: [(&str, usize); 2] = [("agents.jsonl", 0), ("nl2bash.jsonl", 1)];
 /// The most that the median decision may take.
 const DECISION_TIME: Duration = Duration::from_micros(20);
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run()
+        .inspect_err(|error| eprintln!("xtask: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
     let (flags, folders): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|arg| arg == "--asks");
     let [folder] = folders.as_slice() else { bail!("usage: cargo xtask corpus DIR [--asks]") };

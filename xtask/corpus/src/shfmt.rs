@@ -85,7 +85,7 @@ fn starts(nodes: &[Node]) -> Vec<usize> {
         Node::Redirect(redirect) => in_heredoc(redirect),
         Node::Group(_, body) => starts(body),
         Node::Chain(links) => links.iter().flat_map(|(_, link)| starts(link)).collect(),
-        Node::Backticks(text, body) => starts(body).iter().map(|&at| text.origin(at).0).collect(),
+        Node::Reread(text, body) => starts(body).iter().map(|&at| text.origin(at).0).collect(),
     });
     each.collect()
 }
