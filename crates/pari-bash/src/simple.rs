@@ -44,6 +44,8 @@ impl Parser<'_> {
                 } else {
                     let declares = DECLARATIONS.contains(&&self.source[token.span.clone()]);
                     position = if declares { Position::Declaration } else { Position::Argument };
+                    // A long list of one-word commands would otherwise hold four times the memory.
+                    simple.words.reserve_exact(1);
                     simple.words.push(token);
                 }
             } else {

@@ -7,7 +7,7 @@ use std::slice::SliceIndex;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word {
     shape: String,
-    open: Option<Open>,
+    open: Option<Box<Open>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +22,10 @@ impl Word {
 
     /// A word with holes, written as `source`. It `splits` if it may become no word or several.
     pub fn open(shape: String, source: &str, splits: bool) -> Self {
-        Self { shape, open: Some(Open { source: source.replace(Self::HOLE, "…"), splits }) }
+        Self {
+            shape,
+            open: Some(Box::new(Open { source: source.replace(Self::HOLE, "…"), splits })),
+        }
     }
 
     /// The whole text, if it is known.

@@ -7,6 +7,9 @@ use crate::command::Call;
 use crate::site::{Arg, Script};
 use crate::walk::{OVERHEAD, Walk, Walked};
 
+/// About what one byte of a script costs once it is parsed.
+const TREE_BYTES: usize = 24;
+
 /// How to take a script that does not parse.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -94,7 +97,7 @@ impl Walk<'_> {
     }
 
     fn script(&mut self, script: &Script<'_>, dialect: Dialect, call: &Call<'_>) -> Walked {
-        self.spend(script.text.len())?;
+        self.spend(script.text.len() * TREE_BYTES)?;
         // What fills a hole may be the very syntax that the known text lacks.
         let must_parse =
             dialect == Dialect::Bash && !script.text.contains(Word::HOLE) && !self.setting.is_guess;
