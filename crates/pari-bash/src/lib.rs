@@ -19,7 +19,7 @@ mod tree;
 mod word;
 
 pub use error::{Cause, Error};
-pub use quote::{quote, split};
+pub use quote::{join, quote, split};
 pub use token::{Quoting, Token};
 pub use tree::{Heredoc, Joint, Node, Redirect, Scope, Simple, Target};
 pub use word::Word;

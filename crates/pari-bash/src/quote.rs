@@ -25,6 +25,11 @@ pub fn quote(text: &str) -> Cow<'_, str> {
     format!("$'{}'", text.chars().map(escape).collect::<String>()).into()
 }
 
+/// The simple command that has exactly these words.
+pub fn join(words: &[impl AsRef<str>]) -> String {
+    words.iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 /// The words of `text`, if it is one simple command of literal words and nothing else.
 pub fn split(text: &str) -> Option<Vec<String>> {
     Node::plain(&parse(text, None).ok()?, text)

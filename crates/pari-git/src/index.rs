@@ -1,6 +1,7 @@
 //! Which files git tracks.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::time::{Duration, SystemTime};
 
 use camino::Utf8Path;
 use rustix::fs::{CWD, OFlags};
@@ -16,25 +17,18 @@ const STAT_BYTES: usize = 40;
 const EXTENDED: u8 = 0x40;
 const INTENT_TO_ADD: u8 = 0x20;
 
-/// For each path, absolute or relative to the work tree, whether the index holds its content.
+/// If the index holds the content of `path`: when the file had last changed as git added it.
+/// The path is absolute, or relative to the work tree.
 ///
 /// Doubt reads as untracked: an unreadable index, an entry in the shared half of a split one or
 /// below a sparse folder, and a file that `git add -N` only announced.
-pub fn tracked(
-    repository: &Repository,
-    paths: &[impl AsRef<Utf8Path>],
-    view: View<'_>,
-) -> Vec<bool> {
+pub fn tracked(repository: &Repository, path: &Utf8Path, view: View<'_>) -> Option<SystemTime> {
     let root = repository.work_tree.as_deref().unwrap_or(&repository.git_dir);
-    let names: Vec<&[u8]> = (paths.iter().map(AsRef::as_ref))
-        .map(|path| path.strip_prefix(root).unwrap_or(path).as_str().as_bytes())
-        .collect();
-    search(repository, &names, view).unwrap_or_else(|_| vec![false; names.len()])
+    let name = path.strip_prefix(root).unwrap_or(path).as_str().as_bytes();
+    search(repository, name, view).ok()?
 }
 
-fn search(repository: &Repository, names: &[&[u8]], view: View<'_>) -> io::Result<Vec<bool>> {
-    let mut found = vec![false; names.len()];
-    let Some(&last) = names.iter().max() else { return Ok(found) };
+fn search(repository: &Repository, name: &[u8], view: View<'_>) -> io::Result<Option<SystemTime>> {
     let path = view(&repository.git_dir.join("index"));
     let (file, _) = open_regular(CWD, path.as_str(), OFlags::empty())?;
     let mut input = BufReader::new(file.take(MAX_INDEX));
@@ -48,16 +42,13 @@ fn search(repository: &Repository, names: &[&[u8]], view: View<'_>) -> io::Resul
     };
     let mut index = Index { input, version, hash_bytes, name: Vec::new() };
     for _ in 0..count {
-        let has_content = index.advance()?;
+        let modified = index.advance()?;
         // Entries are sorted, and the files asked about mostly start with a dot.
-        if index.name.as_slice() > last {
-            break;
-        }
-        for (found, name) in found.iter_mut().zip(names) {
-            *found |= has_content && *name == index.name;
+        if index.name.as_slice() >= name {
+            return Ok(modified.filter(|_| index.name == name));
         }
     }
-    Ok(found)
+    Ok(None)
 }
 
 struct Index<R> {
@@ -68,10 +59,13 @@ struct Index<R> {
 }
 
 impl<R: BufRead> Index<R> {
-    /// Moves to the next entry, and says whether it has content.
-    fn advance(&mut self) -> io::Result<bool> {
+    /// Moves to the next entry, and gives its file's time if it has content.
+    fn advance(&mut self) -> io::Result<Option<SystemTime>> {
         let mut length = STAT_BYTES + self.hash_bytes;
-        self.skip(length)?;
+        self.skip(8)?;
+        let seconds = u32::from_be_bytes(bytes(&mut self.input)?);
+        let nanoseconds = u32::from_be_bytes(bytes(&mut self.input)?);
+        self.skip(length - 16)?;
         let [flags, _] = bytes(&mut self.input)?;
         let [more_flags, _] = if flags & EXTENDED == 0 { [0, 0] } else { bytes(&mut self.input)? };
         length += if flags & EXTENDED == 0 { 2 } else { 4 };
@@ -90,7 +84,8 @@ impl<R: BufRead> Index<R> {
         if self.version < 4 {
             self.skip(length.next_multiple_of(8) - length)?;
         }
-        Ok(more_flags & INTENT_TO_ADD == 0)
+        let modified = SystemTime::UNIX_EPOCH + Duration::new(seconds.into(), nanoseconds);
+        Ok((more_flags & INTENT_TO_ADD == 0).then_some(modified))
     }
 
     fn skip(&mut self, count: usize) -> io::Result<()> {

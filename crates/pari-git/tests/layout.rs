@@ -67,7 +67,7 @@ fn planted_pipes_and_loops_do_not_stall() {
     for folder in ["pipe", "loop", "head"] {
         assert_eq!(Repository::at(&scratch.home.join(folder), &host_view), None);
     }
-    assert_eq!(tracked(&discover(&scratch, "index").unwrap(), &[".env"], &host_view), [false]);
+    assert_eq!(tracked(&discover(&scratch, "index").unwrap(), ".env".into(), &host_view), None);
 }
 
 #[test]
@@ -99,10 +99,15 @@ fn every_index_format_is_read() {
             let repository = discover(&scratch, "r").unwrap();
             let absolute = scratch.home.join("r/z/.env");
             let paths = [".env", "b/.env", absolute.as_str(), "b/.env.local", "b/.env.new", "b"];
-            let found = tracked(&repository, &paths, &host_view);
-            assert_eq!(found, [true, true, true, false, false, false], "{hash} {version}");
+            let found = || paths.map(|path| tracked(&repository, path.into(), &host_view));
+            assert_eq!(found()[2], absolute.metadata().unwrap().modified().ok());
+            assert_eq!(
+                found().map(|time| time.is_some()),
+                [true, true, true, false, false, false],
+                "{hash} {version}"
+            );
             scratch.sh("truncate -s 150 r/.git/index");
-            assert_eq!(tracked(&repository, &paths, &host_view), [false; 6]);
+            assert_eq!(found(), [None; 6]);
         }
     }
 }
@@ -113,6 +118,7 @@ fn a_split_index_never_claims_a_removed_file() {
         "repo r; cd r; put .env x; git add .; git config splitIndex.maxPercentChange 100
          git update-index --split-index; git rm -q --cached .env; put new x; git add new",
     );
-    let found = tracked(&discover(&scratch, "r").unwrap(), &[".env", "new"], &host_view);
+    let repository = discover(&scratch, "r").unwrap();
+    let found = [".env", "new"].map(|path| tracked(&repository, path.into(), &host_view).is_some());
     assert_eq!(found, [false, true]);
 }

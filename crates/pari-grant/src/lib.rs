@@ -6,6 +6,7 @@ mod limits;
 mod mode;
 mod path;
 mod settings;
+mod text;
 
 pub use grant::{EnvName, Grant, Grants};
 pub use host::{HostPattern, Port};
@@ -13,6 +14,7 @@ pub use limits::Limits;
 pub use mode::{Approval, Tier};
 pub use path::{PathPattern, Place, normalize};
 pub use settings::SETTINGS;
+pub use text::escaped;
 
 /// Text that does not spell the value that it should.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

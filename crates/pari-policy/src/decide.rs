@@ -42,12 +42,12 @@ impl Policy {
 
     /// Holds a `pari need` to the rules for the parts inside it, which have no gates of their own.
     fn with_inner_parts(&self, mut outer: Judged, part: &Part, survey: &Survey<'_>) -> Judged {
-        let words: Vec<_> = outer.argv.iter().map(|word| pari_bash::quote(word)).collect();
         let folder = part.folder.as_deref().unwrap_or(&self.project);
-        let line = match Line::parse(&words.join(" "), Start { home: &self.home, folder }) {
-            Ok(line) => line,
-            Err(error) => return outer.refused(Reason::BadRequest(error.to_string())),
-        };
+        let line =
+            match Line::parse(&pari_bash::join(&outer.argv), Start { home: &self.home, folder }) {
+                Ok(line) => line,
+                Err(error) => return outer.refused(Reason::BadRequest(error.to_string())),
+            };
         for part in line.parts.iter().filter(|part| part.within.is_some()) {
             let Judged { verdict, reason, subject, asked_by, .. } = part::judge(part, None, survey);
             outer.asked_by.extend(asked_by);

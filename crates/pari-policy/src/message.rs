@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use pari_grant::{Approval, Grant, Grants};
+use pari_grant::{Approval, Grant, Grants, escaped};
 use pari_rules::Rule;
 
 use crate::{Decision, Doubt, Judged, Reason, Verdict};
@@ -145,13 +145,4 @@ fn phrase(grant: &Grant) -> String {
         Grant::Publish(port) => format!("port {port} published"),
         Grant::Socket(path) => format!("the socket {path}"),
     }
-}
-
-fn escaped(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || reorders { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
 }

@@ -1,0 +1,161 @@
+//! From a verdict to a line that may run, or to a refusal that says what would allow it.
+
+use std::fmt;
+use std::time::SystemTime;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_parts::Line;
+use pari_policy::{Decision, Verdict};
+use pari_rules::Rule;
+use pari_store::{Entry, Scope, Trust};
+
+use crate::{Answer, Asker, Engine, Error, Question};
+
+/// A line that is allowed, or whose every question was answered. It is spent by running it.
+#[must_use]
+pub struct Approved {
+    pub(crate) engine: Engine,
+    pub(crate) text: String,
+    pub(crate) folder: Utf8PathBuf,
+    pub(crate) line: Line,
+    pub(crate) decision: Decision,
+    pub(crate) answer: Option<Answer>,
+}
+
+/// Why nothing ran. It prints with the way forward.
+#[derive(Debug)]
+pub struct Refusal {
+    /// What the rules made of the line.
+    pub message: String,
+    /// What became of the question, if there was one.
+    pub answer: Option<Answer>,
+    /// The rules that would allow it.
+    pub rules: Vec<Rule>,
+    /// Whether the project's rule file has changes that nobody has accepted.
+    pub has_pending: bool,
+}
+
+impl Engine {
+    /// Judges a line that starts in `folder`, and asks if it has to.
+    pub fn approve(
+        self,
+        text: &str,
+        folder: &Utf8Path,
+        asker: &mut dyn Asker,
+    ) -> Result<Approved, Error> {
+        let (line, decision) = self.judge(text, folder)?;
+        let answer = (decision.verdict == Verdict::Ask).then(|| {
+            let mut question = Question::new(text, &decision);
+            if self.has_pending() && self.options.trust.is_none() {
+                question.changes = self.loaded.pending.lines().collect();
+            }
+            match asker.ask(&question) {
+                Answer::Trust if question.changes.is_empty() => Answer::No,
+                answer => answer,
+            }
+        });
+        if answer == Some(Answer::Trust) {
+            self.project.store().trust_on(&self.loaded)?;
+            return Self::new(self.project, self.options)?.approve(text, folder, asker);
+        }
+        if let Err(refusal) = self.settle(&decision, answer) {
+            // The refusal matters more than a log that cannot be written.
+            let _ = self.project.store().log().append(self.entry(text, &decision, answer));
+            return Err(refusal);
+        }
+        Ok(Approved {
+            engine: self,
+            text: text.to_owned(),
+            folder: folder.into(),
+            line,
+            decision,
+            answer,
+        })
+    }
+
+    /// Acts on a verdict and its answer: saves what is to be saved, or refuses.
+    pub(crate) fn settle(&self, decision: &Decision, answer: Option<Answer>) -> Result<(), Error> {
+        match (decision.verdict, answer) {
+            (Verdict::Allow, _) | (Verdict::Ask, Some(Answer::Once)) => Ok(()),
+            (Verdict::Ask, Some(Answer::ThisRepo))
+                if let Some(rules) = decision.rules_to_save() =>
+            {
+                Ok(self.project.store().add_rules(Scope::Project, &rules).map(drop)?)
+            }
+            _ => {
+                let stopped = decision.parts.iter().filter(|part| part.verdict != Verdict::Allow);
+                let mut rules = Vec::new();
+                for rule in stopped.filter_map(|part| part.rule_to_save()) {
+                    if !rules.contains(rule) && rules.len() < 8 {
+                        rules.push(rule.clone());
+                    }
+                }
+                let refusal = Refusal {
+                    message: decision.message(),
+                    answer,
+                    rules,
+                    has_pending: self.has_pending(),
+                };
+                Err(Error::Refused(Box::new(refusal)))
+            }
+        }
+    }
+
+    fn has_pending(&self) -> bool {
+        !self.loaded.pending.is_empty() && self.loaded.trust.trust != Trust::Distrusted
+    }
+
+    /// The log's entry for a decision, before anything has run.
+    pub(crate) fn entry(&self, text: &str, decision: &Decision, answer: Option<Answer>) -> Entry {
+        let deciding = decision.parts.iter().filter(|part| part.verdict == decision.verdict);
+        let rule =
+            deciding.filter_map(|part| part.rule()).map(|stated| stated.rule.to_string()).next();
+        Entry {
+            time: SystemTime::now(),
+            project: self.project.root().into(),
+            command: pari_credentials::mask(text).into_owned(),
+            verdict: match decision.verdict {
+                Verdict::Allow => pari_store::Verdict::Allow,
+                Verdict::Ask => pari_store::Verdict::Ask,
+                Verdict::Deny => pari_store::Verdict::Deny,
+            },
+            answer: answer.map(|answer| match answer {
+                Answer::Once => pari_store::Answer::Once,
+                Answer::ThisRepo | Answer::Trust => pari_store::Answer::ThisRepo,
+                Answer::No => pari_store::Answer::No,
+                Answer::Nobody => pari_store::Answer::Nobody,
+            }),
+            rule: rule.unwrap_or_else(|| "built-in".to_owned()),
+            grants: Vec::new(),
+            hosts: Vec::new(),
+            exit: None,
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.answer {
+            None => write!(f, "refused: {}", self.message)?,
+            Some(Answer::Nobody) => {
+                write!(f, "refused: {}, and there is nobody to ask", self.message)?
+            }
+            Some(_) => return write!(f, "refused: {}, and the answer was no", self.message),
+        }
+        for rule in &self.rules {
+            write!(f, "\n  to allow it, the user can run: {}", adding(rule))?;
+        }
+        if self.has_pending {
+            write!(
+                f,
+                "\n  this project's rules have changes that do not count until the user accepts them: pari trust on"
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The command that saves `rule`.
+pub(crate) fn adding(rule: &Rule) -> String {
+    format!("pari rules add {}", pari_bash::quote(&rule.to_string()))
+}

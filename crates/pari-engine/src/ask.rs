@@ -1,0 +1,121 @@
+//! Questions, and who answers them.
+
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use pari_policy::{Decision, Judged, Verdict};
+use pari_rules::Rule;
+
+/// Whoever can put a question to a person: a terminal, or an agent's own screen.
+pub trait Asker {
+    /// Waits for the answer.
+    fn ask(&mut self, question: &Question) -> Answer;
+
+    /// Whether anyone is there. If not, tools are told that they are offline.
+    fn is_present(&self) -> bool {
+        true
+    }
+}
+
+/// An [`Asker`] for unattended work: each question becomes a refusal.
+pub struct Nobody;
+
+impl Asker for Nobody {
+    fn ask(&mut self, _: &Question) -> Answer {
+        Answer::Nobody
+    }
+
+    fn is_present(&self) -> bool {
+        false
+    }
+}
+
+/// One question. Its `command`, `parts` and `changes` are not pari's words: escape them before showing them.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The line that is asked about.
+    pub command: String,
+    /// The words of each part that asks, for when the line is too long to show.
+    pub parts: Vec<String>,
+    /// `git push needs network and a git write`.
+    pub message: String,
+    /// `uses GitHub token`, and the like.
+    pub cautions: Vec<&'static str>,
+    /// What [`Answer::ThisRepo`] saves. Without them, that answer is not offered.
+    pub rules: Option<Vec<Rule>>,
+    /// What [`Answer::Trust`] accepts, as the lines of a diff. Without any, it is not offered.
+    pub changes: Vec<String>,
+}
+
+impl Question {
+    pub(crate) fn new(command: &str, decision: &Decision) -> Self {
+        let asking = decision.parts.iter().filter(|part| part.verdict == Verdict::Ask);
+        let parts = asking.clone().map(|part| pari_bash::join(&part.argv)).collect();
+        let mut cautions: Vec<_> = asking.flat_map(Judged::cautions).collect();
+        cautions.sort_unstable();
+        cautions.dedup();
+        let (message, rules) = (decision.message(), decision.rules_to_save());
+        Self { command: command.to_owned(), parts, message, cautions, rules, changes: Vec::new() }
+    }
+}
+
+/// What became of a question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// Run it, and ask again next time.
+    Once,
+    /// Save the question's rules, and run it.
+    ThisRepo,
+    /// Accept the project's rules as they were shown, and judge again.
+    Trust,
+    /// Run nothing.
+    No,
+    /// There was nobody to ask.
+    Nobody,
+}
+
+type Posed = (Question, Sender<Answer>);
+
+/// Where other threads leave questions for the one that holds the terminal.
+pub(crate) struct Desk {
+    questions: Sender<Posed>,
+    bell: PipeWriter,
+}
+
+/// The other side of the [`Desk`]. It is readable while a question waits.
+pub(crate) struct Clerk {
+    questions: Receiver<Posed>,
+    bell: PipeReader,
+}
+
+pub(crate) fn desk() -> io::Result<(Desk, Clerk)> {
+    let ((sender, receiver), (heard, rung)) = (mpsc::channel(), io::pipe()?);
+    Ok((Desk { questions: sender, bell: rung }, Clerk { questions: receiver, bell: heard }))
+}
+
+impl Desk {
+    /// Once the clerk has left, there is nobody to ask.
+    pub(crate) fn ask(&self, question: Question) -> Answer {
+        let (reply, answer) = mpsc::channel();
+        let posed =
+            self.questions.send((question, reply)).is_ok() && (&self.bell).write_all(&[0]).is_ok();
+        posed.then(|| answer.recv().ok()).flatten().unwrap_or(Answer::Nobody)
+    }
+}
+
+impl Clerk {
+    pub(crate) fn serve(&self, asker: &mut dyn Asker) {
+        if let (Ok(()), Ok((question, reply))) =
+            ((&self.bell).read_exact(&mut [0]), self.questions.try_recv())
+        {
+            let _ = reply.send(asker.ask(&question));
+        }
+    }
+}
+
+impl AsFd for Clerk {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.bell.as_fd()
+    }
+}

@@ -1,0 +1,123 @@
+//! The rules and facts in force for one call.
+
+use std::sync::Arc;
+
+use camino::Utf8Path;
+use pari_grant::{Approval, Grant, Grants, Place, Tier};
+use pari_parts::{Line, Start};
+use pari_paths::{Paths, Roots};
+use pari_policy::{Decision, Policy};
+use pari_rules::{Origin, Rule, Stated};
+use pari_sandbox::SessionName;
+use pari_store::Loaded;
+
+use crate::{Error, Project};
+
+/// What one call chooses for itself. Nothing of it is saved, or shared with a session.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The tier, in place of the settings'.
+    pub tier: Option<Tier>,
+    /// The approval policy, in place of the settings'.
+    pub approval: Option<Approval>,
+    /// Whether the project's widening rules count, in place of the saved decision.
+    pub trust: Option<bool>,
+    /// More rules.
+    pub rules: Vec<Rule>,
+    /// The named session to run in.
+    pub session: Option<SessionName>,
+}
+
+/// A project's rules as they stood when this was made. Make one for each call.
+pub struct Engine {
+    pub(crate) project: Arc<Project>,
+    pub(crate) options: Options,
+    /// Without its rules, which are the policy's now.
+    pub(crate) loaded: Loaded,
+    pub(crate) policy: Policy,
+    pub(crate) paths: Paths,
+}
+
+impl Engine {
+    /// Reads the rules and settings. A bad one stops everything.
+    pub fn new(project: Arc<Project>, options: Options) -> Result<Self, Error> {
+        let mut loaded = project.store().load(options.trust)?;
+        let mut rules = std::mem::take(&mut loaded.rules);
+        rules.extend(
+            options.rules.iter().cloned().map(|rule| Stated { rule, origin: Origin::CommandLine }),
+        );
+        let granted = path_grants(&rules);
+
+        let tier = options.tier.unwrap_or(loaded.tier.value);
+        // Without a sandbox, only the person at the keyboard may switch the questions off.
+        let saved = Some(loaded.approval.value)
+            .filter(|&saved| (tier, saved) != (Tier::Full, Approval::Auto));
+        let approval = options.approval.or(saved).unwrap_or_default();
+        let Roots { home, project: root, .. } = &project.roots;
+        let policy = Policy::new(rules, tier, approval, home, root);
+
+        let tmp = project.roots.tmp.clone().filter(|_| policy.tier() != Tier::Full);
+        let paths = Paths::new(
+            Roots { tmp, ..project.roots.clone() },
+            &project.surroundings.variables,
+            &granted,
+        );
+        if matches!(paths.place(root.as_ref()), Place::Credential(_)) {
+            return Err(Error::NotAProject(root.clone(), "credentials"));
+        }
+        Ok(Self { project, options, loaded, policy, paths })
+    }
+
+    /// The project.
+    pub fn project(&self) -> &Arc<Project> {
+        &self.project
+    }
+
+    /// The tier in force.
+    pub fn tier(&self) -> Tier {
+        self.policy.tier()
+    }
+
+    /// Settings that do less than they say.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let narrowed = self.policy.narrowed_by().map(|rule| {
+            format!(
+                "the tier is `workspace`, not `full`, because only a sandbox can enforce {rule}"
+            )
+        });
+        self.loaded.warnings.iter().map(ToString::to_string).chain(narrowed)
+    }
+
+    /// Judges a line that starts in `folder`, and runs nothing.
+    pub fn check(&self, text: &str, folder: &Utf8Path) -> Result<Decision, Error> {
+        self.judge(text, folder).map(|(_, decision)| decision)
+    }
+
+    pub(crate) fn judge(&self, text: &str, folder: &Utf8Path) -> Result<(Line, Decision), Error> {
+        let start = Start { home: &self.project.roots.home, folder };
+        let line = Line::parse(text, start).map_err(|error| Error::Syntax(error.render(text)))?;
+        let decision = self.policy.decide(&line, self);
+        Ok((line, decision))
+    }
+}
+
+/// Each path that some rule opens to some command.
+fn path_grants(rules: &[Stated]) -> Grants {
+    let mut granted = Grants::new();
+    for stated in rules {
+        match &stated.rule {
+            Rule::AllowRead(path) => drop(granted.insert(Grant::Read(path.clone()))),
+            Rule::AllowWrite(path) => drop(granted.insert(Grant::Write(path.clone()))),
+            Rule::AllowCommand { grants: Some(grants), .. } => {
+                granted.extend(
+                    grants
+                        .iter()
+                        .filter(|grant| matches!(grant, Grant::Read(_) | Grant::Write(_)))
+                        .cloned(),
+                );
+            }
+            _ => {}
+        }
+    }
+    granted
+}

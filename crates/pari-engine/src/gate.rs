@@ -1,0 +1,191 @@
+//! Answering a line's gates: each request is judged again, and runs with its own grant alone.
+
+use std::ffi::OsString;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_grant::{Grant, HostPattern};
+use pari_inside::gate::{Answer, Subject};
+use pari_parts::{Kind, Line, Part};
+use pari_policy::{Decision, Judged};
+
+use crate::git::GitRun;
+use crate::line::{Shared, alone};
+use crate::outfit::{Order, Start};
+use crate::stage::{Knock, Service};
+use crate::{Error, variables};
+
+/// The parts that a line's gates may ask for.
+pub(crate) struct Gates {
+    shared: Arc<Shared>,
+    /// By the number in the gate. A part that can run only once is gone when it has.
+    parts: Mutex<Vec<Option<(Part, Judged)>>>,
+}
+
+impl Gates {
+    pub(crate) fn new(shared: &Arc<Shared>) -> Self {
+        Self { shared: shared.clone(), parts: Mutex::default() }
+    }
+
+    /// Takes on the parts of an approved line that need a gate. If there are any, this is the line
+    /// with their gates in.
+    pub(crate) fn add(&self, text: &str, line: &Line, decision: &Decision) -> Option<String> {
+        let mut parts = self.parts();
+        let mut numbers = Vec::new();
+        for (part, judged) in line.parts.iter().zip(&decision.parts) {
+            let gated = judged.gated && part.can_be_gated();
+            numbers.push(gated.then_some(parts.len()));
+            parts.extend(gated.then(|| Some((part.clone(), judged.clone()))));
+        }
+        let gate =
+            |index: usize| numbers[index].map(|number| self.shared.gate(&number.to_string()));
+        numbers.iter().any(Option::is_some).then(|| line.with_gates(text, gate))
+    }
+
+    pub(crate) fn into_service(self) -> Service {
+        Arc::new(move |knock| self.answer(knock))
+    }
+
+    fn parts(&self) -> MutexGuard<'_, Vec<Option<(Part, Judged)>>> {
+        self.parts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn answer(&self, knock: Knock<'_>) -> Result<Answer, Error> {
+        let engine = &self.shared.engine;
+        let words: Vec<String> =
+            knock.call.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let folder =
+            knock.call.folder.to_str().map(Utf8PathBuf::from).filter(|folder| folder.is_absolute());
+        let folder = folder.ok_or(Error::BadPath("the folder of a granted command"))?;
+        if words.is_empty() {
+            return Ok(Answer::RunInPlace(Vec::new()));
+        }
+        let (part, earlier, was_unknown) = self.claim(knock.call.subject, &words, &folder)?;
+        let command = pari_bash::join(&words);
+        if was_unknown {
+            return self.answer_unknown(&command, &folder, knock.call.argv);
+        }
+
+        let decision = alone(engine.policy.decide_at_gate(&part, &earlier, engine));
+        self.shared.settle(&command, &decision)?;
+        self.run(&part, &decision.parts[0], folder, knock)
+    }
+
+    /// The part that a request is for, with its real words, if the line has such a part to spare.
+    fn claim(
+        &self,
+        subject: Subject,
+        words: &[String],
+        folder: &Utf8Path,
+    ) -> Result<(Part, Judged, bool), Error> {
+        let forged = || {
+            Error::Forged(
+                "the gate serves only the line's own commands, as often as the line runs them",
+            )
+        };
+        let Subject::Part(number) = subject else { return Err(forged()) };
+        let mut parts = self.parts();
+        let slot = parts.get_mut(number).ok_or_else(forged)?;
+        let (part, earlier) = slot.as_ref().ok_or_else(forged)?;
+        let claimed = (
+            part.as_run(words, folder).ok_or_else(forged)?,
+            earlier.clone(),
+            part.kind == Kind::Unknown,
+        );
+        slot.take_if(|(part, _)| !part.repeats);
+        Ok(claimed)
+    }
+
+    /// A command whose very name was unknown is a new line, with gates of its own.
+    fn answer_unknown(
+        &self,
+        command: &str,
+        folder: &Utf8Path,
+        argv: Vec<OsString>,
+    ) -> Result<Answer, Error> {
+        let (line, decision) = self.shared.engine.judge(command, folder)?;
+        self.shared.settle(command, &decision)?;
+        let is_builtin = line.parts.first().is_some_and(|part| part.kind == Kind::Shell);
+        Ok(Answer::RunInPlace(match self.add(command, &line, &decision) {
+            None if !is_builtin => argv,
+            gated => ["bash", "--norc", "-c", "--", gated.as_deref().unwrap_or(command)]
+                .map(Into::into)
+                .into(),
+        }))
+    }
+
+    fn run(
+        &self,
+        part: &Part,
+        judged: &Judged,
+        folder: Utf8PathBuf,
+        knock: Knock<'_>,
+    ) -> Result<Answer, Error> {
+        let (shared, Knock { call, descriptors, gate }) = (&self.shared, knock);
+        let argv = call.argv.get(judged.command..).unwrap_or_default().to_vec();
+        let name = argv.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+        let program = judged.known.then(|| shared.engine.programs(&name, &folder).next());
+        let Some((base_variables, base_network)) = shared.base.get() else {
+            return Err(Error::Forged("the line has not started"));
+        };
+        let is_served = |ports: &Vec<_>| {
+            base_network.as_ref().is_some_and(|base| ports.iter().all(|&port| base.serves(port)))
+        };
+        let only_network =
+            judged.grants.iter().all(|grant| matches!(grant, Grant::Network | Grant::Net(_)));
+        let in_place = shared.tools.is_none()
+            || (judged.grants.is_empty() && !judged.confined)
+            || (only_network && judged.local_ports.as_ref().is_some_and(is_served))
+            // Whatever the line finds by this name is not the program that the grant is for.
+            || program == Some(None);
+        if in_place {
+            return Ok(Answer::RunInPlace(argv));
+        }
+
+        let mut changes = variables::changes(base_variables, call.variables);
+        if judged.known {
+            changes.retain(|(name, value)| variables::is_declared(part, name, value.as_deref()));
+        }
+        let mut order = Order {
+            grants: judged.grants.clone(),
+            confined: judged.confined,
+            known: judged.known,
+            changes,
+            ..Order::default()
+        };
+        if order.grants.contains(&Grant::Network) {
+            let local = judged.local_ports.iter().flatten();
+            order.grants.extend(local.map(|&port| Grant::Net(HostPattern::localhost(Some(port)))));
+        }
+        let mut git = GitRun::prepare(shared, judged, &mut order)?;
+        let guards = shared.guard(&order.grants, git.watch.take())?;
+        let start = Start {
+            program: program.flatten(),
+            argv,
+            folder,
+            umask: call.umask,
+            descriptors,
+            service: git.service.take(),
+        };
+        let ended = shared.run_beside(order, start, gate);
+        shared.finish_guards(guards);
+        ended
+    }
+}
+
+impl Shared {
+    /// Runs a command for a gate, in a sandbox of its own.
+    pub(crate) fn run_beside(
+        self: &Arc<Self>,
+        order: Order<'_>,
+        start: Start,
+        gate: &dyn crate::Caller,
+    ) -> Result<Answer, Error> {
+        let mut stage = self.launch(order, start)?;
+        let ended = stage.attend(Some(gate), None);
+        stage.close();
+        let (exit, seen) = ended?;
+        self.take_in(seen);
+        Ok(Answer::Ended(exit))
+    }
+}

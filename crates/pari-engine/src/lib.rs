@@ -1,0 +1,31 @@
+//! The sequence from a line to its result: gather facts, decide, ask, run, record.
+//!
+//! A [`Project`] is found once. An [`Engine`] reads its rules as they are now, and judges a line.
+//! Only an [`Approved`] line can be run.
+
+mod approve;
+mod ask;
+mod egress;
+mod engine;
+mod error;
+mod facts;
+mod gate;
+mod git;
+mod keys;
+mod line;
+mod note;
+mod outfit;
+mod project;
+mod stage;
+mod variables;
+
+pub use approve::{Approved, Refusal};
+pub use ask::{Answer, Asker, Nobody, Question};
+pub use engine::{Engine, Options};
+pub use error::Error;
+pub use line::{Finished, Leftovers};
+pub use pari_inside::message::{Exit, Variables};
+pub use pari_policy::{Decision, Judged, Verdict};
+pub use pari_sandbox::SessionName;
+pub use project::{Project, Surroundings};
+pub use stage::Caller;

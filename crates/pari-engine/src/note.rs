@@ -1,0 +1,247 @@
+//! The closing note: what was blocked, and the exact way forward.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::path::{Path, PathBuf};
+
+use pari_bash::Word;
+use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place, Port};
+use pari_guard::{Purpose, SetAside};
+use pari_inside::message::Seen;
+use pari_parts::Part;
+use pari_paths::lossy;
+use pari_rules::{Rule, Spelt};
+use pari_store::Entry;
+
+use crate::Exit;
+use crate::approve::adding;
+use crate::line::Shared;
+
+/// A note is for acting on, so it names a few things and counts the rest.
+const MOST_NAMED: usize = 4;
+
+/// How many hosts and blocked things a line's report keeps.
+const MOST_KEPT: usize = 256;
+
+/// For a tool that downloads as it goes, the install that does so with no prompt.
+const INSTALLS: &[(&str, &str)] = &[
+    ("cargo", "cargo fetch"),
+    ("uv", "uv sync"),
+    ("poetry", "poetry install"),
+    ("npx", "npm install"),
+];
+
+/// Something that a command tried, and the sandbox stopped.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Blocked {
+    Host(HostPattern),
+    DeniedHost(HostPattern),
+    InstallHost(HostPattern),
+    LocalAddress(HostPattern),
+    Direct,
+    GitWrite,
+    Settings(PathPattern),
+    Hidden(PathPattern),
+    RuledWrite(PathPattern),
+    Write(PathPattern),
+}
+
+/// What there is to say about a line so far.
+#[derive(Default)]
+pub(crate) struct Report {
+    notices: Vec<String>,
+    blocked: BTreeSet<Blocked>,
+    hosts: BTreeSet<HostPattern>,
+    grants: Grants,
+}
+
+impl Report {
+    pub(crate) fn tell(&mut self, notice: String) {
+        self.notices.push(notice);
+    }
+
+    pub(crate) fn block(&mut self, blocked: Blocked) {
+        if self.blocked.len() < MOST_KEPT {
+            self.blocked.insert(blocked);
+        }
+    }
+
+    pub(crate) fn reach(&mut self, host: &HostPattern) {
+        if self.hosts.len() < MOST_KEPT {
+            self.hosts.insert(host.clone());
+        }
+    }
+
+    pub(crate) fn grant(&mut self, grants: &Grants) {
+        self.grants.extend(grants.iter().cloned());
+    }
+
+    pub(crate) fn set_aside(&mut self, found: io::Result<Vec<SetAside>>) {
+        match found {
+            Ok(found) => self.notices.extend(found.iter().map(ToString::to_string)),
+            Err(error) => {
+                self.tell(format!("cannot check for planted hooks and settings: {error}"))
+            }
+        }
+    }
+
+    pub(crate) fn fill(&self, entry: &mut Entry, exit: Exit) {
+        entry.grants = self.grants.iter().map(ToString::to_string).collect();
+        entry.hosts = self.hosts.iter().map(ToString::to_string).collect();
+        entry.exit = Some(exit.code());
+    }
+
+    pub(crate) fn into_notes(self, parts: &[Part]) -> Vec<String> {
+        let mut notes = self.notices;
+        notes.extend(self.blocked.iter().take(MOST_NAMED).map(Blocked::sentence));
+        notes.extend(
+            self.blocked
+                .len()
+                .checked_sub(MOST_NAMED)
+                .filter(|&more| more > 0)
+                .map(|more| format!("blocked {more} more")),
+        );
+        if self.blocked.iter().any(|blocked| matches!(blocked, Blocked::Host(_))) {
+            let runs = |tool: &str| parts.iter().any(|part| part.argv[0].literal() == Some(tool));
+            let install = INSTALLS.iter().find(|(tool, _)| runs(tool));
+            notes.extend(install.map(|(_, install)| {
+                format!("to download packages, run `{install}` first: it needs no prompt")
+            }));
+        }
+        notes
+    }
+}
+
+impl Blocked {
+    fn sentence(&self) -> String {
+        let need = |grant: Grant| {
+            format!("`pari need {} -- COMMAND` asks for it", Spelt(&Grants::from([grant])))
+        };
+        let ways = |grant: Grant, rule: Rule| {
+            format!("{}, or the user can run: {}", need(grant), adding(&rule))
+        };
+        let shown = |path: &PathPattern| path.to_string().escape_debug().to_string();
+        match self {
+            Self::Host(host) => {
+                let named = if host.is_localhost() { host.clone() } else { host.with_port(None) };
+                format!(
+                    "blocked a connection to {host}; {}",
+                    ways(Grant::Net(named.clone()), Rule::AllowNet(named))
+                )
+            }
+            Self::DeniedHost(host) => {
+                format!("blocked a connection to {host}, which a `deny net` rule forbids")
+            }
+            Self::InstallHost(host) => format!(
+                "blocked an install's connection to {host}, which a `package-network` rule forbids; what is cached can be installed offline"
+            ),
+            Self::LocalAddress(host) => format!(
+                "blocked a connection to {host}, which leads to a local address; {}",
+                need(Grant::Network)
+            ),
+            Self::Direct => {
+                format!("blocked a name lookup or a direct connection; {}", need(Grant::Network))
+            }
+            Self::GitWrite => format!(
+                "blocked a write to .git; run git itself on the line, or {}",
+                need(Grant::GitWrite)
+            ),
+            Self::Settings(path) => format!(
+                "blocked a change to {}, which holds settings; name it in a redirect, `cp` or `sed -i`, and the user is asked",
+                shown(path)
+            ),
+            Self::Hidden(path) => format!(
+                "{} is hidden, because it may hold secrets; {}",
+                shown(path),
+                ways(Grant::Read(path.clone()), Rule::AllowRead(path.clone()))
+            ),
+            Self::RuledWrite(path) => format!(
+                "blocked a write to {}, which a `read-only` or `deny write` rule forbids; /tmp is writable",
+                shown(path)
+            ),
+            Self::Write(path) => format!(
+                "blocked a write in {}, outside the project; use /tmp, or {}",
+                shown(path),
+                ways(Grant::Write(path.clone()), Rule::AllowWrite(path.clone()))
+            ),
+        }
+    }
+}
+
+impl Shared {
+    /// Acts on what a command was seen to do.
+    pub(crate) fn take_in(&self, seen: Seen) {
+        let (paths, project) = (&self.engine.paths, &self.engine.project);
+        let made = seen.made.iter().map(|path| paths.follow(path.as_ref()).real);
+        let made: Vec<PathBuf> = made.filter(|path| path.starts_with(project.root())).collect();
+        self.survey.credit(made.iter().map(PathBuf::as_path), &project.own);
+
+        let mut report = self.report();
+        for git in made.iter().filter(|path| path.ends_with(".git") && self.is_new_repository(path))
+        {
+            report.set_aside(pari_guard::inspect_new(
+                &lossy(git.clone()),
+                &project.own,
+                self.purpose(Purpose::default()),
+            ));
+        }
+        let writes =
+            seen.writes.iter().filter_map(|(path, words)| self.blocked_write(path.as_ref(), words));
+        let hints = seen.hints.iter().map(|path| Blocked::Hidden(self.spelt(path.as_ref())));
+        let direct = (!seen.addresses.is_empty()).then_some(Blocked::Direct);
+        let ports = seen
+            .closed_ports
+            .iter()
+            .filter_map(|&port| Port::new(port))
+            .filter(|&port| host_serves(port));
+        let ports = ports.map(|port| Blocked::Host(HostPattern::localhost(Some(port))));
+        writes.chain(hints).chain(direct).chain(ports).for_each(|blocked| report.block(blocked));
+    }
+
+    fn blocked_write(&self, path: &Path, words: &[String]) -> Option<Blocked> {
+        // Python and read-only git try to keep caches, and do as well without.
+        let profile = pari_needs::profile(
+            &words.iter().map(|word| Word::from(word.as_str())).collect::<Vec<_>>(),
+        );
+        let only_reads =
+            profile.known && profile.git.is_some() && !profile.needs.contains(&Grant::GitWrite);
+        if path.iter().any(|name| name == "__pycache__")
+            || (only_reads && path.extension().is_some_and(|end| end == "lock"))
+        {
+            return None;
+        }
+        let (real, place) = self.engine.paths.locate(path);
+        let limits = self.engine.policy.limits();
+        let is_ruled = limits.unwritable.iter().any(|denied| denied.covers(&lossy(real.clone())));
+        match place {
+            Place::Project | Place::Git | Place::Settings if limits.read_only => {
+                Some(Blocked::RuledWrite(self.spelt(&real)))
+            }
+            _ if is_ruled => Some(Blocked::RuledWrite(self.spelt(&real))),
+            Place::Git => Some(Blocked::GitWrite),
+            Place::Settings => Some(Blocked::Settings(self.spelt(&real))),
+            // Only what exists can be made writable, and a file is mostly replaced through its folder.
+            Place::Outside => {
+                let folder = real.ancestors().find(|folder| folder.is_dir())?;
+                let is_too_wide = self.engine.project.roots.home.as_std_path().starts_with(folder);
+                Some(Blocked::Write(self.spelt(if is_too_wide { &real } else { folder })))
+            }
+            Place::Project | Place::Scratch | Place::State | Place::Credential(_) => None,
+        }
+    }
+
+    /// A path as a rule would name it.
+    fn spelt(&self, real: &Path) -> PathPattern {
+        let roots = &self.engine.project.roots;
+        let in_project = real.strip_prefix(&roots.project).map(Path::to_owned);
+        let in_home = |_| real.strip_prefix(&roots.home).map(|rest| Path::new("~").join(rest));
+        lossy(in_project.or_else(in_home).unwrap_or_else(|_| real.into())).into()
+    }
+}
+
+/// Whether the host has a server on this port, found without connecting to it.
+fn host_serves(port: Port) -> bool {
+    let bound = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port.get())));
+    bound.is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse)
+}

@@ -1,0 +1,156 @@
+//! The layers behind the mounts: Landlock and the system call filter.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+
+use landlock::{
+    ABI, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    Scope, make_bitflags,
+};
+use pari_sys::seccomp::{self, Listener};
+use rustix::fs::{CWD, Dir, FileType, Mode, OFlags, fcntl_getfl, fstat, openat};
+
+use crate::filter::Filter;
+use crate::message::Bounds;
+
+/// The first Landlock that is of use: the one before it refuses every move between folders.
+pub const FILES_ABI: u32 = 2;
+
+/// The first Landlock that keeps the host's abstract sockets out of reach.
+pub const ABSTRACT_SOCKETS_ABI: u32 = 6;
+
+/// The first Landlock that keeps the host's socket files out of reach.
+pub const SOCKET_FILES_ABI: u32 = 9;
+
+const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile});
+
+/// Keeps this process, and all that it starts, from every socket that was made outside, but for
+/// `granted`. One domain for the whole sandbox lets its commands reach each other's sockets.
+pub(crate) fn close_host_sockets(granted: &[OsString]) -> io::Result<()> {
+    if pari_sys::landlock_abi() < ABSTRACT_SOCKETS_ABI {
+        return Ok(());
+    }
+    // Any domain refuses moves between folders unless it says otherwise.
+    let ruleset = Ruleset::default().handle_access(AccessFs::Refer | AccessFs::ResolveUnix);
+    let mut rules =
+        Rules::new(ruleset.and_then(|ruleset| ruleset.scope(Scope::AbstractUnixSocket)))?;
+    rules.allow_path("/", AccessFs::Refer.into())?;
+    granted.iter().try_for_each(|socket| rules.allow_path(socket, AccessFs::ResolveUnix.into()))?;
+    rules.enforce()
+}
+
+/// Holds this thread, and all that it starts, to `bounds`. Its own Landlock domain also keeps a
+/// command from inspecting any other.
+pub(crate) fn confine(bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<Option<Listener>> {
+    let abi = pari_sys::landlock_abi();
+    if abi >= FILES_ABI {
+        file_rules(bounds, streams)?.enforce()?;
+    }
+    // Where Landlock cannot tell the host's abstract sockets from the command's, it gets none.
+    let unix_sockets = !bounds.host_network || abi >= ABSTRACT_SOCKETS_ABI;
+    // A process has one listener at most, and WSL and some containers have taken it.
+    match seccomp::install_and_listen(&Filter { unix_sockets, watched: true }.compile()) {
+        Ok(listener) => Ok(Some(listener)),
+        Err(_) => {
+            seccomp::install(&Filter { unix_sockets, watched: false }.compile()).map(|()| None)
+        }
+    }
+}
+
+fn file_rules(bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<Rules> {
+    let all = READ | AccessFs::from_write(ABI::V3);
+    let mut rules = Rules::new(Ruleset::default().handle_access(all))?;
+    let hidden: Vec<&Path> =
+        bounds.hidden.iter().filter_map(|p| Path::new(p).strip_prefix("/").ok()).collect();
+    rules.allow_all_but(&open(CWD, "/")?, &hidden)?;
+    bounds.shown.iter().try_for_each(|path| rules.allow_path(path, READ))?;
+    bounds.writable.iter().try_for_each(|path| rules.allow_path(path, all))?;
+
+    // A stand-in has no name of its own, which tells it from a real file that has taken its place.
+    for file in bounds.stand_ins.iter().filter_map(|path| open(CWD, path).ok()) {
+        if fstat(&file)?.st_nlink == 0 {
+            rules.allow(file.as_fd(), READ)?;
+        }
+    }
+    // `> /dev/stdout` opens the caller's file anew, wherever it is.
+    for stream in streams {
+        if FileType::from_raw_mode(fstat(stream)?.st_mode) != FileType::Directory {
+            let reads_only = fcntl_getfl(stream)? & OFlags::RWMODE == OFlags::RDONLY;
+            let access = if reads_only { READ } else { AccessFs::WriteFile | AccessFs::Truncate };
+            // A pipe or a socket takes no rule, and needs none.
+            let _ = rules.allow(stream.as_fd(), access);
+        }
+    }
+    Ok(rules)
+}
+
+/// A ruleset in the making. Rights that the kernel does not know are left to the mounts.
+struct Rules(RulesetCreated);
+
+impl Rules {
+    fn new(ruleset: Result<Ruleset, landlock::RulesetError>) -> io::Result<Self> {
+        ruleset.and_then(Ruleset::create).map(Self).map_err(io::Error::other)
+    }
+
+    fn allow(&mut self, file: BorrowedFd<'_>, access: BitFlags<AccessFs>) -> io::Result<()> {
+        (&mut self.0).add_rule(PathBeneath::new(file, access)).map(drop).map_err(io::Error::other)
+    }
+
+    /// What cannot be opened gets no rule, and so stays closed.
+    fn allow_path(&mut self, path: impl AsRef<Path>, access: BitFlags<AccessFs>) -> io::Result<()> {
+        open(CWD, path.as_ref()).map_or(Ok(()), |file| self.allow(file.as_fd(), access))
+    }
+
+    /// Landlock only allows, so hiding a path means allowing each of its neighbours.
+    fn allow_all_but(&mut self, folder: &OwnedFd, hidden: &[&Path]) -> io::Result<()> {
+        if hidden.is_empty() {
+            return self.allow(folder.as_fd(), READ);
+        }
+        // In a folder that cannot be listed, only the way to the hidden paths is known.
+        let mut names: Vec<OsString> =
+            hidden.iter().filter_map(|p| p.iter().next()).map(Into::into).collect();
+        if let Ok(listing) = openat(folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())
+        {
+            names = names_in(listing)?;
+        }
+        names.dedup();
+        for name in names {
+            let below: Vec<&Path> =
+                hidden.iter().filter_map(|p| p.strip_prefix(&name).ok()).collect();
+            if below.iter().all(|rest| !rest.as_os_str().is_empty())
+                && let Ok(entry) = open(folder, &name)
+            {
+                self.allow_all_but(&entry, &below)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn enforce(self) -> io::Result<()> {
+        match self.0.restrict_self().map_err(io::Error::other)?.ruleset {
+            landlock::RulesetStatus::NotEnforced => {
+                Err(io::Error::other("Landlock was not enforced"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn names_in(listing: OwnedFd) -> io::Result<Vec<OsString>> {
+    use std::os::unix::ffi::OsStringExt;
+    let mut names = Vec::new();
+    for entry in Dir::new(listing)? {
+        let entry = entry?;
+        let name = entry.file_name().to_bytes();
+        if entry.file_type() != FileType::Symlink && name != b"." && name != b".." {
+            names.push(OsString::from_vec(name.to_vec()));
+        }
+    }
+    Ok(names)
+}
+
+fn open(folder: impl AsFd, path: impl rustix::path::Arg) -> io::Result<OwnedFd> {
+    Ok(openat(folder, path, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?)
+}

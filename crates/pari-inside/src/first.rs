@@ -1,0 +1,323 @@
+//! A sandbox's first process: starts each command, reaps what they leave, and ends the sandbox.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use pari_sys::Signals;
+use pari_sys::seccomp::Listener;
+use rustix::event::PollFlags;
+use rustix::net::{AddressFamily, SocketFlags, SocketType, accept_with, listen, socket_with};
+use rustix::process::{
+    DumpableBehavior, Pid, Signal, WaitOptions, getpid, kill_process_group, set_dumpable_behavior,
+    wait,
+};
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+
+use crate::channel::{Channel, wait_for_any};
+use crate::job::{Launch, is_mounted, launch};
+use crate::message::{Exit, Inspection, Job, Reply, Request, Seen, Setup};
+use crate::watch::Watch;
+use crate::{FIRST_CHANNEL, confine};
+
+/// How long a named session stays up with nothing in it.
+const IDLE: Duration = Duration::from_secs(30 * 60);
+
+/// How long a command whose supervisor has gone gets to tidy up, before it is killed.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// How long the last processes get to finish by themselves, as `> >(tee log)` needs.
+const LAST_CALL: Duration = Duration::from_millis(100);
+
+/// One supervisor's conversation, and the command that it started.
+#[derive(Default)]
+struct Call {
+    channel: Option<Channel>,
+    /// The command, until it ends.
+    leader: Option<Pid>,
+    on_terminal: bool,
+    /// Open until all that the command started has ended.
+    listener: Option<Listener>,
+    /// Whether there was none, so that any process here may be the command's.
+    unwatched: bool,
+    watch: Watch,
+    /// How the command ended, until its supervisor is told.
+    exit: Option<Exit>,
+    has_ended: bool,
+    /// When to kill a command that was abandoned.
+    deadline: Option<Instant>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Mounts,
+    Watched(u64),
+    Children,
+    Channel(u64),
+    Door,
+}
+
+struct First {
+    setup: Setup,
+    calls: BTreeMap<u64, Call>,
+    /// Where calls join a named session.
+    door: Option<OwnedFd>,
+    children: Signals,
+    has_children: bool,
+    /// Signals each change of the mounts.
+    mounts: Option<File>,
+}
+
+pub(crate) fn serve() -> io::Result<Exit> {
+    // Commands run as the same user, and must not read this process's memory or descriptors.
+    set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    let channel =
+        Channel::from(pari_sys::take_inherited(FIRST_CHANNEL).ok_or(io::ErrorKind::NotConnected)?);
+    // Whatever else pari's caller left open is a way out.
+    drop(pari_sys::inherited()?);
+    let (setup, mut door) = channel.receive::<Setup>()?;
+    if is_sandboxed() {
+        confine::close_host_sockets(&setup.sockets)?;
+    }
+    // The kernel tells those who connect who began to listen, so `session stop` finds this process.
+    door.iter().try_for_each(|door| listen(door, 1024))?;
+    let mut first = First {
+        mounts: (!setup.vital.is_empty())
+            .then(|| File::open("/proc/self/mountinfo"))
+            .transpose()?,
+        setup,
+        calls: BTreeMap::new(),
+        door: door.pop(),
+        children: Signals::catch(&[Signal::CHILD])?,
+        has_children: false,
+    };
+    first.admit(channel);
+    first.run().map(|()| Exit::Code(0))
+}
+
+/// As a namespace's first process, this one takes all others with it when it ends.
+fn is_sandboxed() -> bool {
+    getpid().is_init()
+}
+
+impl First {
+    fn run(&mut self) -> io::Result<()> {
+        while self.door.is_some()
+            || self.calls.values().any(|call| call.channel.is_some() || call.leader.is_some())
+        {
+            let idle = self.calls.is_empty() && !self.has_children;
+            let deadline = self.calls.values().filter_map(|call| call.deadline).min();
+            if !self.turn(deadline.or(idle.then(|| Instant::now() + IDLE)))? && idle {
+                break;
+            }
+        }
+        let deadline = Instant::now() + LAST_CALL;
+        while self.has_children && Instant::now() < deadline {
+            self.turn(Some(deadline))?;
+        }
+        Ok(())
+    }
+
+    /// Handles what happens next, and says whether anything did before `deadline`.
+    fn turn(&mut self, deadline: Option<Instant>) -> io::Result<bool> {
+        let mut sources = Vec::new();
+        sources
+            .extend(self.mounts.iter().map(|file| (Source::Mounts, file.as_fd(), PollFlags::PRI)));
+        sources.push((Source::Children, self.children.as_fd(), PollFlags::IN));
+        for (&id, call) in &self.calls {
+            sources.extend(
+                call.listener.iter().map(|l| (Source::Watched(id), l.as_fd(), PollFlags::IN)),
+            );
+            sources.extend(
+                call.channel.iter().map(|c| (Source::Channel(id), c.as_fd(), PollFlags::IN)),
+            );
+        }
+        sources.extend(self.door.iter().map(|door| (Source::Door, door.as_fd(), PollFlags::IN)));
+        let patience = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let ready = wait_for_any(&sources, patience)?;
+
+        for &(source, events) in &ready {
+            match source {
+                Source::Mounts => self.check_masks()?,
+                Source::Children => self.reap()?,
+                Source::Watched(id) => self.call(id).observe(events),
+                Source::Channel(id) => self.answer(id),
+                Source::Door => {
+                    let joined = self
+                        .door
+                        .iter()
+                        .find_map(|door| accept_with(door, SocketFlags::CLOEXEC).ok());
+                    joined.into_iter().for_each(|socket| self.admit(socket.into()));
+                }
+            }
+        }
+        self.calls.retain(|_, call| call.settle(self.has_children));
+        Ok(!ready.is_empty())
+    }
+
+    fn admit(&mut self, channel: Channel) {
+        let id = self.calls.last_key_value().map_or(0, |(id, _)| id + 1);
+        self.call(id).channel = Some(channel);
+    }
+
+    fn call(&mut self, id: u64) -> &mut Call {
+        self.calls.entry(id).or_default()
+    }
+
+    fn answer(&mut self, id: u64) {
+        let Some(Ok((request, mut descriptors))) =
+            self.call(id).channel.as_ref().map(Channel::receive)
+        else {
+            return self.call(id).abandon();
+        };
+        let answer = match request {
+            Request::Inspect(mounts) => {
+                let inspection = Inspection {
+                    label: self.setup.label.clone(),
+                    busy: self.has_children
+                        || self.calls.values().filter(|call| call.channel.is_some()).count() > 1,
+                    stale: mounts
+                        .into_iter()
+                        .find(|(path, file)| !is_mounted(path, *file))
+                        .map(|(path, _)| path),
+                };
+                Ok((Reply::Inspected(inspection), Vec::new()))
+            }
+            Request::Socket { v6 } => socket(v6).map(|socket| (Reply::Made, vec![socket])),
+            Request::Terminal => terminal().map(|ends| (Reply::Made, ends.into())),
+            Request::Start(job) => {
+                self.start(id, &job, descriptors).map(|reply| (reply, Vec::new()))
+            }
+            Request::Attach => {
+                return descriptors.pop().into_iter().for_each(|socket| self.admit(socket.into()));
+            }
+            Request::Signal(number) => return self.call(id).signal(Signal::from_named_raw(number)),
+        };
+        let (reply, made) =
+            answer.unwrap_or_else(|error| (Reply::Failed(error.to_string()), Vec::new()));
+        self.call(id).tell(&reply, &made);
+    }
+
+    fn start(&mut self, id: u64, job: &Job, descriptors: Vec<OwnedFd>) -> io::Result<Reply> {
+        let watch = job.bounds.as_ref().map(Watch::begin).unwrap_or_default();
+        Ok(match launch(job, &descriptors)? {
+            Launch::Running(pid, listener) => {
+                self.has_children = true;
+                let call = self.call(id);
+                call.unwatched = listener.is_none();
+                (call.leader, call.listener, call.watch) = (Some(pid), listener, watch);
+                call.on_terminal = job.terminal.is_some();
+                Reply::Started
+            }
+            Launch::Over(exit) => {
+                self.call(id).end(exit);
+                Reply::Started
+            }
+        })
+    }
+
+    fn reap(&mut self) -> io::Result<()> {
+        self.children.next()?;
+        loop {
+            let (pid, status) = match wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
+                Ok(Some(child)) => child,
+                others => {
+                    self.has_children = others.is_ok();
+                    return Ok(());
+                }
+            };
+            let Some(call) = self.calls.values_mut().find(|call| call.leader == Some(pid)) else {
+                continue;
+            };
+            match Exit::of(status) {
+                Some(exit) => call.end(exit),
+                None if call.on_terminal => call.tell(&Reply::Stopped, &[]),
+                None => {}
+            }
+        }
+    }
+
+    fn check_masks(&self) -> io::Result<()> {
+        let Some(lost) = self.setup.vital.iter().find(|path| !is_mounted(path, None)) else {
+            return Ok(());
+        };
+        self.calls.values().for_each(|call| call.tell(&Reply::Exposed(lost.clone()), &[]));
+        Err(io::Error::other("a mask is gone"))
+    }
+}
+
+impl Call {
+    /// A supervisor that cannot be told has gone, which its channel shows next.
+    fn tell(&self, reply: &Reply, descriptors: &[OwnedFd]) {
+        let descriptors: Vec<_> = descriptors.iter().map(AsFd::as_fd).collect();
+        self.channel.iter().for_each(|channel| drop(channel.send(reply, &descriptors)));
+    }
+
+    fn signal(&self, signal: Option<Signal>) {
+        if let Some((leader, signal)) = self.leader.zip(signal) {
+            let _ = kill_process_group(leader, signal);
+        }
+    }
+
+    fn observe(&mut self, events: PollFlags) {
+        match &self.listener {
+            Some(listener) if events.contains(PollFlags::IN) => self.watch.observe(listener),
+            _ => self.listener = None,
+        }
+    }
+
+    fn end(&mut self, exit: Exit) {
+        if self.deadline.take().is_some() {
+            self.signal(Some(Signal::KILL));
+        }
+        (self.leader, self.exit) = (None, Some(exit));
+    }
+
+    /// The supervisor has gone. A gentle signal comes first, or git would leave its lock behind.
+    fn abandon(&mut self) {
+        self.channel = None;
+        self.signal(Some(Signal::TERM));
+        self.deadline = self.leader.map(|_| Instant::now() + GRACE);
+    }
+
+    /// Tells the supervisor what has become of its command, and says whether the call goes on.
+    fn settle(&mut self, has_children: bool) -> bool {
+        if self.exit.is_some() {
+            self.listener.take_if(|listener| !has_children || has_hung_up(listener));
+        }
+        let left_processes = self.listener.is_some() || (self.unwatched && has_children);
+        if let Some(exit) = self.exit.take() {
+            let seen = Seen { left_processes, ..self.watch.end() };
+            self.tell(&Reply::Ended(exit, seen), &[]);
+            self.has_ended = true;
+        }
+        if self.has_ended && !left_processes {
+            self.channel.iter().for_each(Channel::hang_up);
+        }
+        if self.deadline.take_if(|deadline| *deadline <= Instant::now()).is_some() {
+            self.signal(Some(Signal::KILL));
+        }
+        self.channel.is_some() || self.leader.is_some() || self.listener.is_some()
+    }
+}
+
+fn has_hung_up(listener: &Listener) -> bool {
+    wait_for_any(&[((), listener.as_fd(), PollFlags::HUP)], Some(Duration::ZERO))
+        .is_ok_and(|ready| !ready.is_empty())
+}
+
+fn socket(v6: bool) -> io::Result<OwnedFd> {
+    let family = if v6 { AddressFamily::INET6 } else { AddressFamily::INET };
+    Ok(socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None)?)
+}
+
+/// The outer and the inner end of a new pseudo-terminal.
+fn terminal() -> io::Result<[OwnedFd; 2]> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let outer = openpt(flags)?;
+    unlockpt(&outer)?;
+    let inner = ioctl_tiocgptpeer(&outer, flags)?;
+    Ok([outer, inner])
+}

@@ -1,0 +1,154 @@
+//! The deny set: where credentials are kept, and where those places really are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use pari_git::{Variables, variable};
+
+use crate::Paths;
+use crate::follow::is_virtual;
+
+/// A folder below the home, the variable that can move it, and the credentials in it.
+type Shelf = (&'static str, Option<&'static str>, &'static [&'static str]);
+
+#[rustfmt::skip]
+const SHELVES: &[Shelf] = &[
+    ("", None, &[
+        ".ssh", ".gnupg", ".password-store", ".pki", ".Xauthority",
+        ".aws", ".azure", ".boto", ".kube", ".oci", ".s3cfg", ".vault-token", ".databrickscfg",
+        ".netrc", ".git-credentials", ".git-credential-cache", ".npmrc", ".pypirc",
+        ".pgpass", ".my.cnf", ".mylogin.cnf",
+        ".mozilla", ".thunderbird", ".librewolf", ".claude.json",
+        ".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".history",
+        ".python_history", ".node_repl_history", ".psql_history", ".mysql_history",
+        ".rediscli_history", ".sqlite_history",
+    ]),
+    (".config", Some("XDG_CONFIG_HOME"), &[
+        "gcloud", "gh", "hub", "glab-cli", "git/credentials", "github-copilot", "cursor/auth.json",
+        "op", "sops/age", "rclone", "doctl", "hcloud", "configstore", "containers/auth.json",
+        "helm/registry", "pypoetry/auth.toml", "composer/auth.json", "pnpm/auth.ini",
+        "google-chrome", "google-chrome-beta", "chromium", "BraveSoftware", "microsoft-edge",
+        "vivaldi", "opera", "mozilla",
+    ]),
+    (".local/share", Some("XDG_DATA_HOME"), &[
+        "keyrings", "kwalletd", "python_keyring", "fish/fish_history", "atuin", "uv/credentials",
+        "opencode/auth.json", "opencode/mcp-auth.json",
+    ]),
+    (".cache", Some("XDG_CACHE_HOME"), &["huggingface/token", "huggingface/stored_tokens"]),
+    (".cargo", Some("CARGO_HOME"), &["credentials.toml", "credentials"]),
+    (".docker", Some("DOCKER_CONFIG"), &["config.json"]),
+    (".claude", Some("CLAUDE_CONFIG_DIR"), &[".credentials.json", ".claude.json"]),
+    (".codex", Some("CODEX_HOME"), &["auth.json", ".credentials.json"]),
+    (".gemini", None, &["oauth_creds.json", "mcp-oauth-tokens.json", ".env"]),
+    (".copilot", None, &["config.json"]),
+    (".gem", None, &["credentials"]),
+    (".m2", None, &["settings-security.xml"]),
+    (".terraform.d", None, &["credentials.tfrc.json"]),
+    (".pulumi", None, &["credentials.json"]),
+    ("snap", None, &["firefox", "chromium", "brave", "thunderbird"]),
+    (".var/app", None, &["org.mozilla.firefox", "com.google.Chrome", "org.chromium.Chromium", "com.brave.Browser"]),
+    ("Library", None, &[
+        "Application Support/Google/Chrome", "Application Support/Firefox", "Safari", "Cookies",
+        "Keychains",
+    ]),
+];
+
+/// Variables that name a credential's place, or a list of such places.
+const POINTERS: &[&str] = &[
+    "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+    "AZURE_CONFIG_DIR",
+    "CLOUDSDK_CONFIG",
+    "GH_CONFIG_DIR",
+    "GNUPGHOME",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "HISTFILE",
+    "KUBECONFIG",
+    "NETRC",
+    "PASSWORD_STORE_DIR",
+    "PGPASSFILE",
+    "XAUTHORITY",
+];
+
+/// One place of the deny set.
+#[derive(Debug)]
+pub(crate) struct Denied {
+    /// The entry as a rule would name it.
+    pub(crate) name: PathBuf,
+    /// Where it, or something that it links to, really is.
+    pub(crate) real: PathBuf,
+    pub(crate) exists: bool,
+}
+
+pub(crate) fn resolve(paths: &Paths, variables: &Variables) -> Vec<Denied> {
+    let home = paths.roots.home.as_std_path();
+    let mut set = Set { paths, denied: Vec::with_capacity(128) };
+    for (folder, moved_by, names) in SHELVES {
+        let moved = moved_by.and_then(|name| variable(variables, name)).map(PathBuf::from);
+        let usual = home.join(folder);
+        for folder in
+            moved.filter(|moved| moved.is_absolute() && *moved != usual).into_iter().chain([usual])
+        {
+            set.add_shelf(&folder, names);
+        }
+    }
+    let pointed = POINTERS
+        .iter()
+        .filter_map(|name| variable(variables, name))
+        .flat_map(std::env::split_paths);
+    for name in pointed.filter(|path| path.is_absolute()) {
+        set.add(&name, paths.follow(&name).real);
+    }
+    set.denied
+}
+
+struct Set<'a> {
+    paths: &'a Paths,
+    denied: Vec<Denied>,
+}
+
+impl Set<'_> {
+    fn add_shelf(&mut self, folder: &Path, names: &[&str]) {
+        let real_folder = self.paths.follow(folder).real;
+        let exists = real_folder.is_dir();
+        for name in names {
+            let (name, rest) = (folder.join(name), Path::new(name));
+            let plain = real_folder.join(rest);
+            // Most entries are not there, and one call is enough to learn that.
+            if exists && (rest.parent() != Some(Path::new("")) || plain.symlink_metadata().is_ok())
+            {
+                self.add(&name, self.paths.follow_from(&real_folder, rest).real);
+            } else {
+                self.denied.push(Denied { name, real: plain, exists: false });
+            }
+        }
+    }
+
+    fn add(&mut self, name: &Path, real: PathBuf) {
+        if !self.push(name, real.clone()) {
+            return;
+        }
+        // Dotfile managers link the files of a folder one by one.
+        for entry in fs::read_dir(&real).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                let target = self.paths.follow_from(&real, entry.file_name().as_ref()).real;
+                if target.exists() {
+                    self.push(name, target);
+                }
+            }
+        }
+    }
+
+    /// A history that is linked to `/dev/null` holds nothing, and the project cannot be hidden
+    /// from itself.
+    fn push(&mut self, name: &Path, real: PathBuf) -> bool {
+        let crate::Roots { home, project, .. } = &self.paths.roots;
+        let hideable = !is_virtual(&real)
+            && ![home, project].iter().any(|root| root.as_std_path().starts_with(&real));
+        let hideable = hideable && !self.paths.is_private(&real);
+        if hideable {
+            self.denied.push(Denied { name: name.to_owned(), exists: real.exists(), real });
+        }
+        hideable
+    }
+}

@@ -1,0 +1,109 @@
+//! Which `.env` files hold the user's secrets.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use pari_git::Repository;
+use serde::{Deserialize, Serialize};
+
+use crate::survey::{Stamp, stamp};
+use crate::{Paths, lossy};
+
+/// Words in a name that mark a file as one to copy from.
+const TEMPLATES: &[&str] = &["example", "sample", "template", "tmpl", "dist", "defaults", "schema"];
+
+/// Whether a file of this name is hidden, unless git tracks it or a command made it.
+pub fn is_dotenv(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    let is_template = |word: &[u8]| {
+        TEMPLATES.iter().any(|template| word.eq_ignore_ascii_case(template.as_bytes()))
+    };
+    (name == b".env" || name.starts_with(b".env."))
+        && !name.split(|&byte| byte == b'.').any(is_template)
+}
+
+/// A `.env` file, and whose it was found to be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Dotenv {
+    /// With its links followed.
+    pub(crate) path: OsString,
+    owner: Owner,
+    /// When the file and its repository's index had last changed. The finding holds until they do.
+    changed: Stamp,
+    index_changed: Stamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Owner {
+    User,
+    Repository,
+    Command,
+}
+
+impl Dotenv {
+    pub(crate) fn is_hidden(&self) -> bool {
+        self.owner == Owner::User
+    }
+}
+
+pub(crate) fn judge(
+    paths: &Paths,
+    found: impl Iterator<Item = PathBuf>,
+    earlier: &[Dotenv],
+) -> Vec<Dotenv> {
+    let named = found.filter(|path| path.file_name().is_some_and(is_dotenv));
+    let mut files: Vec<_> =
+        named.filter_map(|path| judge_one(paths, paths.follow(&path).real, earlier)).collect();
+    files.sort_by(|one, other| one.path.cmp(&other.path));
+    files.dedup();
+    files
+}
+
+fn judge_one(paths: &Paths, path: PathBuf, earlier: &[Dotenv]) -> Option<Dotenv> {
+    let earlier = earlier.iter().find(|file| file.path == path);
+    let status = match path.symlink_metadata() {
+        Ok(status) => Some(status).filter(|status| status.is_file() && !paths.is_private(&path))?,
+        // Behind a locked folder it is still what it was.
+        Err(error) => {
+            return earlier
+                .filter(|_| error.kind() == std::io::ErrorKind::PermissionDenied)
+                .cloned();
+        }
+    };
+    let changed = stamp(status.ctime(), status.ctime_nsec());
+    let (text, view) = (lossy(path.clone()), paths.view());
+    let repository = Repository::discover(text.parent()?, &view);
+    let index = repository
+        .as_ref()
+        .and_then(|repository| view(&repository.git_dir.join("index")).metadata().ok());
+    let index_changed = index.map_or(0, |index| stamp(index.ctime(), index.ctime_nsec()));
+
+    let unchanged = |file: &&Dotenv| {
+        file.changed == changed
+            && (file.owner == Owner::Command || file.index_changed == index_changed)
+    };
+    if let Some(file) = earlier.filter(unchanged) {
+        return Some(file.clone());
+    }
+    // A command can `git add` a file that is hidden from it, but cannot know the real file's time.
+    let was_hidden = earlier.is_some_and(Dotenv::is_hidden);
+    let tracked =
+        repository.and_then(|repository| pari_git::tracked(&repository, &text, &view)).is_some_and(
+            |added| !was_hidden || status.modified().is_ok_and(|modified| modified == added),
+        );
+    let owner = if tracked { Owner::Repository } else { Owner::User };
+    Some(Dotenv { path: path.into(), owner, changed, index_changed })
+}
+
+/// The record for a file that a command wrote, unless it was the user's when that command began.
+pub(crate) fn made(path: &Path, before: &[Dotenv]) -> Option<Dotenv> {
+    let was_hidden = before.iter().any(|file| file.is_hidden() && file.path == path);
+    let status = path.symlink_metadata().ok().filter(|status| status.is_file())?;
+    (!was_hidden && path.file_name().is_some_and(is_dotenv)).then(|| Dotenv {
+        path: path.into(),
+        owner: Owner::Command,
+        changed: stamp(status.ctime(), status.ctime_nsec()),
+        index_changed: 0,
+    })
+}

@@ -1,0 +1,350 @@
+//! From grants and limits to what one sandbox shows at each path.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use pari_git::{Link, Repository};
+use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
+
+use crate::expand::expand;
+use crate::{Error, Paths, Survey, TMP, lossy};
+
+/// What a sandbox shows at a path, and below it until another region begins.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// This host path, read-only.
+    Read(PathBuf),
+    /// This host path, writable.
+    Write(PathBuf),
+    /// A folder that cannot be listed and holds nothing.
+    HiddenFolder,
+    /// A file that cannot be opened.
+    HiddenFile,
+    /// A file with this harmless content.
+    StandIn(Vec<u8>),
+    /// A stand-in whose reading earns a note.
+    Hint(Vec<u8>),
+    /// A read-only folder that holds only the regions below it.
+    Rebuilt,
+    /// A link, in a folder of the sandbox's own.
+    Link(PathBuf),
+}
+
+/// What one sandbox is to open, and what it must not.
+#[derive(Clone, Copy)]
+pub struct Opening<'a> {
+    /// All of the command's grants, anchored.
+    pub grants: &'a Grants,
+    /// What no grant overrides.
+    pub limits: &'a Limits,
+    /// The repositories that a git write is for. Without any it is for all of the project's.
+    pub repositories: &'a [Repository],
+}
+
+/// A sandbox's file system, laid over the read-only machine.
+#[derive(Clone, Debug, Default)]
+pub struct Regions {
+    /// Where each region begins.
+    pub at: BTreeMap<PathBuf, Access>,
+    /// What must stay unreadable even if it appears, or is replaced, while a command runs.
+    pub hidden: BTreeSet<PathBuf>,
+    /// The credentials that a grant has opened.
+    pub opened: Vec<PathBuf>,
+    /// The host's sockets that a grant has opened.
+    pub sockets: Vec<PathBuf>,
+}
+
+impl Paths {
+    /// Lays a sandbox out: first what is writable, then what is protected, then what is hidden.
+    pub fn regions(&self, survey: &Survey, opening: Opening<'_>) -> Result<Regions, Error> {
+        let mut regions = Regions::default();
+        regions.at.extend(self.roots.tmp.iter().map(|tmp| (TMP.into(), Access::Write(tmp.into()))));
+        for path in &self.shown {
+            regions.show(self.follow(path).real, false);
+        }
+        regions.show(self.roots.project.clone().into(), true);
+        let named = self.open_granted(&mut regions, opening.grants)?;
+        self.protect(&mut regions, survey, opening);
+        self.hide_credentials(&mut regions, &named);
+        self.hide_dotenv(&mut regions, survey, opening.grants, &named);
+        self.apply_limits(&mut regions, survey, opening.limits)?;
+        for folder in &self.roots.state {
+            regions.hide(folder.as_std_path());
+        }
+        Ok(regions)
+    }
+
+    /// Opens what the grants name, and returns the paths that they spell out in full.
+    fn open_granted(
+        &self,
+        regions: &mut Regions,
+        grants: &Grants,
+    ) -> Result<Vec<(PathBuf, bool)>, Error> {
+        let mut named = Vec::new();
+        for grant in grants {
+            let (pattern, writes) = match grant {
+                Grant::Read(pattern) if pattern.is_glob() && !pattern.root().starts_with(TMP) => {
+                    continue;
+                }
+                Grant::Read(pattern) | Grant::Socket(pattern) => (pattern, false),
+                Grant::Write(pattern) => (pattern, true),
+                _ => continue,
+            };
+            for path in expand(pattern)? {
+                // A command could have aimed a link of its own making at anything.
+                let trail = self.follow(&path);
+                if trail
+                    .links
+                    .iter()
+                    .any(|link| link.parent().is_some_and(|folder| self.is_writable(folder)))
+                {
+                    continue;
+                }
+                if !pattern.is_glob() {
+                    named.extend([(path, writes), (trail.real.clone(), writes)]);
+                }
+                if matches!(grant, Grant::Socket(_)) {
+                    if trail.real.metadata().is_ok_and(|status| status.file_type().is_socket()) {
+                        regions.sockets.push(trail.real.clone());
+                        regions.show(trail.real, false);
+                    }
+                } else if trail.real != Path::new(TMP)
+                    && (writes || !trail.real.starts_with(&self.roots.project))
+                {
+                    regions.show(trail.real, writes);
+                }
+            }
+        }
+        Ok(named)
+    }
+
+    /// Makes git folders and settings read-only, less those that the command is to write.
+    fn protect(&self, regions: &mut Regions, survey: &Survey, opening: Opening<'_>) {
+        let writes_git = opening.grants.contains(&Grant::GitWrite);
+        let is_opened = |git: &Path| {
+            let is_part_of =
+                |own: &Repository| git.starts_with(&own.common_dir) || self.points_into(git, own);
+            writes_git
+                && (opening.repositories.is_empty() || opening.repositories.iter().any(is_part_of))
+        };
+        let nested = survey.repositories(&self.roots.project).map(|top| top.join(".git"));
+        for git in self.roots.git.iter().map(PathBuf::from).chain(nested) {
+            let real = self.follow(&git).real;
+            if !is_opened(&real) {
+                regions.freeze(&real);
+            } else if self.roots.git.iter().any(|own| *own == real) {
+                regions.show(real, true);
+            }
+        }
+        // A checkout has to update tracked settings, or it would stop half way.
+        if !writes_git && !opening.grants.contains(&Grant::Settings) {
+            self.settings().for_each(|setting| regions.freeze(&setting));
+        }
+    }
+
+    /// Whether a `.git` file is that of one of the repository's submodules or work trees.
+    fn points_into(&self, pointer: &Path, own: &Repository) -> bool {
+        let other =
+            pointer.parent().and_then(|tree| Repository::at(&lossy(tree.into()), &self.view()));
+        other.is_some_and(|other| {
+            other.link != Link::Unverified && other.git_dir.starts_with(&own.common_dir)
+        })
+    }
+
+    /// Hides each credential that no grant names. A grant for a folder around it opens nothing.
+    fn hide_credentials(&self, regions: &mut Regions, named: &[(PathBuf, bool)]) {
+        let mut opened = Vec::new();
+        for denied in &self.denied {
+            match named
+                .iter()
+                .filter(|(path, _)| *path == denied.name || *path == denied.real)
+                .map(|(_, writes)| *writes)
+                .max()
+            {
+                Some(writes) => opened.push((denied.real.clone(), writes)),
+                None if denied.exists => regions.hide(&denied.real),
+                None => drop(regions.hidden.insert(denied.real.clone())),
+            }
+        }
+        let inner = named.iter().filter(|(path, _)| {
+            matches!(self.place(path), Place::Credential(_)) && self.follow(path).links.is_empty()
+        });
+        for (path, writes) in opened.into_iter().chain(inner.cloned()) {
+            regions.hidden.remove(&path);
+            regions.at.remove(&path);
+            regions.opened.push(path.clone());
+            regions.show(path, writes);
+        }
+    }
+
+    fn hide_dotenv(
+        &self,
+        regions: &mut Regions,
+        survey: &Survey,
+        grants: &Grants,
+        named: &[(PathBuf, bool)],
+    ) {
+        let names = |pattern: &PathPattern, file: &Path| {
+            let file = lossy(file.into());
+            pattern.covers(&file) && !file.parent().is_some_and(|folder| pattern.covers(folder))
+        };
+        for file in survey.hidden_dotenv() {
+            let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if names(p, file) || self.links_to(p, file)));
+            if granted || named.iter().any(|(path, _)| path == file) {
+                regions.opened.push(file.into());
+            } else if !regions.is_hidden(file) {
+                regions.hide(file);
+                if let Some(access) = regions.at.get_mut(file) {
+                    *access = Access::Hint(
+                        b"# pari hides this file. An `allow read` rule for it shows it.\n".to_vec(),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Whether the pattern names a `.env` that is a link to `file`. The link opens nothing else.
+    fn links_to(&self, pattern: &PathPattern, file: &Path) -> bool {
+        pattern.as_path().file_name().is_some_and(|name| crate::is_dotenv(name.as_ref()))
+            && !file.starts_with(&self.roots.project)
+            && self.follow(pattern.as_path().as_ref()).real == file
+    }
+
+    fn apply_limits(
+        &self,
+        regions: &mut Regions,
+        survey: &Survey,
+        limits: &Limits,
+    ) -> Result<(), Error> {
+        let matches = |pattern: &PathPattern| -> Result<Vec<PathBuf>, Error> {
+            let found = match Survey::looks_for(&self.roots.project, pattern) {
+                true => {
+                    let covers = pattern.matcher();
+                    survey
+                        .found(&self.roots.project)
+                        .filter(|path| covers(&lossy(path.clone())))
+                        .collect()
+                }
+                false => expand(pattern)?,
+            };
+            Ok(found.iter().map(|path| self.follow(path).real).collect())
+        };
+        if limits.read_only {
+            self.roots
+                .git
+                .iter()
+                .chain([&self.roots.project])
+                .for_each(|root| regions.freeze(root.as_ref()));
+        }
+        for pattern in &limits.unwritable {
+            matches(pattern)?.iter().for_each(|path| regions.freeze(path));
+        }
+        for pattern in &limits.unreadable {
+            matches(pattern)?.iter().for_each(|path| regions.hide(path));
+        }
+        Ok(())
+    }
+}
+
+impl Regions {
+    /// Shows a host path that exists. It stays writable if it already was.
+    pub fn show(&mut self, path: PathBuf, writable: bool) {
+        let stays =
+            matches!(self.around(&path), Some((start, Access::Write(source))) if start == source);
+        if !stays && path.exists() {
+            let access =
+                if writable { Access::Write(path.clone()) } else { Access::Read(path.clone()) };
+            self.at.insert(path, access);
+        }
+    }
+
+    /// Shows `content` in place of a file, unless a grant has opened the real one.
+    pub fn stand_in(&mut self, path: PathBuf, content: Vec<u8>) {
+        let in_hidden_folder = path.parent().is_some_and(|folder| self.is_hidden(folder));
+        if !in_hidden_folder && !self.opened.iter().any(|opened| path.starts_with(opened)) {
+            self.hidden.insert(path.clone());
+            self.at.insert(path, Access::StandIn(content));
+        }
+    }
+
+    /// Hides a path and all that is below it.
+    pub fn hide(&mut self, path: &Path) {
+        self.at.retain(|start, _| !start.starts_with(path));
+        self.hidden.insert(path.into());
+        match path.symlink_metadata() {
+            Ok(status) if status.is_dir() => {
+                drop(self.at.insert(path.into(), Access::HiddenFolder))
+            }
+            Ok(status) if !status.is_symlink() => {
+                drop(self.at.insert(path.into(), Access::HiddenFile))
+            }
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => self.hide_locked(path),
+            _ => {}
+        }
+    }
+
+    /// Makes a path and all that is below it read-only.
+    fn freeze(&mut self, path: &Path) {
+        for access in self
+            .at
+            .iter_mut()
+            .filter(|(start, _)| start.starts_with(path))
+            .map(|(_, access)| access)
+        {
+            if let Access::Write(source) = access {
+                *access = Access::Read(std::mem::take(source));
+            }
+        }
+        if matches!(self.around(path), Some((start, Access::Write(source))) if start == source) {
+            match path.symlink_metadata() {
+                Ok(status) if !status.is_symlink() => {
+                    drop(self.at.insert(path.into(), Access::Read(path.into())))
+                }
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => self.hide_locked(path),
+                _ => {}
+            }
+        }
+    }
+
+    /// A command could unlock a folder that it has locked, so the folder goes out of sight whole.
+    fn hide_locked(&mut self, path: &Path) {
+        path.parent().into_iter().for_each(|folder| self.hide(folder));
+    }
+
+    /// Whether the sandbox hides this path.
+    pub fn is_hidden(&self, path: &Path) -> bool {
+        matches!(self.around(path), Some((_, Access::HiddenFolder | Access::HiddenFile)))
+    }
+
+    /// The region that a path lies in, and where that begins.
+    pub fn around<'a>(&self, path: &'a Path) -> Option<(&'a Path, &Access)> {
+        path.ancestors().find_map(|start| Some((start, self.at.get(start)?)))
+    }
+
+    /// Builds `folder` anew from its harmless entries, and so on down to each hidden path. This
+    /// keeps out a file that the host makes or replaces later, where Landlock cannot.
+    pub fn rebuild(&mut self, folder: &Path) {
+        let leads_to_hidden = self.hidden.iter().any(|path| path.starts_with(folder));
+        let is_plain = match self.around(folder) {
+            Some((start, Access::Read(source))) => start == source,
+            Some((_, access)) => *access == Access::Rebuilt,
+            None => true,
+        };
+        let Some(entries) =
+            (leads_to_hidden && is_plain).then(|| std::fs::read_dir(folder).ok()).flatten()
+        else {
+            return;
+        };
+        self.at.insert(folder.into(), Access::Rebuilt);
+        for path in entries.flatten().map(|entry| entry.path()) {
+            if !self.at.contains_key(&path) && !self.hidden.contains(&path) {
+                let access =
+                    std::fs::read_link(&path).map_or(Access::Read(path.clone()), Access::Link);
+                self.at.insert(path.clone(), access);
+                self.rebuild(&path);
+            }
+        }
+    }
+}

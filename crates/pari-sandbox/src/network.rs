@@ -1,0 +1,83 @@
+//! Sockets in a sandbox's network, held from outside. A socket stays in the network where it was
+//! made, so this is all that the proxy needs, and no route ever leads in or out.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
+use std::num::NonZeroU16;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::{Mutex, PoisonError};
+
+use pari_inside::Channel;
+use pari_inside::message::Request;
+use rustix::net::sockopt::{set_socket_reuseaddr, set_socket_reuseport};
+
+use crate::launch::ask;
+
+const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
+
+/// A sandbox's loopback.
+pub struct Network(Mutex<Channel>);
+
+impl Network {
+    pub(crate) fn attach(first: &Channel) -> io::Result<Self> {
+        let (near, far) = Channel::pair()?;
+        first.send(&Request::Attach, &[far.as_fd()])?;
+        Ok(Self(Mutex::new(near)))
+    }
+
+    /// Listens on a port that the kernel chooses.
+    pub fn listen(&self) -> io::Result<TcpListener> {
+        listen(self.socket(LOOPBACKS[0])?, (LOOPBACKS[0], 0).into())
+    }
+
+    /// Listens on `port` of each loopback address where no server of the sandbox does. Calls that
+    /// share a session can listen on one port side by side.
+    pub fn listen_on(&self, port: NonZeroU16) -> Vec<TcpListener> {
+        let listen = |ip| {
+            let socket = self.socket(ip)?;
+            set_socket_reuseport(&socket, true)?;
+            listen(socket, (ip, port.get()).into())
+        };
+        LOOPBACKS.into_iter().flat_map(listen).collect()
+    }
+
+    /// Whether something in the sandbox listens on `port`.
+    pub fn serves(&self, port: NonZeroU16) -> bool {
+        let bind = |ip| {
+            io::Result::Ok(rustix::net::bind(self.socket(ip)?, &SocketAddr::new(ip, port.get()))?)
+        };
+        LOOPBACKS
+            .into_iter()
+            .any(|ip| bind(ip).is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse))
+    }
+
+    /// Connects to a server of the sandbox.
+    pub fn connect(&self, port: NonZeroU16) -> io::Result<TcpStream> {
+        let connect = |ip| {
+            let socket = self.socket(ip)?;
+            rustix::net::connect(&socket, &SocketAddr::new(ip, port.get()))?;
+            io::Result::Ok(socket.into())
+        };
+        connect(LOOPBACKS[0]).or_else(|_| connect(LOOPBACKS[1]))
+    }
+
+    pub(crate) fn hang_up(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).hang_up();
+    }
+
+    fn socket(&self, ip: IpAddr) -> io::Result<OwnedFd> {
+        let channel = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (_, mut made) =
+            ask(&channel, &Request::Socket { v6: ip.is_ipv6() }, &[]).map_err(io::Error::other)?;
+        let socket = made.pop().ok_or(io::ErrorKind::NotConnected)?;
+        // A connection that has just closed does not make its port taken.
+        set_socket_reuseaddr(&socket, true)?;
+        Ok(socket)
+    }
+}
+
+fn listen(socket: OwnedFd, address: SocketAddr) -> io::Result<TcpListener> {
+    rustix::net::bind(&socket, &address)?;
+    rustix::net::listen(&socket, 1024)?;
+    Ok(socket.into())
+}

@@ -1,0 +1,183 @@
+//! The mounts that make a sandbox's regions real. Nothing here touches the machine.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::fd::RawFd;
+use std::path::{Path, PathBuf};
+
+use pari_inside::message::Bounds;
+use pari_inside::{BINARY, SIGNER};
+use pari_paths::{Access, Regions};
+
+use crate::host::RUN;
+
+/// The descriptor that holds the first stand-in's content. The others follow it.
+pub(crate) const FIRST_CONTENT: RawFd = 4;
+
+/// All that one sandbox is.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// In the order of mounting, which puts a folder before what is in it.
+    pub(crate) mounts: BTreeMap<PathBuf, Access>,
+    pub(crate) sockets: Vec<PathBuf>,
+    pub(crate) host_network: bool,
+    home: PathBuf,
+    runtime: PathBuf,
+    hidden: Vec<PathBuf>,
+    pub(crate) opened: Vec<PathBuf>,
+}
+
+impl Plan {
+    /// Keeps the regions that change something, and pins the folders around them.
+    pub fn new(regions: Regions, home: &Path, runtime: &Path, host_network: bool) -> Self {
+        let mut plan = Self {
+            mounts: BTreeMap::new(),
+            sockets: regions.sockets,
+            host_network,
+            home: home.into(),
+            runtime: runtime.into(),
+            hidden: regions.hidden.into_iter().filter(|path| path.starts_with(home)).collect(),
+            opened: regions.opened,
+        };
+        for (path, access) in regions.at {
+            if plan.changes(&path, &access) {
+                plan.pin_above(&path);
+                plan.mounts.insert(path, access);
+            }
+        }
+        plan
+    }
+
+    /// The mount that `path` lies in, not counting one at `path` itself.
+    pub(crate) fn above<'a>(&self, path: &'a Path) -> Option<(&'a Path, &Access)> {
+        path.ancestors().skip(1).find_map(|start| Some((start, self.mounts.get(start)?)))
+    }
+
+    fn changes(&self, path: &Path, access: &Access) -> bool {
+        // Whether the host's own file is at `path` so far, and whether it is writable.
+        let host_file = match self.above(path) {
+            None => (!path.starts_with(RUN)).then_some(false),
+            Some((start, Access::Read(source))) => (start == source).then_some(false),
+            Some((start, Access::Write(source))) => (start == source).then_some(true),
+            Some(_) => None,
+        };
+        match access {
+            Access::Read(source) => source != path || host_file != Some(false),
+            Access::Write(source) => source != path || host_file != Some(true),
+            Access::HiddenFolder | Access::HiddenFile => {
+                host_file.is_some() || self.is_cache_copy(path)
+            }
+            Access::StandIn(_) | Access::Hint(_) | Access::Rebuilt | Access::Link(_) => true,
+        }
+    }
+
+    /// Whether `path` is in a host folder that is shown under another name.
+    fn is_cache_copy(&self, path: &Path) -> bool {
+        matches!(self.above(path), Some((_, Access::Read(_))))
+    }
+
+    /// A mount point cannot be renamed, but the folder around it can, and would carry it off. So
+    /// each writable folder on the way becomes a mount point too.
+    fn pin_above(&mut self, path: &Path) {
+        let Some((start, Access::Write(source))) = self.above(path) else { return };
+        let between = path.ancestors().skip(1).take_while(|folder| *folder != start);
+        let pin = |folder: &Path| {
+            Some((folder.into(), Access::Write(source.join(folder.strip_prefix(start).ok()?))))
+        };
+        let pins: Vec<_> = between.filter_map(pin).collect();
+        self.mounts.extend(pins);
+    }
+
+    /// Whether Landlock can keep `path` unreadable without its mask: it lies in the home, and below
+    /// no writable folder.
+    pub(crate) fn is_backed(&self, path: &Path) -> bool {
+        let is_writable = |folder| matches!(self.mounts.get(folder), Some(Access::Write(_)));
+        path.starts_with(&self.home) && !path.ancestors().any(is_writable)
+    }
+
+    /// The masks of single files that nothing backs.
+    pub(crate) fn vital(&self) -> impl Iterator<Item = &Path> {
+        let is_vital = |path: &Path, access: &Access| match access {
+            Access::Hint(_) | Access::HiddenFile => {
+                !self.is_backed(path) && !matches!(self.above(path), Some((_, Access::Rebuilt)))
+            }
+            _ => false,
+        };
+        self.mounts
+            .iter()
+            .filter(move |(path, access)| is_vital(path, access))
+            .map(|(path, _)| path.as_path())
+    }
+
+    /// The stand-ins' contents, in the order of their descriptors.
+    pub(crate) fn contents(&self) -> impl Iterator<Item = &[u8]> {
+        self.mounts.values().filter_map(|access| match access {
+            Access::StandIn(content) | Access::Hint(content) => Some(content.as_slice()),
+            _ => None,
+        })
+    }
+
+    /// Bubblewrap's options, a group at a time. None is newer than Bubblewrap 0.6.1.
+    pub fn options(&self, binary: &Path, as_root: bool) -> Vec<Vec<OsString>> {
+        let mut groups = Vec::new();
+        let mut add = |words: &[&str], paths: &[&Path]| {
+            groups.push(
+                words.iter().map(OsString::from).chain(paths.iter().map(OsString::from)).collect(),
+            );
+        };
+        // Started by root, Bubblewrap would keep its capabilities.
+        add(&["--unshare-all", "--cap-drop", "ALL", "--new-session", "--as-pid-1"], &[]);
+        if self.host_network {
+            add(&["--share-net"], &[]);
+        }
+        add(&["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"], &[]);
+        if as_root {
+            // Root owns the kernel's settings, and needs no capability to write them.
+            add(&["--remount-ro", "/proc"], &[]);
+        }
+        add(&["--tmpfs", RUN, "--perms", "0700", "--tmpfs"], &[&self.runtime]);
+        add(&["--ro-bind"], &[binary, BINARY.as_ref()]);
+        add(&["--symlink", BINARY, SIGNER], &[]);
+
+        let mut contents = (FIRST_CONTENT..).map(|number| number.to_string());
+        let mut content = || contents.next().unwrap_or_default();
+        for (path, access) in &self.mounts {
+            match access {
+                Access::Read(source) => add(&["--ro-bind"], &[source, path]),
+                Access::Write(source) => add(&["--bind"], &[source, path]),
+                Access::HiddenFolder => add(&["--perms", "0111", "--tmpfs"], &[path]),
+                // A device on a mount that allows none cannot be opened.
+                Access::HiddenFile => add(&["--ro-bind", "/dev/null"], &[path]),
+                Access::StandIn(_) => add(&["--ro-bind-data", &content()], &[path]),
+                // Only a writable mount keeps the time of the last read.
+                Access::Hint(_) => add(&["--perms", "0400", "--bind-data", &content()], &[path]),
+                Access::Rebuilt => add(&["--tmpfs"], &[path]),
+                Access::Link(target) => add(&["--symlink"], &[target, path]),
+            }
+        }
+        let rebuilt = self.paths_where(|access| *access == Access::Rebuilt);
+        for folder in rebuilt.iter().map(Path::new).chain([Path::new(RUN)]) {
+            add(&["--remount-ro"], &[folder]);
+        }
+        groups
+    }
+
+    /// What Landlock is to enforce behind these mounts.
+    pub fn bounds(&self) -> Bounds {
+        let mut writable = self.paths_where(|access| matches!(access, Access::Write(_)));
+        writable.extend(["/dev".into(), "/proc".into(), self.runtime.clone().into()]);
+        Bounds {
+            hidden: self.hidden.iter().map(Into::into).collect(),
+            shown: self.opened.iter().map(Into::into).collect(),
+            stand_ins: self
+                .paths_where(|access| matches!(access, Access::StandIn(_) | Access::Hint(_))),
+            hints: self.paths_where(|access| matches!(access, Access::Hint(_))),
+            writable,
+            host_network: self.host_network,
+        }
+    }
+
+    fn paths_where(&self, test: impl Fn(&Access) -> bool) -> Vec<OsString> {
+        self.mounts.iter().filter(|(_, access)| test(access)).map(|(path, _)| path.into()).collect()
+    }
+}

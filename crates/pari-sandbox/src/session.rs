@@ -1,0 +1,254 @@
+//! A named sandbox that stays up between calls.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fmt;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_inside::{Channel, FILES_ABI, wait_for_any};
+use pari_paths::Access;
+use rustix::event::PollFlags;
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, socket_with};
+use rustix::process::{PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+use serde::{Deserialize, Serialize};
+
+use crate::launch::expectations;
+use crate::{Error, Plan, Sandbox, Tools};
+
+/// A session's name, which is safe as a file's name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SessionName(String);
+
+impl FromStr for SessionName {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let is_plain =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+        match is_plain && (1..=64).contains(&name.len()) {
+            true => Ok(Self(name.to_owned())),
+            false => Err("a session's name is 1 to 64 letters, digits, `.`, `_` or `-`"),
+        }
+    }
+}
+
+impl fmt::Display for SessionName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A session of one project, whether or not it is up.
+pub struct Session {
+    /// Holds the sockets, where no grant reaches.
+    folder: Utf8PathBuf,
+    name: SessionName,
+}
+
+/// What a session was started as, to compare with what a later call needs.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Label {
+    /// A digest of the binary's identity.
+    binary: u64,
+    /// The options of the call that started it.
+    options: String,
+    /// A digest of what is not a mount.
+    reach: u64,
+    /// A digest of each mount that has to be as planned.
+    mounts: BTreeSet<(OsString, u64)>,
+    /// A digest of the others, which are not worth ending a server for.
+    trimmings: u64,
+}
+
+impl Session {
+    /// The session `name`, among those whose sockets are in `folder`.
+    pub fn new(folder: &Utf8Path, name: SessionName) -> Self {
+        Self { folder: folder.into(), name }
+    }
+
+    /// The sessions that are up, and whether anything runs in each.
+    pub fn list(folder: &Utf8Path) -> Vec<(SessionName, bool)> {
+        let files = folder.read_dir_utf8().into_iter().flatten().flatten();
+        let names: BTreeSet<SessionName> = files
+            .filter_map(|file| file.file_name().strip_suffix(".socket")?.parse().ok())
+            .collect();
+        let state = |name: SessionName| {
+            let session = Self::new(folder, name);
+            let sandbox = session.connect(&File::open(folder).ok()?)?;
+            Some((
+                session.name,
+                sandbox.inspect(Vec::new()).map_or(true, |inspection| inspection.busy),
+            ))
+        };
+        names.into_iter().filter_map(state).collect()
+    }
+
+    /// Ends the session with all its processes, and says whether it was up.
+    pub fn stop(&self) -> Result<bool, Error> {
+        let folder = self.lock()?;
+        let was_up = self.connect(&folder).map(kill).transpose()?.is_some();
+        self.remove_socket(&folder)?;
+        Ok(was_up)
+    }
+
+    /// A sandbox as `plan` describes it: the session's, started or replaced as needed. `options`
+    /// spells the caller's flags that shaped the plan. A notice tells the user what it cost.
+    pub fn join(
+        &self,
+        plan: &Plan,
+        tools: &Tools,
+        options: &str,
+    ) -> Result<(Sandbox, Option<String>), Error> {
+        let wanted = Label::new(plan, tools, options)?;
+        let expected = expectations(
+            plan.mounts.iter().filter(|(path, access)| is_required(plan, path, access)),
+        )?;
+        let folder = self.lock()?;
+        let mut notice = None;
+        if let Some(mut sandbox) = self.connect(&folder) {
+            let found = sandbox.inspect(expected).ok().and_then(|inspection| {
+                let label = postcard::from_bytes::<Label>(&inspection.label).ok()?;
+                (label.binary == wanted.binary).then_some((label, inspection))
+            });
+            if let Some((label, inspection)) = found {
+                let change = inspection.stale.map(quoted).or_else(|| label.falls_short_of(&wanted));
+                match (change, inspection.busy) {
+                    (None, busy) if busy || label.trimmings == wanted.trimmings => {
+                        sandbox.bounds = Some(plan.bounds());
+                        return Ok((sandbox, None));
+                    }
+                    (Some(_), true) if label.options != wanted.options => {
+                        drop(folder);
+                        let notice = format!(
+                            "session {} is busy under other options, so this command has a sandbox of its own",
+                            self.name
+                        );
+                        return Ok((Sandbox::start(plan, tools)?, Some(notice)));
+                    }
+                    (Some(change), true) => {
+                        notice = Some(format!(
+                            "session {} was restarted and its processes ended, because access to {change} has changed",
+                            self.name
+                        ));
+                    }
+                    _ => {}
+                }
+            }
+            kill(sandbox)?;
+        }
+        Ok((self.start(&folder, plan, tools, &wanted)?, notice))
+    }
+
+    fn start(
+        &self,
+        folder: &File,
+        plan: &Plan,
+        tools: &Tools,
+        label: &Label,
+    ) -> Result<Sandbox, Error> {
+        self.remove_socket(folder)?;
+        let door =
+            socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
+        rustix::net::bind(&door, &SocketAddrUnix::new(self.socket(folder))?)?;
+        let label = postcard::to_stdvec(label).map_err(io::Error::other)?;
+        let mut sandbox = Sandbox::start_with(plan, tools, label, Some(door.as_fd()))?;
+        // It is to outlive this call.
+        sandbox.process = None;
+        Ok(sandbox)
+    }
+
+    /// Many calls may come at once, and only one of them may start or replace a session.
+    fn lock(&self) -> io::Result<File> {
+        std::fs::create_dir_all(&self.folder)?;
+        let folder = File::open(&self.folder)?;
+        folder.lock()?;
+        Ok(folder)
+    }
+
+    /// A socket's path has to be short, so it goes by way of the open folder.
+    fn socket(&self, folder: &File) -> PathBuf {
+        format!("/proc/self/fd/{}/{}.socket", folder.as_raw_fd(), self.name).into()
+    }
+
+    fn connect(&self, folder: &File) -> Option<Sandbox> {
+        let socket = UnixStream::connect(self.socket(folder)).ok()?;
+        Some(Sandbox::joined(Channel::from(OwnedFd::from(socket))))
+    }
+
+    fn remove_socket(&self, folder: &File) -> io::Result<()> {
+        std::fs::remove_file(self.socket(folder)).or_else(|error| match error.kind() {
+            io::ErrorKind::NotFound => Ok(()),
+            _ => Err(error),
+        })
+    }
+}
+
+/// Kills a session's first process, which takes the rest with it. It works for any version of pari.
+fn kill(sandbox: Sandbox) -> Result<(), Error> {
+    let first = rustix::net::sockopt::socket_peercred(&sandbox.channel)?.pid;
+    if let Ok(first) = pidfd_open(first, PidfdFlags::empty()) {
+        let _ = pidfd_send_signal(&first, Signal::KILL);
+        wait_for_any(&[((), first.as_fd(), PollFlags::IN)], None)?;
+    }
+    Ok(())
+}
+
+/// Whether a session is unsafe, or wrong, without this very mount.
+fn is_required(plan: &Plan, path: &Path, access: &Access) -> bool {
+    let in_rebuilt = matches!(plan.above(path), Some((_, Access::Rebuilt)));
+    match access {
+        Access::HiddenFile | Access::HiddenFolder => {
+            !(plan.is_backed(path) && pari_sys::landlock_abi() >= FILES_ABI)
+        }
+        Access::Read(_) | Access::Rebuilt | Access::Link(_) => !in_rebuilt,
+        _ => true,
+    }
+}
+
+impl Label {
+    fn new(plan: &Plan, tools: &Tools, options: &str) -> io::Result<Self> {
+        let binary = tools.binary.metadata()?;
+        let (required, others): (Vec<_>, Vec<_>) =
+            plan.mounts.iter().partition(|(path, access)| is_required(plan, path, access));
+        Ok(Self {
+            binary: digest(&(binary.dev(), binary.ino(), binary.mtime(), binary.mtime_nsec())),
+            options: options.to_owned(),
+            reach: digest(&(plan.host_network, &plan.sockets, &plan.opened)),
+            mounts: required
+                .into_iter()
+                .map(|(path, access)| (path.into(), digest(access)))
+                .collect(),
+            trimmings: digest(&others),
+        })
+    }
+
+    /// What a session with this label shows otherwise than `wanted` says. A mount whose path is
+    /// gone has gone with it.
+    fn falls_short_of(&self, wanted: &Self) -> Option<String> {
+        let missing = wanted.mounts.difference(&self.mounts);
+        let extra =
+            self.mounts.difference(&wanted.mounts).filter(|(path, _)| Path::new(path).exists());
+        let path = missing.chain(extra).map(|(path, _)| quoted(path.clone())).max();
+        path.or_else(|| {
+            (self.reach != wanted.reach).then(|| "the network or a credential".to_owned())
+        })
+    }
+}
+
+fn quoted(path: OsString) -> String {
+    format!("{path:?}")
+}
+
+fn digest(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,27 @@
+//! All of pari's `unsafe`, behind safe functions: the system calls that rustix does not offer.
+
+#![allow(unsafe_code, reason = "this is the one crate that holds it")]
+
+mod descriptors;
+mod process;
+pub mod seccomp;
+mod signals;
+
+use std::io;
+
+pub use descriptors::{inherited, take_inherited};
+pub use process::{Spawn, fork, in_foreground};
+pub use signals::{Signals, die_of};
+
+/// The newest Landlock ABI that this kernel enforces, or 0 if it has none.
+pub fn landlock_abi() -> u32 {
+    const ASK_VERSION: libc::c_uint = 1;
+    // SAFETY: with this flag the call takes no attributes and only returns a number.
+    let abi = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, ASK_VERSION) };
+    abi.try_into().unwrap_or(0)
+}
+
+/// Turns the `-1` of a failed call into its error.
+fn checked<T: Copy + Into<i64>>(result: T) -> io::Result<T> {
+    if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}

@@ -1,0 +1,95 @@
+//! Installing a system call filter, and hearing of the calls that it watches.
+
+use std::io;
+use std::mem::zeroed;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+
+pub use libc::sock_filter as Instruction;
+
+use crate::checked;
+
+/// Filters this thread and all that it starts.
+pub fn install(filter: &[Instruction]) -> io::Result<()> {
+    load(filter, 0).map(drop)
+}
+
+/// Filters likewise, and hears of each call for which the filter returns `USER_NOTIF`.
+pub fn install_and_listen(filter: &[Instruction]) -> io::Result<Listener> {
+    let number = load(filter, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
+    const SET_FLAGS: libc::Ioctl = 0x4008_2104;
+    const WAKE_ON_THE_SAME_CORE: libc::c_ulong = 1;
+    // SAFETY: the kernel has just made this descriptor, and the request takes a plain number. A
+    // kernel that does not know the request only answers more slowly.
+    unsafe {
+        libc::ioctl(number, SET_FLAGS, WAKE_ON_THE_SAME_CORE);
+        Ok(Listener(OwnedFd::from_raw_fd(number)))
+    }
+}
+
+fn load(filter: &[Instruction], flags: libc::c_ulong) -> io::Result<RawFd> {
+    rustix::thread::set_no_new_privs(true)?;
+    let len = filter.len().try_into().map_err(io::Error::other)?;
+    let program = libc::sock_fprog { len, filter: filter.as_ptr().cast_mut() };
+    // Without this flag, older kernels slow every filtered program down with a CPU mitigation
+    // that protects the program, not the host.
+    let flags = flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    // SAFETY: the kernel only reads the program, which outlives the call.
+    let result =
+        unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) };
+    checked(result)?.try_into().map_err(io::Error::other)
+}
+
+/// Readable while a watched call waits, and hung up once no process is left under the filter.
+pub struct Listener(OwnedFd);
+
+/// A system call that waits to be resumed.
+pub struct Call {
+    id: u64,
+    /// The calling thread.
+    pub thread: u32,
+    /// Which system call it is.
+    pub number: i64,
+    /// Its arguments.
+    pub arguments: [u64; 6],
+}
+
+impl Listener {
+    /// The next waiting call. It fails if that call was interrupted meanwhile.
+    pub fn next(&self) -> io::Result<Call> {
+        // SAFETY: the kernel wants a zeroed record of this type, and fills it in.
+        let record = unsafe {
+            let mut record: libc::seccomp_notif = zeroed();
+            checked(libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut record))?;
+            record
+        };
+        let libc::seccomp_data { nr, args, .. } = record.data;
+        Ok(Call { id: record.id, thread: record.pid, number: nr.into(), arguments: args })
+    }
+
+    /// Lets the call go on as if it had never been watched.
+    pub fn resume(&self, call: &Call) {
+        let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
+        let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags };
+        // SAFETY: the kernel only reads the record. It fails only if the caller is gone.
+        unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
+    }
+}
+
+impl AsFd for Listener {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+impl Call {
+    /// Reads the caller's memory at `address`, as far as `buffer` and the mapping reach.
+    pub fn read<'a>(&self, address: u64, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+        let iov_len = buffer.len();
+        let ours = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len };
+        let theirs = libc::iovec { iov_base: address as *mut libc::c_void, iov_len };
+        // SAFETY: only `buffer` is written. The other address is checked by the kernel.
+        let read =
+            unsafe { libc::process_vm_readv(self.thread as libc::pid_t, &ours, 1, &theirs, 1, 0) };
+        Ok(&buffer[..checked(read as i64)? as usize])
+    }
+}

@@ -1,0 +1,134 @@
+//! `pari check`.
+
+use std::io::{self, BufRead, Read, Write};
+
+use anyhow::{Context, Result, bail};
+use pari_engine::{Decision, Engine, Exit, Judged, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::args::{Check, Shared};
+use crate::print::say;
+
+/// Room for the longest line, with every byte escaped.
+const LONGEST_REQUEST: u64 = 6 * pari_bash::MAX_LENGTH as u64 + 1024;
+
+pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
+    if check.batch {
+        return batch(&shared.engine()?).map(|()| Exit::Code(0));
+    }
+    let decision = check.source.read().and_then(|line| judge(&shared.engine()?, &line));
+    if check.json {
+        write_json(&decision)?;
+    }
+    let decision = decision?;
+    if !check.json {
+        write_plain(&decision)?;
+    }
+    Ok(Exit::Code(match decision.verdict {
+        Verdict::Allow => 0,
+        Verdict::Ask => 10,
+        Verdict::Deny => 11,
+    }))
+}
+
+fn judge(engine: &Engine, line: &str) -> Result<Decision> {
+    Ok(engine.check(line, engine.project().start())?)
+}
+
+fn batch(engine: &Engine) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Request {
+        command: String,
+    }
+    let judge_request = |bytes: &[u8]| {
+        if bytes.len() as u64 == LONGEST_REQUEST {
+            bail!(
+                "the request is past the limit of {} MiB for a line",
+                pari_bash::MAX_LENGTH >> 20
+            );
+        }
+        let request: Request =
+            serde_json::from_slice(bytes).context(r#"expected {"command": "..."}"#)?;
+        judge(engine, &request.command)
+    };
+    let (mut input, mut bytes) = (io::stdin().lock(), Vec::new());
+    while input.by_ref().take(LONGEST_REQUEST).read_until(b'\n', &mut bytes)? > 0 {
+        let request = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        if !request.trim_ascii().is_empty() {
+            write_json(&judge_request(request))?;
+        }
+        if !bytes.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+        }
+        bytes.clear();
+    }
+    Ok(())
+}
+
+fn write_plain(decision: &Decision) -> io::Result<()> {
+    let mut text = format!("{}: {}", decision.verdict, decision.message());
+    for part in &decision.parts {
+        let words = pari_grant::escaped(&part.argv.join(" "));
+        text += &format!("\n  {:<5}  {words}", part.verdict.to_string());
+        let needs: Vec<_> = part.needs.iter().map(ToString::to_string).collect();
+        let needs = if needs.is_empty() { "nothing".to_owned() } else { needs.join(", ") };
+        let rule = part.rule().map_or_else(|| part.rule_text(), ToString::to_string);
+        text += &format!("\n         needs {needs}; decided by {rule}");
+        if let Some(rule) = suggestion(part) {
+            text += &format!("\n         would be allowed by `{rule}`");
+        }
+    }
+    say!("{text}")
+}
+
+fn suggestion(part: &Judged) -> Option<String> {
+    part.rule_to_save().filter(|_| part.verdict != Verdict::Allow).map(ToString::to_string)
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    verdict: String,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parts: Option<Vec<Part<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Part<'a> {
+    argv: &'a [String],
+    verdict: String,
+    needs: Vec<String>,
+    rule: String,
+    grants: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggestion: Option<String>,
+}
+
+impl<'a> From<&'a Judged> for Part<'a> {
+    fn from(part: &'a Judged) -> Self {
+        Self {
+            argv: &part.argv,
+            verdict: part.verdict.to_string(),
+            needs: part.needs.iter().map(ToString::to_string).collect(),
+            rule: part.rule_text(),
+            grants: part.grants.iter().map(ToString::to_string).collect(),
+            suggestion: suggestion(part),
+        }
+    }
+}
+
+fn write_json(decision: &Result<Decision>) -> io::Result<()> {
+    let answer = match decision {
+        Ok(decision) => Answer {
+            verdict: decision.verdict.to_string(),
+            message: decision.message(),
+            parts: Some(decision.parts.iter().map(Part::from).collect()),
+        },
+        Err(error) => {
+            Answer { verdict: "error".to_owned(), message: format!("{error:#}"), parts: None }
+        }
+    };
+    let mut line = serde_json::to_vec(&answer)?;
+    line.push(b'\n');
+    io::stdout().write_all(&line)
+}

@@ -1,0 +1,69 @@
+//! pari's command line: arguments, the terminal prompt and printing. All else is the engine's.
+
+mod args;
+mod check;
+mod print;
+mod prompt;
+mod rules;
+mod run;
+mod session;
+mod trust;
+
+use std::ffi::OsString;
+use std::io;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use pari_engine::Exit;
+
+use args::{Arguments, Command};
+
+fn main() {
+    let argv: Vec<OsString> = std::env::args_os().collect();
+    pari_inside::take_role(&argv);
+    let exit = match Arguments::try_parse_from(argv) {
+        Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report(&error)),
+        Err(error) => {
+            let _ = error.print();
+            if error.use_stderr() { Exit::FAILED } else { Exit::Code(0) }
+        }
+    };
+    exit.mirror()
+}
+
+fn dispatch(arguments: Arguments) -> Result<Exit> {
+    let Arguments { shared, line, command, .. } = arguments;
+    let done = match (command, line) {
+        (None, Some(line)) => return run::run(&shared, &line),
+        (Some(Command::Run(source)), None) => return run::run(&shared, &source.read()?),
+        (Some(Command::Check(check)), None) => return check::check(&shared, check),
+        (Some(Command::Need { .. }), None) => {
+            bail!(
+                "`pari need` asks for a grant only as a part of a line: pari run 'pari need network -- COMMAND'"
+            )
+        }
+        (Some(_), None) if pari_inside::is_inside() => {
+            bail!(
+                "inside a sandbox, pari can neither see nor change its own state; the user can run this outside"
+            )
+        }
+        (Some(Command::Rules(action)), None) => rules::rules(&shared, action),
+        (Some(Command::Trust(action)), None) => trust::trust(&shared, action),
+        (Some(Command::Session(action)), None) => session::session(&shared, action),
+        (Some(Command::Clean), None) => session::clean(&shared),
+        _ => bail!("give either a command or `-c LINE`; `pari --help` lists the commands"),
+    };
+    done.map(|()| Exit::Code(0))
+}
+
+/// Says what went wrong, and how that ends the process.
+fn report(error: &anyhow::Error) -> Exit {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return Exit::Signal(rustix::process::Signal::PIPE.as_raw());
+    }
+    print::note(&format!("{error:#}"));
+    error.downcast_ref().map_or(Exit::FAILED, pari_engine::Error::exit)
+}

@@ -1,0 +1,107 @@
+//! `pari run`.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+
+use anyhow::Result;
+use pari_engine::{Approved, Caller, Exit, Finished};
+use pari_grant::Tier;
+use pari_inside::gate::{Answer, await_answer};
+use pari_inside::{Channel, PASSED_ON};
+use pari_sys::Signals;
+use rustix::process::{Signal, WaitOptions, waitpid};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout, stderr, stdin, stdout};
+
+use crate::args::Shared;
+use crate::print;
+use crate::prompt::Terminal;
+
+pub fn run(shared: &Shared, line: &str) -> Result<Exit> {
+    if pari_inside::is_inside() {
+        // There is nothing to grant from in here, and the sandbox around holds.
+        return Err(std::process::Command::new("bash")
+            .args(["--norc", "-c", "--", line])
+            .exec()
+            .into());
+    }
+    let engine = shared.engine()?;
+    if engine.tier() == Tier::Full {
+        print::note("the tier is `full`: this command runs with no sandbox");
+    }
+    let folder = engine.project().start().to_owned();
+    let approved = engine.approve(line, &folder, &mut Terminal)?;
+    let signals = Signals::catch(&PASSED_ON)?;
+    let exit = match approved.may_leave_processes() {
+        true => run_in_two(approved, &signals)?,
+        false => supervise(approved, &signals)?.exit,
+    };
+    // A signal that came too late for the command must not change its status.
+    std::mem::forget(signals);
+    Ok(exit)
+}
+
+fn supervise(approved: Approved, caller: &dyn Caller) -> Result<Finished> {
+    let streams = [
+        stdin().try_clone_to_owned()?,
+        stdout().try_clone_to_owned()?,
+        stderr().try_clone_to_owned()?,
+    ];
+    let finished = approved.run(streams, caller, &mut Terminal)?;
+    if !finished.notes.is_empty() {
+        print::note(&finished.notes.join("\n      "));
+    }
+    Ok(finished)
+}
+
+/// A server that a line leaves in its session still needs its supervisor when the call is over. So
+/// a child supervises, and this process stands in for it as a gate would.
+fn run_in_two(approved: Approved, signals: &Signals) -> Result<Exit> {
+    let (front, back) = Channel::pair()?;
+    if let Some(child) = pari_sys::fork()? {
+        drop(back);
+        if let Ok(Answer::Ended(exit)) = await_answer(&front, signals) {
+            return Ok(exit);
+        }
+        let status = waitpid(Some(child), WaitOptions::empty())?;
+        return Ok(status.and_then(|(_, status)| Exit::of(status)).unwrap_or(Exit::FAILED));
+    }
+    drop(front);
+    let front = Front(back, signals);
+    let Finished { exit, leftovers, .. } = supervise(approved, &front)?;
+    if let Some(leftovers) = leftovers {
+        detach()?;
+        let _ = front.0.send(&Answer::Ended(exit), &[]);
+        leftovers.serve();
+    }
+    Ok(exit)
+}
+
+/// The parent that stands in for this process.
+struct Front<'a>(Channel, &'a Signals);
+
+impl Caller for Front<'_> {
+    fn signal(&self) -> Option<Signal> {
+        self.0.signal()
+    }
+
+    fn suspend(&self) {
+        self.1.suspend();
+    }
+}
+
+impl AsFd for Front<'_> {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// Lets go of all that pari's caller could be waiting on.
+fn detach() -> io::Result<()> {
+    let nothing = File::options().read(true).write(true).open("/dev/null")?;
+    dup2_stdin(&nothing).and(dup2_stdout(&nothing)).and(dup2_stderr(&nothing))?;
+    drop(pari_sys::inherited()?);
+    rustix::process::setsid()?;
+    std::env::set_current_dir("/")
+}

@@ -1,0 +1,37 @@
+//! `pari trust`.
+
+use anyhow::Result;
+use pari_store::Store;
+
+use crate::args::{Shared, Trust};
+use crate::print::say;
+
+pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
+    if let Trust::List = action {
+        for decided in Store::list(&Shared::surroundings()?.pari_home()?)? {
+            say!("{:<10}  {}", decided.trust.to_string(), decided.project)?;
+        }
+        return Ok(());
+    }
+    let project = shared.project()?;
+    let (store, root) = (project.store(), project.root());
+    match action {
+        Trust::On => {
+            let loaded = store.load(None)?;
+            store.trust_on(&loaded)?;
+            loaded.pending.lines().try_for_each(|change| say!("accepted: {change}"))?;
+        }
+        Trust::Off => store.trust_off()?,
+        Trust::Forget => drop(store.forget()?),
+        Trust::Status | Trust::List => {}
+    }
+    say!("{root} is {}", store.status(shared.trust())?)?;
+    if let Trust::Status = action {
+        store
+            .load(shared.trust())?
+            .pending
+            .lines()
+            .try_for_each(|change| say!("not accepted: {change}"))?;
+    }
+    Ok(())
+}
