@@ -17,6 +17,7 @@ mod note;
 mod outfit;
 mod project;
 mod stage;
+mod stand_ins;
 mod variables;
 
 pub use approve::{Approved, Refusal};
