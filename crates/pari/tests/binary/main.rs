@@ -2,5 +2,11 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
+mod containment;
+mod gate;
+mod judging;
+mod prompt;
 mod running;
+mod secrets;
+mod sessions;
 mod world;

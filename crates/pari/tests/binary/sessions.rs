@@ -1,0 +1,183 @@
+//! Named sessions: one sandbox for many calls, and nothing else shared.
+
+use crate::world::{SECRET, Server, User, World, as_each_user, eventually, free_port};
+
+/// Leaves a server in the session, and returns the line that fetches from it.
+fn serve(w: &World) -> String {
+    let port = free_port();
+    w.run_in_session(&format!("python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1 &"))
+        .just_runs();
+    let fetch = format!("curl -sf localhost:{port}/README");
+    eventually("the server answers", || w.run_in_session(&fetch).code == 0);
+    fetch
+}
+
+#[test]
+fn a_server_keeps_running_and_later_commands_reach_and_stop_it() {
+    as_each_user(|w| {
+        let fetch = serve(w);
+        w.run_in_session(&fetch).just_runs().prints("hello");
+        w.sh(&format!("PARI_SESSION=s pari run '{fetch}'")).prints("hello");
+        w.pari(&["session", "list"]).prints("s  busy");
+        for elsewhere in
+            [w.sh(&fetch), w.run(&fetch), w.pari(&["run", "--session", "other", &fetch])]
+        {
+            elsewhere.fails();
+        }
+        w.rule("allow bash curl *");
+        w.run_in_session(&fetch).prints("hello");
+
+        w.run_in_session("pkill python3").ok();
+        eventually("both are idle", || {
+            w.pari(&["session", "list"]).stdout == "other  idle\ns  idle\n"
+        });
+        w.run_in_session(&fetch).fails();
+    });
+}
+
+#[test]
+fn a_server_started_from_a_terminal_outlives_it() {
+    let w = World::new(User::Ordinary);
+    w.on_terminal(
+        "pari run --session s '(until [ -e go ]; do sleep 0.01; done; echo x; touch alive) &'",
+    )
+    .exits(0);
+    w.write("go", "");
+    eventually("the process goes on", || w.exists("alive"));
+}
+
+#[test]
+fn a_granted_part_in_the_background_keeps_running_until_it_is_stopped() {
+    as_each_user(|w| {
+        let server = Server::start();
+        w.write(
+            "poll",
+            &format!("while :; do [ -e go ] && curl -s {}; sleep 0.05; done", server.url),
+        );
+        w.rule("allow bash sh poll");
+        w.run_in_session("sh poll >/dev/null 2>&1 &").just_runs();
+        w.write("go", "");
+        eventually("it has the network", || !server.requests().is_empty());
+        w.run_in_session("pkill -f 'sh pol[l]'").ok();
+        eventually("only the session is left", || w.processes().len() == 1);
+    });
+}
+
+#[test]
+fn stopping_a_session_ends_all_its_processes() {
+    as_each_user(|w| {
+        serve(w);
+        w.rule("allow bash sleep 60");
+        w.run_in_session("sleep 60 >/dev/null 2>&1 &").ok();
+        w.pari(&["session", "stop", "s"]).ok().says("was stopped");
+        eventually("every process ends", || w.processes().is_empty());
+        w.pari(&["session", "list"]).prints("");
+        w.pari(&["session", "stop", "s"]).ok().says("not running");
+    });
+}
+
+#[test]
+fn calls_share_no_flags_variables_or_approvals() {
+    as_each_user(|w| {
+        w.write(
+            "borrow",
+            "cat /proc/*/environ; ls -l /proc/*/fd/; /run/pari/pari --gate 0 git tag borrowed",
+        );
+        let first = "(until [ -e go ]; do sleep 0.01; done; git tag borrowed) >/dev/null 2>&1 &";
+        w.sh(&format!("PRIVATE=mine-x pari run --yes --session s '{first}'")).just_runs();
+        w.run_in_session("git tag second").refused();
+        w.run_in_session("sh borrow; env").never_says("mine-x").says("lost its way");
+        w.sh("git tag").prints("");
+
+        w.write("go", "");
+        eventually("the first call's approval still serves its own line", || {
+            w.sh("git tag").stdout == "borrowed\n"
+        });
+    });
+}
+
+#[test]
+fn a_wider_call_neither_widens_nor_disturbs_a_busy_session() {
+    let w = World::new(User::Ordinary);
+    let (fetch, server) = (serve(&w), Server::start());
+    w.write("get", &format!("curl -s {}", server.url));
+    w.pari(&["run", "--session", "s", "--profile", "workspace", "sh get"])
+        .prints("served")
+        .says("a sandbox of its own");
+    w.run_in_session("sh get").fails();
+    w.run_in_session(&fetch).just_runs();
+}
+
+#[test]
+fn many_calls_can_start_one_session_at_once() {
+    as_each_user(|w| {
+        w.sh("for n in {1..32}; do pari run --session s \"echo $n; readlink /proc/self/ns/mnt\" > ~/out$n & done; wait").ok();
+        w.sh("for n in {1..32}; do [ $(head -1 ~/out$n) = $n ]; done; tail -qn1 ~/out* | sort -u | wc -l").prints("1");
+    });
+}
+
+#[test]
+fn a_dead_session_or_another_versions_is_replaced_unnoticed() {
+    as_each_user(|w| {
+        let mark = || w.run_in_session("ls /dev/shm; touch /dev/shm/mark").just_runs().stdout;
+        assert_eq!((mark(), mark()), (String::new(), "mark\n".into()));
+
+        let bubblewrap = w.sh(&format!("pgrep -f '^bwrap.*{}'", w.project)).stdout;
+        w.sh(&format!("kill -KILL $(pgrep -P {})", bubblewrap.trim())).ok();
+        eventually("the session dies", || w.processes().is_empty());
+        assert_eq!(mark(), "");
+
+        w.sh("cp ../bin/pari ../bin/newer; mv -f ../bin/newer ../bin/pari").ok();
+        assert_eq!((mark(), mark()), (String::new(), "mark\n".into()));
+    });
+}
+
+#[test]
+fn changed_rules_and_new_credentials_count_from_the_next_command() {
+    as_each_user(|w| {
+        w.write("probe", "cat ~/.netrc ~/.pgpass ~/.kube/config .env data");
+        let fetch = serve(w);
+        w.sh(&format!(
+            "mkdir ~/.kube; echo {SECRET} | tee ~/.netrc ~/.kube/config > ~/new; mv ~/new ~/.pgpass"
+        ))
+        .ok();
+        w.run_in_session("sh probe").keeps_the_secret();
+        w.rule("deny bash ls");
+        w.run_in_session("ls").refused();
+        w.run_in_session(&fetch).just_runs();
+
+        w.write(".env", SECRET);
+        w.run_in_session("sh probe").keeps_the_secret().says("session s was restarted");
+        w.write("data", SECRET);
+        w.run_in_session("sh probe").says(SECRET);
+        w.rule("deny read data");
+        w.run_in_session("sh probe").keeps_the_secret().never_says("restarted");
+    });
+}
+
+#[test]
+fn a_withdrawn_write_rule_and_a_replaced_git_folder_count_too() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir ~/out").ok();
+    w.rule("allow write ~/out");
+    w.run_in_session("touch ~/out/one").just_runs();
+    w.pari(&["rules", "remove", "allow write ~/out"]).ok();
+    w.run_in_session("touch ~/out/two").fails();
+
+    w.sh("rm -rf .git; git init -q").ok();
+    w.write("plant", "touch .git/planted");
+    w.run_in_session("sh plant").fails();
+}
+
+#[test]
+fn killing_a_call_ends_its_line_and_leaves_the_session() {
+    let w = World::new(User::Ordinary);
+    let fetch = serve(&w);
+    let mut pari = w.command(&["pari", "run", "--session", "s", "sleep 60; true"]).spawn().unwrap();
+    let sleeps = || w.processes().iter().any(|words| words.starts_with("sleep"));
+    eventually("the line starts", sleeps);
+    pari.kill().unwrap();
+    pari.wait().unwrap();
+    eventually("the line ends", || !sleeps());
+    w.run_in_session(&fetch).just_runs();
+}
