@@ -93,9 +93,13 @@ impl Engine {
         self.judge(text, folder).map(|(_, decision)| decision)
     }
 
-    pub(crate) fn judge(&self, text: &str, folder: &Utf8Path) -> Result<(Line, Decision), Error> {
+    pub(crate) fn parse(&self, text: &str, folder: &Utf8Path) -> Result<Line, Error> {
         let start = Start { home: &self.project.roots.home, folder };
-        let line = Line::parse(text, start).map_err(|error| Error::Syntax(error.render(text)))?;
+        Line::parse(text, start).map_err(|error| Error::Syntax(error.render(text)))
+    }
+
+    pub(crate) fn judge(&self, text: &str, folder: &Utf8Path) -> Result<(Line, Decision), Error> {
+        let line = self.parse(text, folder)?;
         let decision = self.policy.decide(&line, self);
         Ok((line, decision))
     }

@@ -13,7 +13,7 @@ pub enum Error {
     #[error("{0}")]
     Refused(Box<Refusal>),
     /// The line does not parse. This prints as several annotated lines.
-    #[error("{0}")]
+    #[error("error: {0}")]
     Syntax(String),
     /// A folder that holds too much to be made writable.
     #[error(

@@ -7,13 +7,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Grant, HostPattern};
 use pari_inside::gate::{Answer, Subject};
 use pari_parts::{Kind, Line, Part};
-use pari_policy::{Decision, Judged};
+use pari_policy::{Decision, Judged, Verdict};
 
 use crate::git::GitRun;
 use crate::line::{Shared, alone};
 use crate::outfit::{Order, Start};
 use crate::stage::{Knock, Service};
-use crate::{Error, variables};
+use crate::{Engine, Error, variables};
 
 /// The parts that a line's gates may ask for.
 pub(crate) struct Gates {
@@ -51,7 +51,6 @@ impl Gates {
     }
 
     fn answer(&self, knock: Knock<'_>) -> Result<Answer, Error> {
-        let engine = &self.shared.engine;
         let words: Vec<String> =
             knock.call.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let folder =
@@ -66,9 +65,21 @@ impl Gates {
             return self.answer_unknown(&command, &folder, knock.call.argv);
         }
 
-        let decision = alone(engine.policy.decide_at_gate(&part, &earlier, engine));
+        let decision = self
+            .judge_afresh(|engine| alone(engine.policy.decide_at_gate(&part, &earlier, engine)))?;
         self.shared.settle(&command, &decision)?;
         self.run(&part, &decision.parts[0], folder, knock)
+    }
+
+    /// Before a question is put, the rules are read again: an earlier answer may have saved one.
+    fn judge_afresh(&self, judge: impl Fn(&Engine) -> Decision) -> Result<Decision, Error> {
+        let engine = &self.shared.engine;
+        Ok(match judge(engine) {
+            asks if asks.verdict == Verdict::Ask => {
+                judge(&Engine::new(engine.project.clone(), engine.options.clone())?)
+            }
+            settled => settled,
+        })
     }
 
     /// The part that a request is for, with its real words, if the line has such a part to spare.
@@ -103,7 +114,8 @@ impl Gates {
         folder: &Utf8Path,
         argv: Vec<OsString>,
     ) -> Result<Answer, Error> {
-        let (line, decision) = self.shared.engine.judge(command, folder)?;
+        let line = self.shared.engine.parse(command, folder)?;
+        let decision = self.judge_afresh(|engine| engine.policy.decide(&line, engine))?;
         self.shared.settle(command, &decision)?;
         let is_builtin = line.parts.first().is_some_and(|part| part.kind == Kind::Shell);
         Ok(Answer::RunInPlace(match self.add(command, &line, &decision) {

@@ -1,8 +1,7 @@
 //! From grants and limits to what one sandbox shows at each path.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::ErrorKind;
-use std::os::unix::fs::FileTypeExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use pari_git::{Link, Repository};
@@ -273,16 +272,10 @@ impl Regions {
     pub fn hide(&mut self, path: &Path) {
         self.at.retain(|start, _| !start.starts_with(path));
         self.hidden.insert(path.into());
-        match path.symlink_metadata() {
-            Ok(status) if status.is_dir() => {
-                drop(self.at.insert(path.into(), Access::HiddenFolder))
-            }
-            Ok(status) if !status.is_symlink() => {
-                drop(self.at.insert(path.into(), Access::HiddenFile))
-            }
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => self.hide_locked(path),
-            _ => {}
-        }
+        self.cover(
+            path,
+            |is_folder| if is_folder { Access::HiddenFolder } else { Access::HiddenFile },
+        );
     }
 
     /// Makes a path and all that is below it read-only.
@@ -298,19 +291,26 @@ impl Regions {
             }
         }
         if matches!(self.around(path), Some((start, Access::Write(source))) if start == source) {
-            match path.symlink_metadata() {
-                Ok(status) if !status.is_symlink() => {
-                    drop(self.at.insert(path.into(), Access::Read(path.into())))
-                }
-                Err(error) if error.kind() == ErrorKind::PermissionDenied => self.hide_locked(path),
-                _ => {}
-            }
+            self.cover(path, |_| Access::Read(path.into()));
         }
     }
 
-    /// A command could unlock a folder that it has locked, so the folder goes out of sight whole.
-    fn hide_locked(&mut self, path: &Path) {
-        path.parent().into_iter().for_each(|folder| self.hide(folder));
+    /// Begins a region at a path that exists, given whether that is a folder.
+    fn cover(&mut self, path: &Path, access: impl Fn(bool) -> Access) {
+        // A command can unlock a folder that it has locked, so that folder goes out of sight whole.
+        let is_writable = |folder: &&Path| matches!(folder.parent().and_then(|outer| self.around(outer)), Some((start, Access::Write(source))) if start == source);
+        let is_locked = |folder: &&Path| {
+            folder
+                .symlink_metadata()
+                .is_ok_and(|status| status.is_dir() && status.mode() & 0o100 == 0)
+        };
+        if let Some(locked) = path.ancestors().skip(1).take_while(is_writable).find(is_locked) {
+            self.hide(locked);
+        } else if let Ok(status) = path.symlink_metadata()
+            && !status.is_symlink()
+        {
+            self.at.insert(path.into(), access(status.is_dir()));
+        }
     }
 
     /// Whether the sandbox hides this path.

@@ -208,6 +208,8 @@ fn is_required(plan: &Plan, path: &Path, access: &Access) -> bool {
         Access::HiddenFile | Access::HiddenFolder => {
             !(plan.is_backed(path) && pari_sys::landlock_abi() >= FILES_ABI)
         }
+        // It appears with the first saved rule, and what is planted in it grants nothing.
+        Access::Read(_) if path.ends_with(".pari") => false,
         Access::Read(_) | Access::Rebuilt | Access::Link(_) => !in_rebuilt,
         _ => true,
     }

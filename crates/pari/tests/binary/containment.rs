@@ -201,7 +201,7 @@ fn even_root_has_no_capability_and_sees_no_host_process() {
         w.run("grep -E '^(NoNewPrivs|Seccomp):' /proc/self/status | cut -f2").prints("1\n2");
         w.run("echo /proc/[0-9]*").prints("/proc/1 /proc/3");
         w.run("test -w /proc/sys/kernel/core_pattern || test -w /proc/sysrq-trigger").fails();
-        w.run("ls /proc/1/fd/ -L || cat /proc/1/environ").fails();
+        w.run("readlink /proc/1/fd/3 || cat /proc/1/environ").fails();
         w.run("kill -KILL 1; kill -STOP 1; echo alive").prints("alive");
     });
     World::new(User::Root)

@@ -180,10 +180,11 @@ fn a_granted_program_can_use_the_terminal() {
     w.sh("chmod +x ../bin/editor").ok();
     w.set("GIT_EDITOR", "editor");
     w.rule("allow bash git commit");
-    w.on_terminal("pari run 'git commit --allow-empty; read -r more; echo then $more'")
+    w.on_terminal("pari run 'git commit --allow-empty; echo ready; read -r more; echo then $more'")
         .shows("edit now")
         .types("typed by hand\r")
         .shows("] typed by hand")
+        .shows("ready")
         .types("on\r")
         .shows("then on")
         .exits(0);
