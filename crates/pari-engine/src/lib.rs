@@ -5,6 +5,7 @@
 
 mod approve;
 mod ask;
+mod doctor;
 mod egress;
 mod engine;
 mod error;
@@ -22,6 +23,7 @@ mod variables;
 
 pub use approve::{Approved, Refusal};
 pub use ask::{Answer, Asker, Nobody, Question};
+pub use doctor::{Finding, Health, examine};
 pub use engine::{Engine, Options};
 pub use error::Error;
 pub use line::{Finished, Leftovers};

@@ -52,6 +52,8 @@ pub enum Command {
     Session(Session),
     /// End this project's sessions, and empty its private /tmp and caches.
     Clean,
+    /// Check the machine, and print the fix for what is missing. Exits 1 if pari cannot work.
+    Doctor,
     /// As a part of a line, ask for a grant: pari run 'pari need network -- python x.py'
     Need {
         /// The grants, then `--`, then the command.

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod doctor;
 mod print;
 mod prompt;
 mod rules;
@@ -50,6 +51,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         (Some(Command::Rules(action)), None) => rules::rules(&shared, action),
         (Some(Command::Trust(action)), None) => trust::trust(&shared, action),
         (Some(Command::Session(action)), None) => session::session(&shared, action),
+        (Some(Command::Doctor), None) => return doctor::doctor(&shared),
         (Some(Command::Clean), None) => session::clean(&shared),
         _ => bail!("give either a command or `-c LINE`; `pari --help` lists the commands"),
     };

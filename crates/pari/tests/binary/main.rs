@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 mod containment;
+mod doctor;
 mod gate;
 mod judging;
 mod prompt;
