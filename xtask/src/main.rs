@@ -1,5 +1,6 @@
 //! The tasks of working on pari: `cargo xtask TASK`.
 
+mod bench;
 mod check;
 mod corpus;
 mod layers;
@@ -12,6 +13,7 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 cargo xtask run 'LINE'           build pari and run one bash line with it
 cargo xtask check                formatting, lints, licences, layering and every test
+cargo xtask bench [WORD]         time pari, or only the work with WORD in its name
 cargo xtask corpus DIR [--asks]  judge, and never run, the command lines in DIR";
 
 fn main() -> ExitCode {
@@ -19,6 +21,7 @@ fn main() -> ExitCode {
     let done = match args.split_first().map(|(task, rest)| (task.to_str(), rest)) {
         Some((Some("run"), rest @ [_, ..])) => run::run(rest),
         Some((Some("check"), [])) => check::check(),
+        Some((Some("bench"), rest)) => bench::bench(rest),
         Some((Some("corpus"), rest @ [_, ..])) => corpus::corpus(rest),
         Some((Some("help" | "--help" | "-h"), [])) => {
             println!("{USAGE}");

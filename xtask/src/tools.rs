@@ -27,12 +27,14 @@ const fn tool(probe: &'static str, packages: [&'static str; 3]) -> Tool {
 }
 
 pub const BUBBLEWRAP: Tool = tool("command -v bwrap", ["bubblewrap"; 3]);
+pub const GIT: Tool = tool("command -v git", ["git"; 3]);
+pub const RIPGREP: Tool = tool("command -v rg", ["ripgrep"; 3]);
 pub const SHFMT: Tool = tool("command -v shfmt", ["shfmt"; 3]);
 
 pub const FOR_TESTS: &[Tool] = &[
     BUBBLEWRAP,
     SHFMT,
-    tool("command -v git", ["git"; 3]),
+    GIT,
     tool("command -v git-lfs", ["git-lfs"; 3]),
     tool("command -v gh", ["gh", "gh", "github-cli"]),
     tool("command -v curl", ["curl"; 3]),

@@ -1,0 +1,119 @@
+//! What is timed, against what, and with which goal.
+
+use anyhow::Result;
+
+use super::scene::{Project, Scene};
+
+/// Bubblewrap with nothing of pari's: the unit of most figures.
+const BARE: &str = "bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-all \
+                    --die-with-parent --new-session bash -c true";
+
+const COMMIT: &str = "git commit --allow-empty -qm x";
+const GIGABYTE: &str = "head -c 1000000000 /dev/zero";
+const BUILD: &str = "cargo build --quiet --offline --package pari-rules";
+
+type Step = fn(&Scene) -> Result<()>;
+
+/// One command to time.
+pub struct Work {
+    pub project: Project,
+    pub words: Vec<String>,
+    /// The file that is its stdin.
+    pub input: Option<&'static str>,
+    /// Runs before it each time, untimed.
+    pub reset: Step,
+}
+
+pub struct Case {
+    pub name: &'static str,
+    pub goal: Option<f64>,
+    pub work: Work,
+    pub base: Work,
+    /// Work whose time is taken off, where the figure is for what something adds.
+    pub less: Vec<Work>,
+    pub rounds: usize,
+    pub prepare: Step,
+}
+
+fn plain(project: Project, words: &str) -> Work {
+    Work {
+        project,
+        words: words.split(' ').map(Into::into).collect(),
+        input: None,
+        reset: |_| Ok(()),
+    }
+}
+
+/// `words`, then `line` as one more.
+fn with_line(project: Project, words: &str, line: &str) -> Work {
+    let mut work = plain(project, words);
+    work.words.push(line.into());
+    work
+}
+
+fn quick(name: &'static str, goal: impl Into<Option<f64>>, work: Work) -> Case {
+    let prepare = work.project.preparation();
+    Case {
+        name,
+        goal: goal.into(),
+        work,
+        base: plain(Project::Small, BARE),
+        less: Vec::new(),
+        rounds: 101,
+        prepare,
+    }
+}
+
+/// The same line with pari and without.
+fn long(
+    name: &'static str,
+    goal: f64,
+    rounds: usize,
+    project: Project,
+    line: &str,
+    reset: Step,
+) -> Case {
+    let (work, base) = (with_line(project, "pari run", line), with_line(project, "bash -c", line));
+    Case { base: Work { reset, ..base }, rounds, ..quick(name, goal, Work { reset, ..work }) }
+}
+
+pub fn all(scene: &Scene) -> Vec<Case> {
+    use Project::{Cargo, Large, Ruled, Small};
+    let in_session = |project, line| with_line(project, "pari run --session s", line);
+    let check = |project| with_line(project, "pari check", "git status | head");
+    let mut cases = vec![
+        quick("pari run --session s true", 0.6, in_session(Small, "true")),
+        quick(
+            "pari run --session s 'true; true' (with bash)",
+            None,
+            in_session(Small, "true; true"),
+        ),
+        quick("pari run true", 1.7, plain(Small, "pari run true")),
+        quick("pari run --session s true, 100,000 files", 0.8, in_session(Large, "true")),
+        quick("pari run true, 100,000 files", 2.2, plain(Large, "pari run true")),
+        Case {
+            less: vec![in_session(Small, "true"), plain(Small, COMMIT)],
+            ..quick(
+                "one granted part, added to a session's command",
+                2.0,
+                in_session(Small, COMMIT),
+            )
+        },
+        quick("pari check 'git status | head'", 0.3, check(Small)),
+        quick("pari check 'git status | head', 10,000 rules", 1.2, check(Ruled)),
+        long("1 GB through stdout, against no sandbox", 1.02, 21, Small, GIGABYTE, |_| Ok(())),
+        long("cargo build, against no sandbox", 1.02, 5, Cargo, BUILD, Scene::remove_build),
+    ];
+    let peers = [
+        quick("codex sandbox true", None, plain(Small, "codex sandbox -- true")),
+        quick(
+            "codex execpolicy check",
+            None,
+            plain(Small, "codex execpolicy check --rules ../codex.rules git status"),
+        ),
+        quick("srt true", None, plain(Small, "srt true")),
+        quick("nono wrap true", None, plain(Small, "nono wrap --silent --allow . -- true")),
+    ];
+    cases.extend(peers.into_iter().filter(|peer| scene.has(&peer.work.words[0])));
+    cases
+}

@@ -1,0 +1,88 @@
+//! `cargo xtask bench [WORD]`: what pari costs, as ratios to other work in the same run.
+
+mod cases;
+mod memory;
+mod scene;
+
+use std::ffi::OsString;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::process::{built, shown};
+use crate::tools;
+use cases::{Case, Work};
+use scene::Scene;
+
+/// Agents pause between commands. Without that, each run would pay for the last one's clean-up.
+const PAUSE: Duration = Duration::from_millis(20);
+
+pub fn bench(filter: &[OsString]) -> Result<()> {
+    tools::provide(&[tools::BUBBLEWRAP, tools::GIT, tools::RIPGREP])?;
+    let scene = Scene::new(built("--release --package pari --bin pari")?.get_program().as_ref())?;
+    let is_chosen = |name: &str| filter.iter().all(|word| name.contains(&*word.to_string_lossy()));
+    println!("{:<52} {:>9} {:>9} {:>6} {:>5}", "work", "ms", "base ms", "ratio", "goal");
+    for case in cases::all(&scene).into_iter().filter(|case| is_chosen(case.name)) {
+        match measure(&scene, &case) {
+            Ok((time, base)) => {
+                let (ratio, goal) =
+                    (time / base, case.goal.map(|goal| goal.to_string()).unwrap_or_default());
+                let missed =
+                    if case.goal.is_some_and(|goal| ratio > goal) { "  missed" } else { "" };
+                println!(
+                    "{:<52} {time:>9.2} {base:>9.2} {ratio:>6.2} {goal:>5}{missed}",
+                    case.name
+                );
+            }
+            // A peer has no goal, and its trouble is not pari's.
+            Err(error) if case.goal.is_none() => println!("{:<52} {error:#}", case.name),
+            Err(error) => return Err(error),
+        }
+    }
+    if is_chosen("memory") {
+        memory::report(&scene)?;
+    }
+    Ok(())
+}
+
+/// The medians, in milliseconds, of a case's work and of its base. They take turns, so that
+/// whatever else the machine does falls on both.
+fn measure(scene: &Scene, case: &Case) -> Result<(f64, f64)> {
+    (case.prepare)(scene)?;
+    let works: Vec<&Work> = [&case.work, &case.base].into_iter().chain(&case.less).collect();
+    let mut times = vec![Vec::new(); works.len()];
+    for round in 0..=case.rounds {
+        for (work, times) in works.iter().zip(&mut times) {
+            let time = time(scene, work)?;
+            // The first round starts the session and warms the caches.
+            times.extend((round > 0).then_some(time));
+        }
+    }
+    let median = |mut times: Vec<f64>| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    };
+    let medians: Vec<f64> = times.into_iter().map(median).collect();
+    Ok((medians[0] - medians[2..].iter().sum::<f64>(), medians[1]))
+}
+
+fn time(scene: &Scene, work: &Work) -> Result<f64> {
+    (work.reset)(scene)?;
+    let mut command = scene.command(work.project, &work.words);
+    command.stdout(Stdio::piped());
+    if let Some(input) = work.input {
+        command.stdin(std::fs::File::open(scene.path(input))?);
+    }
+    std::thread::sleep(PAUSE);
+    let start = Instant::now();
+    let mut child = command.spawn()?;
+    std::io::copy(
+        &mut child.stdout.take().context("no stdout")?,
+        &mut std::fs::File::create("/dev/null")?,
+    )?;
+    let status = child.wait()?;
+    let time = start.elapsed();
+    ensure!(status.success(), "`{}` failed ({status})", shown(&command));
+    Ok(time.as_secs_f64() * 1e3)
+}
