@@ -1,11 +1,17 @@
 //! Questions, and who answers them.
 
+use std::fmt;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use pari_grant::escaped;
 use pari_policy::{Decision, Judged, Verdict};
 use pari_rules::Rule;
+
+/// A command with more rows than this is cut, and the parts that ask are shown by themselves.
+const MOST_ROWS: usize = 16;
+const ROW: usize = 160;
 
 /// Whoever can put a question to a person: a terminal, or an agent's own screen.
 pub trait Asker {
@@ -31,7 +37,8 @@ impl Asker for Nobody {
     }
 }
 
-/// One question. Its `command`, `parts` and `changes` are not pari's words: escape them before showing them.
+/// One question. It prints as a prompt's text. Its `command`, `parts` and `changes` are not pari's
+/// words: escape them before showing them in any other way.
 #[derive(Clone, Debug)]
 pub struct Question {
     /// The line that is asked about.
@@ -58,6 +65,54 @@ impl Question {
         let (message, rules) = (decision.message(), decision.rules_to_save());
         Self { command: command.to_owned(), parts, message, cautions, rules, changes: Vec::new() }
     }
+
+    /// What can be answered, with its label. "no" is last.
+    pub fn choices(&self) -> Vec<(&'static str, Answer)> {
+        let mut choices = vec![("once", Answer::Once)];
+        choices.extend(self.rules.is_some().then_some(("this repo", Answer::ThisRepo)));
+        choices.extend((!self.changes.is_empty()).then_some(("trust", Answer::Trust)));
+        choices.push(("no", Answer::No));
+        choices
+    }
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows = vec![escaped(&self.message)];
+        rows.extend(self.cautions.iter().map(|caution| (*caution).to_owned()));
+        rows.push(String::new());
+        let (command, is_cut) = excerpt("  $ ", &self.command);
+        rows.extend(command);
+        for part in self.parts.iter().filter(|_| is_cut).take(MOST_ROWS) {
+            rows.extend(excerpt("  asks: ", part).0);
+        }
+        let rules = self.rules.iter().flatten();
+        rows.extend(
+            rules.map(|rule| format!("  \"this repo\" saves: {}", escaped(&rule.to_string()))),
+        );
+        rows.extend(
+            self.changes.iter().map(|change| format!("  \"trust\" accepts: {}", escaped(change))),
+        );
+        f.write_str(&rows.join("\n"))
+    }
+}
+
+/// The rows of a command, each marked so that none can pass for pari's own, and whether it was cut.
+fn excerpt(mark: &str, command: &str) -> (Vec<String>, bool) {
+    let mut room = MOST_ROWS * ROW;
+    let mut rows = Vec::new();
+    for line in command.trim_end().split('\n') {
+        let mark =
+            if rows.is_empty() { mark.to_owned() } else { format!("{:>1$} ", "|", mark.len() - 1) };
+        let shown = &line[..line.floor_char_boundary(room)];
+        rows.push(format!("{mark}{}", escaped(shown)));
+        room = room.saturating_sub(shown.len().max(ROW));
+        if shown.len() < line.len() || rows.len() > MOST_ROWS {
+            rows.push(format!("  ... cut: {} bytes in all", command.len()));
+            return (rows, true);
+        }
+    }
+    (rows, false)
 }
 
 /// What became of a question.

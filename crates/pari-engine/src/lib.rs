@@ -19,6 +19,7 @@ mod outfit;
 mod project;
 mod stage;
 mod stand_ins;
+mod ticket;
 mod variables;
 
 pub use approve::{Approved, Refusal};
@@ -32,3 +33,4 @@ pub use pari_policy::{Decision, Judged, Verdict};
 pub use pari_sandbox::SessionName;
 pub use project::{Project, Surroundings};
 pub use stage::Caller;
+pub use ticket::{Ticket, Token, tidy_folder};

@@ -6,16 +6,11 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use pari_engine::{Answer, Asker, Question};
-use pari_grant::escaped;
 use pari_inside::wait_for_any;
 use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::process::{Signal, getpgrp};
 use rustix::termios::{OptionalActions, QueueSelector, tcflush, tcgetattr, tcgetpgrp, tcsetattr};
-
-/// A command with more rows than this is cut, and the parts that ask are shown by themselves.
-const MOST_ROWS: usize = 16;
-const ROW: usize = 160;
 
 /// How long the rest of an arrow key may take, after the byte that is also Esc.
 const ESCAPE: Duration = Duration::from_millis(50);
@@ -45,7 +40,7 @@ fn prompt(mut terminal: &File, question: &Question) -> io::Result<Answer> {
     let mut raw = before.clone();
     raw.make_raw();
     tcsetattr(terminal, OptionalActions::Drain, &raw)?;
-    let text = describe(question).replace('\n', "\r\n");
+    let text = format!("{question}\n\n").replace('\n', "\r\n");
     let answer = terminal
         .write_all(text.as_bytes())
         .and_then(|()| choose(terminal, &choices(question), &endings));
@@ -53,48 +48,15 @@ fn prompt(mut terminal: &File, question: &Question) -> io::Result<Answer> {
     answer
 }
 
-fn describe(question: &Question) -> String {
-    let mut rows = vec![escaped(&question.message)];
-    rows.extend(question.cautions.iter().map(|caution| (*caution).to_owned()));
-    rows.push(String::new());
-    let (command, is_cut) = excerpt("  $ ", &question.command);
-    rows.extend(command);
-    for part in question.parts.iter().filter(|_| is_cut).take(MOST_ROWS) {
-        rows.extend(excerpt("  asks: ", part).0);
-    }
-    let rules = question.rules.iter().flatten();
-    rows.extend(rules.map(|rule| format!("  \"this repo\" saves: {}", escaped(&rule.to_string()))));
-    rows.extend(
-        question.changes.iter().map(|change| format!("  \"trust\" accepts: {}", escaped(change))),
-    );
-    rows.join("\n") + "\n\n"
-}
-
-/// The rows of a command, each marked so that none can pass for pari's own, and whether it was cut.
-fn excerpt(mark: &str, command: &str) -> (Vec<String>, bool) {
-    let mut room = MOST_ROWS * ROW;
-    let mut rows = Vec::new();
-    for line in command.trim_end().split('\n') {
-        let mark =
-            if rows.is_empty() { mark.to_owned() } else { format!("{:>1$} ", "|", mark.len() - 1) };
-        let shown = &line[..line.floor_char_boundary(room)];
-        rows.push(format!("{mark}{}", escaped(shown)));
-        room = room.saturating_sub(shown.len().max(ROW));
-        if shown.len() < line.len() || rows.len() > MOST_ROWS {
-            rows.push(format!("  ... cut: {} bytes in all", command.len()));
-            return (rows, true);
-        }
-    }
-    (rows, false)
-}
-
 /// What can be answered, by its key and its label. "no" is last.
 fn choices(question: &Question) -> Vec<(u8, &'static str, Answer)> {
-    let mut choices = vec![(b'o', "once", Answer::Once)];
-    choices.extend(question.rules.is_some().then_some((b'r', "this repo", Answer::ThisRepo)));
-    choices.extend((!question.changes.is_empty()).then_some((b't', "trust", Answer::Trust)));
-    choices.push((b'n', "no", Answer::No));
-    choices
+    let key =
+        |label: &str, answer| if answer == Answer::ThisRepo { b'r' } else { label.as_bytes()[0] };
+    question
+        .choices()
+        .into_iter()
+        .map(|(label, answer)| (key(label, answer), label, answer))
+        .collect()
 }
 
 fn choose(
