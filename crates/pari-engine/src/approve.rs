@@ -20,6 +20,14 @@ pub struct Approved {
     pub(crate) line: Line,
     pub(crate) decision: Decision,
     pub(crate) answer: Option<Answer>,
+    pub(crate) traces_folder: bool,
+}
+
+impl Approved {
+    /// Asks for [`Finished::folder`](crate::Finished::folder), so that a `cd` can last.
+    pub fn tracing_folder(self) -> Self {
+        Self { traces_folder: true, ..self }
+    }
 }
 
 /// Why nothing ran. It prints with the way forward.
@@ -44,25 +52,22 @@ impl Engine {
         asker: &mut dyn Asker,
     ) -> Result<Approved, Error> {
         let (line, decision) = self.judge(text, folder)?;
-        let answer = (decision.verdict == Verdict::Ask).then(|| {
+        let mut answer = None;
+        if decision.verdict == Verdict::Ask {
+            let store = self.project.store();
+            let may_accept = self.has_pending() && self.options.trust.is_none();
+            let reviewed = may_accept.then(|| store.review(None)).transpose()?;
             let mut question = Question::new(text, &decision);
-            if self.has_pending() && self.options.trust.is_none() {
-                question.changes = self.loaded.pending.lines().collect();
+            question.changes = reviewed.iter().flat_map(|it| it.pending.lines()).collect();
+            match (asker.ask(&question), reviewed) {
+                (Answer::Trust, Some(reviewed)) => {
+                    store.trust_now(&reviewed)?;
+                    return Self::new(self.project, self.options)?.approve(text, folder, asker);
+                }
+                (given, _) => answer = Some(given),
             }
-            match asker.ask(&question) {
-                Answer::Trust if question.changes.is_empty() => Answer::No,
-                answer => answer,
-            }
-        });
-        if answer == Some(Answer::Trust) {
-            self.project.store().trust_on(&self.loaded)?;
-            return Self::new(self.project, self.options)?.approve(text, folder, asker);
         }
-        if let Err(refusal) = self.settle(&decision, answer) {
-            // The refusal matters more than a log that cannot be written.
-            let _ = self.project.store().log().append(self.entry(text, &decision, answer));
-            return Err(refusal);
-        }
+        self.admit(text, &decision, answer)?;
         Ok(Approved {
             engine: self,
             text: text.to_owned(),
@@ -70,6 +75,15 @@ impl Engine {
             line,
             decision,
             answer,
+            traces_folder: false,
+        })
+    }
+
+    /// Settles a call, and logs it if it is refused.
+    pub(crate) fn admit(&self, text: &str, decision: &Decision, answer: Option<Answer>) -> Result<(), Error> {
+        self.settle(decision, answer).inspect_err(|_| {
+            // The refusal matters more than a log that cannot be written.
+            let _ = self.project.store().log().append(self.entry(text, decision, answer));
         })
     }
 
@@ -82,23 +96,19 @@ impl Engine {
             {
                 Ok(self.project.store().add_rules(Scope::Project, &rules).map(drop)?)
             }
-            _ => {
-                let stopped = decision.parts.iter().filter(|part| part.verdict != Verdict::Allow);
-                let mut rules = Vec::new();
-                for rule in stopped.filter_map(|part| part.rule_to_save()) {
-                    if !rules.contains(rule) && rules.len() < 8 {
-                        rules.push(rule.clone());
-                    }
-                }
-                let refusal = Refusal {
-                    message: decision.message(),
-                    answer,
-                    rules,
-                    has_pending: self.has_pending(),
-                };
-                Err(Error::Refused(Box::new(refusal)))
+            _ => Err(Error::Refused(Box::new(self.refusal(decision, answer)))),
+        }
+    }
+
+    pub(crate) fn refusal(&self, decision: &Decision, answer: Option<Answer>) -> Refusal {
+        let stopped = decision.parts.iter().filter(|part| part.verdict != Verdict::Allow);
+        let mut rules = Vec::new();
+        for rule in stopped.filter_map(|part| part.rule_to_save()) {
+            if !rules.contains(rule) && rules.len() < 8 {
+                rules.push(rule.clone());
             }
         }
+        Refusal { message: decision.message(), answer, rules, has_pending: self.has_pending() }
     }
 
     fn has_pending(&self) -> bool {

@@ -30,6 +30,12 @@ pub enum Error {
     /// A process of the line asked the gate for something that the line does not say.
     #[error("refused: {0}")]
     Forged(&'static str),
+    /// A file tool was allowed, and could not do its work.
+    #[error(transparent)]
+    File(#[from] pari_files::Error),
+    /// A server's entry cannot be started as it stands.
+    #[error("cannot start server {0:?}: {1}")]
+    Server(String, String),
     /// Stored rules, settings or trust are unusable.
     #[error(transparent)]
     Store(#[from] pari_store::Error),

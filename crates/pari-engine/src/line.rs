@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use camino::Utf8PathBuf;
 use pari_grant::{Grant, Grants, HostPattern, Tier};
 use pari_guard::{Allowed, Guard, Watch};
 use pari_inside::gate::DOOR;
@@ -13,6 +14,7 @@ use pari_policy::{Decision, Judged, Verdict};
 use pari_sandbox::{Network, Tools, memory_file};
 
 use crate::ask::{Desk, desk};
+use crate::folder::Trace;
 use crate::gate::Gates;
 use crate::note::Report;
 use crate::outfit::{Order, Start};
@@ -53,6 +55,9 @@ pub struct Finished {
     pub notes: Vec<String>,
     /// In a named session, what may still be running.
     pub leftovers: Option<Leftovers>,
+    /// After [`Approved::tracing_folder`], where the line says that it ended. `None` means that
+    /// the next one starts where this one did. It is only a place to start: it gives no access.
+    pub folder: Option<Utf8PathBuf>,
 }
 
 /// The background processes of a line. They keep running if this is dropped, but lose their
@@ -82,7 +87,7 @@ impl Approved {
         asker: &mut dyn Asker,
     ) -> Result<Finished, Error> {
         let in_session = self.may_leave_processes();
-        let Self { engine, text, folder, line, decision, answer } = self;
+        let Self { engine, text, folder, line, decision, answer, traces_folder } = self;
         let mut entry = engine.entry(&text, &decision, answer);
         let (desk, clerk) = desk()?;
         let shared = Arc::new(Shared::new(engine, text, desk, asker.is_present())?);
@@ -91,11 +96,18 @@ impl Approved {
         let gates = Gates::new(&shared);
         let gated = gates.add(&shared.text, &line, &decision);
         let mut descriptors: Vec<_> = (0..).zip(streams).collect();
+        let start = pari_parts::Start { home: &project.roots.home, folder: &folder };
+        let trace = traces_folder.then(|| Trace::begin(&shared.text, &line, start));
+        let trace = trace.transpose()?.flatten();
         let argv = match (&gated, line.plain) {
             (None, Some(words)) if !shared.customises_bash() => {
                 words.into_iter().map(Into::into).collect()
             }
-            (text, _) => bash(text.as_ref().unwrap_or(&shared.text), &mut descriptors)?,
+            (text, _) => {
+                let text = text.as_ref().unwrap_or(&shared.text);
+                let traced = trace.as_ref().map(|it| it.follow(text, &mut descriptors)).transpose()?;
+                bash(traced.as_ref().unwrap_or(text), &mut descriptors)?
+            }
         };
         if gated.is_some() && shared.tools.is_none() {
             descriptors
@@ -136,7 +148,8 @@ impl Approved {
         if let Err(error) = project.store().log().append(entry) {
             report.tell(error.to_string());
         }
-        Ok(Finished { exit, notes: report.into_notes(&line.parts), leftovers })
+        let folder = trace.and_then(|trace| trace.end(&shared.engine));
+        Ok(Finished { exit, notes: report.into_notes(&line.parts), leftovers, folder })
     }
 }
 

@@ -55,12 +55,16 @@ pub(crate) fn judge(
     let named = found.filter(|path| path.file_name().is_some_and(is_dotenv));
     let mut files: Vec<_> =
         named.filter_map(|path| judge_one(paths, paths.follow(&path).real, earlier)).collect();
+    // What was made below the near folders is not found, and is remembered until it changes.
+    let made = earlier.iter().filter(|file| file.owner == Owner::Command);
+    let made = made.filter_map(|file| judge_one(paths, file.path.clone().into(), earlier));
+    files.extend(made.filter(|file| file.owner == Owner::Command));
     files.sort_by(|one, other| one.path.cmp(&other.path));
     files.dedup();
     files
 }
 
-fn judge_one(paths: &Paths, path: PathBuf, earlier: &[Dotenv]) -> Option<Dotenv> {
+pub(crate) fn judge_one(paths: &Paths, path: PathBuf, earlier: &[Dotenv]) -> Option<Dotenv> {
     let earlier = earlier.iter().find(|file| file.path == path);
     let status = match path.symlink_metadata() {
         Ok(status) => Some(status).filter(|status| status.is_file() && !paths.is_private(&path))?,

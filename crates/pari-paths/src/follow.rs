@@ -8,6 +8,9 @@ use crate::Paths;
 /// The kernel gives up on a path after this many links too.
 const MOST_LINKS: usize = 40;
 
+/// What each sandbox has its own version of.
+pub(crate) const VIRTUAL: [&str; 3] = ["/dev", "/proc", "/run/pari"];
+
 /// Where a path leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trail {
@@ -57,5 +60,5 @@ fn steps(path: &Path) -> Vec<OsString> {
 
 /// Whether each sandbox has its own version of `path`, so that the host's says nothing.
 pub(crate) fn is_virtual(path: &Path) -> bool {
-    ["/dev", "/proc", "/run/pari"].iter().any(|folder| path.starts_with(folder))
+    VIRTUAL.iter().any(|folder| path.starts_with(folder))
 }

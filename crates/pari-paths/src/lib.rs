@@ -6,6 +6,8 @@ mod dotenv;
 mod expand;
 mod follow;
 mod regions;
+mod sight;
+mod sources;
 mod survey;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +20,7 @@ use deny::Denied;
 pub use dotenv::is_dotenv;
 pub use follow::Trail;
 pub use regions::{Access, Opening, Regions};
+pub use sight::Sight;
 pub use survey::Survey;
 
 /// The folder that commands share, and that is private to their project.

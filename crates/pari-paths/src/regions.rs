@@ -92,27 +92,19 @@ impl Paths {
                 _ => continue,
             };
             for path in expand(pattern)? {
-                // A command could have aimed a link of its own making at anything.
-                let trail = self.follow(&path);
-                if trail
-                    .links
-                    .iter()
-                    .any(|link| link.parent().is_some_and(|folder| self.is_writable(folder)))
-                {
-                    continue;
-                }
+                let Some(real) = self.follow_unplanted(&path) else { continue };
                 if !pattern.is_glob() {
-                    named.extend([(path, writes), (trail.real.clone(), writes)]);
+                    named.extend([(path, writes), (real.clone(), writes)]);
                 }
                 if matches!(grant, Grant::Socket(_)) {
-                    if trail.real.metadata().is_ok_and(|status| status.file_type().is_socket()) {
-                        regions.sockets.push(trail.real.clone());
-                        regions.show(trail.real, false);
+                    if real.metadata().is_ok_and(|status| status.file_type().is_socket()) {
+                        regions.sockets.push(real.clone());
+                        regions.show(real, false);
                     }
-                } else if trail.real != Path::new(TMP)
-                    && (writes || !trail.real.starts_with(&self.roots.project))
+                } else if real != Path::new(TMP)
+                    && (writes || !real.starts_with(&self.roots.project))
                 {
-                    regions.show(trail.real, writes);
+                    regions.show(real, writes);
                 }
             }
         }
@@ -185,12 +177,8 @@ impl Paths {
         grants: &Grants,
         named: &[(PathBuf, bool)],
     ) {
-        let names = |pattern: &PathPattern, file: &Path| {
-            let file = lossy(file.into());
-            pattern.covers(&file) && !file.parent().is_some_and(|folder| pattern.covers(folder))
-        };
         for file in survey.hidden_dotenv() {
-            let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if names(p, file) || self.links_to(p, file)));
+            let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if self.shows_dotenv(p, file)));
             if granted || named.iter().any(|(path, _)| path == file) {
                 regions.opened.push(file.into());
             } else if !regions.is_hidden(file) {
@@ -204,11 +192,27 @@ impl Paths {
         }
     }
 
+    /// Whether a grant names this `.env` file. One for a folder around it does not.
+    pub(crate) fn shows_dotenv(&self, pattern: &PathPattern, file: &Path) -> bool {
+        let text = lossy(file.into());
+        (pattern.covers(&text) && !text.parent().is_some_and(|folder| pattern.covers(folder)))
+            || self.links_to(pattern, file)
+    }
+
     /// Whether the pattern names a `.env` that is a link to `file`. The link opens nothing else.
     fn links_to(&self, pattern: &PathPattern, file: &Path) -> bool {
         pattern.as_path().file_name().is_some_and(|name| crate::is_dotenv(name.as_ref()))
             && !file.starts_with(&self.roots.project)
             && self.follow(pattern.as_path().as_ref()).real == file
+    }
+
+    /// The paths that a rule's pattern names, with no link followed.
+    pub(crate) fn matches(&self, survey: &Survey, pattern: &PathPattern) -> Result<Vec<PathBuf>, Error> {
+        if !Survey::looks_for(&self.roots.project, pattern) {
+            return expand(pattern);
+        }
+        let covers = pattern.matcher();
+        Ok(survey.found(&self.roots.project).filter(|path| covers(&lossy(path.clone()))).collect())
     }
 
     fn apply_limits(
@@ -218,16 +222,7 @@ impl Paths {
         limits: &Limits,
     ) -> Result<(), Error> {
         let matches = |pattern: &PathPattern| -> Result<Vec<PathBuf>, Error> {
-            let found = match Survey::looks_for(&self.roots.project, pattern) {
-                true => {
-                    let covers = pattern.matcher();
-                    survey
-                        .found(&self.roots.project)
-                        .filter(|path| covers(&lossy(path.clone())))
-                        .collect()
-                }
-                false => expand(pattern)?,
-            };
+            let found = self.matches(survey, pattern)?;
             Ok(found.iter().map(|path| self.follow(path).real).collect())
         };
         if limits.read_only {

@@ -1,11 +1,10 @@
-//! Access that belongs to no command: a redirect, a builtin's operand, a file tool, a connection.
+//! Access that belongs to no command: a redirect, a builtin's operand, a connection.
 
-use camino::Utf8Path;
-use pari_grant::{Grant, HostPattern, Place, Tier};
+use pari_grant::{Grant, HostPattern};
 use pari_parts::Redirect;
 use pari_rules::Rule;
 
-use crate::survey::{Spot, Survey};
+use crate::survey::Survey;
 use crate::wants::{Wants, covers};
 use crate::{Access, Judged, Policy, Reason, Verdict};
 
@@ -25,27 +24,6 @@ impl Policy {
         }
         let suggestion = crate::suggest::host(host).map(Rule::AllowNet);
         self.answer(Judged { suggestion, ..judged.asking([need].into(), None) })
-    }
-
-    /// Judges a file tool by the file that it opened. The caller sees to hidden `.env` files, and
-    /// to whether a read outside the project is in a read-only root.
-    pub fn decide_file(&self, access: Access, real: &Utf8Path, place: &Place) -> Judged {
-        let verb = if access == Access::Read { "read" } else { "write" };
-        let judged =
-            Judged::new(vec![verb.to_owned(), real.to_string()], "the file tool".to_owned());
-        let spot =
-            Spot { access, written: real.to_owned(), real: real.to_owned(), place: place.clone() };
-        let judged = match (self.path_refusal(&spot), place) {
-            (Some(reason), _) => judged.refused(reason),
-            (_, Place::Credential(_)) => judged.refused(Reason::Credential(self.shown(real))),
-            _ if access == Access::Read => judged,
-            (_, Place::Outside) => judged.refused(Reason::Outside(self.shown(real))),
-            _ if self.tier() == Tier::Full => judged,
-            (_, Place::Settings) => judged.asking([Grant::Settings].into(), Some(self.shown(real))),
-            (_, Place::Git) => judged.asking([Grant::GitWrite].into(), None),
-            _ => judged,
-        };
-        self.ask_always(self.answer(judged))
     }
 }
 

@@ -8,7 +8,7 @@ use pari_grant::{Approval, Grants, Port};
 use pari_needs::Unusual;
 use pari_rules::{Rule, Stated};
 
-use crate::GitTarget;
+use crate::{GitTarget, Secret};
 
 /// What happens to a command. A later verdict is stricter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -179,7 +179,9 @@ pub enum Reason {
     Credential(Utf8PathBuf),
     /// Refused, since this path is pari's own state.
     State(Utf8PathBuf),
-    /// Refused, since file tools write only in the project.
+    /// Refused, since this file holds a secret.
+    Hidden(Utf8PathBuf, Secret),
+    /// Refused, since file tools keep to the project, and read in the read-only roots.
     Outside(Utf8PathBuf),
     /// Refused, since a `pari need` is misspelt.
     BadRequest(String),

@@ -8,6 +8,7 @@ mod access;
 mod call;
 mod decide;
 mod facts;
+mod file;
 mod git;
 mod judged;
 mod matching;
@@ -20,6 +21,7 @@ mod survey;
 mod wants;
 
 pub use facts::{Facts, Remote, Repository};
+pub use file::{File, Secret};
 pub use git::GitTarget;
 pub use judged::{Access, Decision, Doubt, Judged, Reason, Verdict};
 pub use policy::Policy;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use pari_grant::{Approval, Grant, Grants, escaped};
 use pari_rules::Rule;
 
-use crate::{Decision, Doubt, Judged, Reason, Verdict};
+use crate::{Decision, Doubt, Judged, Reason, Secret, Verdict};
 
 /// How many different things a line's message says before it counts the rest.
 const MOST_SAID: usize = 4;
@@ -70,7 +70,13 @@ impl Judged {
                     "{subject} needs {path}, which is in the sandbox's deny set; no rule opens it"
                 )
             }
-            Reason::Outside(path) => format!("{subject} is refused: {path} is outside the project"),
+            Reason::Hidden(path, Secret::Dotenv) => {
+                format!("{path} is hidden, because it may hold secrets")
+            }
+            Reason::Hidden(path, Secret::InSettings) => {
+                format!("{path} holds a credential; a command such as `cat` sees it without that")
+            }
+            Reason::Outside(path) => format!("{subject} needs {path}, which is outside the project"),
             Reason::BadRequest(fault) => format!("{subject}: {fault}"),
         };
         if self.is_redirect() && !self.missing.is_empty() {

@@ -14,7 +14,7 @@ use crate::Error;
 const MAX_BYTES: u64 = 32 << 20;
 const TOO_LARGE: &str = "is over the limit of 32 MiB";
 const IS_A_LINK: &str =
-    "is a link, and pari follows none in a project's .pari; put the real thing in its place";
+    "is a link, and pari follows none in a project's settings; put the real thing in its place";
 
 /// Whose folder it is.
 #[derive(Clone, Copy, PartialEq, Eq)]

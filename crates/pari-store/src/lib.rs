@@ -13,6 +13,7 @@ mod key;
 mod load;
 mod log;
 mod record;
+mod servers;
 mod settings;
 mod trust;
 
@@ -25,6 +26,7 @@ pub use error::Error;
 pub use key::project_key;
 pub use load::{Loaded, Pending};
 pub use log::{Answer, Entry, Log, Verdict};
+pub use servers::{Offered, SERVERS, Server};
 pub use settings::{Setting, SettingChange, Warning};
 pub use trust::{Decided, Trust, TrustSource, TrustStatus};
 

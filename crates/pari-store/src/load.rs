@@ -10,7 +10,7 @@ use crate::folder::{Folder, Owner};
 use crate::record::Record;
 use crate::settings::{Combined, Settings};
 use crate::{
-    Error, RULES, SETTINGS, Setting, SettingChange, Store, Trust, TrustStatus, Warning,
+    Error, Offered, RULES, SETTINGS, Setting, SettingChange, Store, Trust, TrustStatus, Warning,
     project_folder,
 };
 
@@ -31,6 +31,8 @@ pub struct Loaded {
     pub trust: TrustStatus,
     /// The project's files as they were read, so that nothing else gets accepted.
     pub(crate) shown: Texts,
+    /// Its servers, if they were read.
+    pub(crate) servers: Vec<Offered>,
 }
 
 /// The differences between a project's files and what is in force.
@@ -42,19 +44,22 @@ pub struct Pending {
     pub removed: Vec<Stated>,
     /// The same for settings.
     pub settings: Vec<SettingChange>,
+    /// Servers that are new or have changed. Only [`Store::review`] looks for them.
+    pub servers: Vec<Offered>,
 }
 
 impl Pending {
     /// Whether the files are in force as they stand.
     pub fn is_empty(&self) -> bool {
-        self.added.is_empty() && self.removed.is_empty() && self.settings.is_empty()
+        self.lines().next().is_none()
     }
 
     /// Each difference as a line of a diff: `+ allow bash git push`, `- read-only`.
     pub fn lines(&self) -> impl Iterator<Item = String> {
         let added = self.added.iter().map(|stated| format!("+ {}", stated.rule));
         let removed = self.removed.iter().map(|stated| format!("- {}", stated.rule));
-        added.chain(removed).chain(self.settings.iter().map(ToString::to_string))
+        let servers = self.servers.iter().map(|it| format!("+ server {}: {}", it.name, it.server));
+        added.chain(removed).chain(self.settings.iter().map(ToString::to_string)).chain(servers)
     }
 }
 
@@ -161,13 +166,23 @@ impl Store {
         }
         Ok(Loaded {
             rules,
-            pending: Pending { added, removed, settings: settings.pending },
+            pending: Pending { added, removed, settings: settings.pending, servers: Vec::new() },
             tier: settings.tier,
             approval: settings.approval,
             warnings: settings.warning.into_iter().collect(),
             trust: TrustStatus::of(&record, trust_flag),
             shown: project.texts,
+            servers: Vec::new(),
         })
+    }
+
+    /// As [`Self::load`], with the project's servers: all that [`Self::trust_on`] can accept.
+    /// A broken list of servers has none, and stops only what would start one.
+    pub fn review(&self, trust_flag: Option<bool>) -> Result<Loaded, Error> {
+        let mut loaded = self.load(trust_flag)?;
+        loaded.servers = self.servers(trust_flag).unwrap_or_default();
+        loaded.pending.servers.extend(loaded.servers.iter().filter(|it| !it.is_accepted).cloned());
+        Ok(loaded)
     }
 
     /// What narrows in the projects around this one, in their files or their accepted copies.

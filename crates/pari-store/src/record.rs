@@ -33,6 +33,9 @@ pub(crate) struct Record {
     pub(crate) settings: String,
     /// The allows that the user saved one by one, by the work tree whose file got them.
     pub(crate) saved: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
+    /// The digest of each accepted server, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) servers: BTreeMap<String, String>,
     /// The accepted copy of `permissions`.
     #[serde(skip)]
     pub(crate) rules: String,
@@ -55,6 +58,7 @@ impl Record {
                 trust: Trust::Untrusted,
                 settings: String::new(),
                 saved: BTreeMap::new(),
+                servers: BTreeMap::new(),
                 rules: String::new(),
                 path: folder.join(name),
             }),

@@ -92,12 +92,14 @@ impl Store {
         Ok(TrustStatus::of(&self.saved_record()?, trust_flag))
     }
 
-    /// Trusts the project, and accepts its rules and settings as `shown` read them.
+    /// Trusts the project, and accepts its rules, settings and servers as `shown` read them.
     pub fn trust_on(&self, shown: &Loaded) -> Result<(), Error> {
         let in_file = pari_rules::parse(&shown.shown.rules, &self.rules_file(Scope::Project))?;
         self.decide(Trust::Trusted, |record| {
             record.rules.clone_from(&shown.shown.rules);
             record.settings.clone_from(&shown.shown.settings);
+            record.servers =
+                shown.servers.iter().map(|it| (it.name.clone(), it.server.digest())).collect();
             // A saved line that has left its file must be accepted again if it comes back.
             for (root, saved) in &mut record.saved {
                 let elsewhere = (*root != self.at.project).then(|| still_standing(root, saved));
@@ -114,6 +116,7 @@ impl Store {
         self.decide(Trust::Distrusted, |record| {
             remove_where(&mut record.rules, &record.path, |rule| rule.widens());
             record.saved.clear();
+            record.servers.clear();
         })
     }
 
@@ -136,6 +139,16 @@ impl Store {
     pub fn hold_trust(&self) -> Result<(), Error> {
         let record = self.record_in_force()?;
         *self.held() = Some(record);
+        Ok(())
+    }
+
+    /// As [`Self::trust_on`], and in force at once even after [`Self::hold_trust`]. This is for an
+    /// answer at the prompt.
+    pub fn trust_now(&self, shown: &Loaded) -> Result<(), Error> {
+        self.trust_on(shown)?;
+        if let Some(held) = self.held().as_mut() {
+            *held = self.saved_record()?;
+        }
         Ok(())
     }
 

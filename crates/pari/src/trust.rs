@@ -17,7 +17,7 @@ pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
     let (store, root) = (project.store(), project.root());
     match action {
         Trust::On => {
-            let loaded = store.load(None)?;
+            let loaded = store.review(None)?;
             store.trust_on(&loaded)?;
             loaded.pending.lines().try_for_each(|change| say!("accepted: {change}"))?;
         }
@@ -28,7 +28,7 @@ pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
     say!("{root} is {}", store.status(shared.trust())?)?;
     if let Trust::Status = action {
         store
-            .load(shared.trust())?
+            .review(shared.trust())?
             .pending
             .lines()
             .try_for_each(|change| say!("not accepted: {change}"))?;

@@ -1,0 +1,119 @@
+//! Judging a path for a file tool, pari's or a client's own.
+
+use std::path::{Path, PathBuf};
+
+use camino::Utf8Path;
+use pari_files::Spot;
+use pari_grant::{Place, Tier};
+use pari_paths::{Sight, TMP, lossy};
+use pari_policy::{Access, Decision, File, Reason, Secret, Verdict};
+
+use crate::line::alone;
+use crate::{Engine, Error, Question};
+
+/// What the rules make of a path.
+#[derive(Debug)]
+#[must_use]
+pub struct FileCheck {
+    /// After the approval policy is applied.
+    pub verdict: Verdict,
+    /// Why, and for a refusal the way forward.
+    pub message: String,
+    /// Where the path leads. Its `host` differs from its `real` in the private `/tmp`.
+    pub spot: Spot,
+    /// All that was decided. It has one part.
+    pub decision: Decision,
+}
+
+impl FileCheck {
+    /// The question to ask, if the verdict is to ask. `call` is how it shows the tool's call.
+    pub fn question(&self, call: &str) -> Question {
+        Question::new(call, &self.decision)
+    }
+
+    /// Whether it is refused for what it holds, and not only for where it is.
+    pub(crate) fn is_secret(&self) -> bool {
+        self.verdict == Verdict::Deny && !matches!(self.decision.parts[0].reason, Reason::Outside(_))
+    }
+}
+
+impl Engine {
+    /// Judges a file tool's access to `path`, which is relative to the project, absolute, or
+    /// starts with `~`. Nothing is asked, opened or logged.
+    pub fn check_file(&self, access: Access, path: &Path) -> Result<FileCheck, Error> {
+        let mut check = self.judge_file(&self.sight()?, access, path);
+        if check.verdict == Verdict::Deny {
+            check.message = self.refusal(&check.decision, None).to_string();
+        }
+        Ok(check)
+    }
+
+    pub(crate) fn sight(&self) -> Result<Sight<'_>, Error> {
+        self.project.make_own_folders()?;
+        let grants = self.policy.everywhere_checked(self);
+        Ok(self.paths.sight(grants, self.policy.limits(), &self.project.own)?)
+    }
+
+    pub(crate) fn judge_file(&self, sight: &Sight<'_>, access: Access, path: &Path) -> FileCheck {
+        let written = self.absolute(path);
+        let (real, place) = sight.locate(&written);
+        let is_virtual = place.is_none();
+        let place = match place.unwrap_or(Place::Outside) {
+            // Without a sandbox, the `/tmp` that commands see is the host's.
+            Place::Outside if self.tier() == Tier::Full && self.is_in_tmp(&real) => Place::Scratch,
+            place => place,
+        };
+        let may_hold_credentials = matches!(place, Place::Outside | Place::Git);
+        let secret = match sight.hides_dotenv(&real) {
+            true => Some(Secret::Dotenv),
+            false => (may_hold_credentials && self.files_with_credentials().contains(&real))
+                .then_some(Secret::InSettings),
+        };
+        let is_in_reach = || {
+            self.tier() == Tier::Full
+                || sight.is_granted(&real)
+                || self.paths.is_source(&real, &self.project.surroundings.variables)
+                || self.skill_folders().iter().any(|(_, folder)| real.starts_with(folder))
+        };
+        let names = sight.aliases(&real).chain([written]);
+        let file = File {
+            names: names.map(|name| pari_grant::normalize(&lossy(name))).collect(),
+            is_readable: place != Place::Outside || (!is_virtual && is_in_reach()),
+            is_virtual,
+            real: lossy(real.clone()),
+            place,
+            secret,
+        };
+        let decision = alone(self.policy.decide_file(access, &file));
+        let (verdict, message) = (decision.verdict, decision.message());
+        FileCheck { verdict, message, spot: self.spot(real), decision }
+    }
+
+    pub(crate) fn absolute(&self, path: &Path) -> PathBuf {
+        let roots = &self.project.roots;
+        match path.strip_prefix("~") {
+            Ok(rest) => roots.home.as_std_path().join(rest),
+            Err(_) => roots.project.as_std_path().join(path),
+        }
+    }
+
+    pub(crate) fn spot(&self, real: PathBuf) -> Spot {
+        let name = real.strip_prefix(self.project.root()).unwrap_or(&real).into();
+        Spot { host: self.paths.on_host(&real), name, real }
+    }
+
+    /// The settings files that a sandbox shows only without their credentials.
+    pub(crate) fn files_with_credentials(&self) -> Vec<PathBuf> {
+        let project = &self.project;
+        let is_hidden = |path: &Utf8Path| {
+            matches!(self.paths.place(path.as_ref()), Place::Credential(_) | Place::State)
+        };
+        let (variables, repository) = (&project.surroundings.variables, project.repository.as_ref());
+        let found = pari_credentials::stand_ins(&project.roots.home, variables, repository, &is_hidden);
+        found.files.into_iter().map(|file| file.path.into()).collect()
+    }
+
+    fn is_in_tmp(&self, real: &Path) -> bool {
+        real.starts_with(TMP) && !real.starts_with(&self.project.roots.home)
+    }
+}
