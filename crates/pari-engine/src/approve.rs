@@ -80,7 +80,12 @@ impl Engine {
     }
 
     /// Settles a call, and logs it if it is refused.
-    pub(crate) fn admit(&self, text: &str, decision: &Decision, answer: Option<Answer>) -> Result<(), Error> {
+    pub(crate) fn admit(
+        &self,
+        text: &str,
+        decision: &Decision,
+        answer: Option<Answer>,
+    ) -> Result<(), Error> {
         self.settle(decision, answer).inspect_err(|_| {
             // The refusal matters more than a log that cannot be written.
             let _ = self.project.store().log().append(self.entry(text, decision, answer));

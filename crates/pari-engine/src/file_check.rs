@@ -33,7 +33,8 @@ impl FileCheck {
 
     /// Whether it is refused for what it holds, and not only for where it is.
     pub(crate) fn is_secret(&self) -> bool {
-        self.verdict == Verdict::Deny && !matches!(self.decision.parts[0].reason, Reason::Outside(_))
+        self.verdict == Verdict::Deny
+            && !matches!(self.decision.parts[0].reason, Reason::Outside(_))
     }
 }
 
@@ -108,8 +109,10 @@ impl Engine {
         let is_hidden = |path: &Utf8Path| {
             matches!(self.paths.place(path.as_ref()), Place::Credential(_) | Place::State)
         };
-        let (variables, repository) = (&project.surroundings.variables, project.repository.as_ref());
-        let found = pari_credentials::stand_ins(&project.roots.home, variables, repository, &is_hidden);
+        let (variables, repository) =
+            (&project.surroundings.variables, project.repository.as_ref());
+        let found =
+            pari_credentials::stand_ins(&project.roots.home, variables, repository, &is_hidden);
         found.files.into_iter().map(|file| file.path.into()).collect()
     }
 

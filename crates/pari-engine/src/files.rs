@@ -3,9 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use pari_files::{
-    Content, Edit, Edited, Found, Lines, Listing, Query, Scope, Spot, Written,
-};
+use pari_files::{Content, Edit, Edited, Found, Lines, Listing, Query, Scope, Spot, Written};
 use pari_paths::Sight;
 use pari_policy::{Access, Verdict};
 
@@ -42,7 +40,9 @@ impl Engine {
         edit: Edit<'_>,
         asker: &mut dyn Asker,
     ) -> Result<Edited, Error> {
-        self.perform("edit", Access::Write, path, asker, |spot, _| spot.edit(edit, &self.workshop()))
+        self.perform("edit", Access::Write, path, asker, |spot, _| {
+            spot.edit(edit, &self.workshop())
+        })
     }
 
     /// Lists a folder, less what is hidden.
@@ -114,7 +114,8 @@ impl Engine {
         let is_hidden = |path: &camino::Utf8Path| {
             self.judge_file(sight, Access::Read, path.as_ref()).is_secret()
         };
-        let (config, variables) = (self.git_config(repository), &self.project.surroundings.variables);
+        let (config, variables) =
+            (self.git_config(repository), &self.project.surroundings.variables);
         let mut excludes = pari_credentials::excludes(&config, variables, top, &[], &is_hidden);
         if let Some(repository) = repository {
             let file = self.spot(repository.common_dir.join("info/exclude").into());

@@ -24,7 +24,8 @@ impl Trace {
     /// `None` if the line cannot move its shell, or nothing can be put after it.
     pub(crate) fn begin(text: &str, line: &Line, start: Start<'_>) -> Result<Option<Self>, Error> {
         let may_move = line.parts.iter().any(|part| {
-            part.kind == Kind::Unknown || part.argv[0].literal().is_some_and(|it| MOVES.contains(&it))
+            part.kind == Kind::Unknown
+                || part.argv[0].literal().is_some_and(|it| MOVES.contains(&it))
         });
         // A last backslash, or a heredoc without its end, would take in what follows.
         let is_closed = || {

@@ -105,7 +105,8 @@ impl Approved {
             }
             (text, _) => {
                 let text = text.as_ref().unwrap_or(&shared.text);
-                let traced = trace.as_ref().map(|it| it.follow(text, &mut descriptors)).transpose()?;
+                let traced =
+                    trace.as_ref().map(|it| it.follow(text, &mut descriptors)).transpose()?;
                 bash(traced.as_ref().unwrap_or(text), &mut descriptors)?
             }
         };

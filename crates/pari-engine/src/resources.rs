@@ -81,10 +81,13 @@ impl Engine {
             let size = check.spot.host.symlink_metadata().ok()?.len();
             let read = match check.verdict {
                 pari_policy::Verdict::Deny => Err(check.message),
-                _ if size > LONGEST => Err(format!("it is over the limit of {} MiB", LONGEST >> 20)),
+                _ if size > LONGEST => {
+                    Err(format!("it is over the limit of {} MiB", LONGEST >> 20))
+                }
                 _ => check.spot.read(Lines::default()).map_err(|error| error.fault.to_string()),
             };
-            let read = read.map_err(|why| problems.push(format!("{name} is left out: {why}"))).ok()?;
+            let read =
+                read.map_err(|why| problems.push(format!("{name} is left out: {why}"))).ok()?;
             Some(String::from_utf8_lossy(&read.bytes).trim_start_matches('\u{feff}').to_owned())
         };
 
@@ -101,13 +104,15 @@ impl Engine {
         let skills = skills.collect();
 
         let offered = (!data).then(|| self.project.store().servers(self.options.trust));
-        let offered = offered.and_then(|it| it.map_err(|error| problems.push(error.to_string())).ok());
+        let offered =
+            offered.and_then(|it| it.map_err(|error| problems.push(error.to_string())).ok());
         let servers = offered.into_iter().flatten().map(|offered| Server {
             command: pari_credentials::mask(&offered.server.to_string()).into_owned(),
             name: offered.name,
             accepted: offered.is_accepted,
         });
-        let withheld = SKILLS.into_iter().chain([SERVERS]).filter(|it| data && root.join(it).exists());
+        let withheld =
+            SKILLS.into_iter().chain([SERVERS]).filter(|it| data && root.join(it).exists());
         Ok(Resources {
             trust: self.loaded.trust.trust,
             context,

@@ -35,7 +35,9 @@ impl Engine {
             Some(_) => refusal(&format!(
                 "its entry in {SERVERS} has changed since the project was trusted; `pari trust status` shows it, and the user can accept it"
             )),
-            None => Err(fault(format!("it is not in {SERVERS}; `pari resources` lists those that are"))),
+            None => {
+                Err(fault(format!("it is not in {SERVERS}; `pari resources` lists those that are")))
+            }
         }
     }
 }
@@ -62,7 +64,8 @@ fn line(server: &Server, variables: &Variables) -> Result<String, String> {
 fn word(mut text: &str, variables: &Variables) -> Result<String, String> {
     let (mut word, mut literal) = (String::new(), String::new());
     while let Some((before, inside, after)) = placeholder(text) {
-        let (name, default) = inside.split_once(":-").map_or((inside, None), |it| (it.0, Some(it.1)));
+        let (name, default) =
+            inside.split_once(":-").map_or((inside, None), |it| (it.0, Some(it.1)));
         let value = variables.get(OsStr::new(name));
         literal += before;
         match (name.parse::<EnvName>(), default) {
@@ -70,7 +73,9 @@ fn word(mut text: &str, variables: &Variables) -> Result<String, String> {
             (Ok(_), Some(default)) if value.is_none_or(|it| it.is_empty()) => literal += default,
             (Ok(name), _) if value.is_none() => {
                 let rule = adding(&Rule::AllowEnv(name.clone()));
-                return Err(format!("it needs ${name}; set that, and if it is a secret run: {rule}"));
+                return Err(format!(
+                    "it needs ${name}; set that, and if it is a secret run: {rule}"
+                ));
             }
             (Ok(name), _) => {
                 word += &format!("{}\"${{{name}}}\"", quote(&std::mem::take(&mut literal)));

@@ -126,7 +126,7 @@ impl Ticket {
             let _ = engine.project.store().log().append(engine.entry(&text, &decision, answer));
             return Err(refusal);
         }
-        Ok(Approved { engine, text, folder, line, decision, answer })
+        Ok(Approved { engine, text, folder, line, decision, answer, traces_folder: false })
     }
 }
 

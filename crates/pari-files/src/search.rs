@@ -88,9 +88,11 @@ impl Spot {
                 let sink = Bytes(|line, bytes| {
                     let has_room = count.fetch_add(1, Relaxed) < query.limit;
                     match has_room {
-                        true => {
-                            found.push(Match { path: self.shown_below(real), line, text: text(bytes) })
-                        }
+                        true => found.push(Match {
+                            path: self.shown_below(real),
+                            line,
+                            text: text(bytes),
+                        }),
                         false => walk.is_over.store(true, Relaxed),
                     }
                     Ok(has_room)

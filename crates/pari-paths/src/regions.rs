@@ -207,7 +207,11 @@ impl Paths {
     }
 
     /// The paths that a rule's pattern names, with no link followed.
-    pub(crate) fn matches(&self, survey: &Survey, pattern: &PathPattern) -> Result<Vec<PathBuf>, Error> {
+    pub(crate) fn matches(
+        &self,
+        survey: &Survey,
+        pattern: &PathPattern,
+    ) -> Result<Vec<PathBuf>, Error> {
         if !Survey::looks_for(&self.roots.project, pattern) {
             return expand(pattern);
         }

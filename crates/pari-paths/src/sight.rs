@@ -64,7 +64,9 @@ impl Sight<'_> {
     /// The other names by which `deny` rules know this path.
     pub fn aliases(&self, real: &Path) -> impl Iterator<Item = PathBuf> {
         let aliases = self.aliases.iter();
-        aliases.filter_map(move |(by, to)| Some(by.iter().chain(real.strip_prefix(to).ok()?).collect()))
+        aliases.filter_map(move |(by, to)| {
+            Some(by.iter().chain(real.strip_prefix(to).ok()?).collect())
+        })
     }
 
     /// Whether an `allow read` or `allow write` rule covers this path.
@@ -104,18 +106,25 @@ impl Sight<'_> {
     pub fn filter(&self, folder: &Path, more: Vec<PathBuf>) -> impl Fn(&Path) -> bool + Sync {
         let Paths { roots, denied, .. } = self.paths;
         let (globs, mut closed): (Vec<_>, Vec<PathBuf>) = (
-            self.limits.unreadable.iter().filter(|it| it.is_glob()).map(|it| it.matcher()).collect(),
+            self.limits
+                .unreadable
+                .iter()
+                .filter(|it| it.is_glob())
+                .map(|it| it.matcher())
+                .collect(),
             more,
         );
         let is_unreadable = |path: &Path| {
             self.limits.unreadable.iter().any(|pattern| pattern.covers(&lossy(path.into())))
         };
         closed.extend(self.limits.unreadable.iter().map(|pattern| pattern.as_path().into()));
-        closed.extend(self.aliases.iter().filter(|(by, _)| is_unreadable(by)).map(|it| it.1.clone()));
+        closed
+            .extend(self.aliases.iter().filter(|(by, _)| is_unreadable(by)).map(|it| it.1.clone()));
         closed.extend(denied.iter().map(|denied| denied.real.clone()));
         closed.extend(roots.state.iter().map(Into::into).chain(VIRTUAL.map(Into::into)));
         closed.extend(roots.tmp.iter().map(|_| TMP.into()));
-        closed.extend(self.survey.hidden_dotenv().filter(|it| self.hides_dotenv(it)).map(Into::into));
+        closed
+            .extend(self.survey.hidden_dotenv().filter(|it| self.hides_dotenv(it)).map(Into::into));
         closed.retain(|path| path.starts_with(folder));
         move |path| {
             closed.iter().any(|closed| closed == path)

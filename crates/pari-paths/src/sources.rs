@@ -48,7 +48,11 @@ impl Paths {
     pub fn is_source(&self, real: &Path, variables: &Variables) -> bool {
         let listed = |name: Option<&str>| -> Vec<PathBuf> {
             let value = name.and_then(|name| variable(variables, name));
-            value.into_iter().flat_map(std::env::split_paths).filter(|it| it.is_absolute()).collect()
+            value
+                .into_iter()
+                .flat_map(std::env::split_paths)
+                .filter(|it| it.is_absolute())
+                .collect()
         };
         let is_in = |folder: &Path, patterns: &[&str]| {
             self.follow_unplanted(folder).is_some_and(|folder| {
@@ -63,7 +67,10 @@ impl Paths {
         let is_beside = |programs: &PathBuf| {
             let prefix = programs.parent().filter(|prefix| *prefix != self.roots.home);
             prefix.is_some_and(|prefix| {
-                is_in(prefix, IN_A_PREFIX) || (is_in(prefix, &["src"]) && programs.join("go").exists() && prefix.join("src/runtime").exists())
+                is_in(prefix, IN_A_PREFIX)
+                    || (is_in(prefix, &["src"])
+                        && programs.join("go").exists()
+                        && prefix.join("src/runtime").exists())
             })
         };
         SHELVES.iter().any(is_on_shelf) || listed(Some("PATH")).iter().any(is_beside)

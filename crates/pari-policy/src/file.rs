@@ -40,7 +40,8 @@ impl Policy {
     /// Judges a file tool by the file that it opens.
     pub fn decide_file(&self, access: Access, file: &File) -> Judged {
         let File { real, place, .. } = file;
-        let (verb, shown) = (if access == Access::Read { "read" } else { "write" }, self.shown(real));
+        let (verb, shown) =
+            (if access == Access::Read { "read" } else { "write" }, self.shown(real));
         let judged =
             Judged::new(vec![verb.to_owned(), real.to_string()], "the file tool".to_owned());
         let refusal = file.names.iter().chain([real]).find_map(|name| {

@@ -76,7 +76,9 @@ impl Judged {
             Reason::Hidden(path, Secret::InSettings) => {
                 format!("{path} holds a credential; a command such as `cat` sees it without that")
             }
-            Reason::Outside(path) => format!("{subject} needs {path}, which is outside the project"),
+            Reason::Outside(path) => {
+                format!("{subject} needs {path}, which is outside the project")
+            }
             Reason::BadRequest(fault) => format!("{subject}: {fault}"),
         };
         if self.is_redirect() && !self.missing.is_empty() {

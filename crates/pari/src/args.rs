@@ -41,6 +41,19 @@ pub enum Command {
     Run(Source),
     /// Judge a line and run nothing. Exits 0 for allow, 10 for ask, 11 for deny.
     Check(Check),
+    /// Read, write, edit, list and search files. Exits 126 on a refusal, 125 on an error.
+    File(crate::file::File),
+    /// Show the context files, skills and servers that this project offers an agent.
+    Resources {
+        /// Answer in JSON.
+        #[arg(long)]
+        json: bool,
+    },
+    /// Start a trusted project's server from .mcp.json, in the sandbox.
+    Server {
+        /// The server.
+        name: String,
+    },
     /// List, add and remove rules.
     #[command(subcommand)]
     Rules(Rules),

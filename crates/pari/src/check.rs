@@ -1,6 +1,6 @@
 //! `pari check`.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Read};
 
 use anyhow::{Context, Result, bail};
 use pari_engine::{Decision, Engine, Exit, Judged, Verdict};
@@ -128,7 +128,5 @@ fn write_json(decision: &Result<Decision>) -> io::Result<()> {
             Answer { verdict: "error".to_owned(), message: format!("{error:#}"), parts: None }
         }
     };
-    let mut line = serde_json::to_vec(&answer)?;
-    line.push(b'\n');
-    io::stdout().write_all(&line)
+    crate::print::json(&answer)
 }

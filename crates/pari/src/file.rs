@@ -108,7 +108,9 @@ fn use_tool(shared: &Shared, tool: Tool, json: bool) -> Result<()> {
                 say!("changed {places} in {}, from line {}", escaped(&it.path), it.line)
             })
         }
-        Tool::List { path } => show(json, &engine.list_files(&path, asker)?, |it| rows(&it.entries)),
+        Tool::List { path } => {
+            show(json, &engine.list_files(&path, asker)?, |it| rows(&it.entries))
+        }
         Tool::Search { regex, path, ignore_case, glob, limit } => {
             let query = Query { pattern: &regex, ignore_case, globs: &glob, limit };
             show(json, &engine.search_files(&path, query, asker)?, |found| {
@@ -135,7 +137,9 @@ fn rows(rows: &[impl Display]) -> io::Result<()> {
     let (is_terminal, mut out) = (io::stdout().is_terminal(), BufWriter::new(io::stdout().lock()));
     for row in rows.iter().map(ToString::to_string) {
         match is_terminal || row.contains('\n') {
-            true => writeln!(out, "{}", row.split('\t').map(escaped).collect::<Vec<_>>().join("\t")),
+            true => {
+                writeln!(out, "{}", row.split('\t').map(escaped).collect::<Vec<_>>().join("\t"))
+            }
             false => writeln!(out, "{row}"),
         }?;
     }

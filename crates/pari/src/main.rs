@@ -3,8 +3,10 @@
 mod args;
 mod check;
 mod doctor;
+mod file;
 mod print;
 mod prompt;
+mod resources;
 mod rules;
 mod run;
 mod session;
@@ -48,6 +50,9 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
                 "inside a sandbox, pari can neither see nor change its own state; the user can run this outside"
             )
         }
+        (Some(Command::File(file)), None) => file::file(&shared, file),
+        (Some(Command::Resources { json }), None) => resources::resources(&shared, json),
+        (Some(Command::Server { name }), None) => return resources::server(&shared, &name),
         (Some(Command::Rules(action)), None) => rules::rules(&shared, action),
         (Some(Command::Trust(action)), None) => trust::trust(&shared, action),
         (Some(Command::Session(action)), None) => session::session(&shared, action),

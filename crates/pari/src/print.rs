@@ -11,6 +11,13 @@ macro_rules! say {
 }
 pub(crate) use say;
 
+/// Writes a line of JSON to stdout.
+pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    io::stdout().write_all(&line)
+}
+
 /// Writes a message of pari's own to stderr.
 pub fn note(message: &str) {
     let _ = io::stderr().write_all(format!("pari: {}\n", lines(message)).as_bytes());

@@ -6,7 +6,8 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 
 use anyhow::Result;
-use pari_engine::{Approved, Caller, Exit, Finished};
+use camino::Utf8Path;
+use pari_engine::{Approved, Caller, Engine, Exit, Finished};
 use pari_grant::Tier;
 use pari_inside::gate::{Answer, await_answer};
 use pari_inside::{Channel, PASSED_ON};
@@ -27,11 +28,16 @@ pub fn run(shared: &Shared, line: &str) -> Result<Exit> {
             .into());
     }
     let engine = shared.engine()?;
+    let folder = engine.project().start().to_owned();
+    run_in(engine, line, &folder)
+}
+
+/// Runs a line that starts in `folder`, as this process's last work.
+pub fn run_in(engine: Engine, line: &str, folder: &Utf8Path) -> Result<Exit> {
     if engine.tier() == Tier::Full {
         print::note("the tier is `full`: this command runs with no sandbox");
     }
-    let folder = engine.project().start().to_owned();
-    let approved = engine.approve(line, &folder, &mut Terminal)?;
+    let approved = engine.approve(line, folder, &mut Terminal)?;
     let signals = Signals::catch(&PASSED_ON)?;
     let exit = match approved.may_leave_processes() {
         true => run_in_two(approved, &signals)?,

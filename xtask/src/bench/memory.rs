@@ -16,8 +16,8 @@ pub fn report(scene: &Scene) -> Result<()> {
     std::io::Write::write_all(pari.stdin.as_mut().context("no stdin")?, b"x")?;
     pari.stdout.as_mut().context("no stdout")?.read_exact(&mut [0])?;
     let status = |process: fs::DirEntry| fs::read_to_string(process.path().join("status")).ok();
-let statuses: Vec<_> = fs::read_dir("/proc")?.flatten().filter_map(status).collect();
-let peak = peak_below(&pari.id().to_string(), &statuses);
+    let statuses: Vec<_> = fs::read_dir("/proc")?.flatten().filter_map(status).collect();
+    let peak = peak_below(&pari.id().to_string(), &statuses);
     pari.wait()?;
     println!("{:<52} {:>9.1} MiB {:>18}", "memory of pari's largest process", peak / 1024.0, 8);
     Ok(())

@@ -111,6 +111,12 @@ pub fn policy(rules: &str) -> Policy {
     policy_under(rules, Tier::Guarded, Approval::OnAsk)
 }
 
+/// A file that is reached through no link, and is no secret of another kind.
+pub fn file(real: &str, place: pari_grant::Place) -> pari_policy::File {
+    let (real, names) = (real.into(), Vec::new());
+    pari_policy::File { real, names, place, is_readable: true, is_virtual: false, secret: None }
+}
+
 pub fn parse(line: &str) -> Line {
     Line::parse(line, Start { home: HOME.into(), folder: PROJECT.into() }).unwrap()
 }

@@ -5,7 +5,7 @@ use pari_policy::Verdict::{Allow, Ask, Deny};
 use pari_policy::{Access, Verdict};
 use pari_rules::Rule;
 
-use crate::machine::{Machine, decide, parse, policy, policy_under};
+use crate::machine::{Machine, decide, file, parse, policy, policy_under};
 
 const HEREDOC_COMMIT: &str = "git commit -m \"$(cat <<'EOF'\nDrop `rm x` and $(rm y)\nEOF\n)\"";
 
@@ -191,7 +191,7 @@ fn the_shell_and_the_file_tools_close_the_same_paths() {
     let rules = "deny read secrets";
     check(rules, &["cat secrets/key"], Deny);
     let read =
-        policy(rules).decide_file(Access::Read, "/code/app/secrets/key".into(), &Place::Project);
+        policy(rules).decide_file(Access::Read, &file("/code/app/secrets/key", Place::Project));
     assert_eq!(read.verdict, Deny);
 }
 

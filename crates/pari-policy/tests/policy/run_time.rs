@@ -4,7 +4,7 @@ use pari_grant::{Approval, Grant, Place, Tier};
 use pari_policy::Verdict::{Allow, Ask, Deny};
 use pari_policy::{Access, Judged, Verdict};
 
-use crate::machine::{Machine, parse, policy, policy_under};
+use crate::machine::{Machine, file, parse, policy, policy_under};
 
 /// The first gated part of an approved `line`, when it arrives with these real words.
 fn at_gate(rules: &str, line: &str, folder: &str, real: &str) -> Judged {
@@ -88,7 +88,7 @@ fn a_file_tool_is_judged_by_the_place() {
     ];
     for (place, verdicts) in cases {
         let found = policies.each_ref().map(|(policy, access)| {
-            policy.decide_file(*access, "/home/me/.ssh/x".into(), &place).verdict
+            policy.decide_file(*access, &file("/home/me/.ssh/x", place.clone())).verdict
         });
         assert_eq!(found, verdicts, "{place:?}");
     }
