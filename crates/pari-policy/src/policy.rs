@@ -96,6 +96,11 @@ impl Policy {
         self.tier
     }
 
+    /// What becomes of questions.
+    pub fn approval(&self) -> Approval {
+        self.approval
+    }
+
     /// The rule that narrowed `full` to `workspace`, if one did.
     pub fn narrowed_by(&self) -> Option<&Stated> {
         self.limiting().next().filter(|_| self.narrowed)
