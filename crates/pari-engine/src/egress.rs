@@ -12,10 +12,10 @@ use pari_proxy::{Admission, Interception, Outcome, Proxy, Upstream, Warden};
 use pari_sandbox::Network;
 use secrecy::SecretString;
 
+use crate::clients::point_at;
 use crate::line::{Shared, alone};
 use crate::note::Blocked;
 use crate::outfit::Order;
-use crate::variables::set;
 use crate::{Error, Variables};
 
 type Connect = Box<dyn Fn() -> io::Result<TcpStream> + Send + Sync>;
@@ -39,13 +39,17 @@ impl Egress {
         shared: &Arc<Shared>,
         network: Arc<Network>,
         order: &mut Order<'_>,
-        grants: Grants,
+        grants: &Grants,
         variables: &mut Variables,
     ) -> Result<Self, Error> {
         let mut egress =
             Self { idle: Vec::new(), own: Some((shared.clone(), network.clone())), proxy: None };
         let base = shared.base.get().map(|(_, base)| base.clone());
-        let rules = Arc::new(Rules { shared: shared.clone(), grants, confined: order.confined });
+        let rules = Arc::new(Rules {
+            shared: shared.clone(),
+            grants: grants.clone(),
+            confined: order.confined,
+        });
         for port in rules.host_ports() {
             let base = base.clone().flatten();
             let connect = move || match base.as_ref().filter(|base| base.serves(port)) {
@@ -81,21 +85,7 @@ impl Egress {
         let listener = network.listen()?;
         // The lines of a session share a loopback, but not what each was allowed.
         let password = order.session.map(|_| password()).transpose()?;
-        let login = password
-            .as_ref()
-            .map(|password| format!("{}:{password}@", pari_proxy::USER))
-            .unwrap_or_default();
-        point_at(variables, &format!("http://{login}{}", listener.local_addr()?));
-        if rules
-            .grants
-            .iter()
-            .any(|grant| matches!(grant, Grant::Network | Grant::Net(_) | Grant::PackageNetwork))
-        {
-            set(variables, "NODE_USE_ENV_PROXY", "1");
-        } else if order.confined || !shared.can_ask {
-            // Otherwise cargo keeps trying for eleven seconds, though its cache may have it all.
-            variables.entry("CARGO_NET_OFFLINE".into()).or_insert_with(|| "true".into());
-        }
+        point_at(variables, listener.local_addr()?, password.as_deref(), grants);
         egress.idle.push((
             listener,
             Route::Proxy(rules, password.map(Into::into), order.interception.take()),
@@ -147,18 +137,6 @@ fn password() -> io::Result<String> {
     let mut bytes = [0; 16];
     rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty())?;
     Ok(format!("{:032x}", u128::from_ne_bytes(bytes)))
-}
-
-fn point_at(variables: &mut Variables, proxy: &str) {
-    variables.retain(|name, _| !name.eq_ignore_ascii_case("all_proxy"));
-    for (name, value) in [
-        ("http_proxy", proxy),
-        ("https_proxy", proxy),
-        ("no_proxy", "localhost,127.0.0.1,::1,0.0.0.0"),
-    ] {
-        set(variables, name, value);
-        set(variables, &name.to_uppercase(), value);
-    }
 }
 
 /// Decides the hosts of one sandbox.

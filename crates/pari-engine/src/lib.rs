@@ -5,6 +5,7 @@
 
 mod approve;
 mod ask;
+mod clients;
 mod doctor;
 mod egress;
 mod engine;
@@ -15,6 +16,7 @@ mod files;
 mod folder;
 mod gate;
 mod git;
+mod harmless;
 mod keys;
 mod line;
 mod note;

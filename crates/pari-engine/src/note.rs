@@ -5,9 +5,9 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 
-use pari_bash::Word;
 use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place, Port};
 use pari_guard::{Purpose, SetAside};
+use pari_inside::NAME_SERVICE;
 use pari_inside::message::Seen;
 use pari_parts::Part;
 use pari_paths::lossy;
@@ -16,6 +16,8 @@ use pari_store::Entry;
 
 use crate::Exit;
 use crate::approve::adding;
+use crate::clients::cargo_did_not_resolve;
+use crate::harmless::is_harmless;
 use crate::line::Shared;
 
 /// A note is for acting on, so it names a few things and counts the rest.
@@ -39,7 +41,8 @@ pub(crate) enum Blocked {
     DeniedHost(HostPattern),
     InstallHost(HostPattern),
     LocalAddress(HostPattern),
-    Direct,
+    Lookup,
+    Direct(SocketAddr),
     GitWrite,
     Settings(PathPattern),
     Hidden(PathPattern),
@@ -54,6 +57,8 @@ pub(crate) struct Report {
     blocked: BTreeSet<Blocked>,
     hosts: BTreeSet<HostPattern>,
     grants: Grants,
+    /// Whether cargo was told that it is offline, and so would not even try to connect.
+    pub(crate) cargo_is_offline: bool,
 }
 
 impl Report {
@@ -102,7 +107,11 @@ impl Report {
                 .filter(|&more| more > 0)
                 .map(|more| format!("blocked {more} more")),
         );
-        if self.blocked.iter().any(|blocked| matches!(blocked, Blocked::Host(_))) {
+        let is_remote =
+            |blocked: &Blocked| matches!(blocked, Blocked::Host(host) if !host.is_localhost());
+        if self.blocked.iter().any(is_remote)
+            || (self.cargo_is_offline && parts.iter().any(cargo_did_not_resolve))
+        {
             let runs = |tool: &str| parts.iter().any(|part| part.argv[0].literal() == Some(tool));
             let install = INSTALLS.iter().find(|(tool, _)| runs(tool));
             notes.extend(install.map(|(_, install)| {
@@ -140,9 +149,14 @@ impl Blocked {
                 "blocked a connection to {host}, which leads to a local address; {}",
                 need(Grant::Network)
             ),
-            Self::Direct => {
-                format!("blocked a name lookup or a direct connection; {}", need(Grant::Network))
-            }
+            Self::Lookup => format!(
+                "blocked a name lookup by a program that does not use the proxy; {}",
+                need(Grant::Network)
+            ),
+            Self::Direct(address) => format!(
+                "blocked a connection to {address} by a program that does not use the proxy; {}",
+                need(Grant::Network)
+            ),
             Self::GitWrite => format!(
                 "blocked a write to .git; run git itself on the line, or {}",
                 need(Grant::GitWrite)
@@ -189,7 +203,10 @@ impl Shared {
         let writes =
             seen.writes.iter().filter_map(|(path, words)| self.blocked_write(path.as_ref(), words));
         let hints = seen.hints.iter().map(|path| Blocked::Hidden(self.spelt(path.as_ref())));
-        let direct = (!seen.addresses.is_empty()).then_some(Blocked::Direct);
+        let direct = seen.addresses.iter().map(|&address| match address.port() {
+            NAME_SERVICE => Blocked::Lookup,
+            _ => Blocked::Direct(address),
+        });
         let ports = seen
             .closed_ports
             .iter()
@@ -200,15 +217,7 @@ impl Shared {
     }
 
     fn blocked_write(&self, path: &Path, words: &[String]) -> Option<Blocked> {
-        // Python and read-only git try to keep caches, and do as well without.
-        let profile = pari_needs::profile(
-            &words.iter().map(|word| Word::from(word.as_str())).collect::<Vec<_>>(),
-        );
-        let only_reads =
-            profile.known && profile.git.is_some() && !profile.needs.contains(&Grant::GitWrite);
-        if path.iter().any(|name| name == "__pycache__")
-            || (only_reads && path.extension().is_some_and(|end| end == "lock"))
-        {
+        if is_harmless(path, words) {
             return None;
         }
         let (real, place) = self.engine.paths.locate(path);

@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 use std::os::fd::{OwnedFd, RawFd};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
+use pari_caches::{Caches, Role};
 use pari_git::Repository;
 use pari_grant::{Grant, Grants};
 use pari_inside::gate::{DOOR, Door};
@@ -53,6 +54,26 @@ pub(crate) struct Start {
     pub(crate) service: Option<Service>,
 }
 
+impl Order<'_> {
+    /// How far the command may rely on the project's caches. `scratch` is its own, and empty.
+    fn role<'a>(&self, start: &Start, scratch: &'a Path) -> Role<'a> {
+        let name = start.program.as_deref().and_then(Path::file_name);
+        let runs_hooks = name.is_some_and(|name| name == "git" || name == "gh");
+        let is_key = |grant: &Grant| {
+            matches!(grant, Grant::Read(_) | Grant::Write(_) | Grant::Env(_) | Grant::Socket(_))
+        };
+        match self.known {
+            true if runs_hooks => Role::Project,
+            true if self.grants.iter().any(is_key) => Role::Keyholder(scratch),
+            true => Role::Known,
+            false if self.confined || self.grants.contains(&Grant::PackageNetwork) => {
+                Role::Install { is_online: !self.confined }
+            }
+            false => Role::Project,
+        }
+    }
+}
+
 impl Shared {
     /// Starts a command. The first one that a line starts is its base.
     pub(crate) fn launch(
@@ -60,16 +81,16 @@ impl Shared {
         mut order: Order<'_>,
         start: Start,
     ) -> Result<Stage, Error> {
-        let Start { program, argv, folder, umask, mut descriptors, service } = start;
         self.report().grant(&order.grants);
         let (sandbox, egress, mut variables) = match &self.tools {
-            Some(tools) => self.sandbox(&mut order, tools)?,
+            Some(tools) => self.sandbox(&mut order, &start, tools)?,
             None => (
                 Sandbox::unconfined(&self.engine.project.surroundings.binary)?,
                 Egress::default(),
                 self.engine.undenied_variables(),
             ),
         };
+        let Start { program, argv, folder, umask, mut descriptors, service } = start;
         for (name, value) in order.changes {
             match value {
                 Some(value) => variables.insert(name, value),
@@ -101,6 +122,7 @@ impl Shared {
     fn sandbox(
         self: &Arc<Self>,
         order: &mut Order<'_>,
+        start: &Start,
         tools: &Tools,
     ) -> Result<(Sandbox, Egress, Variables), Error> {
         let engine = &self.engine;
@@ -118,12 +140,27 @@ impl Shared {
         let mut variables = engine.variables_for(&grants);
         self.stand_in(&mut regions, order, &grants);
         self.fit_git(&mut regions, &mut variables, order, &grants);
+        let (runtime, folder) = (runtime_folder(), engine.project.own.join("cache"));
+        let role = order.role(start, &runtime);
+        Caches {
+            paths: &engine.paths,
+            folder: &folder,
+            line: &self.text,
+            start: &start.folder,
+            role,
+        }
+        .furnish(&mut regions, &mut variables)
+        .map_err(|error| Error::Folder(folder, error))?;
+        if regions.is_hidden(&engine.paths.follow(&home.join(".netrc")).real) {
+            // Some tools give up on a file that is there and cannot be opened.
+            variables.entry("NETRC".into()).or_insert_with(|| "/dev/null".into());
+        }
         if order.known {
             engine.prefer_host_programs(&mut variables);
         }
         fit_to_host(&mut regions, home, &variables, host_network);
 
-        let plan = Plan::new(regions, home, &runtime_folder(), host_network);
+        let plan = Plan::new(regions, home, &runtime, host_network);
         let mut sandbox = match order.session {
             None => Sandbox::start(&plan, tools)?,
             Some(name) => {
@@ -136,8 +173,11 @@ impl Shared {
         };
         let egress = match host_network {
             true => Egress::default(),
-            false => Egress::open(self, sandbox.network()?, order, grants, &mut variables)?,
+            false => Egress::open(self, sandbox.network()?, order, &grants, &mut variables)?,
         };
+        if !host_network {
+            self.spare_connections(order, &grants, &start.folder, &mut variables);
+        }
         Ok((sandbox, egress, variables))
     }
 }

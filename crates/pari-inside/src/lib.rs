@@ -23,6 +23,7 @@ pub use channel::{Channel, wait_for_any};
 pub use confine::{ABSTRACT_SOCKETS_ABI, FILES_ABI, SOCKET_FILES_ABI};
 use message::Exit;
 use rustix::process::Signal;
+pub use watch::NAME_SERVICE;
 
 /// Where every sandbox has the `pari` binary.
 pub const BINARY: &str = "/run/pari/pari";

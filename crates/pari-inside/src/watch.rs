@@ -9,7 +9,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use pari_sys::seccomp::{Call, Listener};
-use rustix::fs::{Access, AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, access, stat, utimensat};
+use rustix::fs::{
+    Access, AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, access, getxattr, stat, utimensat,
+};
 use rustix::io::Errno;
 
 use crate::filter::When;
@@ -17,6 +19,9 @@ use crate::message::{Bounds, Seen};
 
 /// Enough for a note, and a bound on what a command can make the first process keep.
 const MOST_KEPT: usize = 64;
+
+/// A connection to this port is a name lookup.
+pub const NAME_SERVICE: u16 = 53;
 
 /// What a call wants of its path.
 #[derive(Clone, Copy, PartialEq)]
@@ -129,14 +134,16 @@ impl Watch {
     }
 
     fn observe_connection(&mut self, call: &Call) -> Option<()> {
-        const NAME_SERVICE: u16 = 53;
         if self.host_network || self.seen.addresses.len() >= MOST_KEPT {
             return None;
         }
         let address = address_in(call.read(call.arguments[1], &mut [0; 24]).ok()?)?;
         let ip = address.ip().to_canonical();
         let is_local = ip.is_loopback() || ip.is_unspecified();
-        if !is_local || address.port() == NAME_SERVICE {
+        if address.port() != NAME_SERVICE && !is_stream(call) {
+            // Programs connect a datagram socket only to learn their own address.
+            return None;
+        } else if !is_local || address.port() == NAME_SERVICE {
             self.seen.addresses.insert(address);
         } else if !self.served.contains(&address.port()) {
             match TcpListener::bind((ip, address.port())) {
@@ -146,6 +153,13 @@ impl Watch {
         }
         Some(())
     }
+}
+
+fn is_stream(call: &Call) -> bool {
+    let socket = format!("/proc/{}/fd/{}", call.thread, call.arguments[0] as i32);
+    let mut protocol = [0; 16];
+    getxattr(socket, "system.sockprotoname", &mut protocol).is_err()
+        || !protocol.starts_with(b"UDP")
 }
 
 fn keep(list: &mut Vec<OsString>, path: OsString) {

@@ -2,9 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
+mod caches;
 mod containment;
 mod doctor;
+mod everyday;
 mod gate;
+mod installs;
 mod judging;
 mod prompt;
 mod running;

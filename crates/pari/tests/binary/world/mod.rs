@@ -3,6 +3,7 @@
 mod outcome;
 mod screen;
 mod server;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
