@@ -129,6 +129,12 @@ impl Paths {
                 regions.show(real, true);
             }
         }
+        // A submodule's git folder lies within its superproject's.
+        for own in opening.repositories.iter().filter(|_| writes_git) {
+            if self.place(own.common_dir.as_ref()) == Place::Git {
+                regions.show(own.common_dir.clone().into(), true);
+            }
+        }
         // A checkout has to update tracked settings, or it would stop half way.
         if !writes_git && !opening.grants.contains(&Grant::Settings) {
             self.settings().for_each(|setting| regions.freeze(&setting));
