@@ -106,7 +106,7 @@ fn every_index_format_is_read() {
                 [true, true, true, false, false, false],
                 "{hash} {version}"
             );
-            scratch.sh("truncate -s 150 r/.git/index");
+            scratch.sh("truncate -s 60 r/.git/index");
             assert_eq!(found(), [None; 6]);
         }
     }
