@@ -53,10 +53,10 @@ fn own_ignores(
 
 /// `GIT_CONFIG_COUNT` and its pairs: the caller's own settings of that kind without their
 /// credentials, then `more`, such as `core.excludesFile`. Empty if there are none.
-pub fn git_variables(config: &Config, more: &[(&str, &str)]) -> Vec<(OsString, OsString)> {
+pub fn git_variables(config: &Config, more: &[Setting]) -> Vec<(OsString, OsString)> {
     let own = config.entries().iter().filter(|entry| entry.level == Level::Command);
     let settings: Vec<Setting> = (own.filter_map(|entry| clean_setting(&entry.setting)))
-        .chain(more.iter().map(|&(key, value)| Setting::new(key, Some(value))))
+        .chain(more.iter().cloned())
         .collect();
     let count =
         (!settings.is_empty()).then(|| ("GIT_CONFIG_COUNT".to_owned(), settings.len().to_string()));

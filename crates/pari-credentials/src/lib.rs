@@ -12,6 +12,7 @@ mod scan;
 mod scope;
 mod secret;
 mod signing;
+mod ssh;
 mod stand_in;
 mod token;
 
@@ -19,6 +20,7 @@ pub use git_variables::{excludes, git_variables};
 pub use scope::Scope;
 pub use secret::{is_secret, mask};
 pub use signing::{Signing, SigningFormat};
+pub use ssh::{SshFiles, ssh_command};
 pub use stand_in::{StandIn, StandIns, stand_ins};
 pub use token::{NoToken, Token, github_token};
 

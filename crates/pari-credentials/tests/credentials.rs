@@ -8,7 +8,7 @@ use std::fs;
 use camino::Utf8Path;
 use pari_credentials::{Scope, Signing, SigningFormat, StandIns, Token};
 use pari_credentials::{excludes, git_variables, is_secret, mask, stand_ins};
-use pari_git::{Config, GithubRepo, Repository, host_view};
+use pari_git::{Config, GithubRepo, Repository, Setting, host_view};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use scratch::{Scratch, assert_fixture, cases};
@@ -65,7 +65,9 @@ proptest! {
 #[test]
 fn requests() {
     let token = Token::new(b"made-up").unwrap();
-    let git = Scope::Repositories(vec![GithubRepo::new("owner", "repo").unwrap()]);
+    let repositories = Some(vec![GithubRepo::new("owner", "repo").unwrap()]);
+    let git = Scope { repositories, pushes: true, api: false };
+    let gh = Scope { repositories: None, pushes: true, api: true };
     let header = |scope: &Scope, case: &str| {
         let words: Vec<_> = case.split(' ').collect();
         let header = scope.authorization(&token, words[1], words[0], words[2]);
@@ -76,7 +78,7 @@ fn requests() {
         }
     };
     assert_each("requests", include_str!("../../../fixtures/credentials/requests.txt"), |case| {
-        format!("git: {} gh: {} {case}", header(&git, case), header(&Scope::Gh, case))
+        format!("git: {} gh: {} {case}", header(&git, case), header(&gh, case))
     });
 }
 
@@ -126,7 +128,9 @@ fn git_ignores_hidden_files_and_keeps_the_callers_settings() {
     fs::write(&file, excludes(&config, &scratch.variables, &root, &ignored, &hidden)).unwrap();
 
     scratch.variables.retain(|name, value| !is_secret(name, value));
-    scratch.variables.extend(git_variables(&config, &[("core.excludesFile", file.as_str())]));
+    scratch
+        .variables
+        .extend(git_variables(&config, &[Setting::new("core.excludesFile", Some(file.as_str()))]));
     let seen = scratch.sh("cd work/app; git status -s -uall; git config --get-regexp 'http|color'");
     assert_eq!(seen, "?? sub/.env\ncolor.ui never\n");
 }

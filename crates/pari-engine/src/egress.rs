@@ -31,6 +31,8 @@ pub(crate) struct Egress {
     idle: Vec<(TcpListener, Route)>,
     own: Option<(Arc<Shared>, Arc<Network>)>,
     proxy: Option<Proxy>,
+    /// The way to the internet, if it is not the one that the caller's variables name.
+    upstream: Option<Upstream>,
 }
 
 impl Egress {
@@ -42,8 +44,12 @@ impl Egress {
         grants: &Grants,
         variables: &mut Variables,
     ) -> Result<Self, Error> {
-        let mut egress =
-            Self { idle: Vec::new(), own: Some((shared.clone(), network.clone())), proxy: None };
+        let mut egress = Self {
+            idle: Vec::new(),
+            own: Some((shared.clone(), network.clone())),
+            proxy: None,
+            upstream: order.git.upstream.take(),
+        };
         let base = shared.base.get().map(|(_, base)| base.clone());
         let rules = Arc::new(Rules {
             shared: shared.clone(),
@@ -119,9 +125,11 @@ impl Egress {
     pub(crate) fn wake(&mut self, index: usize) -> io::Result<()> {
         let proxy = match (&mut self.proxy, &self.own) {
             (Some(proxy), _) => proxy,
-            (none, Some((shared, _))) => none.insert(Proxy::start(Upstream::from_variables(
-                &shared.engine.project.surroundings.variables,
-            ))?),
+            (none, Some((shared, _))) => {
+                none.insert(Proxy::start(self.upstream.take().unwrap_or_else(|| {
+                    Upstream::from_variables(&shared.engine.project.surroundings.variables)
+                }))?)
+            }
             (None, None) => return Ok(()),
         };
         match self.idle.swap_remove(index) {

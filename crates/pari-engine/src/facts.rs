@@ -4,10 +4,10 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_git::{Config, RemoteUrl, Repository, expand_path};
+use pari_git::{Config, RemoteUrl, Repository, expand_path, read_file};
 use pari_grant::Place;
 use pari_paths::lossy;
-use pari_policy::{Facts, Remote};
+use pari_policy::{Facts, Remote, RemoteName};
 
 use crate::Engine;
 
@@ -43,6 +43,35 @@ impl Engine {
             repository,
             &self.paths.view(),
         )
+    }
+
+    /// Where a remote that a command names leads. The default one stands in for a hole.
+    pub(crate) fn remote_urls(
+        &self,
+        repository: Option<&Repository>,
+        config: &Config,
+        remote: &RemoteName,
+        push: bool,
+    ) -> Vec<RemoteUrl> {
+        let urls = |name| config.remote_urls(name, push);
+        match remote {
+            RemoteName::Default => urls(None),
+            RemoteName::Named(name) => urls(name.literal()),
+            RemoteName::All => config.remotes().into_iter().map(Some).flat_map(urls).collect(),
+            RemoteName::Submodules => {
+                let view = self.paths.view();
+                let of = |repository: &Repository, config: &Config| {
+                    let list =
+                        repository.work_tree.as_ref().map(|top| view(&top.join(".gitmodules")));
+                    config.submodule_urls(
+                        &list.and_then(|list| read_file(&list).ok()).unwrap_or_default(),
+                    )
+                };
+                let inner = repository.iter().flat_map(|own| own.submodules(&view));
+                let inner = inner.flat_map(|inner| of(&inner, &self.git_config(Some(&inner))));
+                repository.iter().flat_map(|own| of(own, config)).chain(inner).collect()
+            }
+        }
     }
 
     /// Whether this is the project's repository, by way of any of its work trees.
@@ -82,7 +111,7 @@ impl Facts for Engine {
         self.git_config(self.repository_at(folder).as_ref()).alias(name).map(str::to_owned)
     }
 
-    fn git_remotes(&self, folder: &Utf8Path, remote: Option<&str>, push: bool) -> Vec<Remote> {
+    fn git_remotes(&self, folder: &Utf8Path, remote: &RemoteName, push: bool) -> Vec<Remote> {
         let repository = self.repository_at(folder);
         // git runs from the top of its work tree.
         let top =
@@ -96,7 +125,8 @@ impl Facts for Engine {
             }
             RemoteUrl::Other => None,
         };
-        let urls = self.git_config(repository.as_ref()).remote_urls(remote, push);
+        let config = self.git_config(repository.as_ref());
+        let urls = self.remote_urls(repository.as_ref(), &config, remote, push);
         urls.into_iter().map(known).collect::<Option<_>>().unwrap_or_default()
     }
 }

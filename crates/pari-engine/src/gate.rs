@@ -169,7 +169,7 @@ impl Gates {
             let local = judged.local_ports.iter().flatten();
             order.grants.extend(local.map(|&port| Grant::Net(HostPattern::localhost(Some(port)))));
         }
-        let mut git = GitRun::prepare(shared, judged, &mut order)?;
+        let mut git = GitRun::prepare(shared, judged, &folder, &mut order)?;
         let guards = shared.guard(&order.grants, git.watch.take())?;
         let start = Start {
             program: program.flatten(),
@@ -181,7 +181,7 @@ impl Gates {
         };
         let ended = shared.run_beside(order, start, gate);
         shared.finish_guards(guards);
-        ended
+        git.finish(shared, ended?)
     }
 }
 

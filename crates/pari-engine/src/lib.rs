@@ -17,7 +17,6 @@ mod folder;
 mod gate;
 mod git;
 mod harmless;
-mod keys;
 mod line;
 mod note;
 mod outfit;

@@ -16,6 +16,7 @@ use pari_sandbox::{Network, Tools, memory_file};
 use crate::ask::{Desk, desk};
 use crate::folder::Trace;
 use crate::gate::Gates;
+use crate::git::Newcomers;
 use crate::note::Report;
 use crate::outfit::{Order, Start};
 use crate::stage::Stage;
@@ -42,6 +43,7 @@ pub(crate) struct Shared {
     pub(crate) can_ask: bool,
     /// What was answered about each host, for this line.
     pub(crate) hosts: Mutex<BTreeMap<HostPattern, bool>>,
+    pub(crate) newcomers: Newcomers,
     desk: Desk,
     report: Mutex<Report>,
 }
@@ -144,6 +146,7 @@ impl Approved {
         shared.finish_guards(guards);
         let (exit, seen) = ended?;
         shared.take_in(seen);
+        shared.finish_newcomers();
         let mut report = std::mem::take(&mut *shared.report());
         report.fill(&mut entry, exit);
         if let Err(error) = project.store().log().append(entry) {
@@ -180,7 +183,19 @@ impl Shared {
         }
         let everywhere = engine.policy.everywhere_checked(&engine);
         let (base, hosts, report) = (OnceLock::new(), Mutex::default(), Mutex::new(report));
-        Ok(Self { engine, text, tools, survey, everywhere, base, can_ask, hosts, desk, report })
+        Ok(Self {
+            engine,
+            text,
+            tools,
+            survey,
+            everywhere,
+            base,
+            can_ask,
+            hosts,
+            newcomers: Newcomers::default(),
+            desk,
+            report,
+        })
     }
 
     /// The words that start a gate.

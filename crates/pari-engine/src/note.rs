@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 
 use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place, Port};
-use pari_guard::{Purpose, SetAside};
+use pari_guard::SetAside;
 use pari_inside::NAME_SERVICE;
 use pari_inside::message::Seen;
 use pari_parts::Part;
@@ -44,6 +44,7 @@ pub(crate) enum Blocked {
     Lookup,
     Direct(SocketAddr),
     GitWrite,
+    CleanedGitSettings(PathPattern),
     Settings(PathPattern),
     Hidden(PathPattern),
     RuledWrite(PathPattern),
@@ -161,6 +162,11 @@ impl Blocked {
                 "blocked a write to .git; run git itself on the line, or {}",
                 need(Grant::GitWrite)
             ),
+            Self::CleanedGitSettings(path) => format!(
+                "git could not save a setting: {} holds a credential, so commands get a cleaned copy; the user can move the credential to ~/.gitconfig, or {}",
+                shown(path),
+                need(Grant::Read(path.clone()))
+            ),
             Self::Settings(path) => format!(
                 "blocked a change to {}, which holds settings; name it in a redirect, `cp` or `sed -i`, and the user is asked",
                 shown(path)
@@ -191,15 +197,9 @@ impl Shared {
         let made: Vec<PathBuf> = made.filter(|path| path.starts_with(project.root())).collect();
         self.survey.credit(made.iter().map(PathBuf::as_path), &project.own);
 
+        self.inspect_new_repositories(&made);
+
         let mut report = self.report();
-        for git in made.iter().filter(|path| path.ends_with(".git") && self.is_new_repository(path))
-        {
-            report.set_aside(pari_guard::inspect_new(
-                &lossy(git.clone()),
-                &project.own,
-                self.purpose(Purpose::default()),
-            ));
-        }
         let writes =
             seen.writes.iter().filter_map(|(path, words)| self.blocked_write(path.as_ref(), words));
         let hints = seen.hints.iter().map(|path| Blocked::Hidden(self.spelt(path.as_ref())));
@@ -228,6 +228,10 @@ impl Shared {
                 Some(Blocked::RuledWrite(self.spelt(&real)))
             }
             _ if is_ruled => Some(Blocked::RuledWrite(self.spelt(&real))),
+            // In a read-only `.git`, git stops sooner, at the lock.
+            Place::Git if profile.git.is_some() && real.ends_with("config") => {
+                Some(Blocked::CleanedGitSettings(self.spelt(&real)))
+            }
             Place::Git => Some(Blocked::GitWrite),
             Place::Settings => Some(Blocked::Settings(self.spelt(&real))),
             // Only what exists can be made writable, and a file is mostly replaced through its folder.

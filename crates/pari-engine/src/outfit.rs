@@ -15,6 +15,7 @@ use pari_proxy::Interception;
 use pari_sandbox::{Command, Plan, Sandbox, SessionName, Tools, fit_to_host, runtime_folder};
 
 use crate::egress::Egress;
+use crate::git::Fitting;
 use crate::line::Shared;
 use crate::stage::{Service, Stage};
 use crate::variables::{Changes, set};
@@ -34,7 +35,7 @@ pub(crate) struct Order<'a> {
     pub(crate) direct: bool,
     /// The repositories that a git write is for.
     pub(crate) repositories: Vec<Repository>,
-    pub(crate) git_settings: Vec<(&'static str, String)>,
+    pub(crate) git: Fitting,
     /// Files that only this sandbox has.
     pub(crate) files: Vec<(PathBuf, Vec<u8>)>,
     pub(crate) interception: Option<Interception>,
@@ -139,7 +140,7 @@ impl Shared {
         let mut regions = engine.paths.regions(&self.survey, opening)?;
         let mut variables = engine.variables_for(&grants);
         self.stand_in(&mut regions, order, &grants);
-        self.fit_git(&mut regions, &mut variables, order, &grants);
+        let git = self.fit_git(&mut regions, order, &grants);
         let (runtime, folder) = (runtime_folder(), engine.project.own.join("cache"));
         let role = order.role(start, &runtime);
         Caches {
@@ -178,6 +179,7 @@ impl Shared {
         if !host_network {
             self.spare_connections(order, &grants, &start.folder, &mut variables);
         }
+        git.pass_in(&mut variables, host_network);
         Ok((sandbox, egress, variables))
     }
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
+use pari_credentials::SshFiles;
+use pari_git::{Config, Setting, variable};
 use pari_grant::{Grant, Grants};
 use pari_paths::{Access, Regions, lossy};
 
@@ -17,16 +19,16 @@ const IGNORED: &str = "/run/pari/ignored";
 /// Where it has room for what LFS would put in a read-only `.git`.
 const LFS_SCRATCH: &str = "/tmp/.pari-lfs";
 
+const SIGNING_KEYS: [&str; 3] = ["commit.gpgSign", "tag.gpgSign", "tag.forceSignAnnotated"];
+
 impl Shared {
     /// Shows settings files without the credentials in them.
     pub(crate) fn stand_in(&self, regions: &mut Regions, order: &mut Order<'_>, grants: &Grants) {
         let project = &self.engine.project;
-        // git replaces its settings file to save an upstream, which a mount would prevent.
-        let repository = project.repository.as_ref().filter(|_| !grants.contains(&Grant::GitWrite));
         let found = pari_credentials::stand_ins(
             &project.roots.home,
             &project.surroundings.variables,
-            repository,
+            project.repository.as_ref(),
             &|path| is_secret(regions, path),
         );
         let is_denied = |path: &Utf8Path| {
@@ -34,8 +36,7 @@ impl Shared {
         };
         for file in found.files.into_iter().filter(|file| !is_denied(&file.path)) {
             let path = PathBuf::from(file.path);
-            let is_named = |grant: &Grant| matches!(grant, Grant::Read(named) | Grant::Write(named) if self.engine.paths.follow(named.as_path().as_ref()).real == path);
-            if !grants.iter().any(is_named) && self.engine.paths.on_host(&path) == path {
+            if !self.is_named(&path, grants) && self.engine.paths.on_host(&path) == path {
                 regions.stand_in(path, file.content);
             }
         }
@@ -44,42 +45,112 @@ impl Shared {
         }
     }
 
-    /// Makes git inside read the project as git outside does.
+    /// Makes git inside work as git outside does.
     pub(crate) fn fit_git(
         &self,
         regions: &mut Regions,
-        variables: &mut Variables,
-        order: &Order<'_>,
+        order: &mut Order<'_>,
         grants: &Grants,
-    ) {
+    ) -> GitSettings {
         let project = &self.engine.project;
         let config = self.engine.git_config(project.repository.as_ref());
-        let mut settings: Vec<_> =
-            order.git_settings.iter().map(|(key, value)| (*key, value.as_str())).collect();
-        let ignored: Vec<_> = self.survey.hidden_dotenv().map(|path| lossy(path.into())).collect();
-        if !ignored.is_empty() {
-            let top = project
-                .repository
-                .as_ref()
-                .and_then(|found| found.work_tree.as_deref())
-                .unwrap_or(project.root());
-            let list = pari_credentials::excludes(
-                &config,
-                &project.surroundings.variables,
-                top,
-                &ignored,
-                &|path| is_secret(regions, path),
-            );
+        let git = &mut order.git;
+        self.fit_ssh(regions, &config, grants);
+        regions.sockets.extend(git.sockets.iter().map(|(inside, _)| inside.clone()));
+        regions.at.extend(git.sockets.drain(..).map(|(inside, real)| (inside, Access::Read(real))));
+        regions.at.extend(git.folder.take().map(|(inside, real)| (inside, Access::Write(real))));
+
+        if let Some(list) = self.ignore_list(regions, &config) {
             regions.at.insert(IGNORED.into(), Access::StandIn(list));
-            settings.push(("core.excludesFile", IGNORED));
+            git.set("core.excludesFile", IGNORED);
         }
-        if !grants.contains(&Grant::GitWrite) {
-            set(variables, "GIT_OPTIONAL_LOCKS", "0");
-            if project.roots.git.iter().any(|git| git.join("lfs").exists()) {
-                settings.push(("lfs.storage", LFS_SCRATCH));
+        if git.sweeps {
+            // git neither adds nor stashes a device, even by force.
+            let hints = regions.at.values_mut().filter(|access| matches!(access, Access::Hint(_)));
+            hints.for_each(|access| *access = Access::HiddenFile);
+        }
+        let writes = grants.contains(&Grant::GitWrite);
+        if !writes && project.roots.git.iter().any(|git| git.join("lfs").exists()) {
+            git.set("lfs.storage", LFS_SCRATCH);
+        }
+        if !writes {
+            // A test suite's commits in /tmp have no key to be signed with.
+            let on = SIGNING_KEYS.iter().filter(|key| config.get_bool(key) == Some(true));
+            on.for_each(|key| git.set(key, "false"));
+        }
+        GitSettings { config, more: std::mem::take(&mut git.settings), writes }
+    }
+
+    /// The user's own ignores and the hidden `.env` files, if there are any of those.
+    fn ignore_list(&self, regions: &Regions, config: &Config) -> Option<Vec<u8>> {
+        let project = &self.engine.project;
+        let ignored: Vec<_> = self.survey.hidden_dotenv().map(|path| lossy(path.into())).collect();
+        let top = project.repository.as_ref().and_then(|found| found.work_tree.as_deref());
+        (!ignored.is_empty()).then(|| {
+            let (variables, top) = (&project.surroundings.variables, top.unwrap_or(project.root()));
+            pari_credentials::excludes(config, variables, top, &ignored, &|path| {
+                is_secret(regions, path)
+            })
+        })
+    }
+
+    /// Keys that are kept outside `~/.ssh` open and close with it.
+    fn fit_ssh(&self, regions: &mut Regions, config: &Config, grants: &Grants) {
+        let project = &self.engine.project;
+        let has_keys = self.is_named(&self.real(&project.roots.home.join(".ssh")), grants);
+        if has_keys || grants.contains(&Grant::Network) {
+            for copy in SshFiles::owned_copies(&project.roots.home) {
+                if !is_secret(regions, &copy.path) {
+                    regions.at.insert(copy.path.into(), Access::StandIn(copy.content));
+                }
             }
         }
-        variables.extend(pari_credentials::git_variables(&config, &settings));
+        if !has_keys {
+            for key in SshFiles::stray_keys(config, &project.surroundings.variables) {
+                // git would see a tracked one as changed.
+                let stays = key.starts_with(project.root()) || self.is_named(key.as_ref(), grants);
+                if !stays && !is_secret(regions, &key) {
+                    regions.hide(key.as_ref());
+                }
+            }
+        }
+    }
+
+    fn is_named(&self, real: &Path, grants: &Grants) -> bool {
+        grants.iter().any(|grant| match grant {
+            Grant::Read(named) | Grant::Write(named) => self.real(named.as_path()) == real,
+            _ => false,
+        })
+    }
+
+    fn real(&self, path: &Utf8Path) -> PathBuf {
+        self.engine.paths.follow(path.as_ref()).real
+    }
+}
+
+/// What git in one sandbox is told through its variables.
+pub(crate) struct GitSettings {
+    config: Config,
+    more: Vec<Setting>,
+    writes: bool,
+}
+
+impl GitSettings {
+    /// Adds them to `variables`, which name the sandbox's proxy by now.
+    pub(crate) fn pass_in(mut self, variables: &mut Variables, host_network: bool) {
+        if !self.writes {
+            set(variables, "GIT_OPTIONAL_LOCKS", "0");
+        }
+        if !host_network {
+            // A proxy in git's settings beats the variables, and is out of this sandbox's reach.
+            let settings = self.config.entries().iter().map(|entry| &entry.setting);
+            let proxies =
+                settings.filter(|it| matches!(it.parts(), ("http" | "remote", _, "proxy")));
+            let own = variable(variables, "https_proxy");
+            let keys = proxies.map(|it| &it.key).filter(|key| !key.contains('@'));
+            self.more.extend(keys.map(|key| Setting::new(key, own)));
+        }
+        variables.extend(pari_credentials::git_variables(&self.config, &self.more));
     }
 }
 

@@ -1,11 +1,16 @@
 //! Where a fetch or a push goes.
 
-use crate::{Config, RemoteUrl, Setting};
+use std::collections::BTreeSet;
+
+use crate::{Config, RemoteUrl, Setting, Settings};
+
+/// With this, a planted list cannot stall a decision.
+const MAX_SUBMODULES: usize = 1024;
 
 impl Config {
     /// The names of the remotes, in the order in which they first appear.
     pub fn remotes(&self) -> Vec<&str> {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         self.settings()
             .filter_map(|setting| match setting.parts() {
                 ("remote", name, _) => name.filter(|name| seen.insert(*name)),
@@ -39,6 +44,24 @@ impl Config {
             names = vec![name];
         }
         names.into_iter().flat_map(|name| self.urls_of(name, push)).collect()
+    }
+
+    /// Where the submodules lead: those that are set up, and the others that the text of a
+    /// `.gitmodules` lists.
+    pub fn submodule_urls(&self, listed: &[u8]) -> Vec<RemoteUrl> {
+        let is_url = |setting: &&Setting| matches!(setting.parts(), ("submodule", Some(_), "url"));
+        let listed: Vec<_> = Settings::new(listed).map_while(Result::ok).collect();
+        let set_up: BTreeSet<_> = self.settings().filter(is_url).map(|url| &url.key).collect();
+        let others = listed.iter().filter(is_url).filter(|url| !set_up.contains(&url.key));
+        let base = self.get(&format!("remote.{}.url", self.default_remote(false))).unwrap_or(".");
+        let urls = self.settings().filter(is_url).chain(others).take(MAX_SUBMODULES);
+        urls.flat_map(|url| self.urls_of(&relative_to(base, url.text()), false)).collect()
+    }
+
+    /// The last setting `http.NAME` or `http.URL.NAME` that holds for all of `site`.
+    pub fn http(&self, site: &str, name: &str) -> Option<&str> {
+        let of_site = [format!("http.{site}/.{name}"), format!("http.{site}.{name}")];
+        of_site.iter().chain([&format!("http.{name}")]).find_map(|key| self.get(key))
     }
 
     fn urls_of(&self, name: &str, push: bool) -> Vec<RemoteUrl> {
@@ -82,5 +105,24 @@ impl Config {
             _ => None,
         });
         candidates.min_by_key(|(_, rest)| rest.len()).map(|(base, rest)| format!("{base}{rest}"))
+    }
+}
+
+/// A submodule's URL, which starts at its superproject's if it starts with a dot.
+fn relative_to(base: &str, url: &str) -> String {
+    if !url.starts_with("./") && !url.starts_with("../") {
+        return url.to_owned();
+    }
+    let (mut joined, mut rest) = (format!("{}/", base.trim_end_matches('/')), url);
+    loop {
+        let parent = joined[..joined.len() - 1].rfind(['/', ':']);
+        match (rest.split_once('/'), parent) {
+            (Some((".", after)), _) => rest = after,
+            (Some(("..", after)), Some(parent)) => {
+                joined.truncate(parent + 1);
+                rest = after;
+            }
+            _ => return joined + rest,
+        }
     }
 }

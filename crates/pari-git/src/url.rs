@@ -18,6 +18,8 @@ pub enum RemoteUrl {
         user: Option<String>,
         /// A host or an alias in ssh's settings, with a port only where the URL has one.
         host: HostPattern,
+        /// The repository, as the URL spells it.
+        path: String,
     },
     /// A folder or a bundle. It may be relative, or start with `~`.
     Local(Utf8PathBuf),
@@ -69,7 +71,7 @@ impl RemoteUrl {
         match scheme {
             "https" => Self::web(authority, path, true),
             "http" => Self::web(authority, path, false),
-            "ssh" | "git+ssh" | "ssh+git" => Self::ssh(authority),
+            "ssh" | "git+ssh" | "ssh+git" => Self::ssh(authority, path),
             // git decodes escapes here, so that the text would not be the folder.
             "file" if !path.is_empty() && !path.contains('%') => Some(Self::Local(path.into())),
             _ => None,
@@ -94,14 +96,15 @@ impl RemoteUrl {
         let (before, after) = url.split_once(':')?;
         if !before.contains('[') {
             // `name::address` calls the helper `git-remote-name`.
-            return if after.starts_with(':') { None } else { Self::ssh(before) };
+            return if after.starts_with(':') { None } else { Self::ssh(before, after) };
         }
-        let authority = &url[..=url.find("]:")?];
+        let (authority, path) = url.split_at(url.find("]:")? + 1);
+        let path = &path[1..];
         // Brackets hold an IPv6 address, or a host with its port.
-        Self::ssh(authority).or_else(|| Self::ssh(&authority.replace(['[', ']'], "")))
+        Self::ssh(authority, path).or_else(|| Self::ssh(&authority.replace(['[', ']'], ""), path))
     }
 
-    fn ssh(authority: &str) -> Option<Self> {
+    fn ssh(authority: &str, path: &str) -> Option<Self> {
         let (user, host) = match authority.rsplit_once('@') {
             Some((user, host)) => (Some(user), host),
             None => (None, authority),
@@ -109,7 +112,11 @@ impl RemoteUrl {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.+@~".contains(c);
         let is_user = |user: &str| !user.starts_with('-') && user.chars().all(is_plain);
         let host = one_host(host.strip_suffix(':').unwrap_or(host))?;
-        user.is_none_or(is_user).then(|| Self::Ssh { user: user.map(str::to_owned), host })
+        user.is_none_or(is_user).then(|| Self::Ssh {
+            user: user.map(str::to_owned),
+            host,
+            path: path.into(),
+        })
     }
 }
 

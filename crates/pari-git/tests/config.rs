@@ -160,7 +160,7 @@ fn urls() {
         let place = match RemoteUrl::parse(url) {
             RemoteUrl::Github(repo) => format!("github {repo}"),
             RemoteUrl::Web(host) => format!("web {host}"),
-            RemoteUrl::Ssh { user, host } => {
+            RemoteUrl::Ssh { user, host, .. } => {
                 format!("ssh {host} as {}", user.as_deref().unwrap_or("-"))
             }
             RemoteUrl::Local(path) => format!("local {path}"),

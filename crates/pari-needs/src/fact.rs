@@ -3,7 +3,7 @@
 use pari_install::options::{Style, Value};
 
 use crate::reading::Reading;
-use crate::{Signing, Unusual};
+use crate::{Errand, Signing, Unusual};
 
 /// What is true of a program, a subcommand, an option or an operand.
 pub(crate) type Facts = &'static [Fact];
@@ -92,8 +92,8 @@ pub(crate) enum Fact {
     DefaultRemote,
     /// Whether it signs. `IfConfigured` yields to what an option has said.
     Signs(Signing),
-    /// It is meant to write git's hooks or settings.
-    SetsUp,
+    /// What its git write is for.
+    For(&'static Errand),
 
     /// The value has a grammar of its own, which this function reads.
     Parse(for<'a> fn(&mut Reading<'a>, Value<'a>)),

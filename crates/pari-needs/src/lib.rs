@@ -16,7 +16,7 @@ use pari_bash::Word;
 use pari_grant::Grant;
 
 pub use harmless::is_harmless;
-pub use profile::{GitCall, Profile, RemoteName, Signing, Unusual};
+pub use profile::{Errand, GitCall, Profile, RemoteName, Signing, Unusual};
 pub use spellings::spellings;
 
 /// What the words of a command say about it. The program is told by its name without the folder.

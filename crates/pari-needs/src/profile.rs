@@ -95,8 +95,25 @@ pub struct GitCall {
     pub creates: Option<Word>,
     /// Whether it signs.
     pub signs: Signing,
-    /// Whether writing hooks or settings is what it is for.
-    pub sets_up: bool,
+    /// What it is for, where that is more than writing history.
+    pub errand: Option<Errand>,
+}
+
+/// What a git write is for, where that changes how it has to be run or watched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Errand {
+    /// It takes in untracked files, and can be told to take ignored ones.
+    Sweep,
+    /// It installs or removes hooks.
+    Hooks,
+    /// It sets these keys in the repository's settings.
+    Keys(Vec<String>),
+    /// It changes the user's own settings.
+    UserSettings,
+    /// It makes a linked work tree.
+    AddWorkTree,
+    /// It removes one.
+    RemoveWorkTree,
 }
 
 /// A remote, as a command line names it.

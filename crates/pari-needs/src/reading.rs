@@ -107,7 +107,7 @@ impl<'a> Reading<'a> {
                 self.git().signs = signing;
                 self.signing_is_settled = true;
             }
-            Fact::SetsUp => self.git().sets_up = true,
+            Fact::For(errand) => self.git().errand = Some(errand.clone()),
 
             Fact::Parse(parse) => value.into_iter().for_each(|value| parse(self, value)),
             Fact::Then(act) => act(self),

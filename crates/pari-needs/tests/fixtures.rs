@@ -46,7 +46,7 @@ fn describe_git(git: &GitCall) -> impl Iterator<Item = String> {
         list("creates", &git.creates),
         flag("may-sign", git.signs == Signing::IfConfigured),
         flag("signs", git.signs == Signing::Always),
-        flag("sets-up", git.sets_up),
+        git.errand.as_ref().map(|errand| format!("{errand:?}")),
     ]
     .into_iter()
     .flatten()

@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{HostPattern, Place};
+use pari_needs::RemoteName;
 
 /// The questions that a decision may ask. Paths are as a sandboxed command sees them.
 pub trait Facts {
@@ -25,8 +26,8 @@ pub trait Facts {
     /// What git's `alias.NAME` stands for.
     fn git_alias(&self, folder: &Utf8Path, name: &str) -> Option<String>;
 
-    /// Where a remote's name or URL leads, after `insteadOf`. `None` is the default remote.
-    fn git_remotes(&self, folder: &Utf8Path, remote: Option<&str>, push: bool) -> Vec<Remote>;
+    /// Where a remote's name or URL leads, after `insteadOf`. Empty if that is not known.
+    fn git_remotes(&self, folder: &Utf8Path, remote: &RemoteName, push: bool) -> Vec<Remote>;
 }
 
 /// A git repository.

@@ -21,6 +21,8 @@ pub struct GitTarget {
     pub repository: Option<Repository>,
     /// The real place of the repository that it makes.
     pub creates: Option<Utf8PathBuf>,
+    /// The real places outside the project that it needs to write.
+    pub places: Vec<Utf8PathBuf>,
     /// Where its remotes lead.
     pub remotes: Vec<Remote>,
     /// Whether it goes ahead without a GitHub token if there is none, as a clone does.
@@ -64,6 +66,7 @@ impl Wants {
             call: call.clone(),
             repository: None,
             creates: None,
+            places: Vec::new(),
             remotes: Vec::new(),
             token_optional: !form.profile.needs.contains(&Grant::Github)
                 && !call.pushes
@@ -80,6 +83,15 @@ impl Wants {
         self.undecided |= acts && form.has_holes();
         self.undecided |= (acts || call.alias.is_some()) && folder.is_none();
         self.git = Some(target);
+    }
+
+    /// Tells the git target which places outside the project the words have named.
+    pub fn note_git_places(&mut self) {
+        let places = self.needs.iter().filter_map(|need| match need {
+            Grant::Write(place) if !place.is_glob() => Some(place.as_path().to_owned()),
+            _ => None,
+        });
+        self.git.iter_mut().for_each(|target| target.places = places.clone().collect());
     }
 
     fn write_repository(
@@ -130,13 +142,14 @@ impl Wants {
         // `gh` reaches GitHub's API whatever the remotes are.
         let mut all_known = !form.profile.needs.contains(&Grant::Github);
         for remote in &target.call.remotes {
-            let name = match remote {
-                RemoteName::Named(word) => word.literal(),
-                _ => None,
-            };
-            // The default remote stands in for those that cannot be looked up.
-            let found = survey.facts.git_remotes(&target.folder, name, target.call.pushes);
-            all_known &= !found.is_empty() && (name.is_some() || *remote == RemoteName::Default);
+            let found = survey.facts.git_remotes(&target.folder, remote, target.call.pushes);
+            // Submodules may have submodules, and a hole may be any remote.
+            all_known &= !found.is_empty()
+                && match remote {
+                    RemoteName::Named(word) => word.literal().is_some(),
+                    RemoteName::Default => true,
+                    RemoteName::All | RemoteName::Submodules => false,
+                };
             target.remotes.extend(found);
         }
         let mut hosts = Vec::new();

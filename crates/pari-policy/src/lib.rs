@@ -24,4 +24,5 @@ pub use facts::{Facts, Remote, Repository};
 pub use file::{File, Secret};
 pub use git::GitTarget;
 pub use judged::{Access, Decision, Doubt, Judged, Reason, Verdict};
+pub use pari_needs::RemoteName;
 pub use policy::Policy;

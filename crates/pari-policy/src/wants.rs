@@ -71,6 +71,7 @@ impl Wants {
                 _ => wants.touch(spot, survey),
             }
         }
+        wants.note_git_places();
         wants.read(&profile.mentions, folder, survey);
         for host in profile.hosts.iter().flatten() {
             wants.reach(host, survey);

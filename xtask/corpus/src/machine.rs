@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Place, normalize};
 use pari_parts::{Line, Start};
-use pari_policy::{Facts, Remote, Repository};
+use pari_policy::{Facts, Remote, RemoteName, Repository};
 
 pub struct Machine;
 
@@ -46,7 +46,7 @@ impl Facts for Machine {
         None
     }
 
-    fn git_remotes(&self, _: &Utf8Path, _: Option<&str>, _: bool) -> Vec<Remote> {
+    fn git_remotes(&self, _: &Utf8Path, _: &RemoteName, _: bool) -> Vec<Remote> {
         vec![Remote::Github]
     }
 }

@@ -2,6 +2,7 @@
 
 use super::CODE;
 use super::git::remote::LFS;
+use crate::Errand;
 use crate::fact::Fact::{self, *};
 use crate::fact::*;
 
@@ -15,7 +16,7 @@ pub(super) fn table(name: &str) -> Option<Facts> {
     })
 }
 
-const SETS_UP: Facts = &[GitWrite, SetsUp];
+const SETS_UP: Facts = &[GitWrite, For(&Errand::Hooks)];
 
 pub(super) const PRE_COMMIT: Facts = &[
     Opt("-h --help -V --version", INERT),

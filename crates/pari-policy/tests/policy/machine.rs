@@ -5,6 +5,7 @@ use std::cell::Cell;
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Approval, Place, SETTINGS, Tier, normalize};
 use pari_parts::{Line, Start};
+use pari_policy::RemoteName;
 use pari_policy::{Decision, Facts, Policy, Remote, Repository};
 
 const HOME: &str = "/home/me";
@@ -90,8 +91,9 @@ impl Facts for Machine {
         aliases.iter().find(|alias| alias.0 == name).map(|alias| alias.1.to_owned())
     }
 
-    fn git_remotes(&self, folder: &Utf8Path, remote: Option<&str>, _: bool) -> Vec<Remote> {
-        vec![match remote.unwrap_or("origin") {
+    fn git_remotes(&self, folder: &Utf8Path, remote: &RemoteName, _: bool) -> Vec<Remote> {
+        let name = if let RemoteName::Named(name) = remote { name.literal() } else { None };
+        vec![match name.unwrap_or("origin") {
             "origin" if folder.starts_with("/tmp/clone") => Remote::Local(PROJECT.into()),
             "origin" => Remote::Web("git.example.com:443".parse().unwrap()),
             "keyed" => Remote::Ssh("git.example.com:22".parse().unwrap()),

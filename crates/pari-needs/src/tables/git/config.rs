@@ -7,7 +7,7 @@ use crate::fact::Mark::*;
 use crate::fact::*;
 use crate::harmless::is_harmless_setting;
 use crate::reading::Reading;
-use crate::{Signing, Unusual};
+use crate::{Errand, Signing, Unusual};
 
 /// `KEY=VALUE`, for this command alone.
 pub(super) const SETTING: Facts = &[Parse(setting)];
@@ -28,16 +28,32 @@ fn setting<'a>(reading: &mut Reading<'a>, setting: Value<'a>) {
 
 /// The operands are a key and its new value.
 fn assignment(reading: &mut Reading<'_>) {
-    if let [key, value, ..] = reading.operands[..]
-        && !is_harmless_setting(key.shape(), value.literal())
-    {
+    let [key, value, ..] = reading.operands[..] else { return };
+    if !is_harmless_setting(key.shape(), value.literal()) {
         reading.unusual(Unusual::NamesProgram);
+    }
+    if !reading.has(Redirected) {
+        keep(reading, key.shape());
+    }
+}
+
+/// `KEY=VALUE`, for the repository that a clone makes.
+pub(super) const LASTING_SETTING: Facts = &[
+    Like(SETTING),
+    Parse(|reading, setting| {
+        keep(reading, setting.split_once('=').map_or(setting.shape(), |(key, _)| key))
+    }),
+];
+
+fn keep(reading: &mut Reading<'_>, key: &str) {
+    if let Errand::Keys(keys) = reading.git().errand.get_or_insert(Errand::Keys(Vec::new())) {
+        keys.push(key.to_owned());
     }
 }
 
 const WRITE: Facts = &[
-    Unless(Redirected, &[GitWrite, SetsUp]),
-    If(User, &[NeedsWrite("~/.gitconfig")]),
+    Unless(Redirected, GIT_WRITE),
+    If(User, &[NeedsWrite("~/.gitconfig"), For(&Errand::UserSettings)]),
     If(System, &[NeedsWrite("/etc/gitconfig")]),
 ];
 

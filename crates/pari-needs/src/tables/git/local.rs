@@ -1,9 +1,9 @@
 //! git's subcommands for the work tree, the index and history.
 
-use crate::Signing;
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
+use crate::{Errand, Signing};
 
 /// Writes `.git` whatever its arguments: even a dry run takes the index's lock.
 pub(super) const WRITER: Facts = &[HELP, GitWrite];
@@ -54,12 +54,15 @@ const REBASE: Facts = &[
     Opt("--show-current-patch", INERT),
 ];
 
+const SWEEPS: Facts = &[GitWrite, For(&Errand::Sweep)];
+
 const STASH: Facts = &[
     HELP,
     Opt("-m= --message=", TEXT),
     Sub("list show", &[]),
-    Sub("push save pop apply drop clear branch create store export import", GIT_WRITE),
-    Else(GIT_WRITE),
+    Sub("push save", SWEEPS),
+    Sub("pop apply drop clear branch create store export import", GIT_WRITE),
+    Else(SWEEPS),
 ];
 
 const APPLY: Facts = &[
@@ -92,7 +95,8 @@ const BISECT: Facts = &[
 pub(super) const SUBCOMMANDS: Facts = &[
     Sub("status rev-parse ls-files blame merge-base describe ls-tree cat-file", &[FILES]),
     Sub("diff log show rev-list shortlog", HISTORY),
-    Sub("add rm reset stage", PATH_WRITER),
+    Sub("add stage", &[Like(PATH_WRITER), For(&Errand::Sweep)]),
+    Sub("rm reset", PATH_WRITER),
     Sub("commit", COMMIT),
     Sub("checkout switch", &[Like(WRITER), Opt("-b= -B= -c= -C= --orphan= --conflict=", TEXT)]),
     Sub("restore", &[Like(PATH_WRITER), Opt("-s= --source= --conflict=", TEXT)]),

@@ -1,10 +1,10 @@
 //! git's subcommands that list with some arguments and write with others.
 
 use super::local::{MESSAGE, UNLESS_LOOKING, WRITER};
-use crate::Signing;
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
+use crate::{Errand, Signing};
 
 /// Lists, unless it is given a name or an option that changes something.
 const LISTS: Facts = &[
@@ -34,11 +34,14 @@ const TAG: Facts = &[
     If(Changes, &[Signs(Signing::IfConfigured)]),
 ];
 
+const ONE_TREE: Facts = &[GitWrite, Nth(0, WRITES)];
+
 const WORKTREE: Facts = &[
     HELP,
     Opt("-b= -B= --reason= --expire=", TEXT),
     Sub("list", &[]),
-    Sub("add remove", &[GitWrite, Nth(0, WRITES)]),
+    Sub("add", &[Like(ONE_TREE), For(&Errand::AddWorkTree)]),
+    Sub("remove", &[Like(ONE_TREE), For(&Errand::RemoveWorkTree)]),
     Sub("move", &[GitWrite, Each(0, WRITES)]),
     Sub("prune", &[Opt("-n --dry-run", LOOKS), UNLESS_LOOKING]),
     Sub("*", GIT_WRITE),

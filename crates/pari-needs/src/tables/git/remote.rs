@@ -3,7 +3,7 @@
 use pari_bash::Word;
 use pari_install::options::Value;
 
-use super::config::SETTING;
+use super::config::LASTING_SETTING;
 use super::local::{COMMITS, MERGES, STRATEGY, UNLESS_LOOKING, WRITER};
 use crate::Unusual::*;
 use crate::fact::Fact::*;
@@ -114,7 +114,7 @@ const CLONE: Facts = &[
     Like(NEW_REPOSITORY),
     Like(DOWNLOADS),
     Opt("-u=", PROGRAM),
-    Opt("-c= --config=", SETTING),
+    Opt("-c= --config=", LASTING_SETTING),
     Opt("--recursive", SUBMODULES),
     Opt("--bare --mirror", &[Set(Redirected)]),
     Opt("--reference= --reference-if-able=", READS),
@@ -184,7 +184,7 @@ pub(crate) const LFS: Facts = &[
             Unless(Looks, &[GitWrite, DefaultRemote]),
         ],
     ),
-    Sub("install uninstall update", &[GitWrite, SetsUp]),
+    Sub("install uninstall update", GIT_WRITE),
     Sub(
         "prune",
         &[Opt("-d --dry-run", LOOKS), Opt("-c --verify-remote", &[DefaultRemote]), UNLESS_LOOKING],
