@@ -229,7 +229,10 @@ impl Shared {
             }
             _ if is_ruled => Some(Blocked::RuledWrite(self.spelt(&real))),
             // In a read-only `.git`, git stops sooner, at the lock.
-            Place::Git if profile.git.is_some() && real.ends_with("config") => {
+            Place::Git
+                if real.ends_with("config")
+                    && words.first().is_some_and(|name| name.ends_with("git")) =>
+            {
                 Some(Blocked::CleanedGitSettings(self.spelt(&real)))
             }
             Place::Git => Some(Blocked::GitWrite),

@@ -7,6 +7,7 @@ mod containment;
 mod doctor;
 mod everyday;
 mod gate;
+mod git;
 mod installs;
 mod judging;
 mod prompt;

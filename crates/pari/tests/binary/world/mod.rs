@@ -47,6 +47,8 @@ pub struct World {
     pub project: Utf8PathBuf,
     /// The whole environment of what it starts.
     pub variables: BTreeMap<String, String>,
+    /// Words in front of all that it starts, which take the place of those that choose the user.
+    pub way_in: Option<Vec<String>>,
     _folder: TempDir,
 }
 
@@ -74,7 +76,7 @@ impl World {
         let variables =
             [("HOME", home.as_str()), ("PATH", &path), ("LANG", "C.UTF-8"), ("TERM", "xterm")];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let world = Self { user, root, home, project, variables, _folder: folder };
+        let world = Self { user, root, home, project, variables, way_in: None, _folder: folder };
         world
             .sh(&format!(
                 "mkdir -m 700 ~/.ssh ~/.aws
@@ -101,7 +103,11 @@ impl World {
             _ => &[],
         };
         let mut command = Command::new("setsid");
-        command.args(become_user).args(words).current_dir(&self.project);
+        match &self.way_in {
+            Some(way_in) => command.args(way_in),
+            None => command.args(become_user),
+        };
+        command.args(words).current_dir(&self.project);
         command.env_clear().envs(&self.variables).stdin(Stdio::null());
         command
     }
@@ -198,7 +204,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-fn is_root() -> bool {
+pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 

@@ -1,0 +1,97 @@
+//! What a git write plants for the host to run is set aside.
+
+use crate::world::{User, World, as_each_user, eventually};
+
+const PLANT: &str =
+    "echo id > .git/hooks/post-merge; git config core.fsmonitor id; git config pull.ff only";
+
+/// Hooks in the work tree, as husky keeps them: any command can change what they do.
+fn with_hook(w: &World, text: &str) {
+    w.script(".husky/pre-commit", text);
+    w.sh("git config core.hooksPath .husky").ok();
+}
+
+#[track_caller]
+fn assert_only_the_harmless_stayed(w: &World) {
+    assert!(!w.exists(".git/hooks/post-merge"));
+    w.sh("git config core.fsmonitor || git config pull.ff").prints("only");
+}
+
+#[test]
+fn a_hook_runs_but_what_it_plants_is_set_aside() {
+    as_each_user(|w| {
+        with_hook(w, PLANT);
+        w.approved("git commit --allow-empty -m x").ok().says("post-merge").says("core.fsmonitor");
+        assert_only_the_harmless_stayed(w);
+    });
+}
+
+#[test]
+fn what_was_planted_before_pari_was_killed_is_set_aside_at_the_next_start() {
+    as_each_user(|w| {
+        with_hook(w, &format!("{PLANT}; touch planted; sleep 600"));
+        let mut pari =
+            w.command(&["pari", "run", "--yes", "git commit --allow-empty -m x"]).spawn().unwrap();
+        eventually("the hook has planted", || w.exists("planted"));
+        pari.kill().unwrap();
+        pari.wait().unwrap();
+        eventually("the sandboxes end", || w.processes().is_empty());
+        assert!(w.exists(".git/hooks/post-merge"));
+        w.run("true").ok().says("post-merge");
+        assert_only_the_harmless_stayed(w);
+    });
+}
+
+#[test]
+fn a_submodules_hooks_are_protected_and_watched_too() {
+    let w = World::new(User::Ordinary);
+    w.sh("git clone -q . ../lib; git -c protocol.file.allow=always submodule add -q ../lib").ok();
+    let plant = "echo id > .git/modules/lib/hooks/post-merge";
+    with_hook(&w, plant);
+    w.run(".husky/pre-commit").fails();
+    w.approved("git commit -m lib").ok().says("post-merge");
+    assert!(!w.exists(".git/modules/lib/hooks/post-merge"));
+}
+
+#[test]
+fn what_the_approved_command_is_for_stays() {
+    let w = World::new(User::Ordinary);
+    w.rule("allow bash git config");
+    w.run("git config user.name Grace").just_runs();
+    w.run("git config core.hooksPath .husky").refused();
+    w.approved("git config core.hooksPath .husky && git clone -qc core.pager=less . copy")
+        .just_runs();
+    w.sh("git config core.hooksPath; git -C copy config core.pager").prints(".husky\nless");
+
+    w.script("../bin/pre-commit", "echo id > .git/hooks/pre-commit; git config core.pager id");
+    w.approved("pre-commit install").ok().says("core.pager").never_says("hooks/pre-commit");
+    assert!(w.exists(".git/hooks/pre-commit"));
+}
+
+#[test]
+fn an_install_finishes_without_setting_up_hooks_and_says_so() {
+    let w = World::new(User::Ordinary);
+    w.write(
+        "package.json",
+        r#"{"scripts": {"prepare": "git config core.hooksPath .husky || true"}}"#,
+    );
+    w.run("npm install --offline --no-audit --no-update-notifier")
+        .ok()
+        .says("blocked a write to .git");
+    w.sh("git config core.hooksPath").fails();
+}
+
+#[test]
+fn a_repository_that_a_script_or_its_line_makes_keeps_nothing_planted() {
+    let w = World::new(User::Ordinary);
+    w.script("scaffold", &format!("git init -q $1; cd $1; {PLANT}"));
+    w.run("./scaffold made").ok().says("post-merge");
+    w.script("plant", &format!("cd $1; {PLANT}"));
+    w.approved("git init -q fresh && ./plant fresh").says("post-merge");
+    w.approved("git clone -q . cloned && ./plant cloned").says("post-merge");
+    w.run("mkdir staged && ./scaffold staged/x && mv staged moved").says("post-merge");
+    for top in ["made", "fresh", "cloned", "moved/x"] {
+        assert!(!w.exists(&format!("{top}/.git/hooks/post-merge")), "{top}");
+        w.sh(&format!("git -C {top} config core.fsmonitor")).fails();
+    }
+}

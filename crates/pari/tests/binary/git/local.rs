@@ -1,0 +1,132 @@
+//! Everyday git writes work as they do outside.
+
+use crate::world::{SECRET, User, World, as_each_user};
+
+#[test]
+fn a_commit_has_the_hosts_author_for_this_repository_and_the_users_ignores() {
+    as_each_user(|w| {
+        w.write("~/.ssh/work.inc", "[user]\nemail = \"$(touch run)@example.com\"\n");
+        w.write("~/.config/git/ignore", "*.log\n");
+        w.sh("git config --global includeIf.gitdir:$PWD/.path '~/.ssh/work.inc'; touch a a.log")
+            .ok();
+        w.run("git add -A").refused();
+        w.approved("git add -A && git commit -qm a").just_runs();
+        w.run("git show --name-only --format='%an %ae'")
+            .prints("Ada Example $(touch run)@example.com\n\na");
+        assert!(!w.exists("run"));
+    });
+}
+
+#[test]
+fn aliases_stash_and_rebase_work_from_any_folder() {
+    let w = World::new(User::Ordinary);
+    w.sh("git config --global alias.ci 'commit -q'; mkdir sub").ok();
+    w.rule("allow bash git commit");
+    w.approved("git switch -qc topic && cd sub && echo a > a && git add a").just_runs();
+    w.run("cd sub && git ci -m a").just_runs();
+    w.approved("echo b >> README && git stash -q && git switch -q main && git stash pop -q")
+        .just_runs();
+    w.run("git -C sub ci -am b || git ci -am b").ok();
+    w.approved("git rebase -q main topic && GIT_SEQUENCE_EDITOR=true git rebase -qi HEAD~2")
+        .just_runs();
+    w.run("git log --format=%s").prints("a\nb\nstart");
+}
+
+#[test]
+fn a_work_tree_outside_the_project_is_asked_for_used_and_removed() {
+    as_each_user(|w| {
+        w.rule("allow bash git worktree add");
+        w.run("git worktree add ../trees/x").refused().says("trees/x");
+        w.approved("git worktree add ../trees/x no-such-branch").fails();
+        assert!(!w.exists("../trees"));
+        w.approved("git worktree add -q ../trees/x").just_runs();
+        w.sh("cd ../trees/x; touch a; pari run --yes 'git add a && git commit -qm a'").just_runs();
+        w.approved("touch b && git -C ../trees/x commit -q --allow-empty -m b").just_runs();
+        w.sh("git log -1 --format=%s x; touch ../trees/x/unsaved").prints("b");
+        w.approved("git worktree remove ../trees/x").fails();
+        w.approved("git worktree remove --force ../trees/x").ok();
+        assert!(!w.exists("../trees/x") && !w.exists(".git/worktrees/x"));
+    });
+}
+
+#[test]
+fn a_work_tree_inside_the_project_comes_and_goes() {
+    let w = World::new(User::Ordinary);
+    w.approved(
+        "git worktree add -q trees/x && cd trees/x && touch a && git add a && git commit -qm a",
+    )
+    .just_runs();
+    w.approved("git worktree move trees/x trees/y").just_runs();
+    w.approved("git worktree remove trees/y").just_runs();
+    w.sh("git log -1 --format=%s x; ls trees").prints("a");
+}
+
+#[test]
+fn a_push_to_a_local_folder_asks_naming_it() {
+    let w = World::new(User::Ordinary);
+    w.approved("git init -q --bare ../store.git && git remote add origin ../store.git").just_runs();
+    w.rule("allow bash git push");
+    w.run("git push origin main").refused().says("store.git");
+    w.approved("git push -qu origin main").just_runs();
+    w.sh("git -C ../store.git log --format=%s main; git config branch.main.remote")
+        .prints("start\norigin");
+}
+
+#[test]
+fn a_new_repository_is_used_on_the_line_that_makes_it() {
+    as_each_user(|w| {
+        w.sh("rm -rf .git").ok();
+        w.approved("git init -q && git add -A && git commit -qm first && git log --format=%s")
+            .just_runs()
+            .prints("first");
+        w.approved("git clone -q . copy && cd copy && git commit -q --allow-empty -m second")
+            .just_runs();
+        w.run("git clone -q . /tmp/x && cd /tmp/x && git commit -q --allow-empty -m third")
+            .just_runs();
+    });
+}
+
+#[test]
+fn a_change_to_the_users_settings_is_asked_for_and_saved() {
+    let w = World::new(User::Ordinary);
+    w.sh("mv ~/.gitconfig ~/kept; ln -s kept ~/.gitconfig").ok();
+    w.rule("allow bash git config");
+    w.run("git config --global user.name Grace").refused();
+    w.approved("git config --global user.name Grace && git config user.name")
+        .just_runs()
+        .prints("Grace");
+    assert!(w.read("~/kept").contains("Grace") && w.read("~/kept").contains("ada@"));
+    w.sh("rm ~/.gitconfig").ok();
+    w.approved("git config --global user.name Joan").just_runs();
+    w.run("git config user.name").prints("Joan");
+}
+
+#[test]
+fn a_hidden_env_file_is_neither_committed_stashed_nor_cleaned() {
+    as_each_user(|w| {
+        w.write(".env", SECRET);
+        w.approved("touch a && git add -A && git commit -qm a && git ls-files")
+            .just_runs()
+            .prints("README\na");
+        w.approved("touch b && git stash -qu && git clean -qfd").just_runs();
+        w.approved(
+            "git clean -qfdx; git stash -qa; git stash pop -q; git add -f .env; git commit -qm env",
+        );
+        assert_eq!(w.read(".env"), SECRET);
+        w.sh("git ls-files; git ls-tree --name-only HEAD").never_says(".env");
+    });
+}
+
+#[test]
+fn a_checkout_updates_tracked_settings() {
+    let w = World::new(User::Ordinary);
+    for (branch, text) in [("one", "deny bash rm *\n"), ("two", "deny bash mv *\n")] {
+        w.write(".pari/permissions", text);
+        w.write(".claude/settings.json", &format!(r#"{{"model": "{branch}"}}"#));
+        w.sh(&format!("git switch -qc {branch}; git add -A; git commit -qm {branch}")).ok();
+    }
+    for branch in ["one", "main", "two"] {
+        w.approved(&format!("git switch -q {branch} && git status -s")).just_runs().prints("");
+        w.sh("git status -s").prints("");
+    }
+}

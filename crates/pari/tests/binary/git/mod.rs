@@ -1,0 +1,9 @@
+//! Real git, git-lfs, gh, ssh and gpg, against servers in a network of each test's own.
+
+mod forge;
+mod gh;
+mod guard;
+mod local;
+mod signing;
+mod ssh;
+mod token;
