@@ -6,6 +6,7 @@ mod corpus;
 mod layers;
 mod process;
 mod run;
+mod slow;
 mod tools;
 
 use std::process::ExitCode;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 cargo xtask run 'LINE'           build pari and run one bash line with it
 cargo xtask check                formatting, lints, licences, layering and every test
+cargo xtask slow [WORD]          the tests that need large tools and many downloads
 cargo xtask bench [WORD]         time pari, or only the work with WORD in its name
 cargo xtask corpus DIR [--asks]  judge, and never run, the command lines in DIR";
 
@@ -21,6 +23,7 @@ fn main() -> ExitCode {
     let done = match args.split_first().map(|(task, rest)| (task.to_str(), rest)) {
         Some((Some("run"), rest @ [_, ..])) => run::run(rest),
         Some((Some("check"), [])) => check::check(),
+        Some((Some("slow"), rest)) => slow::slow(rest),
         Some((Some("bench"), rest)) => bench::bench(rest),
         Some((Some("corpus"), rest @ [_, ..])) => corpus::corpus(rest),
         Some((Some("help" | "--help" | "-h"), [])) => {

@@ -55,6 +55,17 @@ pub const FOR_TESTS: &[Tool] = &[
     tool("command -v setpriv", ["util-linux"; 3]),
 ];
 
+pub const FOR_SLOW_TESTS: &[Tool] = &[
+    tool("command -v go", ["golang-go", "golang", "go"]),
+    tool("command -v chromium", ["chromium"; 3]),
+    tool("command -v javac", ["default-jdk-headless", "java-devel", "jdk-openjdk"]),
+    // Only Debian keeps Maven's plugins as a repository.
+    tool(
+        "command -v mvn && cd /usr/share/maven-repo/org && ls junit/junit-bom apache/maven/plugins/maven-compiler-plugin",
+        ["maven libmaven-compiler-plugin-java junit5", "maven", "maven"],
+    ),
+];
+
 /// cargo's subcommands, each with the command that installs it.
 const FOR_CARGO: [(&str, &str, &str); 3] = [
     ("fmt", "rustup", "component add rustfmt"),

@@ -89,9 +89,9 @@ pub(crate) const TOOLS: &[Tool] = &[
     Tool {
         stores: &[Store {
             witness: ("archive-v0", 0),
-            ..store("", 0, &[(Skip, "**/*.lock"), (Link, "archive-v*/*"), (Link, "wheels-v*/**"), (Link, "simple-v*/**"), (Link, "sdists-v*/**")])
+            ..store("", 0, &[(Skip, "**/*.lock"), (Link, "archive-v*/**"), (Link, "wheels-v*/**"), (Link, "simple-v*/**"), (Link, "sdists-v*/**")])
         }],
-        due: Due::InUse(&["uv", "uvx"], &["uv.lock"]),
+        due: Due::Installing("uv"),
         ..tool("xdg/uv", ".cache/uv", &["UV_CACHE_DIR"])
     },
     Tool {
@@ -200,7 +200,13 @@ pub(crate) const TOOLS: &[Tool] = &[
         ..tool(GRADLE, ".gradle", &["GRADLE_USER_HOME"])
     },
 
-    // C and C++
+    // Others
+    tool("chrome", ".config", &["CHROME_CONFIG_HOME"]),
+    tool("ipython", ".ipython", &["IPYTHONDIR"]),
+    Tool {
+        stores: &[store("", 0, &[(Link, "matplotlibrc"), (Link, "stylelib")])],
+        ..tool("matplotlib", ".config/matplotlib", &["MPLCONFIGDIR"])
+    },
     tool("ccache", ".ccache", &["CCACHE_DIR"]),
 ];
 

@@ -28,6 +28,12 @@ const QUIET: &[(&str, &str)] = &[
 const FROM_CACHE: &[(&str, &str)] =
     &[("PIP_RETRIES", "0"), ("npm_config_audit", "false"), ("npm_config_prefer_offline", "true")];
 
+/// For an install with no host at all. These tools would check what they have with its registry.
+const OFFLINE: &[(&str, &str)] = &[("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1")];
+
+/// These tools would try a refused connection for eleven seconds.
+const NO_RETRIES: &[(&str, &str)] = &[("CARGO_NET_RETRY", "0"), ("UV_HTTP_RETRIES", "0")];
+
 /// cargo's subcommands that begin by writing `Cargo.lock`.
 const RESOLVING: &[&str] =
     &["b", "bench", "build", "c", "check", "clippy", "r", "run", "t", "test"];
@@ -97,11 +103,15 @@ impl Shared {
                 Approval::Never => false,
                 Approval::OnAsk | Approval::Always => self.can_ask,
             };
-        if !has_hosts(grants) && !may_be_let_through {
+        let names_hosts =
+            self.engine.policy.limits().install_hosts.iter().flatten().next().is_some();
+        if order.confined && !names_hosts && !has_hosts(grants) {
+            settings.extend(OFFLINE);
+        } else if !has_hosts(grants) && !may_be_let_through {
+            settings.extend(NO_RETRIES);
             // With a lock file cargo connects only for what it lacks, which earns a note. Without
             // one it always does, unless it is told to make do with its cache.
-            settings.push(("CARGO_NET_RETRY", "0"));
-            if !has_file(folder, "Cargo.lock") {
+            if !order.confined && !has_file(folder, "Cargo.lock") {
                 settings.push(("CARGO_NET_OFFLINE", "true"));
                 self.report().cargo_is_offline = true;
             }

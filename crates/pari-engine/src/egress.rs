@@ -3,20 +3,20 @@
 //! Each begins as a bare listening socket. The proxy starts when one is first used.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
-use pari_grant::{Grant, Grants, HostPattern, Port};
-use pari_proxy::{Admission, Interception, Outcome, Proxy, Upstream, Warden};
+use pari_grant::{Approval, Grant, Grants, HostPattern, Port};
+use pari_proxy::{Interception, Proxy, Upstream};
 use pari_sandbox::Network;
 use secrecy::SecretString;
 
 use crate::clients::point_at;
-use crate::line::{Shared, alone};
-use crate::note::Blocked;
+use crate::hosts::Rules;
+use crate::line::Shared;
 use crate::outfit::Order;
-use crate::{Error, Variables};
+use crate::{Engine, Error, Options, Variables, Verdict};
 
 type Connect = Box<dyn Fn() -> io::Result<TcpStream> + Send + Sync>;
 
@@ -50,42 +50,17 @@ impl Egress {
             proxy: None,
             upstream: order.git.upstream.take(),
         };
-        let base = shared.base.get().map(|(_, base)| base.clone());
         let rules = Arc::new(Rules {
             shared: shared.clone(),
             grants: grants.clone(),
             confined: order.confined,
         });
         for port in rules.host_ports() {
-            let base = base.clone().flatten();
-            let connect = move || match base.as_ref().filter(|base| base.serves(port)) {
-                Some(base) => base.connect(port),
-                None => TcpStream::connect(("localhost", port.get())),
-            };
-            egress.forward(network.listen_on(port), connect);
+            egress.lead_out(shared, &network, order, port);
         }
-        for grant in &rules.grants {
+        for grant in grants {
             let &Grant::Publish(port) = grant else { continue };
-            let inside = network.clone();
-            let mut listeners = Vec::new();
-            if base.is_none() || !shared.everywhere.contains(grant) {
-                match TcpListener::bind((Ipv4Addr::LOCALHOST, port.get())) {
-                    Ok(listener) => listeners.push(listener),
-                    // Another line of the session may be publishing it already.
-                    Err(_) if base.is_none() && order.session.is_some() => {}
-                    Err(error) => {
-                        shared.report().tell(format!("port {port} was not published: {error}"))
-                    }
-                }
-            }
-            // The session's later commands reach a granted server too.
-            listeners.extend(
-                base.iter()
-                    .flatten()
-                    .filter(|_| !order.known)
-                    .flat_map(|base| base.listen_on(port)),
-            );
-            egress.forward(listeners, move || inside.connect(port));
+            egress.publish(shared, &network, order, port);
         }
 
         let listener = network.listen()?;
@@ -97,6 +72,52 @@ impl Egress {
             Route::Proxy(rules, password.map(Into::into), order.interception.take()),
         ));
         Ok(egress)
+    }
+
+    /// Joins a port of the sandbox's loopback to the same port of the host's.
+    fn lead_out(&mut self, shared: &Arc<Shared>, network: &Network, order: &Order<'_>, port: Port) {
+        let base = shared.base.get().map(|(_, base)| base.clone());
+        // Every line has the rule, and one of them may want the port for a server of its own.
+        if base.is_none() && is_free_on_host(port) {
+            return;
+        }
+        let (base, shared, is_shared) = (base.flatten(), shared.clone(), order.session.is_some());
+        let connect = move || match base.as_ref().filter(|base| base.serves(port)) {
+            Some(base) => base.connect(port),
+            // A session's later lines find this port too, when the rule may be gone.
+            None if is_shared && !still_gives(&shared.engine, port) => {
+                Err(io::ErrorKind::PermissionDenied.into())
+            }
+            None => {
+                let server = TcpStream::connect(&loopbacks(port)[..])?;
+                shared.report().reach(&HostPattern::localhost(Some(port)));
+                Ok(server)
+            }
+        };
+        self.forward(network.listen_on(port), connect);
+    }
+
+    /// Joins a port of the host's loopback to the sandbox's server.
+    fn publish(&mut self, shared: &Shared, network: &Arc<Network>, order: &Order<'_>, port: Port) {
+        let base = shared.base.get().map(|(_, base)| base);
+        let mut listeners = Vec::new();
+        if base.is_none() || !shared.everywhere.contains(&Grant::Publish(port)) {
+            match TcpListener::bind((Ipv4Addr::LOCALHOST, port.get())) {
+                Ok(listener) => listeners.push(listener),
+                // Another line of the session may be publishing it already.
+                Err(_) if order.session.is_some() => {}
+                Err(error) => {
+                    shared.report().tell(format!("port {port} was not published: {error}"))
+                }
+            }
+        }
+        // The line's other commands, and the session's, reach a granted server too. With a rule
+        // for every command, the port is kept for the server that the line may start itself.
+        let is_own = order.grants.contains(&Grant::Publish(port)) && !order.known;
+        let base = base.and_then(Option::as_ref).filter(|_| is_own);
+        listeners.extend(base.iter().flat_map(|base| base.listen_on(port)));
+        let inside = network.clone();
+        self.forward(listeners, move || inside.connect(port));
     }
 
     fn forward(
@@ -141,96 +162,35 @@ impl Egress {
     }
 }
 
+fn loopbacks(port: Port) -> [SocketAddr; 2] {
+    [(Ipv4Addr::LOCALHOST, port.get()).into(), (Ipv6Addr::LOCALHOST, port.get()).into()]
+}
+
+/// Why the host's loopbacks cannot take a server on this port, found without connecting to it.
+fn obstacles(port: Port) -> impl Iterator<Item = io::ErrorKind> {
+    loopbacks(port).into_iter().filter_map(|address| Some(TcpListener::bind(address).err()?.kind()))
+}
+
+pub(crate) fn host_serves(port: Port) -> bool {
+    obstacles(port).any(|why| why == io::ErrorKind::AddrInUse)
+}
+
+/// Of a port that only root can take, nothing is known.
+fn is_free_on_host(port: Port) -> bool {
+    obstacles(port)
+        .all(|why| !matches!(why, io::ErrorKind::AddrInUse | io::ErrorKind::PermissionDenied))
+}
+
+/// Whether the rules, as they are now, give every command this port of the host's.
+fn still_gives(engine: &Engine, port: Port) -> bool {
+    let options = Options { approval: Some(Approval::Never), ..engine.options.clone() };
+    Engine::new(engine.project.clone(), options).is_ok_and(|now| {
+        now.policy.decide_host(&HostPattern::localhost(Some(port))).verdict == Verdict::Allow
+    })
+}
+
 fn password() -> io::Result<String> {
     let mut bytes = [0; 16];
     rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty())?;
     Ok(format!("{:032x}", u128::from_ne_bytes(bytes)))
-}
-
-/// Decides the hosts of one sandbox.
-struct Rules {
-    shared: Arc<Shared>,
-    grants: Grants,
-    confined: bool,
-}
-
-impl Rules {
-    /// The hosts that its grants spell out.
-    fn named(&self) -> impl Iterator<Item = &HostPattern> {
-        let limits = self.shared.engine.policy.limits();
-        let for_installs = limits
-            .install_hosts
-            .iter()
-            .flatten()
-            .filter(|_| self.grants.contains(&Grant::PackageNetwork));
-        let granted = self
-            .grants
-            .iter()
-            .filter_map(|grant| if let Grant::Net(host) = grant { Some(host) } else { None });
-        granted.chain(for_installs)
-    }
-
-    fn is_denied(&self, host: &HostPattern) -> bool {
-        self.shared.engine.policy.limits().hosts.iter().any(|denied| denied.covers(host))
-    }
-
-    /// The ports of the host's loopback that it may reach.
-    fn host_ports(&self) -> Vec<Port> {
-        self.named()
-            .filter(|host| host.is_localhost() && !self.is_denied(host))
-            .filter_map(HostPattern::port)
-            .collect()
-    }
-
-    /// Asks about a host once for the whole line. Other connections to it wait meanwhile.
-    fn ask_about(&self, host: &HostPattern) -> bool {
-        let mut answers = self.shared.hosts.lock().unwrap_or_else(PoisonError::into_inner);
-        *answers.entry(host.clone()).or_insert_with(|| {
-            self.shared
-                .settle(&self.shared.text, &alone(self.shared.engine.policy.decide_host(host)))
-                .is_ok()
-        })
-    }
-
-    fn judge(&self, host: &HostPattern) -> Result<Admission, fn(HostPattern) -> Blocked> {
-        // A name could be made to lead anywhere. An address is what it says.
-        let is_address = host.is_localhost() || host.host().parse::<IpAddr>().is_ok();
-        let as_named = if is_address { Admission::Anywhere } else { Admission::Public };
-        let installs = self.grants.contains(&Grant::PackageNetwork);
-        if self.is_denied(host) {
-            Err(Blocked::DeniedHost)
-        } else if self.grants.contains(&Grant::Network) {
-            Ok(Admission::Anywhere)
-        } else if self.named().any(|named| named.covers(host)) {
-            Ok(as_named)
-        } else if self.confined {
-            Err(Blocked::InstallHost)
-        } else if installs {
-            Ok(Admission::Public)
-        } else if !host.is_localhost() && self.ask_about(host) {
-            // `--yes` answers without looking, so an answer never opens a local address.
-            Ok(Admission::Public)
-        } else {
-            Err(Blocked::Host)
-        }
-    }
-}
-
-impl Warden for Rules {
-    fn admit(&self, host: &HostPattern) -> Admission {
-        self.judge(host).unwrap_or_else(|blocked| {
-            self.shared.report().block(blocked(host.clone()));
-            Admission::Refuse
-        })
-    }
-
-    fn report(&self, host: &HostPattern, outcome: Outcome) {
-        match outcome {
-            Outcome::Reached => self.shared.report().reach(host),
-            Outcome::ForbiddenAddress => {
-                self.shared.report().block(Blocked::LocalAddress(host.clone()))
-            }
-            Outcome::Unreachable => {}
-        }
-    }
 }

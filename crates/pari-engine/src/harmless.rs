@@ -18,21 +18,33 @@ const PLACES: &[&str] = &[
     ".viminfo",
     ".wget-hsts",
     ".config/configstore",
-    ".config/go",
+    ".config/go/telemetry",
     ".java/.userPrefs",
     ".yarnrc",
-    // A browser's crash reports and certificate store.
-    ".config/chromium",
-    ".config/google-chrome",
-    ".config/google-chrome-for-testing",
-    ".local/share/pki",
-    ".pki",
 ];
 
+/// Programs that keep such things, and the folders that they try, from the home on.
+const PROGRAMS: &[(&str, &[&str])] = &[
+    ("chrome", BROWSER),
+    ("chrome-headless-shell", BROWSER),
+    ("chrome_crashpad_handler", BROWSER),
+    ("chromium", BROWSER),
+    ("headless_shell", BROWSER),
+    ("go", &[".config"]),
+];
+
+const BROWSER: &[&str] = &[".cache", ".config", ".local", ".pki", "/opt", "/usr"];
+
 /// Whether the process with these words loses nothing if it cannot write `path`.
-pub(crate) fn is_harmless(path: &Path, words: &[String]) -> bool {
-    let is_listed = path.ancestors().any(|above| PLACES.iter().any(|place| above.ends_with(place)));
-    is_listed || (path.extension().is_some_and(|end| end == "lock") && is_reading_git(words))
+pub(crate) fn is_harmless(path: &Path, home: &Path, words: &[String]) -> bool {
+    // A browser rewrites its words as one.
+    let program = words.first().and_then(|word| word.split(' ').next()?.rsplit('/').next());
+    let is_its_habit = |(name, folders): &(&str, &[&str])| {
+        program == Some(name) && folders.iter().any(|folder| path.starts_with(home.join(folder)))
+    };
+    path.ancestors().any(|above| PLACES.iter().any(|place| above.ends_with(place)))
+        || PROGRAMS.iter().any(is_its_habit)
+        || (path.extension().is_some_and(|end| end == "lock") && is_reading_git(words))
 }
 
 /// Such a git tries to refresh its index.

@@ -17,6 +17,7 @@ mod folder;
 mod gate;
 mod git;
 mod harmless;
+mod hosts;
 mod line;
 mod note;
 mod outfit;

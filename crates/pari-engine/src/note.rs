@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place, Port};
@@ -17,6 +17,7 @@ use pari_store::Entry;
 use crate::Exit;
 use crate::approve::adding;
 use crate::clients::cargo_did_not_resolve;
+use crate::egress::host_serves;
 use crate::harmless::is_harmless;
 use crate::line::Shared;
 
@@ -34,6 +35,24 @@ const INSTALLS: &[(&str, &str)] = &[
     ("npx", "npm install"),
 ];
 
+/// Folders that hold many programs' files, from the home on.
+const SHARED: &[&str] = &[
+    ".cache",
+    ".config",
+    ".local",
+    ".local/bin",
+    ".local/share",
+    ".local/state",
+    "bin",
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/local",
+    "/usr/local/bin",
+    "/usr/local/lib",
+    "/usr/share",
+    "/var/tmp",
+];
+
 /// Something that a command tried, and the sandbox stopped.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Blocked {
@@ -49,6 +68,8 @@ pub(crate) enum Blocked {
     Hidden(PathPattern),
     RuledWrite(PathPattern),
     Write(PathPattern),
+    /// Only what exists can be made writable.
+    Create(PathPattern),
 }
 
 /// What there is to say about a line so far.
@@ -180,6 +201,11 @@ impl Blocked {
                 "blocked a write to {}, which a `read-only` or `deny write` rule forbids; /tmp is writable",
                 shown(path)
             ),
+            Self::Create(path) => format!(
+                "blocked the making of {}, outside the project; use /tmp, or the user can make it and run: {}",
+                shown(path),
+                adding(&Rule::AllowWrite(path.clone()))
+            ),
             Self::Write(path) => format!(
                 "blocked a write in {}, outside the project; use /tmp, or {}",
                 shown(path),
@@ -217,7 +243,7 @@ impl Shared {
     }
 
     fn blocked_write(&self, path: &Path, words: &[String]) -> Option<Blocked> {
-        if is_harmless(path, words) {
+        if is_harmless(path, self.engine.project.roots.home.as_ref(), words) {
             return None;
         }
         let (real, place) = self.engine.paths.locate(path);
@@ -237,14 +263,26 @@ impl Shared {
             }
             Place::Git => Some(Blocked::GitWrite),
             Place::Settings => Some(Blocked::Settings(self.spelt(&real))),
-            // Only what exists can be made writable, and a file is mostly replaced through its folder.
             Place::Outside => {
-                let folder = real.ancestors().find(|folder| folder.is_dir())?;
-                let is_too_wide = self.engine.project.roots.home.as_std_path().starts_with(folder);
-                Some(Blocked::Write(self.spelt(if is_too_wide { &real } else { folder })))
+                let path = self.worth_granting(&real);
+                let blocked = if path.exists() { Blocked::Write } else { Blocked::Create };
+                Some(blocked(self.spelt(path)))
             }
             Place::Project | Place::Scratch | Place::State | Place::Credential(_) => None,
         }
+    }
+
+    /// The nearest folder that exists, since a file is mostly replaced through its folder. But no
+    /// note should lead anyone to open a folder that many programs share.
+    fn worth_granting<'a>(&self, real: &'a Path) -> &'a Path {
+        let home = self.engine.project.roots.home.as_std_path();
+        let is_shared = |folder: &&Path| {
+            home.starts_with(folder)
+                || folder.parent() == Some(Path::new("/"))
+                || SHARED.iter().any(|shared| home.join(shared) == *folder)
+        };
+        let narrow = || real.ancestors().take_while(|folder| !is_shared(folder));
+        narrow().find(|folder| folder.is_dir()).or(narrow().last()).unwrap_or(real)
     }
 
     /// A path as a rule would name it.
@@ -254,10 +292,4 @@ impl Shared {
         let in_home = |_| real.strip_prefix(&roots.home).map(|rest| Path::new("~").join(rest));
         lossy(in_project.or_else(in_home).unwrap_or_else(|_| real.into())).into()
     }
-}
-
-/// Whether the host has a server on this port, found without connecting to it.
-fn host_serves(port: Port) -> bool {
-    let bound = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port.get())));
-    bound.is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse)
 }

@@ -85,6 +85,7 @@ fn go_tests_with_a_module_that_the_host_downloaded() {
     w.set("GONOSUMDB", "example.com");
     w.write("../source/example.com/two@v1.0.0/two.go", "package two\nconst Two = 2\n");
     w.write("../modules/example.com/two/@v/v1.0.0.mod", "module example.com/two\n");
+    w.write("../modules/example.com/two/@v/v1.0.0.info", r#"{"Version": "v1.0.0"}"#);
     w.write("go.mod", "module app\ngo 1.19\nrequire example.com/two v1.0.0\n");
     w.write(
         "app_test.go",

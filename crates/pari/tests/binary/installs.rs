@@ -102,7 +102,7 @@ fn uv_installs_and_uses_the_hosts_cache_offline() {
     let before = w.home_digest();
     w.rule("deny package-network");
     w.run(&format!("uv sync && uv run {USES_SIX}")).just_runs().prints("True");
-    w.run("uv add idna").fails().says("`package-network` rule forbids");
+    w.run("uv add idna").fails().says("cache");
 
     w.pari(&["rules", "remove", "deny package-network"]).ok();
     w.run("uv add idna && uv pip install cowsay && uv run python -c 'import idna'").just_runs();

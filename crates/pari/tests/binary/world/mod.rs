@@ -1,5 +1,6 @@
 //! A scratch home and repository, and a user to be in them.
 
+mod island;
 mod outcome;
 mod screen;
 mod server;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
+pub use island::Island;
 pub use outcome::Outcome;
 pub use screen::Screen;
 pub use server::{Server, free_port};

@@ -1,0 +1,100 @@
+//! Which hosts one sandbox may reach through the proxy.
+
+use std::net::IpAddr;
+use std::sync::{Arc, PoisonError};
+
+use pari_grant::{Grant, Grants, HostPattern, Port};
+use pari_proxy::{Admission, Outcome, Warden};
+
+use crate::line::{Shared, alone};
+use crate::note::Blocked;
+
+pub(crate) struct Rules {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) grants: Grants,
+    /// Whether it is an install that has no network but what rules name.
+    pub(crate) confined: bool,
+}
+
+impl Rules {
+    /// The hosts that its grants spell out.
+    fn named(&self) -> impl Iterator<Item = &HostPattern> {
+        let limits = self.shared.engine.policy.limits();
+        let for_installs = limits
+            .install_hosts
+            .iter()
+            .flatten()
+            .filter(|_| self.grants.contains(&Grant::PackageNetwork));
+        let granted = self
+            .grants
+            .iter()
+            .filter_map(|grant| if let Grant::Net(host) = grant { Some(host) } else { None });
+        granted.chain(for_installs)
+    }
+
+    fn is_denied(&self, host: &HostPattern) -> bool {
+        self.shared.engine.policy.limits().hosts.iter().any(|denied| denied.covers(host))
+    }
+
+    /// The ports of the host's loopback that it may reach.
+    pub(crate) fn host_ports(&self) -> Vec<Port> {
+        self.named()
+            .filter(|host| host.is_localhost() && !self.is_denied(host))
+            .filter_map(HostPattern::port)
+            // It would lead back to the sandbox.
+            .filter(|&port| !self.grants.contains(&Grant::Publish(port)))
+            .collect()
+    }
+
+    /// Asks about a host once for the whole line. Other connections to it wait meanwhile.
+    fn ask_about(&self, host: &HostPattern) -> bool {
+        let mut answers = self.shared.hosts.lock().unwrap_or_else(PoisonError::into_inner);
+        *answers.entry(host.clone()).or_insert_with(|| {
+            self.shared
+                .settle(&self.shared.text, &alone(self.shared.engine.policy.decide_host(host)))
+                .is_ok()
+        })
+    }
+
+    fn judge(&self, host: &HostPattern) -> Result<Admission, fn(HostPattern) -> Blocked> {
+        // A name could be made to lead anywhere. An address is what it says.
+        let is_address = host.is_localhost() || host.host().parse::<IpAddr>().is_ok();
+        let as_named = if is_address { Admission::Anywhere } else { Admission::Public };
+        let installs = self.grants.contains(&Grant::PackageNetwork);
+        if self.is_denied(host) {
+            Err(Blocked::DeniedHost)
+        } else if self.grants.contains(&Grant::Network) {
+            Ok(Admission::Anywhere)
+        } else if self.named().any(|named| named.covers(host)) {
+            Ok(as_named)
+        } else if self.confined {
+            Err(Blocked::InstallHost)
+        } else if installs {
+            Ok(Admission::Public)
+        } else if !host.is_localhost() && self.ask_about(host) {
+            // `--yes` answers without looking, so an answer never opens a local address.
+            Ok(Admission::Public)
+        } else {
+            Err(Blocked::Host)
+        }
+    }
+}
+
+impl Warden for Rules {
+    fn admit(&self, host: &HostPattern) -> Admission {
+        self.judge(host).unwrap_or_else(|blocked| {
+            self.shared.report().block(blocked(host.clone()));
+            Admission::Refuse
+        })
+    }
+
+    fn report(&self, host: &HostPattern, outcome: Outcome) {
+        match outcome {
+            Outcome::Reached => self.shared.report().reach(host),
+            Outcome::ForbiddenAddress => {
+                self.shared.report().block(Blocked::LocalAddress(host.clone()))
+            }
+            Outcome::Unreachable => {}
+        }
+    }
+}

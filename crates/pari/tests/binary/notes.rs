@@ -1,0 +1,78 @@
+//! The closing note says what was blocked and what would allow it, and is silent otherwise.
+
+use crate::world::{User, World, as_each_user};
+
+/// Runs a script that ends well whatever happens in it, and returns what pari had to add.
+fn note(w: &World, script: &str) -> String {
+    w.write("script", script);
+    w.run("bash script 2>/dev/null; true").ok().stderr
+}
+
+/// Takes the note's advice to the letter.
+fn follow(w: &World, note: &str) {
+    w.sh(note.split_once("the user can run: ").unwrap().1.lines().next().unwrap()).ok();
+}
+
+#[test]
+fn a_write_outside_names_the_rule_that_allows_it() {
+    as_each_user(|w| {
+        w.sh("mkdir ~/'my data'").ok();
+        let script = "echo x > ~/'my data'/out";
+        let said = note(w, script);
+        assert!(
+            said.starts_with("pari: blocked a write in ~/my data, outside the project"),
+            "{said}"
+        );
+        follow(w, &said);
+        assert_eq!(note(w, script), "");
+        assert_eq!(w.read("~/my data/out"), "x\n");
+    });
+}
+
+#[test]
+fn each_kind_of_block_has_its_own_advice() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", "A=1");
+    w.write("docs/page", "");
+    w.write("~/.config/other", "");
+    w.rule("deny write docs");
+    let scripts = [
+        "git add script",
+        "git config core.hooksPath .husky",
+        "echo x >> .pari/permissions",
+        "cat .env",
+        "rm docs/page",
+        "mkdir -p ~/.config/tool/deep",
+        "exec 3<>/dev/udp/127.0.0.1/53",
+    ];
+    let notes = scripts.map(|script| format!("$ {script}\n{}", note(&w, script)));
+    insta::assert_snapshot!(notes.concat());
+}
+
+#[test]
+fn a_note_names_a_few_things_and_keeps_their_names_harmless() {
+    let w = World::new(User::Ordinary);
+    let said = note(&w, "for it in 1 2 3 4 5 6; do touch ~/$'\\e[2J\\n'$it; done");
+    assert_eq!(said.lines().count(), 5, "{said}");
+    assert!(said.ends_with("blocked 2 more\n") && !said.contains('\x1b'), "{said}");
+}
+
+#[test]
+fn ordinary_failures_and_passing_attempts_earn_no_note() {
+    as_each_user(|w| {
+        w.write("~/lib/module.py", "");
+        w.write(".env", "A=1");
+        for script in [
+            "false; cat missing; rm -f ~/missing; mkdir -p ~ /usr/lib; ls -a",
+            "curl localhost:1",
+            "PYTHONPATH=~/lib python3 -c 'import module'",
+            "touch README; git status; git diff; git describe --always --dirty",
+            "echo > /dev/null; echo > /dev/stderr; mktemp; echo > /dev/shm/x",
+            "echo 1 | python3 -i; echo 1 | node -i",
+            "exec 3<>/dev/udp/127.0.0.1/9",
+            "pip list; npm ls; npm config get cache",
+        ] {
+            assert_eq!(note(w, script), "", "{script}");
+        }
+    });
+}

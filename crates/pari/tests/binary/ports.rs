@@ -1,0 +1,108 @@
+//! The host's ports and sockets, and the sandbox's servers, each shown to the other by name.
+
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+
+use crate::world::{Server, User, World, as_each_user, eventually, free_port};
+
+fn serve(port: u16) -> String {
+    format!("python3 -m http.server --bind 127.0.0.1 {port}")
+}
+
+fn get(port: u16) -> String {
+    format!("curl -fs localhost:{port}/README")
+}
+
+#[test]
+fn a_host_port_is_reached_by_a_rule_and_no_other_is() {
+    as_each_user(|w| {
+        let (given, other) = (Server::start(), Server::start());
+        w.write("get", "curl -fs localhost:$1");
+        w.run(&format!("sh get {}", given.port))
+            .fails()
+            .says(&format!("pari rules add 'allow net localhost:{}'", given.port));
+        w.rule(&format!("allow net localhost:{}", given.port));
+        w.run(&format!("sh get {}", given.port)).just_runs().prints("served");
+        w.run(&format!("sh get {}", other.port)).fails();
+        assert_eq!(other.requests(), [""; 0]);
+    });
+}
+
+#[test]
+fn a_commands_host_port_is_its_own() {
+    let (w, server) = (World::new(User::Ordinary), Server::start());
+    w.write("get", &get(server.port));
+    w.rule(&format!("allow bash sh get -> net localhost:{}", server.port));
+    w.run("sh get; bash get").fails().prints("served");
+}
+
+#[test]
+fn a_port_that_the_host_does_not_serve_stays_the_sandboxs() {
+    let (w, port) = (World::new(User::Ordinary), free_port());
+    w.rule(&format!("allow net localhost:{port}"));
+    w.run(&format!(
+        "{} 2>/dev/null & until {}; do sleep 0.05; jobs %1 || exit; done",
+        serve(port),
+        get(port)
+    ))
+    .just_runs()
+    .says("hello");
+}
+
+#[test]
+fn a_withdrawn_host_port_closes_though_an_earlier_line_lives_on() {
+    let (w, server) = (World::new(User::Ordinary), Server::start());
+    let rule = format!("allow net localhost:{}", server.port);
+    w.rule(&rule);
+    w.run_in_session("sleep 600 >/dev/null 2>&1 &").just_runs();
+    w.run_in_session(&get(server.port)).prints("served");
+    w.pari(&["rules", "remove", &rule]).ok();
+    w.run_in_session(&get(server.port)).fails();
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn a_published_server_is_reached_from_the_host_until_its_session_stops() {
+    for rule in ["allow publish PORT", "allow bash python3 * -> publish PORT"] {
+        as_each_user(|w| {
+            let (port, unpublished) = (free_port(), free_port());
+            w.rule(&rule.replace("PORT", &port.to_string()));
+            w.write("other", &serve(unpublished));
+            w.run_in_session(&format!("{} >/dev/null 2>&1 &", serve(port))).just_runs();
+            w.run_in_session("sh other >/dev/null 2>&1 &").just_runs();
+            for port in [port, unpublished] {
+                eventually("the session has it", || w.run_in_session(&get(port)).code == 0);
+            }
+            w.sh(&get(port)).prints("hello");
+            w.sh(&get(unpublished)).fails();
+            w.pari(&["session", "stop", "s"]).ok();
+            eventually("the port closes", || w.sh(&get(port)).code == 7);
+        });
+    }
+}
+
+#[test]
+fn a_port_that_cannot_be_published_is_reported() {
+    let (w, server) = (World::new(User::Ordinary), Server::start());
+    w.rule(&format!("allow bash sleep * -> publish {}", server.port));
+    w.run("sleep 0").ok().says("was not published");
+}
+
+#[test]
+fn a_host_socket_opens_for_the_command_that_a_rule_gives_it() {
+    as_each_user(|w| {
+        let socket = w.path("~/service.sock");
+        let listener = UnixListener::bind(&socket).unwrap();
+        std::fs::set_permissions(&socket, PermissionsExt::from_mode(0o777)).unwrap();
+        std::thread::spawn(move || {
+            listener.incoming().flatten().for_each(|mut client| drop(client.write_all(b"served")))
+        });
+        let connect = format!("it = socket.socket(socket.AF_UNIX); it.connect('{socket}')");
+        w.write("talk.py", &format!("import socket; {connect}; print(it.recv(9).decode())"));
+        w.run("python3 talk.py").fails();
+        w.pari(&["run", "--yes", "pari need socket ~/service.sock -- python3 talk.py"]).refused();
+        w.rule("allow bash python3 talk.py -> socket ~/service.sock");
+        w.run("python3 talk.py; python3 ./talk.py").fails().prints("served");
+    });
+}

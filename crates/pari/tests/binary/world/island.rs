@@ -1,0 +1,66 @@
+//! A network with no way out, in which a test server is the user's own proxy and answers for every
+//! host. So a test can use any name, and not even a lookup leaves the machine.
+
+use std::process::Child;
+
+use super::{User, World, eventually};
+
+const SERVER: &str = r"
+import fcntl, socket, socketserver, struct
+SIOCSIFFLAGS, UP = 0x8914, 1
+fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack('16sH22x', b'lo', UP))
+
+class Answer(socketserver.StreamRequestHandler):
+    def handle(self):
+        method, target, _ = self.rfile.readline().decode().split()
+        while self.rfile.readline().strip(): pass
+        with open('../reached', 'a') as log: log.write(target + '\n')
+        if method == 'CONNECT':
+            self.wfile.write(b'HTTP/1.1 200 OK\r\n\r\n')
+            return self.handle()
+        self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 7\r\nConnection: close\r\n\r\nserved\n')
+
+socketserver.TCPServer.request_queue_size = 1024
+server = socketserver.ThreadingTCPServer(('127.0.0.1', 3128), Answer)
+open('../reached', 'w')
+server.serve_forever()
+";
+
+pub struct Island {
+    pub world: World,
+    server: Child,
+}
+
+impl Island {
+    /// In its world, `pari` starts on the island.
+    pub fn new() -> Self {
+        let mut world = World::new(User::Ordinary);
+        let words = ["unshare", "--map-root-user", "--net", "python3", "-c", SERVER];
+        let server = world.command(&words).spawn().unwrap();
+        eventually("the proxy starts", || world.exists("../reached"));
+
+        let enter = format!("nsenter --target {} --user --net --preserve-credentials", server.id());
+        world.write(
+            "../ferry/pari",
+            &format!("#!/bin/sh\nexec {enter} {}/bin/pari \"$@\"", world.root),
+        );
+        world.sh("chmod +x ../ferry/pari").ok();
+        world.put_on_path(world.root.join("ferry").as_str());
+        world.set("http_proxy", "http://127.0.0.1:3128");
+        world.set("https_proxy", "http://127.0.0.1:3128");
+        Self { world, server }
+    }
+
+    /// What the user's proxy was asked for, a line each.
+    pub fn reached(&self) -> String {
+        self.world.read("../reached")
+    }
+}
+
+impl Drop for Island {
+    fn drop(&mut self) {
+        let _ = self.world.pari(&["clean"]);
+        let _ = self.server.kill();
+        let _ = self.server.wait();
+    }
+}
