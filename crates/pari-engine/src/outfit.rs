@@ -12,7 +12,9 @@ use pari_grant::{Grant, Grants};
 use pari_inside::gate::{DOOR, Door};
 use pari_paths::Opening;
 use pari_proxy::Interception;
-use pari_sandbox::{Command, Plan, Sandbox, SessionName, Tools, fit_to_host, runtime_folder};
+use pari_sandbox::{
+    Command, Plan, Sandbox, Session, SessionName, Tools, fit_to_host, runtime_folder,
+};
 
 use crate::egress::Egress;
 use crate::git::Fitting;
@@ -86,7 +88,7 @@ impl Shared {
         let (sandbox, egress, mut variables) = match &self.tools {
             Some(tools) => self.sandbox(&mut order, &start, tools)?,
             None => (
-                Sandbox::unconfined(&self.engine.project.surroundings.binary)?,
+                self.unconfined(order.session)?,
                 Egress::default(),
                 self.engine.undenied_variables(),
             ),
@@ -118,6 +120,26 @@ impl Shared {
             from_outside: is_base,
         };
         Ok(Stage { running: sandbox.run(command)?, egress, door, gates: Vec::new() })
+    }
+
+    fn unconfined(&self, session: Option<&SessionName>) -> Result<Sandbox, Error> {
+        let project = &self.engine.project;
+        let binary = &project.surroundings.binary;
+        let Some(name) = session else { return Ok(Sandbox::unconfined(binary)?) };
+        project.make_own_folders()?;
+        self.join(name, |session, options| session.join_unconfined(binary, options))
+    }
+
+    fn join(
+        &self,
+        name: &SessionName,
+        join: impl FnOnce(Session, &str) -> Result<(Sandbox, Option<String>), pari_sandbox::Error>,
+    ) -> Result<Sandbox, Error> {
+        let engine = &self.engine;
+        let options = format!("{:?}", (engine.options.tier, engine.options.trust));
+        let (sandbox, notice) = join(engine.project.session(name), &options)?;
+        notice.into_iter().for_each(|notice| self.report().tell(notice));
+        Ok(sandbox)
     }
 
     fn sandbox(
@@ -165,11 +187,7 @@ impl Shared {
         let mut sandbox = match order.session {
             None => Sandbox::start(&plan, tools)?,
             Some(name) => {
-                let options = format!("{:?}", (engine.options.tier, engine.options.trust));
-                let (sandbox, notice) =
-                    engine.project.session(name).join(&plan, tools, &options)?;
-                notice.into_iter().for_each(|notice| self.report().tell(notice));
-                sandbox
+                self.join(name, |session, options| session.join(&plan, tools, options))?
             }
         };
         let egress = match host_network {

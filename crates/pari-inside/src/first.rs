@@ -77,6 +77,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
         Channel::from(pari_sys::take_inherited(FIRST_CHANNEL).ok_or(io::ErrorKind::NotConnected)?);
     // Whatever else pari's caller left open is a way out.
     drop(pari_sys::inherited()?);
+    let channel = if is_sandboxed() { channel } else { crate::keeper::keep(channel)? };
     let (setup, mut door) = channel.receive::<Setup>()?;
     if is_sandboxed() {
         confine::close_host_sockets(&setup.sockets)?;

@@ -10,6 +10,7 @@ mod filter;
 mod first;
 pub mod gate;
 mod job;
+mod keeper;
 mod leader;
 pub mod message;
 mod watch;

@@ -47,9 +47,17 @@ impl Sandbox {
 
     /// Starts only a first process, so that a command without a sandbox is run like any other.
     pub fn unconfined(binary: &Path) -> Result<Self, Error> {
+        Self::unconfined_with(binary, Vec::new(), None)
+    }
+
+    pub(crate) fn unconfined_with(
+        binary: &Path,
+        label: Vec<u8>,
+        door: Option<BorrowedFd<'_>>,
+    ) -> Result<Self, Error> {
         let (sandbox, _) = Self::spawn(binary, &[binary.into(), FIRST.into()], &[])?;
-        let setup = Setup { label: Vec::new(), sockets: Vec::new(), vital: Vec::new() };
-        sandbox.channel.send(&setup, &[])?;
+        let setup = Setup { label, sockets: Vec::new(), vital: Vec::new() };
+        sandbox.channel.send(&setup, door.as_slice())?;
         Ok(sandbox)
     }
 

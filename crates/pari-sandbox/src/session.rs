@@ -6,13 +6,14 @@ use std::fmt;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pari_inside::message::FileId;
 use pari_inside::{Channel, FILES_ABI, wait_for_any};
 use pari_paths::Access;
 use rustix::event::PollFlags;
@@ -68,6 +69,9 @@ struct Label {
     trimmings: u64,
 }
 
+/// Starts a first process with this label, and this door if it is a session's.
+type Starter<'a> = &'a dyn Fn(Vec<u8>, Option<BorrowedFd<'_>>) -> Result<Sandbox, Error>;
+
 impl Session {
     /// The session `name`, among those whose sockets are in `folder`.
     pub fn new(folder: &Utf8Path, name: SessionName) -> Self {
@@ -111,18 +115,39 @@ impl Session {
         let expected = expectations(
             plan.mounts.iter().filter(|(path, access)| is_required(plan, path, access)),
         )?;
+        let start: Starter<'_> = &|label, door| Sandbox::start_with(plan, tools, label, door);
+        let (mut sandbox, notice) = self.enter(&wanted, expected, start)?;
+        sandbox.bounds = Some(plan.bounds());
+        Ok((sandbox, notice))
+    }
+
+    /// As [`Self::join`], for commands that have no sandbox.
+    pub fn join_unconfined(
+        &self,
+        binary: &Path,
+        options: &str,
+    ) -> Result<(Sandbox, Option<String>), Error> {
+        let start: Starter<'_> = &|label, door| Sandbox::unconfined_with(binary, label, door);
+        self.enter(&Label::unconfined(binary, options)?, Vec::new(), start)
+    }
+
+    fn enter(
+        &self,
+        wanted: &Label,
+        expected: Vec<(OsString, Option<FileId>)>,
+        start: Starter<'_>,
+    ) -> Result<(Sandbox, Option<String>), Error> {
         let folder = self.lock()?;
         let mut notice = None;
-        if let Some(mut sandbox) = self.connect(&folder) {
+        if let Some(sandbox) = self.connect(&folder) {
             let found = sandbox.inspect(expected).ok().and_then(|inspection| {
                 let label = postcard::from_bytes::<Label>(&inspection.label).ok()?;
                 (label.binary == wanted.binary).then_some((label, inspection))
             });
             if let Some((label, inspection)) = found {
-                let change = inspection.stale.map(quoted).or_else(|| label.falls_short_of(&wanted));
+                let change = inspection.stale.map(quoted).or_else(|| label.falls_short_of(wanted));
                 match (change, inspection.busy) {
                     (None, busy) if busy || label.trimmings == wanted.trimmings => {
-                        sandbox.bounds = Some(plan.bounds());
                         return Ok((sandbox, None));
                     }
                     (Some(_), true) if label.options != wanted.options => {
@@ -131,7 +156,7 @@ impl Session {
                             "session {} is busy under other options, so this command has a sandbox of its own",
                             self.name
                         );
-                        return Ok((Sandbox::start(plan, tools)?, Some(notice)));
+                        return Ok((start(Vec::new(), None)?, Some(notice)));
                     }
                     (Some(change), true) => {
                         notice = Some(format!(
@@ -144,22 +169,16 @@ impl Session {
             }
             kill(sandbox)?;
         }
-        Ok((self.start(&folder, plan, tools, &wanted)?, notice))
+        Ok((self.start(&folder, wanted, start)?, notice))
     }
 
-    fn start(
-        &self,
-        folder: &File,
-        plan: &Plan,
-        tools: &Tools,
-        label: &Label,
-    ) -> Result<Sandbox, Error> {
+    fn start(&self, folder: &File, label: &Label, start: Starter<'_>) -> Result<Sandbox, Error> {
         self.remove_socket(folder)?;
         let door =
             socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
         rustix::net::bind(&door, &SocketAddrUnix::new(self.socket(folder))?)?;
         let label = postcard::to_stdvec(label).map_err(io::Error::other)?;
-        let mut sandbox = Sandbox::start_with(plan, tools, label, Some(door.as_fd()))?;
+        let mut sandbox = start(label, Some(door.as_fd()))?;
         // It is to outlive this call.
         sandbox.process = None;
         Ok(sandbox)
@@ -216,19 +235,29 @@ fn is_required(plan: &Plan, path: &Path, access: &Access) -> bool {
 }
 
 impl Label {
-    fn new(plan: &Plan, tools: &Tools, options: &str) -> io::Result<Self> {
-        let binary = tools.binary.metadata()?;
-        let (required, others): (Vec<_>, Vec<_>) =
-            plan.mounts.iter().partition(|(path, access)| is_required(plan, path, access));
+    /// No sandbox's label has its `reach`, so neither kind of session is taken for the other.
+    fn unconfined(binary: &Path, options: &str) -> io::Result<Self> {
+        let binary = binary.metadata()?;
         Ok(Self {
             binary: digest(&(binary.dev(), binary.ino(), binary.mtime(), binary.mtime_nsec())),
             options: options.to_owned(),
+            reach: digest(&"everything"),
+            mounts: BTreeSet::new(),
+            trimmings: 0,
+        })
+    }
+
+    fn new(plan: &Plan, tools: &Tools, options: &str) -> io::Result<Self> {
+        let (required, others): (Vec<_>, Vec<_>) =
+            plan.mounts.iter().partition(|(path, access)| is_required(plan, path, access));
+        Ok(Self {
             reach: digest(&(plan.host_network, &plan.sockets, &plan.opened)),
             mounts: required
                 .into_iter()
                 .map(|(path, access)| (path.into(), digest(access)))
                 .collect(),
             trimmings: digest(&others),
+            ..Self::unconfined(&tools.binary, options)?
         })
     }
 
