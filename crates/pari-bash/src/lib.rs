@@ -16,12 +16,14 @@ mod simple;
 mod spelling;
 mod token;
 mod tree;
+mod unfinished;
 mod word;
 
 pub use error::{Cause, Error};
 pub use quote::{join, quote, split};
 pub use token::{Quoting, Token};
 pub use tree::{Heredoc, Joint, Node, Redirect, Scope, Simple, Target};
+pub use unfinished::is_unfinished;
 pub use word::Word;
 
 /// The longest line, in bytes.

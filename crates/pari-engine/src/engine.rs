@@ -9,7 +9,7 @@ use pari_paths::{Paths, Roots};
 use pari_policy::{Decision, Policy};
 use pari_rules::{Origin, Rule, Stated};
 use pari_sandbox::SessionName;
-use pari_store::Loaded;
+use pari_store::{Loaded, Trust};
 
 use crate::{Error, Project};
 
@@ -78,6 +78,16 @@ impl Engine {
         self.policy.tier()
     }
 
+    /// The approval policy in force.
+    pub fn approval(&self) -> Approval {
+        self.policy.approval()
+    }
+
+    /// The trust decision in force.
+    pub fn trust(&self) -> Trust {
+        self.loaded.trust.trust
+    }
+
     /// Settings that do less than they say.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let narrowed = self.policy.narrowed_by().map(|rule| {
@@ -85,7 +95,13 @@ impl Engine {
                 "the tier is `workspace`, not `full`, because only a sandbox can enforce {rule}"
             )
         });
-        self.loaded.warnings.iter().map(ToString::to_string).chain(narrowed)
+        let is_overridden =
+            self.options.approval.is_none() && self.loaded.approval.value != self.approval();
+        let ignored =
+            self.loaded.approval.origin.as_ref().filter(|_| is_overridden).map(|origin| {
+                format!("{origin}: `auto` from a file does nothing under `full`; `--yes` does")
+            });
+        self.loaded.warnings.iter().map(ToString::to_string).chain(narrowed).chain(ignored)
     }
 
     /// Judges a line that starts in `folder`, and runs nothing.

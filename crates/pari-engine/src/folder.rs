@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::Place;
 use pari_inside::gate::DOOR;
-use pari_parts::{Kind, Line, Start};
+use pari_parts::{Kind, Line};
 
 use crate::{Engine, Error};
 
@@ -22,17 +22,13 @@ pub(crate) struct Trace(File);
 
 impl Trace {
     /// `None` if the line cannot move its shell, or nothing can be put after it.
-    pub(crate) fn begin(text: &str, line: &Line, start: Start<'_>) -> Result<Option<Self>, Error> {
+    pub(crate) fn begin(text: &str, line: &Line) -> Result<Option<Self>, Error> {
         let may_move = line.parts.iter().any(|part| {
             part.kind == Kind::Unknown
                 || part.argv[0].literal().is_some_and(|it| MOVES.contains(&it))
         });
-        // A last backslash, or a heredoc without its end, would take in what follows.
-        let is_closed = || {
-            let longer = Line::parse(&format!("{text}\n:"), start);
-            !text.ends_with('\\') && longer.is_ok_and(|it| it.parts.len() > line.parts.len())
-        };
-        Ok((may_move && is_closed()).then(|| pari_sandbox::memory_file(&[])).transpose()?.map(Self))
+        let is_traced = may_move && !pari_bash::is_unfinished(text);
+        Ok(is_traced.then(|| pari_sandbox::memory_file(&[])).transpose()?.map(Self))
     }
 
     /// The line with the report after it. A subshell keeps the status without `exit` or a trap,

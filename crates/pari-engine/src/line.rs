@@ -98,8 +98,7 @@ impl Approved {
         let gates = Gates::new(&shared);
         let gated = gates.add(&shared.text, &line, &decision);
         let mut descriptors: Vec<_> = (0..).zip(streams).collect();
-        let start = pari_parts::Start { home: &project.roots.home, folder: &folder };
-        let trace = traces_folder.then(|| Trace::begin(&shared.text, &line, start));
+        let trace = traces_folder.then(|| Trace::begin(&shared.text, &line));
         let trace = trace.transpose()?.flatten();
         let argv = match (&gated, line.plain) {
             (None, Some(words)) if !shared.customises_bash() => {

@@ -158,6 +158,11 @@ impl Project {
         &self.store
     }
 
+    /// The file for the lines typed at its shells, which no command can read.
+    pub fn history(&self) -> Result<Utf8PathBuf, Error> {
+        self.make_own_folders().map(|()| self.own.join("history"))
+    }
+
     /// The sessions that are up, and whether anything runs in each.
     pub fn sessions(&self) -> Vec<(SessionName, bool)> {
         Session::list(&self.own.join("sessions"))

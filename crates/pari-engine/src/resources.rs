@@ -114,7 +114,7 @@ impl Engine {
         let withheld =
             SKILLS.into_iter().chain([SERVERS]).filter(|it| data && root.join(it).exists());
         Ok(Resources {
-            trust: self.loaded.trust.trust,
+            trust: self.trust(),
             context,
             skills,
             servers: servers.collect(),
@@ -125,7 +125,7 @@ impl Engine {
 
     /// What to say about trust when a session starts. A trusted project needs nothing.
     pub fn trust_hint(&self) -> Option<&'static str> {
-        match self.loaded.trust.trust {
+        match self.trust() {
             Trust::Untrusted => Some(
                 "this project is untrusted, so its skills, servers and allow rules are not loaded; `pari trust on` trusts it",
             ),
@@ -135,7 +135,7 @@ impl Engine {
     }
 
     pub(crate) fn is_trusted(&self) -> bool {
-        self.loaded.trust.trust == Trust::Trusted
+        self.trust() == Trust::Trusted
     }
 
     /// Each skill's name and real folder. Of two with one name, the project's counts.

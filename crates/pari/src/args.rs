@@ -43,6 +43,8 @@ pub enum Command {
     Check(Check),
     /// Read, write, edit, list and search files. Exits 126 on a refusal, 125 on an error.
     File(crate::file::File),
+    /// Run lines in one session, typed or from a pipe.
+    Shell,
     /// Show the context files, skills and servers that this project offers an agent.
     Resources {
         /// Answer in JSON.

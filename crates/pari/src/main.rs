@@ -10,6 +10,7 @@ mod resources;
 mod rules;
 mod run;
 mod session;
+mod shell;
 mod trust;
 
 use std::ffi::OsString;
@@ -50,6 +51,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
                 "inside a sandbox, pari can neither see nor change its own state; the user can run this outside"
             )
         }
+        (Some(Command::Shell), None) => return shell::shell(&shared),
         (Some(Command::File(file)), None) => file::file(&shared, file),
         (Some(Command::Resources { json }), None) => resources::resources(&shared, json),
         (Some(Command::Server { name }), None) => return resources::server(&shared, &name),

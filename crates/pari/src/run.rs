@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 
 use anyhow::Result;
@@ -41,19 +41,16 @@ pub fn run_in(engine: Engine, line: &str, folder: &Utf8Path) -> Result<Exit> {
     let signals = Signals::catch(&PASSED_ON)?;
     let exit = match approved.may_leave_processes() {
         true => run_in_two(approved, &signals)?,
-        false => supervise(approved, &signals)?.exit,
+        false => supervise(approved, stdin().try_clone_to_owned()?, &signals)?.exit,
     };
     // A signal that came too late for the command must not change its status.
     std::mem::forget(signals);
     Ok(exit)
 }
 
-fn supervise(approved: Approved, caller: &dyn Caller) -> Result<Finished> {
-    let streams = [
-        stdin().try_clone_to_owned()?,
-        stdout().try_clone_to_owned()?,
-        stderr().try_clone_to_owned()?,
-    ];
+/// Runs a line on this process's stdout and stderr, and prints its notes.
+pub fn supervise(approved: Approved, input: OwnedFd, caller: &dyn Caller) -> Result<Finished> {
+    let streams = [input, stdout().try_clone_to_owned()?, stderr().try_clone_to_owned()?];
     let finished = approved.run(streams, caller, &mut Terminal)?;
     if !finished.notes.is_empty() {
         print::note(&finished.notes.join("\n      "));
@@ -75,7 +72,8 @@ fn run_in_two(approved: Approved, signals: &Signals) -> Result<Exit> {
     }
     drop(front);
     let front = Front(back, signals);
-    let Finished { exit, leftovers, .. } = supervise(approved, &front)?;
+    let Finished { exit, leftovers, .. } =
+        supervise(approved, stdin().try_clone_to_owned()?, &front)?;
     if let Some(leftovers) = leftovers {
         detach()?;
         let _ = front.0.send(&Answer::Ended(exit), &[]);
@@ -104,7 +102,7 @@ impl AsFd for Front<'_> {
 }
 
 /// Lets go of all that pari's caller could be waiting on.
-fn detach() -> io::Result<()> {
+pub fn detach() -> io::Result<()> {
     let nothing = File::options().read(true).write(true).open("/dev/null")?;
     dup2_stdin(&nothing).and(dup2_stdout(&nothing)).and(dup2_stderr(&nothing))?;
     drop(pari_sys::inherited()?);

@@ -1,0 +1,177 @@
+//! `pari shell`: one session, and a working folder that lasts.
+
+mod input;
+mod own_session;
+mod slash;
+
+use std::cell::Cell;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use camino::Utf8PathBuf;
+use pari_engine::{Caller, Engine, Error, Exit, Options, Project};
+use pari_grant::{Approval, Tier, escaped};
+use pari_inside::{PASSED_ON, wait_for_any};
+use pari_sys::Signals;
+use rustix::event::PollFlags;
+use rustix::process::Signal;
+
+use crate::args::Shared;
+use crate::prompt::Terminal;
+use crate::{print, run};
+use input::Input;
+use own_session::OwnSession;
+
+struct Shell<'a> {
+    shared: &'a Shared,
+    project: Arc<Project>,
+    options: Options,
+    /// `None` in a session that the user has named, which outlives the shell.
+    own_session: Option<OwnSession>,
+    folder: Utf8PathBuf,
+    /// As of the last line.
+    tier: Tier,
+    warned: Vec<String>,
+    is_over: bool,
+}
+
+pub fn shell(shared: &Shared) -> Result<Exit> {
+    let (project, mut options) = (shared.project()?, shared.options()?);
+    project.store().hold_trust()?;
+    let own_session = options.session.is_none().then(|| OwnSession::new(&project)).transpose()?;
+    options.session = options.session.or(own_session.as_ref().map(|own| own.name.clone()));
+    let (folder, tier, warned) = (project.start().to_owned(), Tier::default(), Vec::new());
+    let mut shell =
+        Shell { shared, project, options, own_session, folder, tier, warned, is_over: false };
+
+    let engine = Engine::new(shell.project.clone(), shell.options.clone())?;
+    print::note(&format!("{}; /help lists the commands", mode(&engine)));
+    engine.trust_hint().iter().for_each(|hint| print::note(&hint.replace("pari trust", "/trust")));
+    shell.take_note_of(&engine);
+
+    let (mut input, mut exit) = (Input::open(&shell.project)?, Exit::Code(0));
+    while !shell.is_over
+        && let Some(line) = input.next(&shell.prompt(exit))?
+    {
+        exit = shell.take(&line, &input, exit).unwrap_or_else(|error| {
+            // What follows a broken line of a script may be the inside of its `if`.
+            shell.is_over |=
+                !input.is_typed() && matches!(error.downcast_ref(), Some(Error::Syntax(_)));
+            crate::report(&error)
+        });
+    }
+    Ok(exit.code().try_into().map_or(exit, Exit::Code))
+}
+
+/// The tier, and the approval policy unless it is the usual one.
+fn mode(engine: &Engine) -> String {
+    let meaning = match engine.tier() {
+        Tier::Guarded => "sandboxed, no network",
+        Tier::Workspace => "sandboxed, network on",
+        Tier::Full => "no sandbox",
+    };
+    let approval = Some(engine.approval()).filter(|approval| *approval != Approval::OnAsk);
+    let approval = approval.map(|approval| format!(", and approval is `{approval}`"));
+    format!("the tier is `{}` ({meaning}){}", engine.tier(), approval.unwrap_or_default())
+}
+
+impl Shell<'_> {
+    /// `guarded app/src [1] $ `.
+    fn prompt(&self, last: Exit) -> String {
+        let root = self.project.root();
+        let inner = root.parent().filter(|_| self.folder.starts_with(root));
+        let folder = inner.and_then(|it| self.folder.strip_prefix(it).ok()).unwrap_or(&self.folder);
+        let status = if last.code() == 0 { String::new() } else { format!(" [{}]", last.code()) };
+        format!("{} {}{status} $ ", self.tier, escaped(folder.as_str()))
+    }
+
+    fn take(&mut self, line: &str, input: &Input, last: Exit) -> Result<Exit> {
+        let words: Vec<_> = line.split_whitespace().collect();
+        match words[..] {
+            [] => Ok(last),
+            ["exit" | "/exit" | "/quit"] => Ok(self.end(last)),
+            ["exit", code] if let Ok(code) = code.parse::<u8>() => Ok(self.end(Exit::Code(code))),
+            [first, ..] if slash::is_command(first) => self.slash(&words).map(|()| Exit::Code(0)),
+            _ => self.run(line, input),
+        }
+    }
+
+    fn end(&mut self, exit: Exit) -> Exit {
+        self.is_over = true;
+        exit
+    }
+
+    /// The rules as they are now.
+    fn engine(&mut self) -> Result<Engine> {
+        let engine = Engine::new(self.project.clone(), self.options.clone())?;
+        self.take_note_of(&engine);
+        Ok(engine)
+    }
+
+    fn take_note_of(&mut self, engine: &Engine) {
+        let warnings: Vec<_> = engine.warnings().collect();
+        warnings.iter().filter(|it| !self.warned.contains(it)).for_each(|it| print::note(it));
+        (self.tier, self.warned) = (engine.tier(), warnings);
+    }
+
+    fn run(&mut self, line: &str, input: &Input) -> Result<Exit> {
+        let engine = self.engine()?;
+        let Some(folder) = engine.folder_to_start_in(&self.folder) else {
+            let lost = std::mem::replace(&mut self.folder, self.project.root().into());
+            // The line was meant for that folder: `rm -r *` must not run in another.
+            anyhow::bail!("{lost} is gone, so nothing was run; the folder is now {}", self.folder);
+        };
+        let keys = Keys { signals: Signals::catch(&PASSED_ON)?, told_to_end: false.into() };
+        keys.drain();
+        let finished =
+            engine.approve(line, &folder, &mut Terminal).map_err(Into::into).and_then(|approved| {
+                let mut finished =
+                    run::supervise(approved.tracing_folder(), input.for_commands()?, &keys)?;
+                // Started while they are caught, the thread takes no signal.
+                if let Some(leftovers) = finished.leftovers.take() {
+                    std::thread::Builder::new().spawn(|| leftovers.serve())?;
+                }
+                anyhow::Ok(finished)
+            });
+        keys.drain();
+        self.is_over |= keys.told_to_end.get();
+        let finished = finished?;
+        self.folder = finished.folder.unwrap_or(folder);
+        Ok(finished.exit)
+    }
+}
+
+/// The shell's signals while a line runs. They are the line's, and only a hang-up or a request to
+/// terminate ends the shell too.
+struct Keys {
+    signals: Signals,
+    told_to_end: Cell<bool>,
+}
+
+impl Keys {
+    /// Takes those that no line was there to get.
+    fn drain(&self) {
+        let waits = || wait_for_any(&[((), self.as_fd(), PollFlags::IN)], Some(Duration::ZERO));
+        while waits().is_ok_and(|ready| !ready.is_empty()) && self.signal().is_some() {}
+    }
+}
+
+impl Caller for Keys {
+    fn signal(&self) -> Option<Signal> {
+        let signal = self.signals.signal()?;
+        self.told_to_end.update(|told| told || [Signal::HUP, Signal::TERM].contains(&signal));
+        Some(signal)
+    }
+
+    fn suspend(&self) {
+        self.signals.suspend();
+    }
+}
+
+impl AsFd for Keys {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.signals.as_fd()
+    }
+}
