@@ -1,7 +1,7 @@
 //! Where the shell's lines come from: a person at a line editor, or a pipe.
 
 use std::fs::File;
-use std::io::{self, BufRead, IsTerminal, Read};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 
 use anyhow::{Context, Result};
@@ -10,6 +10,7 @@ use pari_bash::{MAX_LENGTH, is_unfinished};
 use pari_engine::Project;
 use pari_sys::Signals;
 use rustix::process::Signal;
+use rustix::termios::tcgetwinsize;
 use rustyline::error::ReadlineError;
 use rustyline::{Behavior, Config, DefaultEditor};
 
@@ -63,6 +64,9 @@ impl Input {
 
     /// The next line, with as many rows as it takes to finish it.
     pub fn next(&mut self, prompt: &str) -> Result<Option<String>> {
+        if self.is_typed() {
+            leave_unfinished_row();
+        }
         let mut line = None::<String>;
         while line.as_ref().is_none_or(|line| !is_slash(line) && is_unfinished(line)) {
             line = match (self.row(if line.is_none() { prompt } else { "> " })?, line) {
@@ -86,6 +90,14 @@ impl Input {
             Err(ReadlineError::Eof) => Ok(Row::End),
             Err(error) => Err(error).context("cannot read from the terminal"),
         }
+    }
+}
+
+/// The prompt overwrites its row, and output need not end with a newline. A row's worth of blanks
+/// reaches the next row only if this one has something in it.
+fn leave_unfinished_row() {
+    if let Ok(size) = tcgetwinsize(io::stderr()) {
+        let _ = io::stderr().write_all((" ".repeat(size.ws_col.into()) + "\r").as_bytes());
     }
 }
 

@@ -16,10 +16,21 @@ fn await_prompt(screen: &Screen, shown: usize) {
     eventually("the next prompt", || prompts(screen) > shown);
 }
 
+/// The screen's text, with a line break where the shell's blanks led to the next row. The
+/// terminal's echo of Ctrl-C can come after the line has ended, so it is left out.
+fn text_of(screen: &Screen) -> String {
+    let broken = |row: &str| match row.split_once(&" ".repeat(40)) {
+        Some(("^C", prompt)) => format!("{}\n", prompt.trim_start()),
+        Some((output, prompt)) => format!("{output}\n{}\n", prompt.trim_start()),
+        None => format!("{row}\n"),
+    };
+    screen.text().lines().map(broken).collect()
+}
+
 fn prompts(screen: &Screen) -> usize {
     let is_prompt =
         |row: &&str| ["guarded ", "workspace ", "full "].iter().any(|it| row.starts_with(it));
-    screen.text().lines().filter(is_prompt).filter(|row| row.contains(" $")).count()
+    text_of(screen).lines().filter(is_prompt).filter(|row| row.contains(" $")).count()
 }
 
 fn start(w: &World) -> Screen {
@@ -39,7 +50,7 @@ fn enter(screen: &mut Screen, lines: &[&str]) {
 
 #[track_caller]
 fn assert_screen(name: &str, w: &World, screen: &Screen) {
-    let rows = screen.text().replace(w.root.as_str(), "");
+    let rows = text_of(screen).replace(w.root.as_str(), "");
     let is_key = |word: &str| word.starts_with("/home/.pari/trust/");
     let row = |row: &str| {
         let words = row.trim_end().split(' ').map(|word| if is_key(word) { "FILE)" } else { word });
@@ -50,14 +61,17 @@ fn assert_screen(name: &str, w: &World, screen: &Screen) {
         snapshot_path => "../../../../fixtures/shell",
         prepend_module_to_snapshot => false,
         omit_expression => true,
-    }, { insta::assert_snapshot!(name, text) });
+    }, { insta::assert_snapshot!(name, text.trim_end()) });
 }
 
 #[test]
 fn a_person_can_edit_recall_continue_and_interrupt_lines() {
     let w = World::new(User::Ordinary);
     let mut screen = start(&w);
-    enter(&mut screen, &["mkdir sub && cd sub", "cho edited\x01e", "\x1b[A again", "false"]);
+    enter(
+        &mut screen,
+        &["mkdir sub && cd sub", "cho edited\x01e", "\x1b[A again", "printf unended; false"],
+    );
     screen.types("for n in 1 2\r").shows("\n> ");
     enter(&mut screen, &["do echo $n; done"]);
 
@@ -72,7 +86,7 @@ fn a_person_can_edit_recall_continue_and_interrupt_lines() {
     screen.types("\x04").exits(0);
     assert_eq!(w.processes(), [""; 0]);
 
-    start(&w).types("\x1b[A").shows("$ git tag a").types("\x15exit 7\r").exits(7);
+    start(&w).types("\x1b[A").shows("$ git tag a").types("\x15true\rexit 7\r").exits(7);
 }
 
 #[test]
@@ -164,7 +178,12 @@ fn learning_the_last_folder_changes_nothing_about_a_line() {
 fn a_shell_is_one_session_that_ends_with_it() {
     as_each_user(|w| {
         let port = free_port();
-        let mut shell = w.command(&["pari", "shell"]).stdin(Stdio::piped()).spawn().unwrap();
+        let mut shell = w
+            .command(&["pari", "shell"])
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let fetch = format!("curl -sf localhost:{port}/README");
         let script = format!(
             "python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1 &\nuntil {fetch} -o got; do sleep 0.1; done\n"

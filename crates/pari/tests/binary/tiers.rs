@@ -50,7 +50,11 @@ fn under_full_processes_end_with_their_run_or_their_session() {
         assert_eq!(w.processes(), [""; 0]);
 
         let held = format!("{line}; trap '' TERM; sleep 60");
-        let mut pari = w.command(&["pari", "run", "--profile", "full", &held]).spawn().unwrap();
+        let mut pari = w
+            .command(&["pari", "run", "--profile", "full", &held])
+            .stderr(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
         eventually("the line starts", || sleeps() == 3);
         pari.kill().unwrap();
         pari.wait().unwrap();
