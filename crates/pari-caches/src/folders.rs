@@ -108,7 +108,7 @@ impl Caches<'_> {
     }
 }
 
-fn host_folder(tool: &Tool, home: &Path, variables: &Variables) -> PathBuf {
+pub(crate) fn host_folder(tool: &Tool, home: &Path, variables: &Variables) -> PathBuf {
     let moved =
         BASES.iter().filter_map(|(base, name)| Some((*name, tool.usual.strip_prefix(base)?)));
     let mut ways = tool.variables.iter().map(|name| (*name, "")).chain(tool.within).chain(moved);

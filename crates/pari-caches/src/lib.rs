@@ -3,6 +3,7 @@
 //! Variables lead each tool to a folder of the project's own. Links there lead to the host's
 //! downloads, which a sandbox can read and never change. No tool of the host's looks in it.
 
+mod copies;
 mod folders;
 mod pattern;
 mod seed;
@@ -16,11 +17,15 @@ use camino::Utf8Path;
 use pari_git::Variables;
 use pari_paths::{Access, Paths, Regions};
 
+pub use crate::copies::private_copy;
 pub use crate::settings::add_options;
 use crate::tools::{Due, PREFIX, TOOLS};
 
 /// Where a sandbox has the private folders.
 pub const CACHE: &str = "/run/pari/cache";
+
+/// Its name among the project's caches on the host.
+const SHARED: &str = "shared";
 
 /// What a sandbox runs, which decides how far it may rely on what others have left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +76,7 @@ impl Caches<'_> {
 
     /// The host's path of [`CACHE`].
     fn shared(&self) -> PathBuf {
-        self.folder.join("shared").into()
+        self.folder.join(SHARED).into()
     }
 
     /// A private folder, as the sandbox sees it.

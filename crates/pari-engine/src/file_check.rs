@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
+use pari_caches::{CACHE, private_copy};
 use pari_files::Spot;
 use pari_grant::{Place, Tier};
 use pari_paths::{Sight, TMP, lossy};
@@ -19,7 +20,7 @@ pub struct FileCheck {
     pub verdict: Verdict,
     /// Why, and for a refusal the way forward.
     pub message: String,
-    /// Where the path leads. Its `host` differs from its `real` in the private `/tmp`.
+    /// Where the path leads. Its `host` differs from its `real` in the private `/tmp` and caches.
     pub spot: Spot,
     /// All that was decided. It has one part.
     pub decision: Decision,
@@ -58,7 +59,8 @@ impl Engine {
     pub(crate) fn judge_file(&self, sight: &Sight<'_>, access: Access, path: &Path) -> FileCheck {
         let written = self.absolute(path);
         let (real, place) = sight.locate(&written);
-        let is_virtual = place.is_none();
+        let is_cache = real.starts_with(CACHE);
+        let is_virtual = place.is_none() && !is_cache;
         let place = match place.unwrap_or(Place::Outside) {
             // Without a sandbox, the `/tmp` that commands see is the host's.
             Place::Outside if self.tier() == Tier::Full && self.is_in_tmp(&real) => Place::Scratch,
@@ -72,6 +74,7 @@ impl Engine {
         };
         let is_in_reach = || {
             self.tier() == Tier::Full
+                || is_cache
                 || sight.is_granted(&real)
                 || self.paths.is_source(&real, &self.project.surroundings.variables)
                 || self.skill_folders().iter().any(|(_, folder)| real.starts_with(folder))
@@ -99,8 +102,13 @@ impl Engine {
     }
 
     pub(crate) fn spot(&self, real: PathBuf) -> Spot {
-        let name = real.strip_prefix(self.project.root()).unwrap_or(&real).into();
-        Spot { host: self.paths.on_host(&real), name, real }
+        let project = &self.project;
+        let inner = real.strip_prefix(project.root()).ok();
+        let (caches, variables) = (project.own.join("cache"), &project.surroundings.variables);
+        let copy = || private_copy(&self.paths, &caches, variables, &real);
+        let host =
+            inner.is_none().then(copy).flatten().unwrap_or_else(|| self.paths.on_host(&real));
+        Spot { host, name: inner.unwrap_or(&real).into(), real }
     }
 
     /// The settings files that a sandbox shows only without their credentials.
@@ -116,7 +124,10 @@ impl Engine {
         found.files.into_iter().map(|file| file.path.into()).collect()
     }
 
+    /// What lies around a project or a home that is in `/tmp` is not scratch space.
     fn is_in_tmp(&self, real: &Path) -> bool {
-        real.starts_with(TMP) && !real.starts_with(&self.project.roots.home)
+        let roots = &self.project.roots;
+        let is_near = |root: &Utf8Path| real.iter().take(3).eq(root.as_std_path().iter().take(3));
+        real.starts_with(TMP) && !is_near(&roots.home) && !is_near(&roots.project)
     }
 }

@@ -32,7 +32,7 @@ pub const MOST_BYTES: u64 = 64 << 20;
 pub struct Spot {
     /// As commands know it.
     pub real: PathBuf,
-    /// Where the host has it, which differs in the private `/tmp`.
+    /// Where the host has it, which differs in the private `/tmp` and caches.
     pub host: PathBuf,
     /// As results and messages name it. It is empty for the project itself.
     pub name: PathBuf,

@@ -98,16 +98,21 @@ fn by_the_binary(w: &World, line: &str, tier: Tier, approval: Approval, flag: Op
     w.pari(&words).code
 }
 
-#[test]
-fn the_engine_and_the_binary_agree_with_the_model() {
-    let w = World::new(User::Ordinary);
+/// The world's project, for the engine as a library.
+pub fn project_of(w: &World) -> Arc<Project> {
     let surroundings = Surroundings {
         variables: w.variables.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         folder: w.project.clone(),
         umask: 0o022,
         binary: env!("CARGO_BIN_EXE_pari").into(),
     };
-    let project = Arc::new(Project::find(surroundings, None, None).unwrap());
+    Arc::new(Project::find(surroundings, None, None).unwrap())
+}
+
+#[test]
+fn the_engine_and_the_binary_agree_with_the_model() {
+    let w = World::new(User::Ordinary);
+    let project = project_of(&w);
     let modes = TIERS.map(|tier| APPROVALS.map(|approval| (tier, approval)));
     let mut turns = (0..SAMPLE).cycle();
     for (trust, kind) in TRUSTS.map(|trust| KINDS.map(|kind| (trust, kind))).concat() {

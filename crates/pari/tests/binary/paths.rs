@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use pari_engine::{Access, Engine, Options, Verdict};
+
 use crate::world::{SECRET, User, World, as_each_user};
 
 /// What becomes of a read and of a write.
@@ -187,6 +189,34 @@ fn read_only_roots_can_be_read_and_not_written() {
 }
 
 #[test]
+fn sources_that_only_the_private_caches_have_can_be_read() {
+    let w = World::new(User::Ordinary);
+    w.write("~/.cargo/registry/src/index/old/lib.rs", "the host's");
+    w.sh("K=~/.pgpass pari run 'for folder in ~/.cargo/registry/src/index/new $GOMODCACHE/new; do
+             mkdir -p $folder; echo plain > $folder/file; ln -s $K $folder/link
+         done; echo $GOMODCACHE > modules'")
+        .ok();
+    for folder in ["~/.cargo/registry/src/index/new", "$(cat modules)/new"] {
+        w.sh(&format!("pari file read {folder}/file")).prints("plain");
+        w.sh(&format!("pari file search . {folder}")).says("new/file:1:plain").keeps_the_secret();
+        w.sh(&format!("pari file read {folder}/link")).exits(125).says("link").keeps_the_secret();
+        w.sh(&format!("pari file write {folder}/file")).refused();
+    }
+}
+
+#[test]
+fn a_project_in_tmp_is_told_from_the_tmp_around_it() {
+    let w = World::under("/tmp".into(), User::Ordinary);
+    w.sh("echo host > ../beside; pari file read $PWD/README").prints("hello");
+    w.pari(&["file", "read", "../beside"]).exits(125).says("No such file");
+    w.sh("echo private | pari file write ../beside >/dev/null; pari run 'cat ../beside'")
+        .prints("private");
+    w.pari(&["file", "write", "../beside", "--profile", "full"]).refused();
+    w.pari(&["file", "read", "~/.pgpass"]).refused().says("deny set");
+    assert_eq!(w.read("../beside"), "host\n");
+}
+
+#[test]
 fn a_dotenv_file_is_hidden_at_any_depth_unless_it_is_tracked_or_the_sessions_own() {
     let w = World::new(User::Ordinary);
     for folder in [".", "a/b/c/d"] {
@@ -229,4 +259,24 @@ fn pari_home_and_the_session_folder_take_the_deny_set_with_them() {
     w.pari(&["file", "search", ".", "--session-dir", "logs"]).prints("README:1:hello");
     w.pari(&["run", "grep -r made-up .", "--session-dir", "logs"]).keeps_the_secret();
     w.run("grep -r made-up logs").says(SECRET);
+}
+
+#[test]
+fn a_path_can_be_judged_for_another_tool() {
+    let w = World::new(User::Root);
+    for file in ["a/b/c/.env", "ignored/.env", "src/.env.example"] {
+        w.write(file, SECRET);
+    }
+    w.write(".gitignore", "ignored");
+    let engine = Engine::new(crate::model::project_of(&w), Options::default()).unwrap();
+    let check = |access, path: &str| engine.check_file(access, path.as_ref()).unwrap();
+    assert_eq!(check(Access::Write, ".mcp.json").verdict, Verdict::Ask);
+    assert!(check(Access::Read, "a/b/c/.env").message.contains("allow read a/b/c/.env"));
+    w.run("echo plain > /tmp/file").ok();
+    assert_eq!(std::fs::read(check(Access::Read, "/tmp/file").spot.host).unwrap(), b"plain\n");
+
+    let below = |folder: &str, ignored| engine.hidden_below(folder.as_ref(), ignored).unwrap();
+    assert_eq!(below(".", false), [w.path("a/b/c/.env")]);
+    assert_eq!(below(".", true), [w.path("a/b/c/.env"), w.path("ignored/.env")]);
+    assert!(below("src", true).is_empty());
 }
