@@ -20,7 +20,7 @@ pub use git_variables::{excludes, git_variables};
 pub use scope::Scope;
 pub use secret::{is_secret, mask};
 pub use signing::{Signing, SigningFormat};
-pub use ssh::{SshFiles, ssh_command};
+pub use ssh::{SshFiles, ssh_command, ssh_home};
 pub use stand_in::{StandIn, StandIns, stand_ins};
 pub use token::{NoToken, Token, github_token};
 

@@ -55,6 +55,17 @@ fn is_plain(words: &[String]) -> bool {
     words.split_first().is_some_and(|(ssh, rest)| ssh == "ssh" && rest.chunks(2).all(is_plain_pair))
 }
 
+/// The home in which ssh looks for its folder: the account's, whatever `$HOME` says.
+pub fn ssh_home(home: &Utf8Path) -> Utf8PathBuf {
+    let (accounts, own) = (read_file("/etc/passwd".into()), rustix::process::getuid().as_raw());
+    let accounts = accounts.unwrap_or_default();
+    let listed = String::from_utf8_lossy(&accounts).lines().find_map(|account| {
+        let mut fields = account.split(':');
+        (fields.nth(2)?.parse() == Ok(own)).then(|| fields.nth(2).map(Utf8PathBuf::from))?
+    });
+    listed.filter(|listed| listed.is_absolute()).unwrap_or_else(|| home.to_owned())
+}
+
 /// What ssh's settings lead to.
 #[derive(Default)]
 pub struct SshFiles {
@@ -63,11 +74,12 @@ pub struct SshFiles {
 }
 
 impl SshFiles {
-    /// The private keys outside `~/.ssh` that the user's ssh or git is set to use.
+    /// The private keys outside `~/.ssh` that the user's ssh or git is set to use, and ssh's own
+    /// folder if that is another.
     pub fn stray_keys(config: &Config, variables: &Variables) -> Vec<Utf8PathBuf> {
         let (home, mut found) = (config.home(), Self::default());
         let folder = home.join(".ssh");
-        found.read(&folder.join("config"), &folder, home);
+        let own_folder = found.read_users(home);
 
         let command = ssh_command(config, variables).filter(|command| command.contains(" -i"));
         let words = command.map(|command| words_of(&command, home)).unwrap_or_default();
@@ -79,6 +91,7 @@ impl SshFiles {
             .map(|key| key.as_str().strip_suffix(".pub").map_or(key.clone(), Into::into))
             .filter_map(|key| key.canonicalize_utf8().ok())
             .filter(|key| is_private_key(key))
+            .chain((own_folder != folder).then(|| own_folder.canonicalize_utf8().ok()).flatten())
             .collect()
     }
 
@@ -89,11 +102,21 @@ impl SshFiles {
         if rustix::process::geteuid().is_root() {
             return Vec::new();
         }
-        found.read(&home.join(".ssh/config"), &home.join(".ssh"), home);
+        found.read_users(home);
         found.read(&system.join("ssh_config"), system, home);
+        // ssh checks the owner of all but this one.
+        found.settings.retain(|file| *file != system.join("ssh_config"));
         let is_roots = |file: &&Utf8PathBuf| file.metadata().is_ok_and(|status| status.uid() == 0);
         let files = found.settings.iter().filter(is_roots).filter_map(|file| real_file(file));
         files.map(|(path, content)| StandIn { path, content }).collect()
+    }
+
+    /// Reads the user's settings, and returns their folder.
+    fn read_users(&mut self, home: &Utf8Path) -> Utf8PathBuf {
+        let home = ssh_home(home);
+        let folder = home.join(".ssh");
+        self.read(&folder.join("config"), &folder, &home);
+        folder
     }
 
     fn read(&mut self, file: &Utf8Path, folder: &Utf8Path, home: &Utf8Path) {

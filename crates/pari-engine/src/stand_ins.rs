@@ -73,7 +73,11 @@ impl Shared {
         if !writes && project.roots.git.iter().any(|git| git.join("lfs").exists()) {
             git.set("lfs.storage", LFS_SCRATCH);
         }
-        if !writes {
+        if writes {
+            // A process that is left behind ends with the sandbox, and would leave its lock.
+            git.set("maintenance.autoDetach", "false");
+            git.set("gc.autoDetach", "false");
+        } else {
             // A test suite's commits in /tmp have no key to be signed with.
             let on = SIGNING_KEYS.iter().filter(|key| config.get_bool(key) == Some(true));
             on.for_each(|key| git.set(key, "false"));

@@ -58,7 +58,7 @@ impl Config {
         urls.flat_map(|url| self.urls_of(&relative_to(base, url.text()), false)).collect()
     }
 
-    /// The last setting `http.NAME` or `http.URL.NAME` that holds for all of `site`.
+    /// The setting `http.SITE.NAME`, else `http.NAME`.
     pub fn http(&self, site: &str, name: &str) -> Option<&str> {
         let of_site = [format!("http.{site}/.{name}"), format!("http.{site}.{name}")];
         of_site.iter().chain([&format!("http.{name}")]).find_map(|key| self.get(key))
@@ -123,6 +123,26 @@ fn relative_to(base: &str, url: &str) -> String {
                 rest = after;
             }
             _ => return joined + rest,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::relative_to;
+
+    #[test]
+    fn a_submodules_url_starts_at_its_superprojects() {
+        for (base, url, whole) in [
+            ("https://example.com/a/b.git/", "../c.git", "https://example.com/a/c.git"),
+            ("https://example.com/a/b", "./../../c/d", "https://example.com/c/d"),
+            ("example.com:b.git", "../c.git", "example.com:c.git"),
+            ("example.com:b", "../../c", "example.com:../c"),
+            ("/srv/a", "./b", "/srv/a/b"),
+            ("", "../b", "/../b"),
+            ("/srv/a", "example.com:b", "example.com:b"),
+        ] {
+            assert_eq!(relative_to(base, url), whole);
         }
     }
 }

@@ -4,11 +4,12 @@
 //! what a hook can do through them is what the approved command does anyway.
 
 use std::ffi::OsString;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pari_git::variable;
-use pari_grant::Grant;
+use pari_grant::{Grant, PathPattern};
 use pari_inside::gate::{Answer, Subject};
 
 use super::Scene;
@@ -41,13 +42,11 @@ pub(super) fn offer(scene: &Scene<'_>, order: &mut Order<'_>) -> Option<Service>
 
 impl Shared {
     /// A sandbox with the user's SSH keys and agent.
-    pub(super) fn with_ssh_keys(
-        &self,
-        access: fn(pari_grant::PathPattern) -> Grant,
-    ) -> Order<'static> {
+    pub(super) fn with_ssh_keys(&self, access: fn(PathPattern) -> Grant) -> Order<'static> {
         let project = &self.engine.project;
         let mut order = Order::default();
-        order.grants.insert(access(project.roots.home.join(".ssh").into()));
+        let homes = [project.roots.home.clone(), pari_credentials::ssh_home(&project.roots.home)];
+        order.grants.extend(homes.map(|home| access(home.join(".ssh").into())));
         if let Some(agent) = variable(&project.surroundings.variables, "SSH_AUTH_SOCK") {
             let inside = order.lend_socket("ssh", agent.as_ref());
             inside.into_iter().for_each(|inside| order.export("SSH_AUTH_SOCK", inside));
@@ -99,7 +98,6 @@ impl Order<'_> {
     /// Shows a socket of the host's, if it is there, and says where. It gets a place of its own
     /// because agents like `/tmp`, which commands share.
     pub(super) fn lend_socket(&mut self, name: &str, socket: &Path) -> Option<PathBuf> {
-        use std::os::unix::fs::FileTypeExt;
         let real = socket.canonicalize().ok()?;
         real.metadata().ok().filter(|status| status.file_type().is_socket())?;
         let inside = Path::new(AGENTS).join(name);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pari_git::{RemoteUrl, expand_path, variable};
 use pari_grant::{Grant, HostPattern};
 use pari_inside::gate::Answer;
+use pari_policy::Remote;
 
 use super::Scene;
 use crate::line::Shared;
@@ -46,8 +47,11 @@ impl Ssh {
         order.export("GIT_SSH_COMMAND", scene.shared.gate("ssh"));
         order.export("GIT_SSH_VARIANT", "ssh");
         let variables = &scene.shared.engine.project.surroundings.variables;
+        // ssh does not go through the proxy, so only the verdict can hold it to `deny net`.
+        let judged = scene.judged.git.as_ref().map_or(&[][..], |target| &target.remotes);
+        let is_judged = |remote: &&RemoteUrl| matches!(remote, RemoteUrl::Ssh { host, .. } if judged.contains(&Remote::Ssh(host.clone())));
         Some(Self {
-            remotes: scene.remotes.clone(),
+            remotes: scene.remotes.iter().filter(is_judged).cloned().collect(),
             pushes: scene.pushes(),
             any_path: scene.clones_recursively(),
             command: pari_credentials::ssh_command(&scene.config, variables),

@@ -43,3 +43,16 @@ fn checkout_and_clone_get_their_git_write_and_run_no_hook() {
     f.approved("gh repo clone acme/app ../copy").just_runs();
     assert!(f.exists("../copy/README"));
 }
+
+#[test]
+fn gh_runs_no_program_that_a_scratch_repository_names() {
+    let f = Forge::new(User::Ordinary);
+    let make = "git clone -q . /tmp/x && cd /tmp/x && git switch -qc topic && touch -d 2001-01-01 README
+        git remote set-url origin https://github.com/acme/app.git; echo '* filter=x' > .gitattributes
+        printf '[core]\nfsmonitor = touch ran\n[filter \"x\"]\nclean = tee ran\n' >> .git/config";
+    f.approved(make).just_runs();
+    f.approved("cd /tmp/x; gh pr create --title t --body b; ls")
+        .says("uncommitted")
+        .never_says("ran\n");
+    f.run("cd /tmp/x; git status -s; ls").says("ran\n");
+}

@@ -1,5 +1,7 @@
 //! What a git write plants for the host to run is set aside.
 
+use std::process::Stdio;
+
 use crate::world::{User, World, as_each_user, eventually};
 
 const PLANT: &str =
@@ -30,8 +32,11 @@ fn a_hook_runs_but_what_it_plants_is_set_aside() {
 fn what_was_planted_before_pari_was_killed_is_set_aside_at_the_next_start() {
     as_each_user(|w| {
         with_hook(w, &format!("{PLANT}; touch planted; sleep 600"));
-        let mut pari =
-            w.command(&["pari", "run", "--yes", "git commit --allow-empty -m x"]).spawn().unwrap();
+        let mut pari = w
+            .command(&["pari", "run", "--yes", "git commit --allow-empty -m x"])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         eventually("the hook has planted", || w.exists("planted"));
         pari.kill().unwrap();
         pari.wait().unwrap();

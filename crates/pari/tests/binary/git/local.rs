@@ -130,3 +130,37 @@ fn a_checkout_updates_tracked_settings() {
         w.sh("git status -s").prints("");
     }
 }
+
+#[test]
+fn housekeeping_that_a_commit_starts_is_finished_before_the_sandbox_ends() {
+    let w = World::new(User::Ordinary);
+    w.sh("for n in 1 2; do git commit -q --allow-empty -m $n; git repack -q; done; git config gc.autoPackLimit 1").ok();
+    w.approved("git commit -q --allow-empty -m 3").just_runs();
+    w.sh("find .git -name '*.lock' -o -name gc.pid; ls .git/objects/pack/*.pack | wc -l")
+        .prints("1");
+}
+
+#[test]
+fn submodules_and_work_trees_are_managed_from_a_subfolder() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir sub; git clone -q . ../lib; git config --global protocol.file.allow always").ok();
+    w.sh("cd sub; pari run --yes 'git submodule add -q $HOME/../lib lib && git commit -qm lib'")
+        .just_runs();
+    w.sh("cd sub; pari run --yes 'git submodule -q deinit lib && git submodule -q update --init'")
+        .just_runs();
+    w.sh("cd sub; pari run --yes 'git worktree add -q ../../x'").just_runs();
+    assert!(w.exists("sub/lib/README") && w.exists("../x/README"));
+    w.sh("git status -s").prints("");
+}
+
+#[test]
+fn a_commit_opens_the_users_editor_on_the_terminal() {
+    let mut w = World::new(User::Ordinary);
+    w.script("../bin/edit", r#"echo message?; read -r text; echo "$text" > "$1""#);
+    w.set("EDITOR", "edit");
+    w.on_terminal("pari run --yes 'git commit --allow-empty'")
+        .shows("message?")
+        .types("typed\r")
+        .exits(0);
+    w.sh("git log -1 --format=%s").prints("typed");
+}

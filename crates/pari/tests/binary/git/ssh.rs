@@ -103,3 +103,29 @@ fn lfs_logs_in_over_ssh() {
     f.approved("git clone -q \"$(git remote get-url origin)\" ../copy").just_runs();
     assert_eq!(f.read("../copy/a.bin"), "large\n");
 }
+
+#[test]
+fn the_accounts_keys_are_used_and_hidden_when_home_is_elsewhere() {
+    let mut f = Forge::new(User::Ordinary);
+    use_ssh(&f, "~/.ssh/id_ed25519", "");
+    let (key, elsewhere) = (f.path("~/.ssh/id_ed25519"), f.root.join("elsewhere"));
+    f.sh(&format!("mkdir {elsewhere}")).ok();
+    f.set("HOME", elsewhere);
+    f.script(".git/hooks/pre-push", &format!("cat {key}; true"));
+    f.approved("git push origin main").just_runs().never_says("PRIVATE KEY");
+    assert!(f.exists("~/.ssh/known_hosts"));
+}
+
+#[test]
+fn a_fetch_reaches_no_submodule_on_a_denied_host() {
+    let f = Forge::new(User::Ordinary);
+    use_ssh(&f, "~/.ssh/id_ed25519", "");
+    let url = "$(git remote get-url origin | sed s/git.test/localhost/)";
+    f.sh(&format!("git config submodule.lib.url {url}; git ls-remote {url}")).ok();
+    f.script(
+        ".git/hooks/reference-transaction",
+        &format!("git ls-remote {url} && echo reached; true"),
+    );
+    f.rule("deny net localhost");
+    f.approved("git fetch").ok().says("lent only").never_says("reached");
+}

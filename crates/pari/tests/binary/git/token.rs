@@ -174,3 +174,16 @@ fn settings_that_hold_a_credential_cannot_be_replaced_and_the_note_says_so() {
     f.run("git push -u origin main").just_runs();
     f.sh("git config branch.main.remote").prints("origin");
 }
+
+#[test]
+fn a_push_works_in_a_session_in_each_tier_and_with_a_list_of_grants() {
+    let f = Forge::new(User::Ordinary);
+    f.rule("allow bash git push -> net github.com, git-write, github");
+    f.run("git push origin main:listed").just_runs();
+    f.run_in_session("git push origin main:session").just_runs();
+    f.run_in_session("git fetch").refused();
+    f.pari(&["run", "--profile", "workspace", "git push origin main:workspace"]).just_runs();
+    f.served("rev-parse listed session workspace").ok();
+    f.rule("deny net github.com");
+    f.approved("git push origin main").refused();
+}
