@@ -67,7 +67,7 @@ impl Engine {
             place => place,
         };
         let may_hold_credentials = matches!(place, Place::Outside | Place::Git);
-        let secret = match sight.hides_dotenv(&real) {
+        let secret = match sight.hides_dotenv(&written) {
             true => Some(Secret::Dotenv),
             false => (may_hold_credentials && self.files_with_credentials().contains(&real))
                 .then_some(Secret::InSettings),

@@ -92,7 +92,7 @@ impl Engine {
         self.admit(&command, &decision, answer)?;
         let mut entry = self.entry(&command, &decision, answer);
 
-        let is_own = access == Access::Write && !sight.is_users_dotenv(&spot.real);
+        let is_own = access == Access::Write && !sight.is_users_dotenv(&self.absolute(path));
         let done = work(&spot, &sight);
         if is_own && done.is_ok() {
             sight.credit(&spot.real, &self.project.own);

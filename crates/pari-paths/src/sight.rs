@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
 use crate::follow::{VIRTUAL, is_virtual};
-use crate::{Error, Paths, Survey, TMP, dotenv, is_dotenv, lossy};
+use crate::{Error, Paths, Survey, TMP, Trail, dotenv, is_dotenv, lossy};
 
 /// One project's paths under the rules that hold for every command.
 pub struct Sight<'a> {
@@ -78,22 +78,31 @@ impl Sight<'_> {
         })
     }
 
-    /// Whether this is a `.env` file of the user's, at any depth, whether or not a rule shows it.
-    pub fn is_users_dotenv(&self, real: &Path) -> bool {
-        let known = &self.survey.dotenv;
-        match known.iter().find(|file| file.path == real.as_os_str()) {
-            Some(file) => file.is_hidden(),
-            None => {
-                real.file_name().is_some_and(is_dotenv)
-                    && dotenv::judge_one(self.paths, real.into(), known)
-                        .is_some_and(|file| file.is_hidden())
-            }
-        }
+    /// Whether `path` leads to a `.env` file of the user's, at any depth, shown by a rule or not.
+    pub fn is_users_dotenv(&self, path: &Path) -> bool {
+        self.users_dotenv(path).is_some()
     }
 
-    /// Whether it is one that no rule shows.
-    pub fn hides_dotenv(&self, real: &Path) -> bool {
-        self.is_users_dotenv(real) && !self.granted().any(|it| self.paths.shows_dotenv(it, real))
+    /// Whether it leads to one that no rule shows.
+    pub fn hides_dotenv(&self, path: &Path) -> bool {
+        self.users_dotenv(path)
+            .is_some_and(|real| !self.granted().any(|it| self.paths.shows_dotenv(it, &real)))
+    }
+
+    /// A file is one by its own name, or by that of a link to it.
+    fn users_dotenv(&self, path: &Path) -> Option<PathBuf> {
+        let (Trail { real, links }, known) = (self.paths.follow(path), &self.survey.dotenv);
+        let names_it = |name: &PathBuf| {
+            name.file_name().is_some_and(is_dotenv) && self.paths.follow(name).real == real
+        };
+        let is_users = match known.iter().find(|file| file.path == real.as_os_str()) {
+            Some(file) => file.is_hidden(),
+            None => {
+                links.iter().chain([&real]).any(names_it)
+                    && dotenv::judge_one(self.paths, real.clone(), known)?.is_hidden()
+            }
+        };
+        is_users.then_some(real)
     }
 
     /// Records that a tool wrote this file, which was not the user's. See [`Survey::credit`].

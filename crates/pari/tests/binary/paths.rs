@@ -238,6 +238,12 @@ fn a_dotenv_file_is_hidden_at_any_depth_unless_it_is_tracked_or_the_sessions_own
         tool("pari file read $F/.env.mine; pari file read $F/.env.made").prints("b\nc");
         tool("sleep 0.02; echo host >> .env.mine; pari file read $F/.env.mine").refused();
 
+        tool(&format!(
+            "echo {SECRET} > values; ln -s values .env.link; pari file read $F/.env.link"
+        ))
+        .refused();
+        tool("rm values .env.link").ok();
+
         // An edit under a rule does not make the user's file the session's.
         tool("pari rules add \"allow read $F/.env\"; pari file edit $F/.env --old made --new made")
             .ok();
