@@ -36,9 +36,9 @@ pub enum Error {
     /// A server's entry cannot be started as it stands.
     #[error("cannot start server {0:?}: {1}")]
     Server(String, String),
-    /// git's ssh or signing program cannot safely be given the keys.
+    /// A git command would hand keys, or the user's own git, to a program that it chose.
     #[error("refused: {0}")]
-    Keys(&'static str),
+    Unsafe(&'static str),
     /// Stored rules, settings or trust are unusable.
     #[error(transparent)]
     Store(#[from] pari_store::Error),
@@ -60,7 +60,7 @@ impl Error {
     /// The status that tells a refusal from a failure of pari's own.
     pub fn exit(&self) -> Exit {
         match self {
-            Self::Refused(_) | Self::Forged(_) | Self::Keys(_) => Exit::REFUSED,
+            Self::Refused(_) | Self::Forged(_) | Self::Unsafe(_) => Exit::REFUSED,
             _ => Exit::FAILED,
         }
     }

@@ -93,6 +93,11 @@ impl GitRun {
         if let Some(target) = &judged.git {
             scene.pin(target, order);
             order.git.sweeps = target.call.errand == Some(Errand::Sweep);
+            if target.call.errand == Some(Errand::UserSettings) && judged.unusual.is_some() {
+                return Err(Error::Unsafe(
+                    "this setting could make your own git run a program; the user can set it outside pari",
+                ));
+            }
             run.outside = Outside::prepare(shared, target, order)?;
             if writes {
                 target.creates.iter().for_each(|top| shared.look_after(top));

@@ -86,7 +86,7 @@ impl Shared {
     /// Refuses a file that steers a program with keys, if a sandbox could have written it.
     pub(super) fn vouch_for(&self, file: &str) -> Result<(), Error> {
         match file.contains('/') && self.engine.paths.is_within_reach(&Path::new("/").join(file)) {
-            true => Err(Error::Keys(
+            true => Err(Error::Unsafe(
                 "the program that gets your keys, or its settings, lie where commands can write; move them out of the project",
             )),
             false => Ok(()),

@@ -67,7 +67,7 @@ impl Ssh {
         let call = Call::read(words).filter(|call| self.covers(call)).ok_or(Error::Forged(
             "your SSH key is lent only for git's own calls to the approved repository",
         ))?;
-        let command = self.command.as_ref().ok_or(Error::Keys(
+        let command = self.command.as_ref().ok_or(Error::Unsafe(
             "this repository's core.sshCommand does more than choose a key, so it does not get yours; \
              move it to your own git settings",
         ))?;

@@ -117,6 +117,7 @@ pub(super) const RARE: Facts = &[
     Sub("whatchanged diff-files diff-index diff-tree diff-pairs range-diff", HISTORY),
     Sub("format-patch", &[Opt("-o= --output-directory=", WRITES), Like(HISTORY)]),
     Sub("hash-object", &[HELP, Opt("-w", GIT_WRITE), Opt("-t= --path=", TEXT), FILES]),
+    Sub("update-index", &[HELP, Like(SWEEPS)]),
     Sub("checkout-index", &[HELP, Opt("-u --index", GIT_WRITE)]),
     Sub("fsck fsck-objects", &[HELP, Opt("--lost-found", GIT_WRITE)]),
     Sub("prune prune-packed", UNLESS_DRY),
@@ -146,7 +147,7 @@ pub(super) const RARE: Facts = &[
     Sub("mergetool", &[Like(WRITER), Opt("-t= --tool=", PROGRAM), Opt("--tool-help", INERT)]),
     Sub("filter-branch filter-repo merge-index for-each-repo", &[Like(WRITER), Like(PROGRAM)]),
     Sub(
-        "gc repack pack-refs read-tree write-tree update-index update-ref update-server-info mktag \
+        "gc repack pack-refs read-tree write-tree update-ref update-server-info mktag \
          mktree unpack-objects fast-import replay quiltimport receive-pack merge-octopus \
          merge-one-file merge-ours merge-recursive merge-recursive-ours merge-recursive-theirs \
          merge-resolve merge-subtree citool gui",

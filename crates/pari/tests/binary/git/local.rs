@@ -50,7 +50,7 @@ fn a_work_tree_outside_the_project_is_asked_for_used_and_removed() {
 }
 
 #[test]
-fn a_work_tree_inside_the_project_comes_and_goes() {
+fn a_work_tree_in_the_project_or_in_tmp_comes_and_goes() {
     let w = World::new(User::Ordinary);
     w.approved(
         "git worktree add -q trees/x && cd trees/x && touch a && git add a && git commit -qm a",
@@ -59,6 +59,10 @@ fn a_work_tree_inside_the_project_comes_and_goes() {
     w.approved("git worktree move trees/x trees/y").just_runs();
     w.approved("git worktree remove trees/y").just_runs();
     w.sh("git log -1 --format=%s x; ls trees").prints("a");
+    w.approved("git worktree add -q /tmp/y && cd /tmp/y && git commit -q --allow-empty -m b")
+        .just_runs();
+    w.approved("git worktree remove /tmp/y").just_runs();
+    w.sh("git log -1 --format=%s y").prints("b");
 }
 
 #[test]
@@ -96,6 +100,7 @@ fn a_change_to_the_users_settings_is_asked_for_and_saved() {
         .just_runs()
         .prints("Grace");
     assert!(w.read("~/kept").contains("Grace") && w.read("~/kept").contains("ada@"));
+    w.approved("git config --global core.pager id").refused().says("run a program");
     w.sh("rm ~/.gitconfig").ok();
     w.approved("git config --global user.name Joan").just_runs();
     w.run("git config user.name").prints("Joan");
@@ -110,7 +115,7 @@ fn a_hidden_env_file_is_neither_committed_stashed_nor_cleaned() {
             .prints("README\na");
         w.approved("touch b && git stash -qu && git clean -qfd").just_runs();
         w.approved(
-            "git clean -qfdx; git stash -qa; git stash pop -q; git add -f .env; git commit -qm env",
+            "git clean -qfdx; git stash -qa; git stash pop -q; git add -f .env; git update-index --add .env; git commit -qm env",
         );
         assert_eq!(w.read(".env"), SECRET);
         w.sh("git ls-files; git ls-tree --name-only HEAD").never_says(".env");
