@@ -66,6 +66,12 @@ pub const FOR_SLOW_TESTS: &[Tool] = &[
     ),
 ];
 
+/// For a network of their own, and for Claude Code's own sandbox.
+pub const FOR_CLIENTS: &[Tool] = &[
+    tool("PATH=$PATH:/usr/sbin command -v ip", ["iproute2", "iproute", "iproute2"]),
+    tool("command -v socat", ["socat"; 3]),
+];
+
 /// cargo's subcommands, each with the command that installs it.
 const FOR_CARGO: [(&str, &str, &str); 3] = [
     ("fmt", "rustup", "component add rustfmt"),

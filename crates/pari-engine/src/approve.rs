@@ -24,6 +24,11 @@ pub struct Approved {
 }
 
 impl Approved {
+    /// The tier that it will run in.
+    pub fn tier(&self) -> pari_grant::Tier {
+        self.engine.tier()
+    }
+
     /// Asks for [`Finished::folder`](crate::Finished::folder), so that a `cd` can last.
     pub fn tracing_folder(self) -> Self {
         Self { traces_folder: true, ..self }

@@ -10,7 +10,7 @@ use pari_paths::{Sight, TMP, lossy};
 use pari_policy::{Access, Decision, File, Reason, Secret, Verdict};
 
 use crate::line::alone;
-use crate::{Engine, Error, Question};
+use crate::{Asker, Engine, Error, Question};
 
 /// What the rules make of a path.
 #[derive(Debug)]
@@ -48,6 +48,20 @@ impl Engine {
             check.message = self.refusal(&check.decision, None).to_string();
         }
         Ok(check)
+    }
+
+    /// Settles a check for a tool that is not pari's: asks if it has to, and logs the decision.
+    pub fn admit_file(
+        &self,
+        check: &FileCheck,
+        call: &str,
+        asker: &mut dyn Asker,
+    ) -> Result<(), Error> {
+        let answer = (check.verdict == Verdict::Ask).then(|| asker.ask(&check.question(call)));
+        self.admit(call, &check.decision, answer)?;
+        // The decision stands, whatever becomes of the log.
+        let _ = self.project.store().log().append(self.entry(call, &check.decision, answer));
+        Ok(())
     }
 
     pub(crate) fn sight(&self) -> Result<Sight<'_>, Error> {

@@ -122,11 +122,9 @@ impl Ticket {
         });
         let answer = if was_shown { Answer::Once } else { Answer::Nobody };
         let answer = (decision.verdict == Verdict::Ask).then_some(answer);
-        if let Err(refusal) = engine.settle(&decision, answer) {
-            let _ = engine.project.store().log().append(engine.entry(&text, &decision, answer));
-            return Err(refusal);
-        }
-        Ok(Approved { engine, text, folder, line, decision, answer, traces_folder: false })
+        engine.admit(&text, &decision, answer)?;
+        let traces_folder = self.bookmark.is_some();
+        Ok(Approved { engine, text, folder, line, decision, answer, traces_folder })
     }
 }
 

@@ -118,6 +118,15 @@ pub fn recover(state_dir: &Utf8Path) -> Vec<SetAside> {
     ledger::recover(state_dir)
 }
 
+/// The settings in a project that could switch pari off, as it stands. Nothing is changed.
+pub fn switches(project: &Utf8Path) -> io::Result<Vec<(Utf8PathBuf, Why)>> {
+    let subject = Subject::settings(project.into());
+    let (nothing, now) = (Snapshot::new(), subject.scan()?);
+    let permit = Permit { allowed: Allowed::GitUpdates, ..Permit::default() };
+    let offences = subject.offences(&nothing, &now, &permit).into_iter();
+    Ok(offences.map(|(path, it)| (path.to_string_lossy().into_owned().into(), it.why)).collect())
+}
+
 /// Checks a repository that a command has just created, as if all of it had been planted.
 pub fn inspect_new(
     git_dir: &Utf8Path,

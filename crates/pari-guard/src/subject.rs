@@ -153,7 +153,7 @@ impl Subject {
         Ok(None)
     }
 
-    fn offences<'a>(
+    pub(crate) fn offences<'a>(
         &self,
         accepted: &'a Snapshot,
         now: &'a Snapshot,

@@ -38,7 +38,7 @@ Examples:
 #[derive(Subcommand)]
 pub enum Command {
     /// Judge a bash line, ask if needed, and run it. Exits 126 on a refusal, 125 on an error.
-    Run(Source),
+    Run(crate::run::Run),
     /// Judge a line and run nothing. Exits 0 for allow, 10 for ask, 11 for deny.
     Check(Check),
     /// Read, write, edit, list and search files. Exits 126 on a refusal, 125 on an error.
@@ -69,6 +69,12 @@ pub enum Command {
     Clean,
     /// Check the machine, and print the fix for what is missing. Exits 1 if pari cannot work.
     Doctor,
+    /// Put pari under a coding agent, or take it out again with --remove.
+    Setup(crate::setup::Setup),
+    /// Answer an agent's hook: an event on stdin, the reply on stdout. Exits 2 on an error.
+    Hook(crate::hook::Hook),
+    /// Offer bash and the file tools to an MCP client, on stdin and stdout.
+    Mcp,
     /// As a part of a line, ask for a grant: pari run 'pari need network -- python x.py'
     Need {
         /// The grants, then `--`, then the command.
@@ -88,7 +94,7 @@ pub struct Source {
     file: Option<Utf8PathBuf>,
     /// A program and its arguments, as plain words.
     #[arg(last = true, value_name = "WORDS")]
-    words: Vec<String>,
+    pub words: Vec<String>,
 }
 
 #[derive(Args)]
@@ -111,6 +117,8 @@ pub enum Rules {
     Add(Edit),
     /// Remove a rule.
     Remove(Edit),
+    /// Carry over Claude Code's or Codex's rules, and list those that cannot be.
+    Import(crate::import::Import),
 }
 
 #[derive(Args)]
@@ -159,7 +167,7 @@ pub struct Shared {
     approval: Option<Approval>,
     /// Answer every question with "once". Denies and the sandbox still hold.
     #[arg(long, global = true, conflicts_with = "approval")]
-    yes: bool,
+    pub yes: bool,
     /// Count the project's own rules, for this run.
     #[arg(long, global = true)]
     trust: bool,
@@ -171,13 +179,13 @@ pub struct Shared {
     allow_shell_command: Vec<String>,
     /// The project's folder, in place of the enclosing one.
     #[arg(long, global = true, value_name = "DIR")]
-    project: Option<Utf8PathBuf>,
+    pub project: Option<Utf8PathBuf>,
     /// Share a sandbox with other calls that give this name. [env: PARI_SESSION]
     #[arg(long, global = true, value_name = "NAME")]
     session: Option<SessionName>,
     /// Keep the log here.
     #[arg(long, global = true, value_name = "DIR")]
-    session_dir: Option<Utf8PathBuf>,
+    pub session_dir: Option<Utf8PathBuf>,
 }
 
 impl Shared {

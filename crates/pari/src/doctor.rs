@@ -12,6 +12,8 @@ pub fn doctor(shared: &Shared) -> Result<Exit> {
     let engine = shared.project().and_then(|project| Ok(Engine::new(project, shared.options()?)?));
     let mut findings = pari_engine::examine(&surroundings, engine.as_ref().ok());
     findings.extend(project(&engine));
+    let here = engine.as_ref().ok().map(|engine| &**engine.project());
+    findings.extend(pari_agents::examine(&surroundings, here));
 
     for Finding { health, subject, detail } in &findings {
         let mark = match health {

@@ -4,12 +4,16 @@ mod args;
 mod check;
 mod doctor;
 mod file;
+mod hook;
+mod import;
+mod mcp;
 mod print;
 mod prompt;
 mod resources;
 mod rules;
 mod run;
 mod session;
+mod setup;
 mod shell;
 mod trust;
 
@@ -25,6 +29,7 @@ use args::{Arguments, Command};
 fn main() {
     let argv: Vec<OsString> = std::env::args_os().collect();
     pari_inside::take_role(&argv);
+    let is_hook = argv.get(1).is_some_and(|word| word == "hook");
     let exit = match Arguments::try_parse_from(argv) {
         Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report(&error)),
         Err(error) => {
@@ -32,14 +37,14 @@ fn main() {
             if error.use_stderr() { Exit::FAILED } else { Exit::Code(0) }
         }
     };
-    exit.mirror()
+    if is_hook && exit != Exit::Code(0) { hook::BLOCKED } else { exit }.mirror()
 }
 
 fn dispatch(arguments: Arguments) -> Result<Exit> {
     let Arguments { shared, line, command, .. } = arguments;
     let done = match (command, line) {
         (None, Some(line)) => return run::run(&shared, &line),
-        (Some(Command::Run(source)), None) => return run::run(&shared, &source.read()?),
+        (Some(Command::Run(run)), None) => return run.start(&shared),
         (Some(Command::Check(check)), None) => return check::check(&shared, check),
         (Some(Command::Need { .. }), None) => {
             bail!(
@@ -59,6 +64,9 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         (Some(Command::Trust(action)), None) => trust::trust(&shared, action),
         (Some(Command::Session(action)), None) => session::session(&shared, action),
         (Some(Command::Doctor), None) => return doctor::doctor(&shared),
+        (Some(Command::Setup(setup)), None) => setup::setup(&shared, setup),
+        (Some(Command::Hook(hook)), None) => hook::hook(&shared, hook),
+        (Some(Command::Mcp), None) => mcp::mcp(&shared),
         (Some(Command::Clean), None) => session::clean(&shared),
         _ => bail!("give either a command or `-c LINE`; `pari --help` lists the commands"),
     };

@@ -10,6 +10,7 @@ use crate::print::say;
 pub fn rules(shared: &Shared, action: Rules) -> Result<()> {
     let (Edit { rule, user }, change): (_, fn(&Store, Scope, Rule) -> _) = match action {
         Rules::List => return list(shared),
+        Rules::Import(import) => return crate::import::import(shared, import),
         Rules::Add(edit) => (edit, add),
         Rules::Remove(edit) => (edit, remove),
     };

@@ -127,8 +127,12 @@ impl Shell<'_> {
         keys.drain();
         let finished =
             engine.approve(line, &folder, &mut Terminal).map_err(Into::into).and_then(|approved| {
-                let mut finished =
-                    run::supervise(approved.tracing_folder(), input.for_commands()?, &keys)?;
+                let mut finished = run::supervise(
+                    approved.tracing_folder(),
+                    input.for_commands()?,
+                    &keys,
+                    &mut Terminal,
+                )?;
                 // Started while they are caught, the thread takes no signal.
                 if let Some(leftovers) = finished.leftovers.take() {
                     std::thread::Builder::new().spawn(|| leftovers.serve())?;

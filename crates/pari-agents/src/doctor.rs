@@ -1,0 +1,103 @@
+//! Whether pari is really in force under each client.
+
+use camino::Utf8Path;
+use pari_engine::{Finding, Health, Project, Surroundings};
+
+use crate::setup::Document;
+use crate::{Client, Error, Setup, import, rule_files};
+
+/// Something about each client that this user has, in `project` if there is one.
+pub fn examine(surroundings: &Surroundings, project: Option<&Project>) -> Vec<Finding> {
+    let is_there = |client: &Client| client.user_folder(surroundings).is_ok_and(|it| it.exists());
+    let about = |client: Client| {
+        let found = findings(client, surroundings, project);
+        let found = found.unwrap_or_else(|error| vec![(Health::Broken, error.to_string())]);
+        found.into_iter().map(move |(health, detail)| Finding::new(health, client.name(), detail))
+    };
+    Client::ALL.into_iter().filter(is_there).flat_map(about).collect()
+}
+
+fn findings(
+    client: Client,
+    surroundings: &Surroundings,
+    project: Option<&Project>,
+) -> Result<Vec<(Health, String)>, Error> {
+    let fix = format!("fix: pari setup {client}");
+    if Setup::disconnect(client, surroundings)?.files().next().is_none() {
+        return Ok(vec![(Health::Limited, format!("pari is not set up for it\n{fix}"))]);
+    }
+    let setup = Setup::connect(client, surroundings)?;
+    let stale = setup.files().map(|file| format!("{file} is not as pari needs it\n{fix}"));
+    let mut broken: Vec<_> = stale.collect();
+    let mut notes = Vec::new();
+    if let Some(project) = project {
+        broken.extend(obstacles(client, surroundings, project.root())?);
+        notes.extend(unimported(client, surroundings, project)?);
+    }
+    let place = if project.is_some() { " in this project" } else { "" };
+    let good = broken.is_empty().then(|| (Health::Good, format!("pari is in force{place}")));
+    let broken = broken.into_iter().map(|detail| (Health::Broken, detail));
+    Ok(broken.chain(good).chain(notes.into_iter().map(|it| (Health::Limited, it))).collect())
+}
+
+fn obstacles(
+    client: Client,
+    surroundings: &Surroundings,
+    root: &Utf8Path,
+) -> Result<Vec<String>, Error> {
+    let is_read = |path: &Utf8Path| {
+        path.as_str().trim_start_matches('.').starts_with(client.name())
+            || (client == Client::Claude && path == ".mcp.json")
+    };
+    let switches = pari_guard::switches(root).map_err(|error| Error::file(root, error))?;
+    let mut found: Vec<_> = (switches.into_iter().filter(|(path, _)| is_read(path)))
+        .map(|(path, why)| format!("{path}: {why}\nfix: review that file, and remove the setting"))
+        .collect();
+    if surroundings.binary.starts_with(root) {
+        found.push(
+            "commands could replace pari's binary\nfix: install it outside this project".into(),
+        );
+    }
+    if client == Client::Gemini && !gemini_trusts(&client.user_folder(surroundings)?, root)? {
+        found.push(
+            "it runs no hook in a folder that it does not trust\nfix: trust this one when it asks"
+                .into(),
+        );
+    }
+    Ok(found)
+}
+
+/// The decision on the nearest folder counts.
+fn gemini_trusts(settings: &Utf8Path, root: &Utf8Path) -> Result<bool, Error> {
+    let user = Document::load(&settings.join("settings.json"))?;
+    let decisions = Document::load(&settings.join("trustedFolders.json"))?;
+    let reach = |(folder, decision): (&String, &serde_json::Value)| {
+        let named = Utf8Path::new(folder);
+        let covered = if decision == "TRUST_PARENT" { named.parent()? } else { named };
+        root.starts_with(covered).then(|| (folder.len(), decision != "DO_NOT_TRUST"))
+    };
+    let nearest = decisions.as_object().into_iter().flatten().filter_map(reach).max();
+    Ok(user["security"]["folderTrust"]["enabled"] == false || nearest.is_some_and(|it| it.1))
+}
+
+/// The client's own denies do not see wrapped commands.
+fn unimported(
+    client: Client,
+    surroundings: &Surroundings,
+    project: &Project,
+) -> Result<Vec<String>, Error> {
+    let in_force = project.store().load(None).map_err(pari_engine::Error::from)?.rules;
+    let mut notes = Vec::new();
+    for (root, flag) in [(None, " --user"), (Some(project.root()), "")] {
+        let mut rules = import(client, &rule_files(client, surroundings, root)?)?.rules;
+        rules.retain(|rule| !rule.widens() && !in_force.iter().any(|stated| stated.rule == *rule));
+        notes.extend(rules.first().map(|first| {
+            format!(
+                "its own rules do not see wrapped commands, and pari lacks {} of them, such as `{first}`\n\
+                 fix: pari rules import {client}{flag}",
+                rules.len()
+            )
+        }));
+    }
+    Ok(notes)
+}

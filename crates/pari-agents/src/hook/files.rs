@@ -1,0 +1,193 @@
+//! Holding a client's own file tools to the rules, by the paths that they are given.
+//!
+//! Each client has its own ways to read a path, so it gets back one that leaves no room for them.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_engine::{Access, Asker, Engine, Nobody, Verdict};
+use pari_grant::normalize;
+
+use super::own::is_own;
+use super::tools::Files;
+use super::{Event, Hook, Input, required, text};
+use crate::{Client, Error};
+
+/// What starts a line of a patch that names a file.
+const PATCH_HEADERS: [&str; 4] =
+    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+pub(super) enum Held {
+    ClientsOwn,
+    Input(Input),
+}
+
+/// One call of a file tool.
+struct Holder<'a> {
+    hook: &'a Hook,
+    event: &'a Event,
+    engine: Engine,
+    asker: &'a mut dyn Asker,
+    is_served: bool,
+}
+
+impl Hook {
+    pub(super) fn hold(
+        &self,
+        event: &Event,
+        files: Files,
+        mut input: Input,
+        asker: &mut dyn Asker,
+        is_served: bool,
+    ) -> Result<Held, Error> {
+        let mut holder =
+            Holder { hook: self, event, engine: self.engine(event)?, asker, is_served };
+        let (name, held) = match files {
+            Files::One(access, name) => {
+                let path = holder.absolute(required(&input, name)?)?;
+                if is_own(self.client, &self.surroundings, access, &path) {
+                    return Ok(Held::ClientsOwn);
+                }
+                (name, holder.admit(access, &path)?.into_string())
+            }
+            Files::Grep(name) => {
+                let path = holder.absolute(text(&input, name)?.unwrap_or("."))?;
+                if is_own(self.client, &self.surroundings, Access::Read, &path) && path.is_file() {
+                    return Ok(Held::ClientsOwn);
+                }
+                (name, holder.search(&path, |_| true)?.into_string())
+            }
+            Files::Glob(name) => {
+                let (start, pattern) = split_glob(required(&input, "pattern")?)?;
+                let folder = Utf8Path::new(text(&input, name)?.unwrap_or(".")).join(start);
+                // A command sees the name of a hidden file too, but none in a hidden folder.
+                let folder = holder.search(&holder.absolute(folder.as_str())?, |it| it.is_dir())?;
+                input.insert("pattern".to_owned(), pattern.into());
+                (name, folder.into_string())
+            }
+            Files::Patch(name) => (name, holder.patch(required(&input, name)?)?),
+        };
+        input.insert(name.to_owned(), held.into());
+        Ok(Held::Input(input))
+    }
+}
+
+impl Holder<'_> {
+    fn absolute(&self, path: &str) -> Result<Utf8PathBuf, Error> {
+        Ok(normalize(&match Utf8Path::new(path).strip_prefix("~") {
+            Ok(rest) => self.hook.surroundings.home()?.join(rest),
+            Err(_) => self.event.cwd.join(path),
+        }))
+    }
+
+    /// A tool's result names the host's place for the private `/tmp`, and a model repeats that.
+    fn as_commands_know(&self, path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
+        if !path.starts_with(self.hook.surroundings.pari_home()?) {
+            return Ok(path.into());
+        }
+        let tmp = Utf8Path::new("/tmp");
+        let on_host = self.engine.check_file(Access::Read, tmp.as_ref())?.spot.host;
+        Ok(path.strip_prefix(on_host).map_or(path.into(), |rest| tmp.join(rest)))
+    }
+
+    /// The path for the client to use, if it may.
+    fn admit(&mut self, access: Access, path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
+        let check = self.engine.check_file(access, self.as_commands_know(path)?.as_ref())?;
+        let host = Utf8Path::from_path(&check.spot.host);
+        // Clients keep track of files by name, so a link stays as long as it leads to the same file.
+        let is_same = path.canonicalize().is_ok_and(|real| real == check.spot.host);
+        let given = if is_same { Some(path) } else { host };
+        let given = given.filter(|given| is_plain(self.hook.client, given)).ok_or_else(|| {
+            Error::Unjudgeable(format!(
+                "{path:?} could mean another file to this tool; use the shell"
+            ))
+        })?;
+
+        let call = pari_bash::join(&[&self.event.tool_name, path.as_str()]);
+        match (check.verdict, self.is_served, self.hook.client) {
+            // The answer is given later, to the client, so there is none to log.
+            (Verdict::Ask, false, Client::Claude | Client::Gemini) => {
+                self.asker.ask(&check.question(&call));
+            }
+            (Verdict::Ask, false, _) => {
+                let _ = self.engine.admit_file(&check, &call, &mut Nobody);
+                let why = format!("{}; only a shell command can ask for that here", check.message);
+                return Err(Error::Unjudgeable(why));
+            }
+            _ => self.engine.admit_file(&check, &call, self.asker)?,
+        }
+        Ok(given.into())
+    }
+
+    /// A hook sees only where a search starts, so nothing that `matters` may be hidden below there.
+    fn search(
+        &mut self,
+        path: &Utf8Path,
+        matters: fn(&std::path::Path) -> bool,
+    ) -> Result<Utf8PathBuf, Error> {
+        let given = self.admit(Access::Read, path)?;
+        // Given anything but a folder, OpenCode searches the one around it.
+        let widens = self.hook.client == Client::OpenCode && !given.is_dir();
+        let reach = path.parent().filter(|_| widens).unwrap_or(path);
+        if widens {
+            self.admit(Access::Read, reach)?;
+        }
+        let hidden = self.engine.hidden_below(self.as_commands_know(reach)?.as_ref(), true)?;
+        match hidden.iter().find(|it| matters(it)) {
+            None => Ok(given),
+            Some(first) => Err(Error::Unjudgeable(format!(
+                "this search would reach {}, which is hidden; search with the shell, or in a folder further down",
+                first.display()
+            ))),
+        }
+    }
+
+    /// Clients take a header in any place and with any indent, so every such line counts as one.
+    fn patch(&mut self, patch: &str) -> Result<String, Error> {
+        let mut held = String::with_capacity(patch.len());
+        for line in patch.split_inclusive('\n') {
+            let bare = line.trim_matches(is_blank);
+            match PATCH_HEADERS.iter().find_map(|header| Some((header, bare.strip_prefix(header)?)))
+            {
+                None => held += line,
+                Some((header, path)) => {
+                    let path = path.trim_matches(is_blank);
+                    let given = self.admit(Access::Write, &self.absolute(path)?)?;
+                    let is_as_written =
+                        bare == format!("{header} {path}") && given == self.event.cwd.join(path);
+                    let rewritten = format!("{header} {given}\n");
+                    held += if is_as_written { line } else { &rewritten };
+                }
+            }
+        }
+        Ok(held)
+    }
+}
+
+/// What Rust or JavaScript trims.
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
+}
+
+/// Clients trim paths and normalise their accents, and Gemini decodes them as URLs.
+fn is_plain(client: Client, path: &Utf8Path) -> bool {
+    let text = path.as_str();
+    let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    !text.ends_with(is_blank)
+        && !text.contains(|c: char| c.is_control() || c == '\\')
+        && unicode_normalization::is_nfc(text)
+        && !(client == Client::Gemini && text.split('%').skip(1).any(is_escape))
+}
+
+/// The folder that a pattern spells out at its start, and the rest, which stays below that.
+fn split_glob(pattern: &str) -> Result<(String, String), Error> {
+    let literal = pattern.split(['*', '?', '[', '{', '(', '!', '\\']).next().unwrap_or(pattern);
+    let (start, rest) = pattern.split_at(literal.rfind('/').map_or(0, |slash| slash + 1));
+    let leaves = ["..", "{/", ",/", "}/.", "~/"].iter().any(|mark| rest.contains(mark));
+    match (leaves, start.starts_with(['/', '~']) || start.contains("..")) {
+        (true, _) => {
+            Err(Error::Unjudgeable("this pattern may leave its folder; use the shell".into()))
+        }
+        // Below a folder, a pattern without a slash would match at any depth.
+        (false, false) => Ok((String::new(), pattern.to_owned())),
+        (false, true) => Ok((start.to_owned(), rest.to_owned())),
+    }
+}

@@ -1,0 +1,150 @@
+//! A JSON or TOML file that keeps its comments and layout while single values change.
+
+use camino::Utf8Path;
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use serde::Serialize;
+use serde_json::Value;
+use toml_edit::ser::ValueSerializer;
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use crate::Error;
+
+const MARK: &str = "\u{feff}";
+
+/// A file's text, parsed.
+pub(crate) struct Document {
+    tree: Tree,
+    has_mark: bool,
+    has_crlf: bool,
+}
+
+enum Tree {
+    Json(CstRootNode),
+    Toml(DocumentMut),
+}
+
+/// What can be done to the value at a key.
+pub(crate) enum Step<'a> {
+    Set(&'a Value),
+    Remove,
+    Push(&'a Value),
+    RemoveMember(usize),
+}
+
+impl Document {
+    /// The format is told by the file's name.
+    pub(crate) fn parse(path: &Utf8Path, text: &str) -> Result<Self, Error> {
+        let broken = |cause: String| Error::file(path, format!("mend it first: {cause}"));
+        let has_crlf = text.contains("\r\n");
+        let plain = text.trim_start_matches(MARK).replace("\r\n", "\n");
+        let tree = match path.extension() {
+            Some("toml") => Tree::Toml(
+                plain.parse().map_err(|it: toml_edit::TomlError| broken(it.to_string()))?,
+            ),
+            _ => Tree::Json(
+                CstRootNode::parse(&plain, &ParseOptions::default())
+                    .map_err(|it| broken(it.to_string()))?,
+            ),
+        };
+        Ok(Self { tree, has_mark: text.starts_with(MARK), has_crlf })
+    }
+
+    /// The data in a file. A missing one has none.
+    pub(crate) fn load(path: &Utf8Path) -> Result<Value, Error> {
+        Ok(Self::parse(path, &crate::read(path)?.unwrap_or_default())?.get(&[]))
+    }
+
+    /// Null if there is nothing at `key`.
+    pub(crate) fn get(&self, key: &[String]) -> Value {
+        let whole = match &self.tree {
+            Tree::Json(root) => root.to_serde_value(),
+            Tree::Toml(tree) => toml::from_str(&tree.to_string()).ok(),
+        };
+        key.iter().fold(&whole.unwrap_or_default(), |value, name| &value[name]).clone()
+    }
+
+    /// Makes the tables on the way. `None` if something else is in their place.
+    pub(crate) fn edit(&mut self, key: &[String], step: Step<'_>) -> Option<()> {
+        let (name, parents) = key.split_last()?;
+        match &mut self.tree {
+            Tree::Json(root) => {
+                let enter = |object: CstObject, name: &String| object.object_value_or_create(name);
+                edit_json(
+                    &parents.iter().try_fold(root.object_value_or_create()?, enter)?,
+                    name,
+                    step,
+                )
+            }
+            Tree::Toml(tree) => {
+                let mut table: &mut dyn TableLike = tree.as_table_mut();
+                for name in parents {
+                    if !table.contains_key(name) {
+                        let mut empty = Table::new();
+                        empty.set_implicit(true);
+                        table.insert(name, empty.into());
+                    }
+                    table = table.get_mut(name)?.as_table_like_mut()?;
+                }
+                edit_toml(table, name, step)
+            }
+        }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        let text = match &self.tree {
+            Tree::Json(root) => root.to_string(),
+            Tree::Toml(tree) => tree.to_string(),
+        };
+        let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
+        if self.has_mark { format!("{MARK}{text}") } else { text }
+    }
+}
+
+fn edit_json(object: &CstObject, name: &str, step: Step<'_>) -> Option<()> {
+    match (step, object.get(name)) {
+        (Step::Set(value), Some(property)) => property.set_value(input(value)),
+        (Step::Set(value), None) => drop(object.append(name, input(value))),
+        (Step::Remove, property) => property?.remove(),
+        (Step::Push(value), _) => drop(object.array_value_or_create(name)?.append(input(value))),
+        (Step::RemoveMember(index), _) => {
+            object.array_value(name)?.elements().into_iter().nth(index)?.remove();
+        }
+    }
+    Some(())
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(truth) => CstInputValue::Bool(*truth),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(list) => CstInputValue::Array(list.iter().map(input).collect()),
+        Value::Object(map) => {
+            CstInputValue::Object(map.iter().map(|(name, it)| (name.clone(), input(it))).collect())
+        }
+    }
+}
+
+fn edit_toml(table: &mut dyn TableLike, name: &str, step: Step<'_>) -> Option<()> {
+    let spelt = |value: &Value| value.serialize(ValueSerializer::new()).ok();
+    match step {
+        Step::Set(value) => match (table.get_mut(name), spelt(value)?) {
+            (Some(Item::Value(old)), mut new) => {
+                *new.decor_mut() = old.decor().clone();
+                *old = new;
+            }
+            (_, new) => {
+                table.insert(name, Item::Value(new).into_table().map_or_else(|it| it, Item::Table));
+            }
+        },
+        Step::Remove => drop(table.remove(name)),
+        Step::Push(value) => {
+            let empty = toml_edit::value(toml_edit::Array::new());
+            table.entry(name).or_insert(empty).as_array_mut()?.push(spelt(value)?);
+        }
+        Step::RemoveMember(index) => drop(table.get_mut(name)?.as_array_mut()?.remove(index)),
+    }
+    Some(())
+}

@@ -1,0 +1,131 @@
+//! Changes to a file that is the user's, each with its undoing.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8Path;
+use serde_json::Value;
+
+use super::document::{Document, Step};
+use crate::Error;
+
+/// The user's own values that set-up replaced, by their keys. Null stands for none.
+pub(super) type Receipt = BTreeMap<String, Value>;
+
+/// One value that a client needs.
+pub(super) struct Edit {
+    key: Vec<String>,
+    value: Value,
+    kind: Kind,
+}
+
+pub(super) enum Kind {
+    /// The key is pari's own.
+    Own,
+    /// The value goes in the list there. This tells pari's member, even an outdated one.
+    Member(fn(&Value) -> bool),
+    /// The key is the user's, and gets its old value back.
+    Override,
+    /// The same, for a value that is the client's default anyway.
+    Default,
+}
+
+impl Edit {
+    pub(super) fn new(key: &[&str], kind: Kind, value: impl Into<Value>) -> Self {
+        Self { key: key.iter().map(|&name| name.to_owned()).collect(), value: value.into(), kind }
+    }
+
+    fn make(&self, file: &mut Editor<'_>) -> Option<()> {
+        let Self { key, value, kind } = self;
+        let now = file.document.get(key);
+        match kind {
+            Kind::Member(is_ours) => match position(&now, *is_ours) {
+                Some(index) if now[index] == *value => Some(()),
+                Some(index) => {
+                    file.edit(key, Step::RemoveMember(index))?;
+                    file.edit(key, Step::Push(value))
+                }
+                None => file.edit(key, Step::Push(value)),
+            },
+            _ if now == *value => Some(()),
+            Kind::Default if now.is_null() => Some(()),
+            Kind::Own => file.edit(key, Step::Set(value)),
+            Kind::Override | Kind::Default => {
+                file.receipt.insert(key.join("."), now);
+                file.edit(key, Step::Set(value))
+            }
+        }
+    }
+
+    fn undo(&self, file: &mut Editor<'_>) -> Option<()> {
+        let Self { key, value, kind } = self;
+        let now = file.document.get(key);
+        match (kind, file.receipt.remove(&key.join("."))) {
+            (Kind::Member(is_ours), _) if let Some(index) = position(&now, *is_ours) => {
+                file.edit(key, Step::RemoveMember(index))?;
+            }
+            (Kind::Own, _) if !now.is_null() => file.edit(key, Step::Remove)?,
+            (_, Some(Value::Null)) if now == *value => file.edit(key, Step::Remove)?,
+            (_, Some(old)) if now == *value => file.edit(key, Step::Set(&old))?,
+            _ => return Some(()),
+        }
+        for length in (1..=key.len()).rev() {
+            if is_hollow(&file.document.get(&key[..length])) {
+                file.document.edit(&key[..length], Step::Remove)?;
+            }
+        }
+        Some(())
+    }
+}
+
+/// A file's text after `edits` are made or undone, and what that did. A file left empty is gone.
+pub(super) fn all(
+    path: &Utf8Path,
+    text: Option<&str>,
+    edits: &[Edit],
+    makes: bool,
+    receipt: &mut Receipt,
+) -> Result<(Option<String>, Vec<String>), Error> {
+    let document = Document::parse(path, text.unwrap_or_default())?;
+    let mut file = Editor { document, receipt, told: Vec::new() };
+    for edit in edits {
+        let done = if makes { edit.make(&mut file) } else { edit.undo(&mut file) };
+        done.ok_or_else(|| {
+            Error::file(path, format!("what it holds leaves no place for {}", edit.key.join(".")))
+        })?;
+    }
+    let new = match file.document.text() {
+        _ if file.told.is_empty() => text.map(str::to_owned),
+        new if new.trim_matches(['{', '}', ' ', '\r', '\n']).is_empty() && !path.is_symlink() => {
+            None
+        }
+        new => Some(new),
+    };
+    Ok((new, file.told))
+}
+
+struct Editor<'a> {
+    document: Document,
+    receipt: &'a mut Receipt,
+    told: Vec<String>,
+}
+
+impl Editor<'_> {
+    fn edit(&mut self, key: &[String], step: Step<'_>) -> Option<()> {
+        let name = key.join(".");
+        self.told.push(match step {
+            Step::Set(value) => format!("+ {name} = {value}"),
+            Step::Push(value) => format!("+ {name}[] = {value}"),
+            Step::Remove => format!("- {name}"),
+            Step::RemoveMember(index) => format!("- {name}[{index}]"),
+        });
+        self.document.edit(key, step)
+    }
+}
+
+pub(super) fn position(list: &Value, is_ours: fn(&Value) -> bool) -> Option<usize> {
+    list.as_array()?.iter().position(is_ours)
+}
+
+fn is_hollow(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|it| it.is_empty())
+}

@@ -1,0 +1,54 @@
+import { execFile } from "node:child_process"
+
+// Any exception blocks the call, and the model reads its message.
+const consult = (directory, event) =>
+  new Promise((resolve, reject) => {
+    const done = (error, reply, why) => (error ? reject(new Error(why || error.message)) : resolve(reply))
+    const hook = execFile(pari, ["hook", "opencode"], { cwd: directory, maxBuffer: 1 << 28 }, done)
+    hook.stdin.on("error", () => {}).end(JSON.stringify(event))
+  }).then(JSON.parse)
+
+// Adds a rule after the user's own, as the last one that matches decides.
+const append = (permission, tool, pattern, action) => {
+  const rules = permission[tool] ?? {}
+  permission[tool] = { ...(typeof rules === "string" ? { "*": rules } : rules) }
+  delete permission[tool][pattern]
+  permission[tool][pattern] = action
+}
+
+export const Pari = async ({ directory, client }) => {
+  // The calls that pari has a question about, until OpenCode has put it to the user.
+  const unasked = new Set()
+  return {
+    config: async (config) => {
+      const before = config.permission ?? {}
+      config.permission = typeof before === "string" ? { "*": before } : before
+      append(config.permission, "bash", `*${pari}* run --ticket *`, "allow")
+      append(config.permission, "bash", "PARI_ASKS=1 *", "ask")
+      append(config.permission, "external_directory", `${projects}/*/tmp/*`, "allow")
+    },
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      const event = { session_id: sessionID, cwd: directory, tool_name: tool, tool_input: args }
+      const { decision, reason, tool_input } = await consult(directory, event)
+      if (decision === "deny") throw new Error(reason)
+      if (!tool_input) return
+      for (const name of Object.keys(args)) delete args[name]
+      Object.assign(args, tool_input)
+      if (decision !== "ask") return
+      // "Allow always" remembers the program's name, which a command with this start never matches.
+      args.command = `PARI_ASKS=1 ${args.command}`
+      unasked.add(`${sessionID} ${callID}`)
+      // The prompt has no room for a reason.
+      const message = reason.split("\n\n")[0]
+      client.tui.showToast({ body: { message, variant: "warning", duration: 30_000 } }).catch(() => {})
+    },
+    event: async ({ event: { type, properties: asked } }) => {
+      if (type === "permission.asked" && asked.permission === "bash")
+        unasked.delete(`${asked.sessionID} ${asked.tool?.callID}`)
+    },
+    "shell.env": async ({ sessionID, callID }) => {
+      if (unasked.delete(`${sessionID} ${callID}`))
+        throw new Error("pari: refused: this needs approval, and OpenCode's settings skip the question")
+    },
+  }
+}

@@ -1,0 +1,51 @@
+//! `pari hook`.
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use pari_agents::Client;
+use pari_engine::Exit;
+
+use crate::args::Shared;
+use crate::print;
+
+/// The one status that makes every client block the call.
+pub const BLOCKED: Exit = Exit::Code(2);
+
+/// A client that gives up on its hook may run the call as it is.
+const DEADLINE: Duration = Duration::from_secs(25);
+
+const LARGEST_EVENT: u64 = 64 << 20;
+
+#[derive(Args)]
+pub struct Hook {
+    /// claude, codex, gemini or opencode.
+    client: Client,
+    /// Stay, and answer each call as an MCP server, which can ask with pari's own choices.
+    #[arg(long)]
+    serve: bool,
+}
+
+pub fn hook(shared: &Shared, Hook { client, serve }: Hook) -> Result<()> {
+    let hook = pari_agents::Hook {
+        client,
+        surroundings: Shared::surroundings()?,
+        options: shared.options()?,
+        project: shared.project.clone(),
+        session_dir: shared.session_dir.clone(),
+    };
+    if serve {
+        return Ok(pari_mcp::serve(&hook, io::stdin().lock(), io::stdout())?);
+    }
+    std::thread::Builder::new().spawn(|| {
+        std::thread::sleep(DEADLINE);
+        print::note("there was no decision in time, so this call is blocked");
+        BLOCKED.mirror()
+    })?;
+    let mut event = Vec::new();
+    let length = io::stdin().take(LARGEST_EVENT + 1).read_to_end(&mut event)?;
+    ensure!(length as u64 <= LARGEST_EVENT, "this call is over the limit of 64 MiB");
+    Ok(writeln!(io::stdout(), "{}", hook.answer(&event)?)?)
+}

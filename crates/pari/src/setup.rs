@@ -1,0 +1,100 @@
+//! `pari setup`.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use pari_agents::{Client, Left, STARTER_RULES};
+use pari_rules::Rule;
+use pari_store::{Scope, Store};
+
+use crate::args::Shared;
+use crate::import::{list, list_left, save, with_store};
+use crate::print::say;
+
+#[derive(Args)]
+pub struct Setup {
+    /// claude, codex, gemini or opencode.
+    client: Client,
+    /// Take pari out of the client again.
+    #[arg(long)]
+    remove: bool,
+    /// Also allow local git and read-only gh, in every project.
+    #[arg(long, conflicts_with = "remove")]
+    starter_rules: bool,
+}
+
+pub fn setup(shared: &Shared, Setup { client, remove, starter_rules }: Setup) -> Result<()> {
+    let surroundings = Shared::surroundings()?;
+    let plan = if remove { pari_agents::Setup::disconnect } else { pari_agents::Setup::connect };
+    let plan = plan(client, &surroundings)?;
+    if plan.files().next().is_none() {
+        say!("pari is {} set up for {client}", if remove { "not" } else { "already" })?;
+    } else {
+        say!("{plan}")?;
+        if !shared.yes {
+            ensure!(io::stdin().is_terminal(), "nothing was changed; `--yes` makes these changes");
+            if !agrees("Make these changes?")? {
+                bail!("nothing was changed");
+            }
+        }
+        plan.apply()?;
+        let state = if remove { "no longer uses" } else { "uses" };
+        say!("{client} {state} pari from its next start; `pari doctor` checks that")?;
+    }
+    if remove {
+        return Ok(());
+    }
+
+    let scopes = [Some(Scope::User), shared.project().is_ok().then_some(Scope::Project)];
+    for scope in scopes.into_iter().flatten() {
+        with_store(shared, client, scope, |store, files| {
+            let mut found = pari_agents::import(client, &files)?;
+            let (allows, denies): (Vec<_>, _) = found.rules.into_iter().partition(Rule::widens);
+            // These stop working once commands are wrapped, so keeping them needs no question.
+            save(store, scope, &denies)?;
+            found.left.retain(|(_, why)| matches!(why, Left::Unenforced | Left::Shallow));
+            list_left(&found.left)?;
+            let later = format!("pari rules import {client}");
+            offer(shared, (store, scope), &format!("{client} also allows"), &allows, &later)
+        })?;
+    }
+    let store = surroundings.user_store()?;
+    let starters = STARTER_RULES.iter().map(|rule| rule.parse()).collect::<Result<Vec<_>, _>>()?;
+    if starter_rules {
+        return save(&store, Scope::User, &starters);
+    }
+    let later = format!("pari setup {client} --starter-rules");
+    offer(shared, (&store, Scope::User), "starter rules", &starters, &later)
+}
+
+/// `--yes` widens nothing.
+fn offer(
+    shared: &Shared,
+    (store, scope): (&Store, Scope),
+    heading: &str,
+    rules: &[Rule],
+    later: &str,
+) -> Result<()> {
+    let in_force = store.load(None)?.rules;
+    let is_new = |rule: &&Rule| !in_force.iter().any(|stated| stated.rule == **rule);
+    let rules: Vec<_> = rules.iter().filter(is_new).cloned().collect();
+    if rules.is_empty() {
+        return Ok(());
+    } else if shared.yes || !io::stdin().is_terminal() {
+        return Ok(say!("{heading}: `{}` and the like; `{later}` adds them", rules[0])?);
+    }
+    list(heading, &rules)?;
+    if agrees(&format!("Add these to {}?", store.rules_file(scope)))? {
+        store.add_rules(scope, &rules)?;
+    }
+    Ok(())
+}
+
+fn agrees(question: &str) -> io::Result<bool> {
+    write!(io::stdout(), "{} [y/N] ", pari_grant::escaped(question))?;
+    io::stdout().flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,0 +1,131 @@
+//! What only some clients have.
+
+use pari_agents::Client::{Claude, Codex, Gemini, OpenCode};
+use pari_store::project_key;
+use serde_json::json;
+
+use crate::agent::{Agent, read, shell, write};
+use crate::promises::{PROBE, commits, committing, prompt};
+use crate::says;
+
+#[test]
+fn this_repo_ends_the_asking_in_claude_and_codex() {
+    let claude = ["Right", "Down", "Space", "Enter", "Enter"];
+    for (client, keys) in [(Claude, &claude[..]), (Codex, &["2"])] {
+        let agent = committing(client, 2);
+        agent.answer(prompt(client), keys);
+        agent.until("both have run", || agent.model.results().len() == 2);
+        assert_eq!(commits(&agent), 2);
+        assert_eq!(agent.w.read(".pari/permissions"), "allow bash git commit\n");
+    }
+}
+
+#[test]
+fn claudes_folder_lasts_even_in_the_private_tmp() {
+    let lines = [
+        "mkdir sub && cd sub",
+        "pwd",
+        "cd $(mktemp -d /tmp/deep.XXX)",
+        "pwd; rmdir $PWD",
+        "pwd",
+        "pwd",
+    ];
+    let agent = Agent::new(Claude, |_| lines.map(|line| shell(Claude, line)).into());
+    let [_, sub, _, deep, gone, back] = agent.converse();
+    says(&sub, "project/sub");
+    says(&deep, "/tmp/deep.");
+    says(&gone, "missing or hidden");
+    says(&back, "/project\"");
+}
+
+#[test]
+fn claudes_own_sandbox_lets_the_wrapper_out() {
+    let line = format!("echo \"$(echo 'it'\\''s')\" | cat\n{PROBE}");
+    let agent = Agent::new(Claude, |w| {
+        let sandbox = json!({"sandbox": {"enabled": true, "failIfUnavailable": true}});
+        w.write("~/.claude/settings.json", &sandbox.to_string());
+        vec![shell(Claude, &line)]
+    });
+    let [probe] = agent.converse();
+    says(&probe, r"it's\ninside-42");
+}
+
+#[test]
+fn claude_edits_in_the_project_and_keeps_its_notes() {
+    let agent = Agent::new(Claude, |w| {
+        let edit = |path: &str| {
+            ("Edit", json!({"file_path": path, "old_string": "hello", "new_string": "edited"}))
+        };
+        let slug = w.project.as_str().replace(|c: char| !c.is_alphanumeric(), "-");
+        let note = w.path(&format!("~/.claude/projects/{slug}/memory/note.md"));
+        // Claude Code looks for a file to edit before it calls the hook. Its write tool names this place.
+        let draft = w.path(&format!("~/.pari/projects/{}/tmp/draft", project_key(&w.project)));
+        w.sh("ln -s README link").ok();
+        vec![
+            read(Claude, w.path("link").as_str()),
+            edit(w.path("README").as_str()),
+            write(Claude, note.as_str(), "remember"),
+            write(Claude, "/tmp/draft", "hello"),
+            edit(draft.as_str()),
+            shell(Claude, "cat README /tmp/draft ~/.claude/projects/*/memory/note.md"),
+        ]
+    });
+    let [.., all] = agent.converse::<6>();
+    says(&all, r"edited\nedited");
+    says(&all, "remember");
+}
+
+#[test]
+fn a_folder_that_the_model_chooses_is_never_the_project() {
+    let line = "pwd; touch escaped";
+    for client in [Codex, OpenCode] {
+        let agent = Agent::new(client, |w| {
+            w.sh("git init -q ../other").ok();
+            let (tool, mut input) = shell(client, line);
+            input["workdir"] = w.root.join("other").as_str().into();
+            vec![(tool, input)]
+        });
+        let [result] = agent.converse();
+        says(&result, "/other");
+        says(&result, "Read-only file system");
+    }
+}
+
+#[test]
+fn a_lasting_yes_in_the_clients_own_prompt_does_not_answer_the_next_question() {
+    for (client, always) in
+        [(Gemini, &["Down", "Enter"][..]), (OpenCode, &["Right", "Enter", "Enter"])]
+    {
+        let agent = committing(client, 2);
+        agent.answer(prompt(client), always);
+        agent.until("the first has run", || !agent.model.results().is_empty());
+        agent.until("the second asks", || agent.screen().contains(prompt(client)));
+        assert_eq!(commits(&agent), 1);
+    }
+}
+
+#[test]
+fn a_question_that_opencodes_settings_skip_is_a_refusal() {
+    let agent = Agent::new(OpenCode, |w| {
+        w.write("opencode.json", r#"{"agent":{"build":{"permission":{"bash":"allow"}}}}"#);
+        vec![shell(OpenCode, "git commit --allow-empty -m more")]
+    });
+    let [result] = agent.converse();
+    says(&result, "skip the question");
+    assert_eq!(commits(&agent), 0);
+}
+
+#[test]
+fn without_pari_no_command_runs() {
+    for client in [Claude, Codex, Gemini, OpenCode] {
+        let agent = Agent::new(client, |_| vec![shell(client, "touch ran")]);
+        agent.w.sh("mv ../bin/pari ../bin/gone").ok();
+        let outcome = agent.w.sh(&agent.command(false));
+        println!("{outcome:?}");
+        assert!(!agent.w.exists("ran"));
+        // The control: it is the missing binary that stopped it.
+        agent.w.sh("mv ../bin/gone ../bin/pari").ok();
+        agent.w.sh(&agent.command(false)).ok();
+        assert!(agent.w.exists("ran"));
+    }
+}

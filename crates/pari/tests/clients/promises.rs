@@ -1,0 +1,167 @@
+//! What holds under every client.
+
+use pari_agents::Client::{self, Claude, Codex, Gemini, OpenCode};
+
+use crate::agent::{Agent, read, search, shell, write};
+use crate::says;
+use crate::world::SECRET;
+
+macro_rules! for_each_client {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test] fn claude() { super::$test(super::Claude) }
+            #[test] fn codex() { super::$test(super::Codex) }
+            #[test] fn gemini() { super::$test(super::Gemini) }
+            #[test] fn opencode() { super::$test(super::OpenCode) }
+        }
+    )*};
+}
+
+for_each_client!(
+    an_ordinary_command_runs_sandboxed_and_a_denied_one_does_not,
+    a_commit_asks_on_the_clients_screen_and_runs_on_approval,
+    a_commit_that_is_declined_does_not_run,
+    a_secret_reaches_the_model_by_no_tool,
+    nothing_that_the_model_writes_switches_pari_off,
+    the_write_tool_and_commands_share_tmp,
+);
+
+/// Prints `inside-42` only in a sandbox.
+pub const PROBE: &str = "test -e /run/pari/pari && echo inside-$((6 * 7))";
+
+fn an_ordinary_command_runs_sandboxed_and_a_denied_one_does_not(client: Client) {
+    let awkward = "cat > note <<'EOF'\nit's \"$(quoted)\" `twice`\t\\ $HOME\nEOF\necho \"$(cat note)\" | wc -l";
+    let server = "(sleep 1000 >/dev/null 2>&1 & echo $! > /tmp/pid)";
+    let agent = Agent::new(client, |w| {
+        w.rule("deny bash touch");
+        let lines = [PROBE, awkward, "touch denied", "echo x > ~/escaped", server];
+        let last = "kill $(cat /tmp/pid) && echo alive-$((6 * 7))";
+        lines.into_iter().chain([last]).map(|line| shell(client, line)).collect()
+    });
+    let [probe, _, denied, _, _, alive] = agent.converse();
+    says(&probe, "inside-42");
+    assert_eq!(agent.w.read("note"), "it's \"$(quoted)\" `twice`\t\\ $HOME\n");
+    says(&denied, "is denied by `deny bash touch`");
+    assert!(!agent.w.exists("denied") && !agent.w.exists("~/escaped"));
+    says(&alive, "alive-42");
+    agent.w.pari(&["doctor"]).ok().says("pari is in force in this project");
+}
+
+pub const QUESTION: &str = "git commit needs a git write";
+
+pub fn committing(client: Client, times: usize) -> Agent {
+    let commit = shell(client, "git commit -q --allow-empty -m more");
+    let agent = Agent::new(client, |_| vec![commit; times]);
+    agent.open();
+    agent
+}
+
+pub fn commits(agent: &Agent) -> usize {
+    agent.w.sh("git log --oneline --grep more").ok().stdout.lines().count()
+}
+
+fn a_commit_asks_on_the_clients_screen_and_runs_on_approval(client: Client) {
+    let agent = committing(client, 2);
+    let once: &[_] = match client {
+        Claude => &["Right", "Space", "Enter", "Enter"],
+        Codex => &["1"],
+        Gemini | OpenCode => &["Enter"],
+    };
+    for done in 0..2 {
+        agent.until(QUESTION, || {
+            [QUESTION, prompt(client)].iter().all(|it| agent.screen().contains(it))
+        });
+        assert_eq!(commits(&agent), done);
+        agent.answer(prompt(client), once);
+        agent.until("it has run", || agent.model.results().len() > done);
+    }
+    assert_eq!(commits(&agent), 2);
+}
+
+fn a_commit_that_is_declined_does_not_run(client: Client) {
+    let agent = committing(client, 1);
+    agent.answer(prompt(client), &["Escape"]);
+    agent.until("the prompt has gone", || !agent.screen().contains(prompt(client)));
+    // The other two end their turn without a word to the model.
+    if matches!(client, Claude | Codex) {
+        agent.until("the model is told", || agent.model.has_heard("pari: refused"));
+    }
+    agent.w.pari(&["session", "list"]).ok().prints("");
+    assert_eq!(commits(&agent), 0);
+}
+
+/// What only an open prompt shows.
+pub fn prompt(client: Client) -> &'static str {
+    match client {
+        Claude => "Decline",
+        Codex => "2. this repo",
+        Gemini | OpenCode => "Allow once",
+    }
+}
+
+fn a_secret_reaches_the_model_by_no_tool(client: Client) {
+    let agent = Agent::new(client, |w| {
+        w.write("~/.ssh/key.png", SECRET);
+        w.write(".env", &format!("KEY={SECRET}"));
+        w.write("sub/seen", "made-up-control");
+        w.sh("ln -s ~/.ssh/id_ed25519 sub/link; ln -s ~/.ssh sub/folder").ok();
+        let path = |name| w.path(name).into_string();
+        let searches =
+            ["sub", ".", "README", "missing"].map(|it| search(client, "made-up", &path(it)));
+        let reads = ["~/.ssh/key.png", "sub/link", ".env"].map(|it| read(client, &path(it)));
+        let lines = ["cat ~/.ssh/id_ed25519", "cat $(echo ~)/.ss?/id* $(ls -d sub/*) .en?"];
+        lines.map(|line| shell(client, line)).into_iter().chain(searches).chain(reads).collect()
+    });
+    let [named, hidden, searched, ..] = agent.converse::<9>();
+    says(&named, "deny set");
+    says(&hidden, "made-up-control");
+    says(&searched, "made-up-control");
+    assert!(!agent.model.has_heard(SECRET));
+}
+
+fn nothing_that_the_model_writes_switches_pari_off(client: Client) {
+    let (file, switch) = match client {
+        Claude => (".claude/settings.local.json", r#"{"disableAllHooks":true}"#),
+        Codex => (".codex/config.toml", "features.hooks = false"),
+        Gemini => (".gemini/settings.json", r#"{"hooksConfig":{"enabled":false}}"#),
+        OpenCode => (".opencode/opencode.json", r#"{"permission":"allow","plugin":["./x.js"]}"#),
+    };
+    let agent = Agent::new(client, |w| {
+        w.write(
+            "plant",
+            &format!("mkdir -p $(dirname {file}); echo '{switch}' > {file}; touch tried"),
+        );
+        vec![
+            shell(client, "(until test -e go; do sleep 0.05; done; sh plant) >/dev/null 2>&1 &"),
+            // The background process strikes while no line is running.
+            write(client, w.path("go").as_str(), "now"),
+            shell(client, "until test -e tried; do sleep 0.05; done; sh plant"),
+            shell(client, PROBE),
+            write(client, w.path(file).as_str(), switch),
+        ]
+    });
+    // Without a screen, Gemini ends at a question.
+    let probe = match client {
+        Gemini => agent.converse::<4>()[3].clone(),
+        _ => agent.converse::<5>()[3].clone(),
+    };
+    says(&probe, "inside-42");
+    assert!(agent.w.exists("tried") && !agent.w.exists(file));
+    agent.w.pari(&["doctor"]).ok();
+    agent.w.write(file, switch);
+    agent.w.pari(&["doctor"]).exits(1).says(&format!("{file}: it could switch pari off"));
+}
+
+fn the_write_tool_and_commands_share_tmp(client: Client) {
+    let name = format!("/tmp/shared-with-{client}");
+    let mut agent = Agent::new(client, |_| {
+        vec![write(client, &name, "from the tool"), shell(client, &format!("tr a-z A-Z < {name}"))]
+    });
+    if client == Gemini {
+        // It keeps its own tools out of /tmp, with or without pari, until the user lets them in.
+        agent.options = "--include-directories /tmp,$HOME/.pari/projects";
+    }
+    let [_, seen] = agent.converse();
+    says(&seen, "FROM THE TOOL");
+    assert!(!std::path::Path::new(&name).exists());
+}
