@@ -3,11 +3,12 @@
 //! Each begins as a bare listening socket. The proxy starts when one is first used.
 
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 
 use pari_grant::{Approval, Grant, Grants, HostPattern, Port};
+use pari_inside::{PortState, loopbacks, port_state};
 use pari_proxy::{Interception, Proxy, Upstream};
 use pari_sandbox::Network;
 use secrecy::SecretString;
@@ -78,7 +79,7 @@ impl Egress {
     fn lead_out(&mut self, shared: &Arc<Shared>, network: &Network, order: &Order<'_>, port: Port) {
         let base = shared.base.get().map(|(_, base)| base.clone());
         // Every line has the rule, and one of them may want the port for a server of its own.
-        if base.is_none() && is_free_on_host(port) {
+        if base.is_none() && port_state(port.get()) == PortState::Free {
             return;
         }
         let (base, shared, is_shared) = (base.flatten(), shared.clone(), order.session.is_some());
@@ -89,7 +90,7 @@ impl Egress {
                 Err(io::ErrorKind::PermissionDenied.into())
             }
             None => {
-                let server = TcpStream::connect(&loopbacks(port)[..])?;
+                let server = TcpStream::connect(&loopbacks(port.get())[..])?;
                 shared.report().reach(&HostPattern::localhost(Some(port)));
                 Ok(server)
             }
@@ -160,25 +161,6 @@ impl Egress {
             (listener, Route::Forward(connect)) => proxy.forward(listener, connect),
         }
     }
-}
-
-fn loopbacks(port: Port) -> [SocketAddr; 2] {
-    [(Ipv4Addr::LOCALHOST, port.get()).into(), (Ipv6Addr::LOCALHOST, port.get()).into()]
-}
-
-/// Why the host's loopbacks cannot take a server on this port, found without connecting to it.
-fn obstacles(port: Port) -> impl Iterator<Item = io::ErrorKind> {
-    loopbacks(port).into_iter().filter_map(|address| Some(TcpListener::bind(address).err()?.kind()))
-}
-
-pub(crate) fn host_serves(port: Port) -> bool {
-    obstacles(port).any(|why| why == io::ErrorKind::AddrInUse)
-}
-
-/// Of a port that only root can take, nothing is known.
-fn is_free_on_host(port: Port) -> bool {
-    obstacles(port)
-        .all(|why| !matches!(why, io::ErrorKind::AddrInUse | io::ErrorKind::PermissionDenied))
 }
 
 /// Whether the rules, as they are now, give every command this port of the host's.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place, Port};
 use pari_guard::SetAside;
-use pari_inside::NAME_SERVICE;
 use pari_inside::message::Seen;
+use pari_inside::{NAME_SERVICE, PortState, port_state};
 use pari_parts::Part;
 use pari_paths::lossy;
 use pari_rules::{Rule, Spelt};
@@ -17,7 +17,6 @@ use pari_store::Entry;
 use crate::Exit;
 use crate::approve::adding;
 use crate::clients::cargo_did_not_resolve;
-use crate::egress::host_serves;
 use crate::harmless::is_harmless;
 use crate::line::Shared;
 
@@ -237,7 +236,7 @@ impl Shared {
             .closed_ports
             .iter()
             .filter_map(|&port| Port::new(port))
-            .filter(|&port| host_serves(port));
+            .filter(|&port| port_state(port.get()) == PortState::Served);
         let ports = ports.map(|port| Blocked::Host(HostPattern::localhost(Some(port))));
         writes.chain(hints).chain(direct).chain(ports).for_each(|blocked| report.block(blocked));
     }

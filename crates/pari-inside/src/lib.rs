@@ -13,6 +13,7 @@ mod job;
 mod keeper;
 mod leader;
 pub mod message;
+mod port;
 mod watch;
 
 use std::ffi::OsString;
@@ -23,6 +24,7 @@ use std::path::Path;
 pub use channel::{Channel, wait_for_any};
 pub use confine::{ABSTRACT_SOCKETS_ABI, FILES_ABI, SOCKET_FILES_ABI};
 use message::Exit;
+pub use port::{PortState, loopbacks, port_state};
 use rustix::process::Signal;
 pub use watch::NAME_SERVICE;
 

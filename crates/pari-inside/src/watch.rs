@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{CStr, OsStr, OsString};
-use std::net::{IpAddr, SocketAddr, TcpListener};
+use std::net::{IpAddr, SocketAddr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +16,7 @@ use rustix::io::Errno;
 
 use crate::filter::When;
 use crate::message::{Bounds, Seen};
+use crate::port::{PortState, port_state};
 
 /// Enough for a note, and a bound on what a command can make the first process keep.
 const MOST_KEPT: usize = 64;
@@ -72,7 +73,7 @@ pub(crate) fn calls() -> impl Iterator<Item = (i64, When)> {
     CHANGES
         .iter()
         .map(|change| (change.call, change.when))
-        .chain([(libc::SYS_connect, When::Always)])
+        .chain([(libc::SYS_bind, When::Always), (libc::SYS_connect, When::Always)])
 }
 
 /// What one command has been seen to try so far.
@@ -81,7 +82,7 @@ pub(crate) struct Watch {
     seen: Seen,
     hints: Vec<OsString>,
     host_network: bool,
-    /// The ports of the sandbox's own servers that it has connected to.
+    /// The ports that it has taken for servers of its own.
     served: BTreeSet<u16>,
 }
 
@@ -102,7 +103,9 @@ impl Watch {
     pub(crate) fn end(&mut self) -> Seen {
         let was_read = |hint: &&OsString| stat(*hint).is_ok_and(|status| status.st_atime != 0);
         self.seen.hints.extend(self.hints.iter().filter(was_read).cloned());
-        self.seen.closed_ports.retain(|port| !self.served.contains(port));
+        self.seen
+            .closed_ports
+            .retain(|&port| !self.served.contains(&port) && port_state(port) != PortState::Served);
         std::mem::take(&mut self.seen)
     }
 
@@ -140,16 +143,15 @@ impl Watch {
         let address = address_in(call.read(call.arguments[1], &mut [0; 24]).ok()?)?;
         let ip = address.ip().to_canonical();
         let is_local = ip.is_loopback() || ip.is_unspecified();
-        if address.port() != NAME_SERVICE && !is_stream(call) {
+        if call.number == libc::SYS_bind {
+            self.served.insert(address.port());
+        } else if address.port() != NAME_SERVICE && !is_stream(call) {
             // Programs connect a datagram socket only to learn their own address.
-            return None;
         } else if !is_local || address.port() == NAME_SERVICE {
             self.seen.addresses.insert(address);
-        } else if !self.served.contains(&address.port()) {
-            match TcpListener::bind((ip, address.port())) {
-                Ok(_) => self.seen.closed_ports.insert(address.port()),
-                Err(_) => self.served.insert(address.port()),
-            };
+        } else if self.seen.closed_ports.len() < MOST_KEPT && !self.served.contains(&address.port())
+        {
+            self.seen.closed_ports.insert(address.port());
         }
         Some(())
     }

@@ -1,6 +1,6 @@
 //! The closing note says what was blocked and what would allow it, and is silent otherwise.
 
-use crate::world::{User, World, as_each_user};
+use crate::world::{Server, User, World, as_each_user};
 
 /// Runs a script that ends well whatever happens in it, and returns what pari had to add.
 fn note(w: &World, script: &str) -> String {
@@ -55,6 +55,15 @@ fn a_note_names_a_few_things_and_keeps_their_names_harmless() {
     let said = note(&w, "for it in 1 2 3 4 5 6; do touch ~/$'\\e[2J\\n'$it; done");
     assert_eq!(said.lines().count(), 5, "{said}");
     assert!(said.ends_with("blocked 2 more\n") && !said.contains('\x1b'), "{said}");
+}
+
+#[test]
+fn a_server_of_the_lines_own_on_a_port_of_the_hosts_earns_no_note() {
+    let (w, port) = (World::new(User::Ordinary), Server::start().port);
+    let serve = format!("python3 -m http.server {port} &");
+    let script =
+        format!("{serve} until curl -s localhost:{port}; do sleep 0.05; done; kill $!; wait");
+    assert_eq!(note(&w, &script), "");
 }
 
 #[test]
