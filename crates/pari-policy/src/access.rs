@@ -35,10 +35,9 @@ impl Survey<'_> {
         let spot = self.named(&redirect.target, redirect.folder.as_deref(), access)?;
         let mut wants = Wants::default();
         wants.touch(spot, self);
-        wants.strays.retain(|_| redirect.target.literal().is_some());
         let argv = vec![sign.to_owned(), redirect.target.to_string()];
         let judged = self.settle(Judged::new(argv, "a redirect".to_owned()), wants);
-        (judged.verdict != Verdict::Allow || !judged.blocked_writes.is_empty()).then_some(judged)
+        (judged.verdict != Verdict::Allow).then_some(judged)
     }
 
     /// Judges by what every command has, as no command rule can give anything here.
@@ -55,7 +54,6 @@ impl Survey<'_> {
             }
             wants.needs.remove(&spot.need());
         }
-        judged.blocked_writes = wants.blocked(&[everywhere]);
         if wants.needs.is_empty() { judged } else { judged.asking(wants.needs, wants.settings) }
     }
 }

@@ -100,8 +100,6 @@ pub struct Judged {
     pub local_ports: Option<Vec<Port>>,
     /// Where git works, and what it does there.
     pub git: Option<GitTarget>,
-    /// Known writes that the sandbox will stop.
-    pub blocked_writes: Vec<Utf8PathBuf>,
     /// The narrowest useful rule that would allow it.
     pub suggestion: Option<Rule>,
     /// Whether its question is one that `auto` does not answer.

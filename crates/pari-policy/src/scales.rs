@@ -71,7 +71,6 @@ impl Scales<'_> {
         }
         judged.confined = self.is_confined();
         judged.gated |= is_deferred || judged.confined || !judged.grants.is_empty();
-        judged.blocked_writes = wants.blocked(&[survey.policy.everywhere(), &judged.grants]);
         if missing.is_empty() {
             let rule = self.allows.first().map(|allow| Reason::Rule(allow.stated.clone()));
             return Judged { reason: rule.unwrap_or_default(), ..judged };

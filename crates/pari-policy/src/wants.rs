@@ -23,8 +23,6 @@ pub(crate) struct Wants {
     pub credentials: Vec<Spot>,
     /// A settings file that it changes.
     pub settings: Option<Utf8PathBuf>,
-    /// Its writes outside the project that are not asked about.
-    pub strays: Vec<Spot>,
     /// Every host that it will reach, if that is known.
     pub hosts: Option<Vec<HostPattern>>,
     /// Whether its real words may show that it needs more.
@@ -134,12 +132,6 @@ impl Wants {
         self.hosts.as_ref().is_some_and(|hosts| hosts.iter().all(is_given))
     }
 
-    /// Its writes that none of `sources` makes possible.
-    pub fn blocked(&self, sources: &[&Grants]) -> Vec<Utf8PathBuf> {
-        let is_given = |spot: &Spot| sources.iter().any(|it| covers(it, &spot.grant(&spot.real)));
-        self.strays.iter().filter(|spot| !is_given(spot)).map(|spot| spot.real.clone()).collect()
-    }
-
     pub fn read(&mut self, words: &[Word], folder: Option<&Utf8Path>, survey: &Survey<'_>) {
         for spot in words.iter().filter_map(|word| survey.named(word, folder, Access::Read)) {
             self.touch(spot, survey);
@@ -164,8 +156,7 @@ impl Wants {
                 self.settings.get_or_insert_with(|| survey.policy.shown(&spot.real));
             }
             Place::Git => self.infer(Grant::GitWrite),
-            Place::Outside => self.strays.push(spot),
-            Place::Project | Place::Scratch | Place::State => {}
+            Place::Outside | Place::Project | Place::Scratch | Place::State => {}
         }
     }
 

@@ -69,7 +69,6 @@ fn details(part: &Judged) -> String {
         (!part.grants.is_empty()).then(|| format!(" +{}", Spelt(&part.grants))),
         part.confined.then(|| " confined".to_owned()),
         part.local_ports.as_ref().map(|ports| format!(" local {ports:?}")),
-        (!part.blocked_writes.is_empty()).then(|| format!(" blocked {:?}", part.blocked_writes)),
     ];
     details.into_iter().flatten().collect()
 }
