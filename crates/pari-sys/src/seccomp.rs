@@ -15,7 +15,10 @@ pub fn install(filter: &[Instruction]) -> io::Result<()> {
 
 /// Filters likewise, and hears of each call for which the filter returns `USER_NOTIF`.
 pub fn install_and_listen(filter: &[Instruction]) -> io::Result<Listener> {
-    let number = load(filter, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
+    let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    // From Linux 5.19, a signal cannot fail a call that is being looked at.
+    let number = load(filter, listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+        .or_else(|_| load(filter, listen))?;
     const SET_FLAGS: libc::Ioctl = 0x4008_2104;
     const WAKE_ON_THE_SAME_CORE: libc::c_ulong = 1;
     // SAFETY: the kernel has just made this descriptor, and the request takes a plain number. A
