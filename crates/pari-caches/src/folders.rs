@@ -56,7 +56,9 @@ impl Caches<'_> {
             Some(_) => (self.folder.join(tool.private).into(), Path::new("")),
             None => (self.shared(), Path::new(tool.private)),
         };
-        make_folder(&root, &[])?;
+        if replaced.is_some() {
+            make_folder(&root, &[])?;
+        }
         let is_due = !tool.stores.is_empty() && self.is_due(tool.due);
         let mut mounts = Vec::new();
         for store in tool.stores.iter().filter(|_| is_due || replaced.is_some()) {

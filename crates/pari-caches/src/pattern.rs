@@ -10,6 +10,8 @@ pub(crate) enum Take {
     Copy,
     /// Make a Python site folder that also searches the host's.
     Site,
+    /// Make a git object store that also searches the host's. libgit2 clones none with links in it.
+    Objects,
     Skip,
 }
 

@@ -148,6 +148,7 @@ fn mirror(
                 copy(host, private, name)
             }
             (Step::Take(Take::Site), Some(_)) => add_site(private, name, &target),
+            (Step::Take(Take::Objects), Some(_)) => add_objects(private, name, &target),
             (_, None) if kind == FileType::Symlink && is_ours() => {
                 unlinkat(private, name, AtFlags::empty()).map_err(Into::into)
             }
@@ -173,6 +174,12 @@ fn add_site(private: &OwnedFd, name: &OsStr, host: &Path) -> io::Result<()> {
     let hex: String = host.as_os_str().as_bytes().iter().map(|it| format!("{it:02x}")).collect();
     let line = format!("import os, site; site.addsitedir(os.fsdecode(bytes.fromhex('{hex}')))\n");
     replace(&enter(private, name)?, "pari-host.pth".as_ref(), line.as_bytes())
+}
+
+fn add_objects(private: &OwnedFd, name: &OsStr, host: &Path) -> io::Result<()> {
+    let objects = enter(private, name)?;
+    enter(&objects, "pack".as_ref())?;
+    replace(&enter(&objects, "info".as_ref())?, "alternates".as_ref(), host.as_os_str().as_bytes())
 }
 
 /// A command that reads the file meanwhile gets the old one or the new one, whole.

@@ -8,7 +8,7 @@ use pari_paths::Regions;
 
 use crate::folders::{Place, is_writable};
 use crate::tools::{
-    DEFAULTS, GRADLE, INSTALL_PLACES, MAVEN, PNPM_STORE, PREFIX, PYTHON_USER, Tool,
+    DEFAULTS, GRADLE, HUGGING_FACE, INSTALL_PLACES, MAVEN, PNPM_STORE, PREFIX, PYTHON_USER, Tool,
 };
 use crate::{Caches, Role};
 
@@ -33,6 +33,8 @@ impl Caches<'_> {
                 add_options(variables, "MAVEN_OPTS", &option);
             } else if tool.private == GRADLE && host.join("caches/modules-2").exists() {
                 variables.entry("GRADLE_RO_DEP_CACHE".into()).or_insert(host.join("caches").into());
+            } else if tool.private == HUGGING_FACE && regions.opened.contains(&host.join("token")) {
+                variables.entry("HF_TOKEN_PATH".into()).or_insert(host.join("token").into());
             }
         }
         // pnpm before 11 reads npm's variables, and npm warns of each that it does not know.

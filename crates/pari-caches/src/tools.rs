@@ -1,6 +1,6 @@
 //! Where each tool keeps its downloads and state, and which of the host's it can use.
 
-use crate::pattern::Take::{self, Copy, Link, Site, Skip};
+use crate::pattern::Take::{self, Copy, Link, Objects, Site, Skip};
 
 /// One folder that a tool writes.
 pub(crate) struct Tool {
@@ -58,6 +58,7 @@ pub(crate) const PREFIX: &str = "local";
 pub(crate) const PYTHON_USER: &str = "PYTHONUSERBASE";
 pub(crate) const MAVEN: &str = "maven";
 pub(crate) const GRADLE: &str = "gradle";
+pub(crate) const HUGGING_FACE: &str = "xdg/huggingface";
 pub(crate) const PNPM_STORE: &str = "pnpm_config_store_dir";
 
 // A file that its tool rewrites in place has to be copied, because a link leads to a read-only one.
@@ -74,7 +75,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         in_place: Some(&["bin", "config", "config.toml", "credentials", "credentials.toml", "env"]),
         stores: &[
             store("registry", 2, &[(Link, "cache/*/*"), (Link, "src/*/*"), (Copy, "index/*/config.json"), (Copy, "index/*/.cache/**")]),
-            store("git", 2, &[(Link, "checkouts/*/*"), (Link, "db/*/objects/**"), (Copy, "db/**")]),
+            store("git", 2, &[(Link, "checkouts/*/*"), (Objects, "db/*/objects"), (Copy, "db/**")]),
         ],
         due: Due::InUse(&["cargo", "maturin"], &["Cargo.toml"]),
         ..tool("cargo", ".cargo", &["CARGO_HOME"])
@@ -107,7 +108,7 @@ pub(crate) const TOOLS: &[Tool] = &[
     Tool {
         stores: &[store("hub", 2, &[(Link, "*/blobs/*"), (Link, "*/snapshots/**"), (Copy, "*/refs/**")])],
         due: Due::InUse(&["python", "python3", "pytest", "uv", "hf"], &[]),
-        ..tool("xdg/huggingface", ".cache/huggingface", &["HF_HOME"])
+        ..tool(HUGGING_FACE, ".cache/huggingface", &["HF_HOME"])
     },
 
     // JavaScript

@@ -62,12 +62,15 @@ impl Order<'_> {
     fn role<'a>(&self, start: &Start, scratch: &'a Path) -> Role<'a> {
         let name = start.program.as_deref().and_then(Path::file_name);
         let runs_hooks = name.is_some_and(|name| name == "git" || name == "gh");
-        let is_key = |grant: &Grant| {
-            matches!(grant, Grant::Read(_) | Grant::Write(_) | Grant::Env(_) | Grant::Socket(_))
+        let is_key = |grant: &Grant| match grant {
+            Grant::Read(_) | Grant::Env(_) | Grant::Socket(_) => true,
+            // git writes work trees and local remotes.
+            Grant::Write(_) => !runs_hooks,
+            _ => false,
         };
         match self.known {
-            true if runs_hooks => Role::Project,
             true if self.grants.iter().any(is_key) => Role::Keyholder(scratch),
+            true if runs_hooks => Role::Project,
             true => Role::Known,
             false if self.confined || self.grants.contains(&Grant::PackageNetwork) => {
                 Role::Install { is_online: !self.confined }

@@ -94,6 +94,28 @@ fn cargo_shares_downloads_and_builds_with_the_host() {
 }
 
 #[test]
+fn cargo_builds_a_git_dependency_from_the_hosts_checkout() {
+    let w = World::with_rust();
+    w.sh("cargo new -q --lib ../two && git -C ../two add . && git -C ../two commit -qm x
+          cargo init -q --name app && cargo add -q --git file://$PWD/../two && cargo fetch -q
+          mv ../two ../moved")
+        .ok();
+    let before = w.home_digest();
+    w.run("cargo build").just_runs().says("Compiling two");
+    w.sh("mv ../moved ../two; cd ../two; echo >> src/lib.rs; git commit -qam y").ok();
+    w.run("cargo update && cargo build").just_runs().says("Compiling two");
+    assert_eq!(w.home_digest(), before);
+}
+
+#[test]
+fn an_install_ends_well_though_it_cannot_set_hooks_up() {
+    let w = World::new(User::Ordinary);
+    w.write("prepare", "git config core.hooksPath .husky || true");
+    w.write("package.json", r#"{"scripts": {"prepare": "sh prepare"}}"#);
+    w.run("npm install --offline").ok().says("pari: blocked a write to .git");
+}
+
+#[test]
 #[ignore = "slow"]
 fn uv_installs_and_uses_the_hosts_cache_offline() {
     let mut w = with_python_tool("uv");
