@@ -100,17 +100,18 @@ impl Approved {
         let mut descriptors: Vec<_> = (0..).zip(streams).collect();
         let trace = traces_folder.then(|| Trace::begin(&shared.text, &line));
         let trace = trace.transpose()?.flatten();
-        let argv = match (&gated, line.plain) {
-            (None, Some(words)) if !shared.customises_bash() => {
-                words.into_iter().map(Into::into).collect()
-            }
-            (text, _) => {
-                let text = text.as_ref().unwrap_or(&shared.text);
-                let traced =
-                    trace.as_ref().map(|it| it.follow(text, &mut descriptors)).transpose()?;
-                bash(traced.as_ref().unwrap_or(text), &mut descriptors)?
-            }
-        };
+        // One simple command needs no shell, and is still one with a gate in front.
+        let words = line.plain.filter(|_| !shared.customises_bash());
+        let argv =
+            match words.and_then(|words| gated.as_deref().map_or(Some(words), pari_bash::split)) {
+                Some(words) => words.into_iter().map(Into::into).collect(),
+                None => {
+                    let text = gated.as_ref().unwrap_or(&shared.text);
+                    let traced =
+                        trace.as_ref().map(|it| it.follow(text, &mut descriptors)).transpose()?;
+                    bash(traced.as_ref().unwrap_or(text), &mut descriptors)?
+                }
+            };
         if gated.is_some() && shared.tools.is_none() {
             descriptors
                 .push((OPEN_BINARY, std::fs::File::open(&project.surroundings.binary)?.into()));

@@ -25,6 +25,11 @@ pub trait Caller: AsFd {
 
     /// Suspends the caller, as Ctrl-Z has the command, and returns when it goes on.
     fn suspend(&self) {}
+
+    /// Called before a thread is started, which is a process's last chance to fork.
+    fn before_threads(&self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 /// This process's own signals.
@@ -86,7 +91,13 @@ impl Stage {
                 self.egress.idle().enumerate().map(|(index, fd)| (Source::Listener(index), fd)),
             );
             sources.extend(self.door.iter().map(|(door, _)| (Source::Door, door.as_fd())));
-            match self.running.next(&sources)? {
+            let event = self.running.next(&sources)?;
+            if let (Event::Ready(Source::Listener(_) | Source::Door), Some(caller)) =
+                (&event, caller)
+            {
+                caller.before_threads()?;
+            }
+            match event {
                 Event::Ended(exit, seen) => return Ok((exit, seen)),
                 Event::Stopped => {
                     caller.iter().for_each(|caller| caller.suspend());

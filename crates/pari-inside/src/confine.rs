@@ -1,18 +1,19 @@
-//! The layers behind the mounts: Landlock and the system call filter.
+//! Landlock, the layer behind the mounts.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
+use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use landlock::{
     ABI, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
     Scope, make_bitflags,
 };
-use pari_sys::seccomp::{self, Listener};
-use rustix::fs::{CWD, Dir, FileType, Mode, OFlags, fcntl_getfl, fstat, openat};
+use rustix::fs::{CWD, FileType, Mode, OFlags, RawDir, fcntl_getfl, fstat, openat};
 
-use crate::filter::Filter;
 use crate::message::Bounds;
 
 /// The first Landlock that is of use: the one before it refuses every move between folders.
@@ -43,27 +44,17 @@ pub(crate) fn close_host_sockets(granted: &[OsString]) -> io::Result<()> {
 
 /// Holds this thread, and all that it starts, to `bounds`. Its own Landlock domain also keeps a
 /// command from inspecting any other.
-pub(crate) fn confine(bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<Option<Listener>> {
-    let abi = pari_sys::landlock_abi();
-    if abi >= FILES_ABI {
-        file_rules(bounds, streams)?.enforce()?;
-    }
-    // Where Landlock cannot tell the host's abstract sockets from the command's, it gets none.
-    let unix_sockets = !bounds.host_network || abi >= ABSTRACT_SOCKETS_ABI;
-    // A process has one listener at most, and WSL and some containers have taken it.
-    match seccomp::install_and_listen(&Filter { unix_sockets, watched: true }.compile()) {
-        Ok(listener) => Ok(Some(listener)),
-        Err(_) => {
-            seccomp::install(&Filter { unix_sockets, watched: false }.compile()).map(|()| None)
-        }
+pub(crate) fn confine(bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<()> {
+    match pari_sys::landlock_abi() >= FILES_ABI {
+        true => file_rules(bounds, streams)?.enforce(),
+        false => Ok(()),
     }
 }
 
 fn file_rules(bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<Rules> {
     let all = READ | AccessFs::from_write(ABI::V3);
     let mut rules = Rules::new(Ruleset::default().handle_access(all))?;
-    let hidden: Vec<&Path> =
-        bounds.hidden.iter().filter_map(|p| Path::new(p).strip_prefix("/").ok()).collect();
+    let hidden: Vec<&[u8]> = bounds.hidden.iter().map(|path| path.as_bytes()).collect();
     rules.allow_all_but(&open(CWD, "/")?, &hidden)?;
     bounds.shown.iter().try_for_each(|path| rules.allow_path(path, READ))?;
     bounds.writable.iter().try_for_each(|path| rules.allow_path(path, all))?;
@@ -103,24 +94,27 @@ impl Rules {
         open(CWD, path.as_ref()).map_or(Ok(()), |file| self.allow(file.as_fd(), access))
     }
 
-    /// Landlock only allows, so hiding a path means allowing each of its neighbours.
-    fn allow_all_but(&mut self, folder: &OwnedFd, hidden: &[&Path]) -> io::Result<()> {
+    /// Landlock only allows, so hiding a path means allowing each of its neighbours. The `hidden`
+    /// paths are relative to `folder`, with a slash before each name.
+    fn allow_all_but(&mut self, folder: &OwnedFd, hidden: &[&[u8]]) -> io::Result<()> {
         if hidden.is_empty() {
             return self.allow(folder.as_fd(), READ);
         }
-        // In a folder that cannot be listed, only the way to the hidden paths is known.
-        let mut names: Vec<OsString> =
-            hidden.iter().filter_map(|p| p.iter().next()).map(Into::into).collect();
-        if let Ok(listing) = openat(folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())
-        {
-            names = names_in(listing)?;
-        }
-        names.dedup();
+        let names = match openat(folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()) {
+            Ok(listing) => names_in(&listing)?,
+            // In a folder that cannot be listed, only the way to the hidden paths is known.
+            Err(_) => hidden
+                .iter()
+                .filter_map(|path| path.split(|&byte| byte == b'/').nth(1))
+                .map(Vec::from)
+                .collect(),
+        };
         for name in names {
-            let below: Vec<&Path> =
-                hidden.iter().filter_map(|p| p.strip_prefix(&name).ok()).collect();
-            if below.iter().all(|rest| !rest.as_os_str().is_empty())
-                && let Ok(entry) = open(folder, &name)
+            let rests =
+                hidden.iter().filter_map(|path| path.get(1..)?.strip_prefix(name.as_slice()));
+            let below: Vec<_> = rests.filter(|rest| matches!(rest, [] | [b'/', ..])).collect();
+            if below.iter().all(|rest| !rest.is_empty())
+                && let Ok(entry) = open(folder, name.as_slice())
             {
                 self.allow_all_but(&entry, &below)?;
             }
@@ -138,14 +132,13 @@ impl Rules {
     }
 }
 
-fn names_in(listing: OwnedFd) -> io::Result<Vec<OsString>> {
-    use std::os::unix::ffi::OsStringExt;
-    let mut names = Vec::new();
-    for entry in Dir::new(listing)? {
-        let entry = entry?;
+fn names_in(listing: &OwnedFd) -> io::Result<BTreeSet<Vec<u8>>> {
+    let (mut names, mut buffer) = (BTreeSet::new(), [MaybeUninit::uninit(); 4096]);
+    let mut entries = RawDir::new(listing, &mut buffer);
+    while let Some(entry) = entries.next().transpose()? {
         let name = entry.file_name().to_bytes();
         if entry.file_type() != FileType::Symlink && name != b"." && name != b".." {
-            names.push(OsString::from_vec(name.to_vec()));
+            names.insert(name.to_vec());
         }
     }
     Ok(names)

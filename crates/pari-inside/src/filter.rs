@@ -1,10 +1,12 @@
 //! The system call filter: what no command may do, and what is watched for the closing note.
 
+use std::io;
+
 use libc::{
     BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, SECCOMP_RET_ALLOW,
     SECCOMP_RET_ERRNO, SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_USER_NOTIF,
 };
-use pari_sys::seccomp::Instruction;
+use pari_sys::seccomp::{self, Instruction, Listener};
 
 use crate::watch;
 
@@ -41,15 +43,21 @@ pub(crate) enum When {
     AnyBit(u32, u32),
 }
 
-/// What differs between one command's filter and another's.
+/// The filter for one sandbox's commands.
 #[derive(Clone, Copy)]
 pub(crate) struct Filter {
     pub(crate) unix_sockets: bool,
-    pub(crate) watched: bool,
 }
 
 impl Filter {
-    pub(crate) fn compile(self) -> Vec<Instruction> {
+    /// Filters this thread, and all that it starts.
+    pub(crate) fn install(self) -> io::Result<Option<Listener>> {
+        // A process has one listener at most, and WSL and some containers have taken it.
+        let watched = seccomp::install_and_listen(&self.compile(true));
+        watched.map(Some).or_else(|_| seccomp::install(&self.compile(false)).map(|()| None))
+    }
+
+    fn compile(self, watched: bool) -> Vec<Instruction> {
         // A virtual machine's sockets lead to its host, whatever the network namespace.
         let families: &[u32] = match self.unix_sockets {
             true => &[libc::AF_VSOCK as u32],
@@ -70,7 +78,7 @@ impl Filter {
         program.extend(rule(libc::SYS_socket, When::OneOf(0, families), fail(libc::EACCES)));
         program
             .extend(ABSENT.iter().flat_map(|&call| rule(call, When::Always, fail(libc::ENOSYS))));
-        if self.watched {
+        if watched {
             program.extend(
                 watch::calls().flat_map(|(call, when)| rule(call, when, SECCOMP_RET_USER_NOTIF)),
             );
@@ -124,8 +132,7 @@ mod tests {
     fn unix_sockets_can_be_refused_while_others_work() {
         let under = |unix_sockets| {
             let filtered = std::thread::spawn(move || {
-                let filter = Filter { unix_sockets, watched: false };
-                pari_sys::seccomp::install(&filter.compile()).unwrap();
+                seccomp::install(&Filter { unix_sockets }.compile(false)).unwrap();
                 (UnixDatagram::unbound().is_ok(), UdpSocket::bind("127.0.0.1:0").is_ok())
             });
             filtered.join().unwrap()

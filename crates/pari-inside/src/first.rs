@@ -17,7 +17,8 @@ use rustix::process::{
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use crate::channel::{Channel, wait_for_any};
-use crate::job::{Launch, is_mounted, launch};
+use crate::filter::Filter;
+use crate::job::{Launch, Launcher, is_mounted};
 use crate::message::{Exit, Inspection, Job, Reply, Request, Seen, Setup};
 use crate::watch::Watch;
 use crate::{FIRST_CHANNEL, confine};
@@ -64,6 +65,8 @@ struct First {
     calls: BTreeMap<u64, Call>,
     /// Where calls join a named session.
     door: Option<OwnedFd>,
+    /// Ready for the next command.
+    launcher: Option<Launcher>,
     children: Signals,
     has_children: bool,
     /// Signals each change of the mounts.
@@ -93,8 +96,10 @@ pub(crate) fn serve() -> io::Result<Exit> {
         door: door.pop(),
         children: Signals::catch(&[Signal::CHILD])?,
         has_children: false,
+        launcher: None,
     };
     first.admit(channel);
+    first.launcher = Some(first.launcher()?);
     first.run().map(|()| Exit::Code(0))
 }
 
@@ -109,6 +114,9 @@ impl First {
             || self.calls.values().any(|call| call.channel.is_some() || call.leader.is_some())
         {
             let idle = self.calls.is_empty() && !self.has_children;
+            if self.calls.values().all(|call| call.has_ended) && self.door.is_some() {
+                self.launcher = Some(self.launcher()?);
+            }
             let deadline = self.calls.values().filter_map(|call| call.deadline).min();
             if !self.turn(deadline.or(idle.then(|| Instant::now() + IDLE)))? && idle {
                 break;
@@ -158,6 +166,15 @@ impl First {
         Ok(!ready.is_empty())
     }
 
+    fn launcher(&mut self) -> io::Result<Launcher> {
+        // Where Landlock cannot tell the host's abstract sockets from a command's, it gets none.
+        let unix_sockets =
+            !self.setup.host_network || pari_sys::landlock_abi() >= confine::ABSTRACT_SOCKETS_ABI;
+        self.launcher
+            .take()
+            .map_or_else(|| Launcher::new(is_sandboxed().then_some(Filter { unix_sockets })), Ok)
+    }
+
     fn admit(&mut self, channel: Channel) {
         let id = self.calls.last_key_value().map_or(0, |(id, _)| id + 1);
         self.call(id).channel = Some(channel);
@@ -189,7 +206,7 @@ impl First {
             Request::Socket { v6 } => socket(v6).map(|socket| (Reply::Made, vec![socket])),
             Request::Terminal => terminal().map(|ends| (Reply::Made, ends.into())),
             Request::Start(job) => {
-                self.start(id, &job, descriptors).map(|reply| (reply, Vec::new()))
+                self.start(id, *job, descriptors).map(|reply| (reply, Vec::new()))
             }
             Request::Attach => {
                 return descriptors.pop().into_iter().for_each(|socket| self.admit(socket.into()));
@@ -201,15 +218,16 @@ impl First {
         self.call(id).tell(&reply, &made);
     }
 
-    fn start(&mut self, id: u64, job: &Job, descriptors: Vec<OwnedFd>) -> io::Result<Reply> {
+    fn start(&mut self, id: u64, job: Job, descriptors: Vec<OwnedFd>) -> io::Result<Reply> {
         let watch = job.bounds.as_ref().map(Watch::begin).unwrap_or_default();
-        Ok(match launch(job, &descriptors)? {
+        let on_terminal = job.terminal.is_some();
+        Ok(match self.launcher()?.launch(job, descriptors)? {
             Launch::Running(pid, listener) => {
                 self.has_children = true;
                 let call = self.call(id);
                 call.unwatched = listener.is_none();
                 (call.leader, call.listener, call.watch) = (Some(pid), listener, watch);
-                call.on_terminal = job.terminal.is_some();
+                call.on_terminal = on_terminal;
                 Reply::Started
             }
             Launch::Over(exit) => {

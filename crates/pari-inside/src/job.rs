@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Sender};
+use std::thread::JoinHandle;
 
 use pari_sys::Spawn;
 use pari_sys::seccomp::Listener;
@@ -12,6 +14,7 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 
 use crate::confine::confine;
+use crate::filter::Filter;
 use crate::leader;
 use crate::message::{Exit, FileId, Job};
 
@@ -22,31 +25,45 @@ pub(crate) enum Launch {
     Over(Exit),
 }
 
-/// Starts the job from a thread of its own, because Landlock and seccomp bind a thread for good.
-pub(crate) fn launch(job: &Job, descriptors: &[OwnedFd]) -> io::Result<Launch> {
-    rustix::process::umask(Mode::from(job.umask));
-    std::env::set_current_dir(&job.folder).map_err(|error| {
-        io::Error::other(format!("cannot enter {} in the sandbox: {error}", job.folder.display()))
-    })?;
-    let launch = || {
-        let listener =
-            job.bounds.as_ref().map(|bounds| confine(bounds, descriptors)).transpose()?;
-        let placed: Vec<_> =
-            job.descriptors.iter().copied().zip(descriptors.iter().map(AsFd::as_fd)).collect();
-        Ok(match spawn(job, &placed) {
-            Ok(pid) => Launch::Running(pid, listener.flatten()),
-            Err(error) => match placed.iter().find(|(number, _)| *number == 2) {
-                Some(&(_, stderr)) => Launch::Over(not_started(&job.program, &error, stderr)),
-                None => return Err(error),
-            },
-        })
-    };
-    std::thread::scope(|scope| {
-        std::thread::Builder::new()
-            .spawn_scoped(scope, launch)?
-            .join()
-            .unwrap_or_else(|_| Err(io::Error::other("the launch broke off")))
-    })
+/// A thread that starts one job, because Landlock and seccomp bind a thread for good. It takes on
+/// its filter while it waits, so that the job need not wait for that.
+pub(crate) struct Launcher {
+    order: Sender<(Job, Vec<OwnedFd>)>,
+    thread: JoinHandle<io::Result<Launch>>,
+}
+
+impl Launcher {
+    pub(crate) fn new(filter: Option<Filter>) -> io::Result<Self> {
+        let (order, orders) = mpsc::channel::<(Job, Vec<OwnedFd>)>();
+        let thread = std::thread::Builder::new().spawn(move || {
+            let listener = filter.map(Filter::install).transpose()?.flatten();
+            let (job, descriptors) = orders.recv().map_err(io::Error::other)?;
+            job.bounds.iter().try_for_each(|bounds| confine(bounds, &descriptors))?;
+            let numbers = job.descriptors.iter().copied();
+            let placed: Vec<_> = numbers.zip(descriptors.iter().map(AsFd::as_fd)).collect();
+            match (spawn(&job, &placed), placed.iter().find(|(number, _)| *number == 2)) {
+                (Ok(pid), _) => Ok(Launch::Running(pid, listener)),
+                (Err(error), Some(&(_, stderr))) => {
+                    Ok(Launch::Over(not_started(&job.program, &error, stderr)))
+                }
+                (Err(error), None) => Err(error),
+            }
+        })?;
+        Ok(Self { order, thread })
+    }
+
+    pub(crate) fn launch(self, job: Job, descriptors: Vec<OwnedFd>) -> io::Result<Launch> {
+        rustix::process::umask(Mode::from(job.umask));
+        std::env::set_current_dir(&job.folder).map_err(|error| {
+            io::Error::other(format!(
+                "cannot enter {} in the sandbox: {error}",
+                job.folder.display()
+            ))
+        })?;
+        // If the thread has given up, joining it says why.
+        let _ = self.order.send((job, descriptors));
+        self.thread.join().unwrap_or_else(|_| Err(io::Error::other("the launch broke off")))
+    }
 }
 
 fn spawn(job: &Job, descriptors: &[(i32, BorrowedFd<'_>)]) -> io::Result<Pid> {

@@ -12,10 +12,12 @@ use serde::{Deserialize, Serialize};
 pub type Variables = BTreeMap<OsString, OsString>;
 
 /// The first message to a new sandbox. A named session's socket comes with it.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Setup {
     /// The supervisor's own description of this sandbox, kept for those who join it.
     pub label: Vec<u8>,
+    /// Whether the network is the host's, and with it the host's abstract sockets.
+    pub host_network: bool,
     /// The host's sockets that may be reached.
     pub sockets: Vec<OsString>,
     /// Masks with nothing behind them. If the host knocks one off, the sandbox ends at once.
@@ -106,7 +108,7 @@ pub struct Bounds {
     pub hints: Vec<OsString>,
     /// All that can be written.
     pub writable: Vec<OsString>,
-    /// Whether the network is the host's, and with it the host's abstract sockets.
+    /// Whether the network is the host's, so that no connection is blocked.
     pub host_network: bool,
 }
 

@@ -112,11 +112,10 @@ impl Set<'_> {
         let real_folder = self.paths.follow(folder).real;
         let exists = real_folder.is_dir();
         for name in names {
-            let (name, rest) = (folder.join(name), Path::new(name));
-            let plain = real_folder.join(rest);
+            let is_nested = name.contains('/');
+            let (plain, rest, name) = (real_folder.join(name), Path::new(name), folder.join(name));
             // Most entries are not there, and one call is enough to learn that.
-            if exists && (rest.parent() != Some(Path::new("")) || plain.symlink_metadata().is_ok())
-            {
+            if exists && (is_nested || plain.symlink_metadata().is_ok()) {
                 self.add(&name, self.paths.follow_from(&real_folder, rest).real);
             } else {
                 self.denied.push(Denied { name, real: plain, exists: false });

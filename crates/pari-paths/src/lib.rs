@@ -10,7 +10,9 @@ mod sight;
 mod sources;
 mod survey;
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::Variables;
@@ -63,6 +65,7 @@ pub struct Paths {
     shown: Vec<PathBuf>,
     /// What some rule lets some command write, beyond the project.
     granted: Vec<PathBuf>,
+    settings: OnceLock<Vec<PathBuf>>,
 }
 
 impl Paths {
@@ -88,7 +91,13 @@ impl Paths {
         shown.extend(searched);
         shown.retain(|path| path.starts_with(TMP) && path != Path::new(TMP) && path.exists());
 
-        let mut paths = Self { roots, denied: Vec::new(), shown, granted: Vec::new() };
+        let mut paths = Self {
+            roots,
+            denied: Vec::new(),
+            shown,
+            granted: Vec::new(),
+            settings: OnceLock::new(),
+        };
         paths.granted = writable.iter().map(|root| paths.follow(root).real).collect();
         paths.denied = deny::resolve(&paths, variables);
         paths
@@ -139,7 +148,7 @@ impl Paths {
         } else if let Ok(inner) = real.strip_prefix(project) {
             if inner.iter().any(|name| name == ".git") {
                 Place::Git
-            } else if self.settings().any(|setting| real.starts_with(setting)) {
+            } else if self.settings().iter().any(|setting| is_within(real, setting)) {
                 Place::Settings
             } else {
                 Place::Project
@@ -171,14 +180,21 @@ impl Paths {
     }
 
     fn credential_at(&self, real: &Path) -> Option<Place> {
-        let denied = self.denied.iter().find(|denied| real.starts_with(&denied.real))?;
+        let denied = self.denied.iter().find(|denied| is_within(real, &denied.real))?;
         Some(Place::Credential(lossy(denied.name.clone())))
     }
 
     /// Where the project's settings really are, whether or not they exist.
-    fn settings(&self) -> impl Iterator<Item = PathBuf> {
-        SETTINGS.iter().map(|name| self.follow(self.roots.project.join(name).as_ref()).real)
+    fn settings(&self) -> &[PathBuf] {
+        let real = |name: &&str| self.follow_from(self.roots.project.as_ref(), name.as_ref()).real;
+        self.settings.get_or_init(|| SETTINGS.iter().map(real).collect())
     }
+}
+
+/// [`Path::starts_with`] for paths without `.`, `..` or doubled slashes, at a tenth of its cost.
+pub fn is_within(real: &Path, folder: &Path) -> bool {
+    let rest = real.as_os_str().as_bytes().strip_prefix(folder.as_os_str().as_bytes());
+    rest.is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || folder == Path::new("/"))
 }
 
 /// A path as text, for matching and for messages. Never open the result of a name that is not UTF-8.

@@ -1,6 +1,6 @@
 //! From grants and limits to what one sandbox shows at each path.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use pari_git::{Link, Repository};
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
 use crate::expand::expand;
-use crate::{Error, Paths, Survey, TMP, lossy};
+use crate::{Error, Paths, Survey, TMP, is_within, lossy};
 
 /// What a sandbox shows at a path, and below it until another region begins.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,7 +48,7 @@ pub struct Regions {
     /// Where each region begins.
     pub at: BTreeMap<PathBuf, Access>,
     /// What must stay unreadable even if it appears, or is replaced, while a command runs.
-    pub hidden: BTreeSet<PathBuf>,
+    pub hidden: Vec<PathBuf>,
     /// The credentials that a grant has opened.
     pub opened: Vec<PathBuf>,
     /// The host's sockets that a grant has opened.
@@ -137,7 +137,7 @@ impl Paths {
         }
         // A checkout has to update tracked settings, or it would stop half way.
         if !writes_git && !opening.grants.contains(&Grant::Settings) {
-            self.settings().for_each(|setting| regions.freeze(&setting));
+            self.settings().iter().for_each(|setting| regions.freeze(setting));
         }
     }
 
@@ -162,14 +162,14 @@ impl Paths {
             {
                 Some(writes) => opened.push((denied.real.clone(), writes)),
                 None if denied.exists => regions.hide(&denied.real),
-                None => drop(regions.hidden.insert(denied.real.clone())),
+                None => regions.hidden.push(denied.real.clone()),
             }
         }
         let inner = named.iter().filter(|(path, _)| {
             matches!(self.place(path), Place::Credential(_)) && self.follow(path).links.is_empty()
         });
         for (path, writes) in opened.into_iter().chain(inner.cloned()) {
-            regions.hidden.remove(&path);
+            regions.hidden.retain(|hidden| *hidden != path);
             regions.at.remove(&path);
             regions.opened.push(path.clone());
             regions.show(path, writes);
@@ -268,15 +268,15 @@ impl Regions {
     pub fn stand_in(&mut self, path: PathBuf, content: Vec<u8>) {
         let in_hidden_folder = path.parent().is_some_and(|folder| self.is_hidden(folder));
         if !in_hidden_folder && !self.opened.iter().any(|opened| path.starts_with(opened)) {
-            self.hidden.insert(path.clone());
+            self.hidden.push(path.clone());
             self.at.insert(path, Access::StandIn(content));
         }
     }
 
     /// Hides a path and all that is below it.
     pub fn hide(&mut self, path: &Path) {
-        self.at.retain(|start, _| !start.starts_with(path));
-        self.hidden.insert(path.into());
+        self.at.retain(|start, _| !is_within(start, path));
+        self.hidden.push(path.into());
         self.cover(
             path,
             |is_folder| if is_folder { Access::HiddenFolder } else { Access::HiddenFile },
@@ -285,11 +285,8 @@ impl Regions {
 
     /// Makes a path and all that is below it read-only.
     fn freeze(&mut self, path: &Path) {
-        for access in self
-            .at
-            .iter_mut()
-            .filter(|(start, _)| start.starts_with(path))
-            .map(|(_, access)| access)
+        for access in
+            self.at.iter_mut().filter(|(start, _)| is_within(start, path)).map(|(_, access)| access)
         {
             if let Access::Write(source) = access {
                 *access = Access::Read(std::mem::take(source));
@@ -331,7 +328,7 @@ impl Regions {
     /// Builds `folder` anew from its harmless entries, and so on down to each hidden path. This
     /// keeps out a file that the host makes or replaces later, where Landlock cannot.
     pub fn rebuild(&mut self, folder: &Path) {
-        let leads_to_hidden = self.hidden.iter().any(|path| path.starts_with(folder));
+        let leads_to_hidden = self.hidden.iter().any(|path| is_within(path, folder));
         let is_plain = match self.around(folder) {
             Some((start, Access::Read(source))) => start == source,
             Some((_, access)) => *access == Access::Rebuilt,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pari_inside::message::{Bounds, FileId, Inspection, Reply, Request, Setup};
-use pari_inside::{BINARY, Channel, FIRST, FIRST_CHANNEL};
+use pari_inside::{BINARY, Channel, FILES_ABI, FIRST, FIRST_CHANNEL};
 use pari_paths::Access;
 use pari_sys::Spawn;
 use rustix::fs::{
@@ -56,8 +56,7 @@ impl Sandbox {
         door: Option<BorrowedFd<'_>>,
     ) -> Result<Self, Error> {
         let (sandbox, _) = Self::spawn(binary, &[binary.into(), FIRST.into()], &[])?;
-        let setup = Setup { label, sockets: Vec::new(), vital: Vec::new() };
-        sandbox.channel.send(&setup, door.as_slice())?;
+        sandbox.channel.send(&Setup { label, ..Setup::default() }, door.as_slice())?;
         Ok(sandbox)
     }
 
@@ -69,7 +68,9 @@ impl Sandbox {
     ) -> Result<Self, Error> {
         make_private_mount_points(plan)?;
         let expected = expectations(plan.mounts.iter())?;
-        let options = plan.options(&tools.binary, rustix::process::geteuid().is_root());
+        let (as_root, has_landlock) =
+            (rustix::process::geteuid().is_root(), pari_sys::landlock_abi() >= FILES_ABI);
+        let options = plan.options(&tools.binary, as_root, has_landlock);
         let argv = [
             vec!["bwrap".into()],
             options.concat(),
@@ -81,7 +82,12 @@ impl Sandbox {
         sandbox.bounds = Some(plan.bounds());
 
         let sockets = plan.sockets.iter().map(Into::into).collect();
-        let setup = Setup { label, sockets, vital: plan.vital().map(Into::into).collect() };
+        let setup = Setup {
+            label,
+            host_network: plan.host_network,
+            sockets,
+            vital: plan.vital().map(Into::into).collect(),
+        };
         let sent = sandbox.channel.send(&setup, door.as_slice());
         match sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected)) {
             Ok(Inspection { stale: None, .. }) => Ok(sandbox),

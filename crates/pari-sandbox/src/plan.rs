@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pari_inside::message::Bounds;
 use pari_inside::{BINARY, SIGNER};
-use pari_paths::{Access, Regions};
+use pari_paths::{Access, Regions, is_within};
 
 use crate::host::RUN;
 
@@ -36,7 +36,7 @@ impl Plan {
             host_network,
             home: home.into(),
             runtime: runtime.into(),
-            hidden: regions.hidden.into_iter().filter(|path| path.starts_with(home)).collect(),
+            hidden: regions.hidden.into_iter().filter(|path| is_within(path, home)).collect(),
             opened: regions.opened,
         };
         for (path, access) in regions.at {
@@ -53,14 +53,19 @@ impl Plan {
         path.ancestors().skip(1).find_map(|start| Some((start, self.mounts.get(start)?)))
     }
 
-    fn changes(&self, path: &Path, access: &Access) -> bool {
-        // Whether the host's own file is at `path` so far, and whether it is writable.
-        let host_file = match self.above(path) {
+    /// Whether the host's own file shows at `path` by the mounts above it, and if so, whether it is
+    /// writable.
+    fn host_file(&self, path: &Path) -> Option<bool> {
+        match self.above(path) {
             None => (!path.starts_with(RUN)).then_some(false),
             Some((start, Access::Read(source))) => (start == source).then_some(false),
             Some((start, Access::Write(source))) => (start == source).then_some(true),
             Some(_) => None,
-        };
+        }
+    }
+
+    fn changes(&self, path: &Path, access: &Access) -> bool {
+        let host_file = self.host_file(path);
         match access {
             Access::Read(source) => source != path || host_file != Some(false),
             Access::Write(source) => source != path || host_file != Some(true),
@@ -118,7 +123,7 @@ impl Plan {
     }
 
     /// Bubblewrap's options, a group at a time. None is newer than Bubblewrap 0.6.1.
-    pub fn options(&self, binary: &Path, as_root: bool) -> Vec<Vec<OsString>> {
+    pub fn options(&self, binary: &Path, as_root: bool, has_landlock: bool) -> Vec<Vec<OsString>> {
         let mut groups = Vec::new();
         let mut add = |words: &[&str], paths: &[&Path]| {
             groups.push(
@@ -136,7 +141,10 @@ impl Plan {
             add(&["--remount-ro", "/proc"], &[]);
         }
         add(&["--tmpfs", RUN, "--perms", "0700", "--tmpfs"], &[&self.runtime]);
-        add(&["--ro-bind"], &[binary, BINARY.as_ref()]);
+        // Bubblewrap reads the whole table of mounts for each bind, so a link is used where it will do.
+        let is_in_sight =
+            self.host_file(binary) == Some(false) && !self.mounts.contains_key(binary);
+        add(&[if is_in_sight { "--symlink" } else { "--ro-bind" }], &[binary, BINARY.as_ref()]);
         add(&["--symlink", BINARY, SIGNER], &[]);
 
         let mut contents = (FIRST_CONTENT..).map(|number| number.to_string());
@@ -156,7 +164,8 @@ impl Plan {
             }
         }
         let rebuilt = self.paths_where(|access| *access == Access::Rebuilt);
-        for folder in rebuilt.iter().map(Path::new).chain([Path::new(RUN)]) {
+        for folder in rebuilt.iter().map(Path::new).chain((!has_landlock).then_some(Path::new(RUN)))
+        {
             add(&["--remount-ro"], &[folder]);
         }
         groups

@@ -8,6 +8,7 @@ pub mod seccomp;
 mod signals;
 
 use std::io;
+use std::sync::OnceLock;
 
 pub use descriptors::{inherited, take_inherited};
 pub use process::{Spawn, fork, in_foreground};
@@ -16,9 +17,10 @@ pub use signals::{Signals, die_of};
 /// The newest Landlock ABI that this kernel enforces, or 0 if it has none.
 pub fn landlock_abi() -> u32 {
     const ASK_VERSION: libc::c_uint = 1;
+    static ABI: OnceLock<u32> = OnceLock::new();
     // SAFETY: with this flag the call takes no attributes and only returns a number.
-    let abi = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, ASK_VERSION) };
-    abi.try_into().unwrap_or(0)
+    let ask = || unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, ASK_VERSION) };
+    *ABI.get_or_init(|| ask().try_into().unwrap_or(0))
 }
 
 /// Turns the `-1` of a failed call into its error.

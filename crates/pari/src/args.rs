@@ -36,6 +36,7 @@ Examples:
   pari rules add 'allow bash git commit'";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Judge a bash line, ask if needed, and run it. Exits 126 on a refusal, 125 on an error.
     Run(crate::run::Run),

@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod doctor;
 mod file;
+mod front;
 mod hook;
 mod import;
 mod mcp;

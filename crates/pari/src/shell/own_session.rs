@@ -7,7 +7,7 @@ use pari_engine::{Exit, Project, SessionName};
 use rustix::process::{Pid, WaitOptions, waitpid};
 use rustix::rand::{GetRandomFlags, getrandom};
 
-use crate::run;
+use crate::front;
 
 /// A child process stops the session once `lifeline` closes, as it does even on `SIGKILL`.
 pub struct OwnSession {
@@ -28,7 +28,7 @@ impl OwnSession {
             return Ok(Self { name, lifeline: Some(lifeline), child });
         }
         drop(lifeline);
-        let _ = run::detach();
+        let _ = front::detach();
         let _ = far_end.read_to_end(&mut Vec::new());
         let _ = project.stop_session(&name);
         Exit::Code(0).mirror()

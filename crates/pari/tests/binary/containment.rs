@@ -59,6 +59,19 @@ fn git_folders_and_settings_are_read_only() {
 }
 
 #[test]
+fn locking_a_folder_does_not_unprotect_what_is_in_it() {
+    as_each_user(|w| {
+        w.sh("git init -q vendor/lib; mkdir -p .github/hooks").ok();
+        w.run("chmod 000 vendor .github").ok();
+        for folder in ["vendor/lib/.git", ".github/hooks"] {
+            w.write("plant", &format!("chmod 755 vendor .github; touch {folder}/planted"));
+            w.run("sh plant").fails();
+        }
+        w.sh("sh plant").ok();
+    });
+}
+
+#[test]
 fn a_repository_that_appears_later_is_protected_from_the_next_command_on() {
     let w = World::new(User::Ordinary);
     w.sh("mkdir -p a/b/c/d").ok();
@@ -199,7 +212,7 @@ fn even_root_has_no_capability_and_sees_no_host_process() {
         w.run("grep -E '^Cap(Prm|Eff|Bnd)' /proc/self/status | cut -f2 | sort -u")
             .prints("0000000000000000");
         w.run("grep -E '^(NoNewPrivs|Seccomp):' /proc/self/status | cut -f2").prints("1\n2");
-        w.run("echo /proc/[0-9]*").prints("/proc/1 /proc/3");
+        w.run("cat /proc/[0-9]*/comm; true").prints("pari\nbash");
         w.run("test -w /proc/sys/kernel/core_pattern || test -w /proc/sysrq-trigger").fails();
         w.run("readlink /proc/1/fd/3 || cat /proc/1/environ").fails();
         w.run("kill -KILL 1; kill -STOP 1; echo alive").prints("alive");
