@@ -5,6 +5,7 @@ mod check;
 mod clients;
 mod corpus;
 mod layers;
+mod older;
 mod process;
 mod run;
 mod slow;
@@ -16,6 +17,7 @@ const USAGE: &str = "\
 cargo xtask run 'LINE'           build pari and run one bash line with it
 cargo xtask check                formatting, lints, licences, layering and every test
 cargo xtask slow [WORD]          the tests that need large tools and many downloads
+cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
 cargo xtask bench [WORD]         time pari, or only the work with WORD in its name
 cargo xtask clients [WORD]       test the real agents, or only the cases with WORD in their name
 cargo xtask corpus DIR [--asks]  judge, and never run, the command lines in DIR";
@@ -26,6 +28,7 @@ fn main() -> ExitCode {
         Some((Some("run"), rest @ [_, ..])) => run::run(rest),
         Some((Some("check"), [])) => check::check(),
         Some((Some("slow"), rest)) => slow::slow(rest),
+        Some((Some("older"), rest)) => older::older(rest),
         Some((Some("bench"), rest)) => bench::bench(rest),
         Some((Some("clients"), rest)) => clients::clients(rest),
         Some((Some("corpus"), rest @ [_, ..])) => corpus::corpus(rest),

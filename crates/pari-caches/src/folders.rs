@@ -134,6 +134,5 @@ pub(crate) fn is_writable(regions: &Regions, path: &Path) -> bool {
 }
 
 fn hides_below(regions: &Regions, folder: &Path) -> bool {
-    let after = (std::ops::Bound::Excluded(folder), std::ops::Bound::Unbounded);
-    regions.hidden.range::<Path, _>(after).next().is_some_and(|path| path.starts_with(folder))
+    regions.hidden.iter().any(|path| pari_paths::is_within(path, folder) && path != folder)
 }

@@ -8,7 +8,7 @@ use libc::{
 };
 use pari_sys::seccomp::{self, Instruction, Listener};
 
-use crate::watch;
+use crate::{ABSTRACT_SOCKETS_ABI, SOCKET_FILES_ABI, broker, watch};
 
 #[cfg(target_arch = "x86_64")]
 const ARCHITECTURE: u32 = 0xC000_003E;
@@ -46,67 +46,78 @@ pub(crate) enum When {
 /// The filter for one sandbox's commands.
 #[derive(Clone, Copy)]
 pub(crate) struct Filter {
-    pub(crate) unix_sockets: bool,
+    pub(crate) host_network: bool,
 }
 
 impl Filter {
     /// Filters this thread, and all that it starts.
     pub(crate) fn install(self) -> io::Result<Option<Listener>> {
+        let abi = pari_sys::landlock_abi();
+        let shares_sockets = self.host_network && abi < ABSTRACT_SOCKETS_ABI;
         // A process has one listener at most, and WSL and some containers have taken it.
-        let watched = seccomp::install_and_listen(&self.compile(true));
-        watched.map(Some).or_else(|_| seccomp::install(&self.compile(false)).map(|()| None))
-    }
-
-    fn compile(self, watched: bool) -> Vec<Instruction> {
-        // A virtual machine's sockets lead to its host, whatever the network namespace.
-        let families: &[u32] = match self.unix_sockets {
-            true => &[libc::AF_VSOCK as u32],
-            false => &[libc::AF_VSOCK as u32, libc::AF_UNIX as u32],
-        };
-        let typing = When::OneOf(1, &[libc::TIOCSTI as u32, libc::TIOCLINUX as u32]);
-        let fail = |errno: i32| SECCOMP_RET_ERRNO | errno as u32;
-
-        let mut program = vec![
-            load(4),
-            jump(BPF_JEQ, ARCHITECTURE, 1, 0),
-            finish(SECCOMP_RET_KILL_PROCESS),
-            load(0),
-            jump(BPF_JGE, X32, 0, 1),
-            finish(fail(libc::ENOSYS)),
-        ];
-        program.extend(rule(libc::SYS_ioctl, typing, fail(libc::EPERM)));
-        program.extend(rule(libc::SYS_socket, When::OneOf(0, families), fail(libc::EACCES)));
-        program
-            .extend(ABSENT.iter().flat_map(|&call| rule(call, When::Always, fail(libc::ENOSYS))));
-        if watched {
-            program.extend(
-                watch::calls().flat_map(|(call, when)| rule(call, when, SECCOMP_RET_USER_NOTIF)),
-            );
+        let can_watch = abi >= SOCKET_FILES_ABI || broker::is_possible();
+        match can_watch.then(|| seccomp::install_and_listen(&compile(shares_sockets, true))) {
+            Some(Ok(listener)) => Ok(Some(listener)),
+            _ => seccomp::install(&compile(shares_sockets, false)).map(|()| None),
         }
-        program.push(finish(SECCOMP_RET_ALLOW));
-        program
     }
 }
 
-/// Decides one call for good, or falls through with the call's number still loaded.
-fn rule(call: i64, when: When, action: u32) -> Vec<Instruction> {
-    // Only an argument's low half is read: the kernel ignores the rest of an `int`.
-    let tests = |argument: u32, test: u32, values: &[u32]| {
-        let to_action = (1..=values.len() as u8).rev();
-        let tests = values.iter().zip(to_action).map(|(&value, skip)| jump(test, value, skip, 0));
-        [load(16 + 8 * argument)]
-            .into_iter()
-            .chain(tests)
-            .chain([finish(SECCOMP_RET_ALLOW)])
-            .collect()
-    };
-    let tests: Vec<_> = match when {
-        When::Always => Vec::new(),
-        When::OneOf(argument, values) => tests(argument, BPF_JEQ, values),
-        When::AnyBit(argument, bits) => tests(argument, BPF_JSET, &[bits]),
-    };
-    [&[jump(BPF_JEQ, call as u32, 0, tests.len() as u8 + 1)], &tests[..], &[finish(action)]]
-        .concat()
+/// A command `shares_sockets` if nothing else stands between it and the host's abstract sockets.
+fn compile(shares_sockets: bool, watched: bool) -> Vec<Instruction> {
+    // A virtual machine's sockets lead to its host, whatever the network namespace.
+    const FAMILIES: &[u32] = &[libc::AF_VSOCK as u32, libc::AF_UNIX as u32];
+    let families = if shares_sockets && !watched { FAMILIES } else { &FAMILIES[..1] };
+    let typing = When::OneOf(1, &[libc::TIOCSTI as u32, libc::TIOCLINUX as u32]);
+    let fail = |errno: i32| SECCOMP_RET_ERRNO | errno as u32;
+
+    let mut program = vec![
+        load(4),
+        jump(BPF_JEQ, ARCHITECTURE, 1, 0),
+        finish(SECCOMP_RET_KILL_PROCESS),
+        load(0),
+        jump(BPF_JGE, X32, 0, 1),
+        finish(fail(libc::ENOSYS)),
+    ];
+    program.extend(rule(libc::SYS_ioctl, &[typing], fail(libc::EPERM)));
+    program.extend(rule(libc::SYS_socket, &[When::OneOf(0, families)], fail(libc::EACCES)));
+    if shares_sockets {
+        // A datagram needs no connection, so the broker would never see it.
+        let datagrams = [When::OneOf(0, &FAMILIES[1..]), When::AnyBit(1, libc::SOCK_DGRAM as u32)];
+        for call in [libc::SYS_socket, libc::SYS_socketpair] {
+            program.extend(rule(call, &datagrams, fail(libc::EACCES)));
+        }
+    }
+    program.extend(ABSENT.iter().flat_map(|&call| rule(call, &[], fail(libc::ENOSYS))));
+    if watched {
+        program.extend(
+            watch::calls().flat_map(|(call, when)| rule(call, &[when], SECCOMP_RET_USER_NOTIF)),
+        );
+    }
+    program.push(finish(SECCOMP_RET_ALLOW));
+    program
+}
+
+/// Takes `action` on one call if all its conditions hold. Otherwise it falls through, with the
+/// call's number loaded as before.
+fn rule(call: i64, conditions: &[When], action: u32) -> Vec<Instruction> {
+    let mut body = vec![finish(action)];
+    for condition in conditions {
+        let (argument, test, values) = match condition {
+            When::Always => continue,
+            When::OneOf(argument, values) => (argument, BPF_JEQ, *values),
+            When::AnyBit(argument, bits) => (argument, BPF_JSET, std::slice::from_ref(bits)),
+        };
+        // A match skips the other tests. If the last one fails too, it skips the rest of the rule.
+        let rest = body.len() as u8;
+        let tests = values.iter().zip((0..values.len() as u8).rev());
+        let tests =
+            tests.map(|(&value, left)| jump(test, value, left, if left == 0 { rest } else { 0 }));
+        // Only an argument's low half is read: the kernel ignores the rest of an `int`.
+        body = [load(16 + 8 * argument)].into_iter().chain(tests).chain(body).collect();
+    }
+    body.push(load(0));
+    [vec![jump(BPF_JEQ, call as u32, 0, body.len() as u8)], body].concat()
 }
 
 fn load(offset: u32) -> Instruction {
@@ -126,18 +137,25 @@ mod tests {
     use std::net::UdpSocket;
     use std::os::unix::net::UnixDatagram;
 
+    use rustix::net::{AddressFamily, SocketType, socket};
+
     use super::*;
 
+    /// Whether a Unix stream, a Unix datagram, a pair of those and a UDP socket can be made.
+    fn sockets_under(shares_sockets: bool, watched: bool) -> [bool; 4] {
+        let filtered = std::thread::spawn(move || {
+            seccomp::install(&compile(shares_sockets, watched)).unwrap();
+            let stream = socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok();
+            let datagram = UnixDatagram::unbound().is_ok();
+            [stream, datagram, UnixDatagram::pair().is_ok(), UdpSocket::bind("127.0.0.1:0").is_ok()]
+        });
+        filtered.join().unwrap()
+    }
+
     #[test]
-    fn unix_sockets_can_be_refused_while_others_work() {
-        let under = |unix_sockets| {
-            let filtered = std::thread::spawn(move || {
-                seccomp::install(&Filter { unix_sockets }.compile(false)).unwrap();
-                (UnixDatagram::unbound().is_ok(), UdpSocket::bind("127.0.0.1:0").is_ok())
-            });
-            filtered.join().unwrap()
-        };
-        assert_eq!(under(true), (true, true));
-        assert_eq!(under(false), (false, true));
+    fn unix_sockets_that_nothing_guards_are_refused() {
+        assert_eq!(sockets_under(false, false), [true, true, true, true]);
+        assert_eq!(sockets_under(true, true), [true, false, false, true]);
+        assert_eq!(sockets_under(true, false), [false, false, false, true]);
     }
 }

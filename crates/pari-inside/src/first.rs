@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pari_sys::Signals;
@@ -21,7 +22,7 @@ use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
 use crate::message::{Exit, Inspection, Job, Reply, Request, Seen, Setup};
 use crate::watch::Watch;
-use crate::{FIRST_CHANNEL, confine};
+use crate::{FIRST_CHANNEL, broker, confine};
 
 /// How long a named session stays up with nothing in it.
 const IDLE: Duration = Duration::from_secs(30 * 60);
@@ -40,7 +41,7 @@ struct Call {
     leader: Option<Pid>,
     on_terminal: bool,
     /// Open until all that the command started has ended.
-    listener: Option<Listener>,
+    listener: Option<Arc<Listener>>,
     /// Whether there was none, so that any process here may be the command's.
     unwatched: bool,
     watch: Watch,
@@ -151,7 +152,9 @@ impl First {
             match source {
                 Source::Mounts => self.check_masks()?,
                 Source::Children => self.reap()?,
-                Source::Watched(id) => self.call(id).observe(events),
+                Source::Watched(id) => {
+                    self.calls.entry(id).or_default().observe(events, &self.setup)
+                }
                 Source::Channel(id) => self.answer(id),
                 Source::Door => {
                     let joined = self
@@ -167,12 +170,8 @@ impl First {
     }
 
     fn launcher(&mut self) -> io::Result<Launcher> {
-        // Where Landlock cannot tell the host's abstract sockets from a command's, it gets none.
-        let unix_sockets =
-            !self.setup.host_network || pari_sys::landlock_abi() >= confine::ABSTRACT_SOCKETS_ABI;
-        self.launcher
-            .take()
-            .map_or_else(|| Launcher::new(is_sandboxed().then_some(Filter { unix_sockets })), Ok)
+        let filter = is_sandboxed().then_some(Filter { host_network: self.setup.host_network });
+        self.launcher.take().map_or_else(|| Launcher::new(filter), Ok)
     }
 
     fn admit(&mut self, channel: Channel) {
@@ -226,7 +225,8 @@ impl First {
                 self.has_children = true;
                 let call = self.call(id);
                 call.unwatched = listener.is_none();
-                (call.leader, call.listener, call.watch) = (Some(pid), listener, watch);
+                (call.leader, call.listener, call.watch) =
+                    (Some(pid), listener.map(Arc::new), watch);
                 call.on_terminal = on_terminal;
                 Reply::Started
             }
@@ -280,10 +280,19 @@ impl Call {
         }
     }
 
-    fn observe(&mut self, events: PollFlags) {
-        match &self.listener {
-            Some(listener) if events.contains(PollFlags::IN) => self.watch.observe(listener),
-            _ => self.listener = None,
+    fn observe(&mut self, events: PollFlags, setup: &Setup) {
+        let Some(listener) = self.listener.as_ref().filter(|_| events.contains(PollFlags::IN))
+        else {
+            self.listener = None;
+            return;
+        };
+        let Ok(call) = listener.next() else { return };
+        self.watch.observe(&call);
+        match call.number == libc::SYS_connect
+            && pari_sys::landlock_abi() < confine::SOCKET_FILES_ABI
+        {
+            true => broker::connect_for(listener, call, setup),
+            false => listener.resume(&call),
         }
     }
 

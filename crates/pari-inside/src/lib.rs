@@ -4,6 +4,7 @@
 //! Both are the `pari` binary under a hidden first argument. Neither decides anything: the first
 //! process starts what it is told to, and the gate only carries a question out.
 
+mod broker;
 mod channel;
 mod confine;
 mod filter;

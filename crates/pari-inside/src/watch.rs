@@ -8,7 +8,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use pari_sys::seccomp::{Call, Listener};
+use pari_sys::seccomp::Call;
 use rustix::fs::{
     Access, AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, access, getxattr, stat, utimensat,
 };
@@ -109,14 +109,12 @@ impl Watch {
         std::mem::take(&mut self.seen)
     }
 
-    /// Looks at the call that waits, and lets it go on.
-    pub(crate) fn observe(&mut self, listener: &Listener) {
-        let Ok(call) = listener.next() else { return };
+    /// Looks at a call that waits.
+    pub(crate) fn observe(&mut self, call: &Call) {
         match CHANGES.iter().find(|change| change.call == call.number) {
-            Some(change) => self.observe_change(&call, change),
-            None => self.observe_connection(&call),
+            Some(change) => self.observe_change(call, change),
+            None => self.observe_connection(call),
         };
-        listener.resume(&call);
     }
 
     fn observe_change(&mut self, call: &Call, change: &Change) -> Option<()> {

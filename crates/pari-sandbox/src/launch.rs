@@ -81,13 +81,10 @@ impl Sandbox {
             Self::spawn(&tools.bubblewrap, &argv.concat(), &contents)?;
         sandbox.bounds = Some(plan.bounds());
 
+        // A host's socket comes and goes, and is no reason to end a command.
+        let vital = plan.vital().filter(|path| path.is_file()).map(Into::into).collect();
         let sockets = plan.sockets.iter().map(Into::into).collect();
-        let setup = Setup {
-            label,
-            host_network: plan.host_network,
-            sockets,
-            vital: plan.vital().map(Into::into).collect(),
-        };
+        let setup = Setup { label, host_network: plan.host_network, sockets, vital };
         let sent = sandbox.channel.send(&setup, door.as_slice());
         match sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected)) {
             Ok(Inspection { stale: None, .. }) => Ok(sandbox),

@@ -8,6 +8,7 @@ pub mod seccomp;
 mod signals;
 
 use std::io;
+use std::os::fd::{AsFd, AsRawFd};
 use std::sync::OnceLock;
 
 pub use descriptors::{inherited, take_inherited};
@@ -21,6 +22,14 @@ pub fn landlock_abi() -> u32 {
     // SAFETY: with this flag the call takes no attributes and only returns a number.
     let ask = || unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, ASK_VERSION) };
     *ABI.get_or_init(|| ask().try_into().unwrap_or(0))
+}
+
+/// Connects to an address of any family, given as the bytes that the kernel takes.
+pub fn connect_to_bytes(socket: impl AsFd, address: &[u8]) -> io::Result<()> {
+    let length = address.len().try_into().map_err(io::Error::other)?;
+    // SAFETY: the kernel only copies `length` bytes, and checks what they say.
+    checked(unsafe { libc::connect(socket.as_fd().as_raw_fd(), address.as_ptr().cast(), length) })
+        .map(drop)
 }
 
 /// Turns the `-1` of a failed call into its error.

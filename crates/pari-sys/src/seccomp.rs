@@ -46,6 +46,7 @@ fn load(filter: &[Instruction], flags: libc::c_ulong) -> io::Result<RawFd> {
 pub struct Listener(OwnedFd);
 
 /// A system call that waits to be resumed.
+#[derive(Clone, Copy)]
 pub struct Call {
     id: u64,
     /// The calling thread.
@@ -71,8 +72,28 @@ impl Listener {
 
     /// Lets the call go on as if it had never been watched.
     pub fn resume(&self, call: &Call) {
-        let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
-        let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags };
+        self.answer(call, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32);
+    }
+
+    /// Ends the call with this result. The kernel does not carry it out.
+    pub fn finish(&self, call: &Call, result: io::Result<()>) {
+        self.answer(
+            call,
+            result.map_or_else(|error| -error.raw_os_error().unwrap_or(libc::EACCES), |()| 0),
+            0,
+        );
+    }
+
+    /// Whether the call still waits, and so its thread is still the same.
+    pub fn is_waiting(&self, call: &Call) -> bool {
+        // SAFETY: the kernel only reads the number.
+        unsafe {
+            libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) == 0
+        }
+    }
+
+    fn answer(&self, call: &Call, error: i32, flags: u32) {
+        let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
         // SAFETY: the kernel only reads the record. It fails only if the caller is gone.
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
     }

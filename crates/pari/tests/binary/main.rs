@@ -15,6 +15,7 @@ mod installs;
 mod judging;
 mod model;
 mod notes;
+mod older_systems;
 mod paths;
 mod ports;
 mod prompt;

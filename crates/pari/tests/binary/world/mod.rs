@@ -1,6 +1,7 @@
 //! A scratch home and repository, and a user to be in them.
 
 mod island;
+mod older;
 mod outcome;
 mod screen;
 mod server;
@@ -78,7 +79,9 @@ impl World {
         let variables =
             [("HOME", home.as_str()), ("PATH", &path), ("LANG", "C.UTF-8"), ("TERM", "xterm")];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let world = Self { user, root, home, project, variables, way_in: None, _folder: folder };
+        let mut world =
+            Self { user, root, home, project, variables, way_in: None, _folder: folder };
+        world.age_as_asked();
         world
             .sh(&format!(
                 "mkdir -m 700 ~/.ssh ~/.aws

@@ -1,0 +1,139 @@
+//! Makes a command's connections for it, where Landlock cannot keep it from the host's sockets.
+//!
+//! Looking at a call and then letting it go on would be no guard: another thread could change the
+//! address, or the socket, in between. So the first process connects the command's socket itself,
+//! to its own copy of the address, whatever the family.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pari_sys::seccomp::{Call, Listener};
+use rustix::fs::{Mode, OFlags, StatVfsMountFlags, fcntl_getfl, fstat, fstatvfs, open, stat};
+use rustix::io::Errno;
+use rustix::net::{SocketAddrUnix, connect};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+
+use crate::message::Setup;
+
+/// Whether the kernel lets a process look into its own descendants, as the broker has to.
+pub(crate) fn is_possible() -> bool {
+    let scope = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope");
+    scope.map_or(true, |scope| matches!(scope.trim(), "0" | "1"))
+}
+
+/// Where a connection is to go.
+enum Target {
+    Address(Vec<u8>),
+    /// The very socket file that was checked.
+    File(OwnedFd),
+}
+
+/// Carries out a waiting `connect`, or refuses it.
+pub(crate) fn connect_for(listener: &Arc<Listener>, call: Call, setup: &Setup) {
+    let (socket, target) =
+        match socket_of(&call).and_then(|socket| Ok((socket, target_of(&call, setup)?))) {
+            // Had the caller gone, its number might be another process's by now.
+            Ok(found) if listener.is_waiting(&call) => found,
+            failed => return listener.finish(&call, failed.map(drop)),
+        };
+    let may_block = fcntl_getfl(&socket).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK));
+    let answering = listener.clone();
+    let carry_out = move || {
+        let connected = match target {
+            Target::Address(address) => pari_sys::connect_to_bytes(&socket, &address),
+            Target::File(file) => {
+                SocketAddrUnix::new(format!("/proc/self/fd/{}", file.as_raw_fd()))
+                    .and_then(|address| connect(&socket, &address))
+                    .map_err(Into::into)
+            }
+        };
+        drop(socket);
+        answering.finish(&call, connected);
+    };
+    if !may_block {
+        carry_out();
+    } else if let Err(error) = std::thread::Builder::new().spawn(carry_out) {
+        listener.finish(&call, Err(error));
+    }
+}
+
+fn socket_of(call: &Call) -> io::Result<OwnedFd> {
+    let status = std::fs::read(format!("/proc/{}/status", call.thread))?;
+    let status = String::from_utf8_lossy(&status);
+    let process = status
+        .lines()
+        .find_map(|line| Pid::from_raw(line.strip_prefix("Tgid:")?.trim().parse().ok()?));
+    let process = pidfd_open(process.ok_or(Errno::SRCH)?, PidfdFlags::empty())?;
+    Ok(pidfd_getfd(process, call.arguments[0] as i32, PidfdGetfdFlags::empty())?)
+}
+
+fn target_of(call: &Call, setup: &Setup) -> io::Result<Target> {
+    let mut buffer = [0; size_of::<libc::sockaddr_storage>()];
+    let buffer = buffer.get_mut(..call.arguments[2] as u32 as usize).ok_or(Errno::INVAL)?;
+    let address = call.read(call.arguments[1], buffer)?;
+    match address.strip_prefix(&(libc::AF_UNIX as u16).to_ne_bytes()) {
+        Some([0, name @ ..]) if setup.host_network && !is_held_inside(name) => {
+            Err(Errno::CONNREFUSED.into())
+        }
+        None | Some([] | [0, ..]) => Ok(Target::Address(address.to_vec())),
+        Some(path) => {
+            let path = path.split(|&byte| byte == 0).next().unwrap_or_default();
+            let file = open(
+                as_the_caller_means(call, OsStr::from_bytes(path).as_ref()),
+                OFlags::PATH | OFlags::CLOEXEC,
+                Mode::empty(),
+            )?;
+            if may_reach(&file, &setup.sockets)? {
+                Ok(Target::File(file))
+            } else {
+                Err(Errno::ACCESS.into())
+            }
+        }
+    }
+}
+
+fn as_the_caller_means(call: &Call, path: &Path) -> PathBuf {
+    let caller = PathBuf::from(format!("/proc/{}", call.thread));
+    path.strip_prefix("/proc/self")
+        .map_or_else(|_| caller.join("cwd").join(path), |rest| caller.join(rest))
+}
+
+/// A command can make a socket only where it can write, and the host's are masked there.
+fn may_reach(file: &OwnedFd, granted: &[OsString]) -> io::Result<bool> {
+    let found = fstat(file)?;
+    let is_it =
+        |path| stat(path).is_ok_and(|it| (it.st_dev, it.st_ino) == (found.st_dev, found.st_ino));
+    Ok(!fstatvfs(file)?.f_flag.contains(StatVfsMountFlags::RDONLY) || granted.iter().any(is_it))
+}
+
+/// Whether every listener with this abstract name is open in a process of the sandbox.
+fn is_held_inside(name: &[u8]) -> bool {
+    const LISTENING: &[u8] = b"00010000";
+    // The table spells each NUL as `@`.
+    let name: Vec<u8> =
+        [0].iter().chain(name).map(|&byte| if byte == 0 { b'@' } else { byte }).collect();
+    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
+    let listeners = table.split(|&byte| byte == b'\n').filter_map(|row| {
+        let fields = row.strip_suffix(name.as_slice())?.split(|&byte| byte == b' ');
+        match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
+            [_, _, _, LISTENING, _, _, inode] => Some([b"socket:[", inode, b"]"].concat()),
+            _ => None,
+        }
+    });
+    let mut listeners: Vec<_> = listeners.collect();
+    // A name with a line break in it could forge a row.
+    let is_known = !listeners.is_empty() && !name.contains(&b'\n');
+    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let descriptors = processes
+        .filter_map(|process| process.path().join("fd").read_dir().ok())
+        .flatten()
+        .flatten();
+    for held in descriptors.filter_map(|descriptor| descriptor.path().read_link().ok()) {
+        listeners.retain(|listener| listener != held.as_os_str().as_bytes());
+    }
+    is_known && listeners.is_empty()
+}
