@@ -56,7 +56,7 @@ fn the_hosts_sockets_stay_out_of_reach() {
                 .unwrap();
         w.sh("mkdir ~/run; ln -s ~/run/late.sock link").ok();
         let (outcome, _late) = after(w, "python3 connect.py link", || listen(w, "~/run/late.sock"));
-        outcome.fails().never_says("reached");
+        outcome.fails().prints("");
 
         for address in ["early.sock", "link", &format!("@{}", w.root)] {
             w.run(&format!("python3 connect.py {address} || python3 -u connect.py {address}"))
