@@ -83,8 +83,12 @@ impl Caches<'_> {
             }
         }
         if let Some(real) = replaced {
-            let kept = tool.in_place.unwrap_or_default().iter().map(|name| real.join(name));
-            mounts.extend(kept.filter_map(|entry| self.keep(regions, entry)));
+            for name in tool.in_place.unwrap_or_default() {
+                if let Some(mount) = self.keep(regions, real.join(name)) {
+                    clear_mount_point(&root.join(name), mount.0.is_dir());
+                    mounts.push(mount);
+                }
+            }
             mounts.push((real, Access::Write(root)));
             inside.clone_from(&host);
         }
@@ -127,6 +131,16 @@ pub(crate) fn host_folder(tool: &Tool, home: &Path, variables: &Variables) -> Pa
 fn is_read_here(tool: &Tool) -> bool {
     let mut takes = tool.stores.iter().flat_map(|store| store.takes);
     tool.in_place.is_some() || takes.any(|(take, _)| *take == crate::pattern::Take::Copy)
+}
+
+/// A file can be mounted only on a file, and a folder on a folder. Neither removal follows a link,
+/// and if it fails, Bubblewrap says what is in the way.
+fn clear_mount_point(path: &Path, is_for_folder: bool) {
+    let _ = match path.symlink_metadata().map(|status| status.is_dir()) {
+        Ok(true) if !is_for_folder => std::fs::remove_dir_all(path),
+        Ok(false) if is_for_folder => std::fs::remove_file(path),
+        _ => Ok(()),
+    };
 }
 
 pub(crate) fn is_writable(regions: &Regions, path: &Path) -> bool {

@@ -11,6 +11,7 @@ mod settings;
 mod tools;
 
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
@@ -112,8 +113,11 @@ impl Caches<'_> {
 
 /// Makes a folder with its first contents in one step, since a command may use it from then on.
 fn make_folder(folder: &Path, contents: &[&str]) -> io::Result<()> {
-    if folder.exists() {
-        return Ok(());
+    match folder.metadata().map(|status| status.permissions().mode() & 0o700) {
+        Ok(0o700) => return Ok(()),
+        // A command has locked it.
+        Ok(_) => return std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700)),
+        Err(_) => {}
     }
     let parent = folder.parent().unwrap_or(folder);
     std::fs::create_dir_all(parent)?;

@@ -116,6 +116,18 @@ fn a_git_hook_has_the_caches_and_what_was_installed() {
 }
 
 #[test]
+fn a_command_that_spoils_the_caches_stops_no_later_one() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir ~/.cargo").ok();
+    w.run("cd ~/.cargo; mkdir config.toml; touch bin; chmod 0 . /run/pari/cache").just_runs();
+    w.write("~/.cargo/config.toml", "a");
+    w.write("~/.cargo/bin/tool", "b");
+    w.run("mkdir $XDG_CACHE_HOME && cat ~/.cargo/config.toml ~/.cargo/bin/*")
+        .just_runs()
+        .prints("ab");
+}
+
+#[test]
 fn many_first_commands_can_start_at_once() {
     let w = World::new(User::Ordinary);
     w.write("Cargo.toml", "");
