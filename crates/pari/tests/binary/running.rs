@@ -117,7 +117,7 @@ fn a_plain_run_leaves_no_process_even_when_it_is_killed() {
             .spawn()
             .unwrap();
         eventually("the command starts", || w.exists("up"));
-        assert!(w.processes().iter().any(|words| words.starts_with("sleep")), "the control");
+        eventually("it has a process", || w.processes().iter().any(|it| it.starts_with("sleep")));
         pari.kill().unwrap();
         pari.wait().unwrap();
         eventually("every process ends", || w.processes().is_empty());
