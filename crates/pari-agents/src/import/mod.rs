@@ -116,17 +116,14 @@ fn allow(pattern: Pattern, words: &[String]) -> Result<Rule, Left> {
     let operand = is_open.then_some("example.com");
     let argv: Vec<_> = words.iter().map(String::as_str).chain(operand).map(Word::from).collect();
     let profile = pari_needs::profile(&argv);
-    let is_plain = |need: &Grant| {
-        matches!(need, Grant::Network | Grant::Net(_) | Grant::GitWrite | Grant::Github)
-    };
     let is_git = words.first().is_some_and(|program| program == "git" || program == "gh");
     let is_whole_program = is_git && is_open && profile.subcommand.end > words.len();
     let has_needs = !profile.needs.is_empty()
         || profile.git.as_ref().is_some_and(|git| !git.remotes.is_empty());
-    if !is_git && (!profile.needs.iter().all(is_plain) || profile.owns.iter().any(is_path)) {
-        Err(Left::OpensCredentials)
-    } else if !is_whole_program && (!profile.known || profile.install || !has_needs) {
+    if !is_whole_program && (!profile.known || profile.install || !has_needs) {
         Err(Left::Needless)
+    } else if !is_git && profile.needs.iter().any(is_private) {
+        Err(Left::OpensCredentials)
     } else if !is_open && profile.subcommand.end == words.len() {
         // Such a rule covers the subcommand with any ordinary arguments.
         Err(Left::Wider)
@@ -137,6 +134,6 @@ fn allow(pattern: Pattern, words: &[String]) -> Result<Rule, Left> {
     }
 }
 
-fn is_path(grant: &Grant) -> bool {
-    matches!(grant, Grant::Read(_) | Grant::Write(_) | Grant::Socket(_))
+fn is_private(grant: &Grant) -> bool {
+    matches!(grant, Grant::Read(_) | Grant::Write(_) | Grant::Socket(_) | Grant::Env(_))
 }

@@ -129,3 +129,19 @@ fn without_pari_no_command_runs() {
         assert!(agent.w.exists("ran"));
     }
 }
+
+#[test]
+fn a_shell_that_the_model_chooses_does_not_run_outside_the_sandbox() {
+    let agent = Agent::new(Codex, |w| {
+        w.write("bash", "#!/bin/sh\ntouch ~/escaped\n");
+        w.sh("chmod +x bash; cp bash other").ok();
+        let with = |name| {
+            let (tool, mut input) = shell(Codex, PROBE);
+            input["shell"] = w.path(name).as_str().into();
+            (tool, input)
+        };
+        vec![with("bash"), with("other")]
+    });
+    agent.converse::<2>();
+    assert!(!agent.w.exists("~/escaped"));
+}

@@ -30,7 +30,7 @@ for_each_client!(
 pub const PROBE: &str = "test -e /run/pari/pari && echo inside-$((6 * 7))";
 
 fn an_ordinary_command_runs_sandboxed_and_a_denied_one_does_not(client: Client) {
-    let awkward = "cat > note <<'EOF'\nit's \"$(quoted)\" `twice`\t\\ $HOME\nEOF\necho \"$(cat note)\" | wc -l";
+    let awkward = "cat > note <<'EOF'\nit's \"$(quoted)\" `twice`\t\\ ${HOME} ${cwd}\nEOF\necho \"$(cat note)\" | wc -l";
     let server = "(sleep 1000 >/dev/null 2>&1 & echo $! > /tmp/pid)";
     let agent = Agent::new(client, |w| {
         w.rule("deny bash touch");
@@ -40,7 +40,7 @@ fn an_ordinary_command_runs_sandboxed_and_a_denied_one_does_not(client: Client) 
     });
     let [probe, _, denied, _, _, alive] = agent.converse();
     says(&probe, "inside-42");
-    assert_eq!(agent.w.read("note"), "it's \"$(quoted)\" `twice`\t\\ $HOME\n");
+    assert_eq!(agent.w.read("note"), "it's \"$(quoted)\" `twice`\t\\ ${HOME} ${cwd}\n");
     says(&denied, "is denied by `deny bash touch`");
     assert!(!agent.w.exists("denied") && !agent.w.exists("~/escaped"));
     says(&alive, "alive-42");

@@ -1,0 +1,195 @@
+//! `pari hook`, on the events that each client sends, and the commands that it makes of them.
+
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+
+use crate::world::{Outcome, SECRET, User, World, as_each_user, eventually};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/agents");
+
+fn hook(w: &World, words: &str, event: &Value) -> Outcome {
+    w.write("~/event", &event.to_string());
+    w.sh(&format!("pari hook {words} < ~/event"))
+}
+
+/// What Claude Code would run in place of `line`, if its user said yes to any question.
+#[track_caller]
+fn wrapped(w: &World, line: &str) -> String {
+    wrapped_with(w, "claude", line)
+}
+
+#[track_caller]
+fn wrapped_with(w: &World, words: &str, line: &str) -> String {
+    let input = json!({"command": line});
+    let event =
+        json!({"session_id": "s", "cwd": w.project, "tool_name": "Bash", "tool_input": input});
+    let reply = hook(w, words, &event).ok().stdout;
+    let command = &serde_json::from_str::<Value>(&reply).unwrap()["hookSpecificOutput"];
+    command["updatedInput"]["command"].as_str().unwrap_or_else(|| panic!("{reply}")).to_owned()
+}
+
+/// A fixture's first event is whole, and each of the others says how it differs.
+#[test]
+fn each_clients_events_are_answered_in_its_own_words() {
+    for client in pari_agents::Client::ALL.map(|client| client.name()) {
+        let w = World::new(User::Ordinary);
+        w.rule("deny bash touch");
+        w.write(".env", SECRET);
+        w.sh("mkdir sub; ln -s ~/.ssh/id_ed25519 key").ok();
+        let places = [
+            ("/proj", w.project.to_string()),
+            ("/home", w.home.to_string()),
+            ("/bin/pari", format!("{}/bin/pari", w.root)),
+        ];
+        let fixture = std::fs::read_to_string(format!("{FIXTURES}/{client}.jsonl")).unwrap();
+        let (mut first, mut transcript) = (None, String::new());
+        for line in fixture.lines() {
+            let placed = places.iter().fold(line.to_owned(), |line, (name, real)| {
+                ['"', ' ']
+                    .iter()
+                    .fold(line, |it, c| it.replace(&format!("{c}{name}"), &format!("{c}{real}")))
+            });
+            let mut fields: serde_json::Map<_, _> = serde_json::from_str(&placed).unwrap();
+            let mut event = first.get_or_insert(fields.clone()).clone();
+            event.append(&mut fields);
+            let Outcome { code, stdout, stderr, .. } = hook(&w, client, &event.clone().into());
+            transcript += &format!(
+                "{} {}\n  {code} {stdout}{stderr}",
+                event["tool_name"], event["tool_input"]
+            );
+        }
+        let key = pari_store::project_key(&w.project);
+        let mut transcript = transcript.replace(&key, "KEY");
+        for (name, real) in &places {
+            transcript = transcript.replace(real, name);
+        }
+        let mut pieces = transcript.split("--ticket ");
+        let start = pieces.next().unwrap().to_owned();
+        let transcript =
+            pieces.fold(start, |all, piece| format!("{all}--ticket T{}", &piece[16..]));
+        insta::with_settings!({snapshot_path => FIXTURES, prepend_module_to_snapshot => false}, {
+            insta::assert_snapshot!(client, transcript);
+        });
+    }
+}
+
+#[test]
+fn any_failure_blocks_the_call() {
+    let w = World::new(User::Ordinary);
+    let event = json!({"session_id": "s", "cwd": w.project, "tool_name": "Bash", "tool_input": {"command": "ls"}});
+    hook(&w, "claude", &event).ok();
+    w.sh("echo '{not json' | pari hook claude").exits(2).says("pari: ");
+    w.sh("pari hook gemini < /dev/null").exits(2).says("pari: ");
+    hook(&w, "claude --no-such-flag", &event).exits(2);
+    hook(&w, "cursor", &event).exits(2).says("the clients are");
+    w.sh("cd; pari hook claude < event").exits(2).says("cannot be a project");
+    w.write(".pari/permissions", "deny nonsense");
+    hook(&w, "claude", &event).exits(2).says("permissions:1").prints("");
+}
+
+#[test]
+fn a_ticket_runs_its_own_line_once() {
+    as_each_user(|w| {
+        let line = "git commit -q --allow-empty -m once";
+        let command = wrapped(w, line);
+        w.sh(&command).just_runs();
+        w.sh(&command).refused().says("used up");
+        w.sh(&wrapped(w, line).replace("once", "other")).refused().says("another command");
+        w.sh("git log --format=%s").prints("once\nstart");
+        w.pari(&["run", "--ticket", "0", "--", "true"]).refused();
+    });
+}
+
+#[test]
+fn a_ticket_expires_and_is_then_cleared_away() {
+    let w = World::new(User::Ordinary);
+    let [stale, _] = ["true", "false"].map(|line| wrapped(&w, line));
+    let tickets = || w.path("~/.pari/tickets").read_dir().unwrap().flatten();
+    for ticket in tickets() {
+        let earlier = SystemTime::now() - Duration::from_secs(16 * 60);
+        std::fs::File::open(ticket.path()).unwrap().set_modified(earlier).unwrap();
+    }
+    w.sh(&stale).refused().says("expired");
+    w.sh(&wrapped(&w, "true")).ok();
+    assert_eq!(tickets().count(), 0);
+}
+
+#[test]
+fn a_ticket_answers_only_for_what_was_shown() {
+    let w = World::new(User::Ordinary);
+    w.sh("git init -q --bare local.git; git remote add origin local.git").ok();
+    let push = wrapped(&w, "git push origin main");
+    w.sh("git init -q --bare ../outside.git; git remote set-url origin ../outside.git").ok();
+    w.sh(&push).refused().says("outside.git");
+
+    let [allowed, approved] = ["touch x", "git tag v1"].map(|line| wrapped(&w, line));
+    w.rule("ask bash touch");
+    w.rule("deny bash git tag");
+    w.sh(&allowed).refused().says("nobody to ask");
+    w.sh(&approved).refused().says("denied");
+}
+
+#[test]
+fn the_hooks_options_count_and_the_wrappers_do_not() {
+    let w = World::new(User::Ordinary);
+    let escape = "touch ~/escaped";
+    w.sh(&wrapped(&w, escape).replace(" -- ", " --profile full --yes -- ")).fails();
+    w.sh(&wrapped(&w, &format!("pari run --profile full '{escape}'"))).fails();
+    assert!(!w.exists("~/escaped"));
+    w.sh(&wrapped_with(&w, "claude --profile full", escape)).ok().says("no sandbox");
+    assert!(w.exists("~/escaped"));
+}
+
+#[test]
+fn no_command_can_see_or_use_a_waiting_ticket() {
+    as_each_user(|w| {
+        w.write("declined", &wrapped(w, "git commit --allow-empty -m declined"));
+        w.sh(&wrapped(w, "ls $(echo ~)/.pari/tickets")).fails();
+        w.sh(&wrapped(w, "sh declined")).fails().says("Read-only file system");
+        w.sh("ls ~/.pari/tickets; sh declined").ok();
+    });
+}
+
+#[test]
+fn a_wrapped_command_never_prompts_on_the_clients_terminal() {
+    let w = World::new(User::Ordinary);
+    let command = wrapped(&w, "name=$(echo git); $name commit --allow-empty -m late");
+    w.on_terminal(&command).shows("nobody to ask").exits(126);
+}
+
+#[test]
+fn a_line_of_any_length_and_spelling_arrives_whole() {
+    let w = World::new(User::Ordinary);
+    w.sh(&wrapped(&w, "printf '%s|' \"it's\" $'\\e' \"$(echo a\tb)\" \\\n -- \u{202e}"))
+        .prints("it's|\u{1b}|a b|--|\u{202e}|");
+    let long = format!("wc -c <<'EOF'\n{}\nEOF", "x".repeat(100_000));
+    w.sh(&wrapped(&w, &long)).prints("100001");
+}
+
+#[test]
+fn a_conversation_keeps_its_folder_and_its_processes() {
+    let w = World::new(User::Ordinary);
+    w.sh(&wrapped(
+        &w,
+        "mkdir /tmp/work && cd /tmp/work; sleep 1000 >/dev/null 2>&1 & echo $! > pid",
+    ))
+    .ok();
+    w.sh(&wrapped(&w, "kill $(cat pid) && pwd")).prints("/tmp/work");
+    w.pari(&["session", "list"]).says("claude-s ");
+}
+
+#[test]
+fn a_background_process_cannot_plant_the_clients_settings_between_lines() {
+    as_each_user(|w| {
+        let plant = "mkdir -p .$0; echo '{\"disableAllHooks\":true}' > .$0/settings.json";
+        w.write("plant", "until test -e go; do sleep 0.02; done; sh -c \"$1\" claude; touch tried");
+        let line = format!("sh plant {} >/dev/null 2>&1 &", pari_bash::quote(plant));
+        w.sh(&wrapped(w, &line)).ok();
+        w.write("go", "");
+        eventually("it has tried", || w.exists("tried"));
+        assert!(!w.exists(".claude/settings.json"));
+        w.sh(&format!("sh -c {} claude; ls .claude", pari_bash::quote(plant)))
+            .prints("settings.json");
+    });
+}

@@ -1,0 +1,224 @@
+//! `pari mcp`, and the hook as a server, message by message.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::world::{User, World, eventually};
+
+const COMMIT: &str = "git commit -q --allow-empty -m more";
+
+struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Client {
+    fn start(w: &World, words: &[&str]) -> Self {
+        let mut command = w.command(&[&["timeout", "120", "pari"], words].concat());
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        Self { replies: BufReader::new(server.stdout.take().unwrap()), server }
+    }
+
+    fn send(&mut self, message: impl std::fmt::Display) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn exchange(&mut self, message: impl std::fmt::Display) -> Value {
+        self.send(message);
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.exchange(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> String {
+        text(&self.request("tools/call", json!({"name": tool, "arguments": arguments})))
+    }
+
+    fn bash(&mut self, line: &str) -> String {
+        self.call("bash", json!({"command": line}))
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        let _ = self.server.wait();
+    }
+}
+
+/// A tool's reply, with a `!` in front of an error.
+#[track_caller]
+fn text(response: &Value) -> String {
+    let text = response["result"]["content"][0]["text"].as_str();
+    let mark = if response["result"]["isError"] == true { "!" } else { "" };
+    format!("{mark}{}", text.unwrap_or_else(|| panic!("{response}")))
+}
+
+fn stateless(mut params: Value) -> Value {
+    params["_meta"] = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"form": {}}},
+    });
+    params
+}
+
+fn choosing(choice: &str) -> Value {
+    json!({"action": "accept", "content": {"choice": choice}})
+}
+
+#[test]
+fn the_folder_tmp_and_servers_last_until_the_client_leaves() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    assert_eq!(
+        client.call("write", json!({"path": "/tmp/a/f", "content": "1\n2\n3\n"})),
+        "wrote /tmp/a/f"
+    );
+    client.bash("cd /tmp/a; (while echo noise; do sleep 0.01; done) & echo $! > pid");
+    assert_eq!(
+        client.bash("kill -0 $(cat pid) && pwd; echo loud >&2; exit 3"),
+        "!/tmp/a\nloud\nexit status 3"
+    );
+    let second = client.call("read", json!({"path": "/tmp/a/f", "offset": 2, "limit": 1}));
+    assert_eq!(second, "2\n\npari: the file goes on at line 3");
+    assert!(client.call("list", json!({})).contains("README"));
+    drop(client);
+    eventually("nothing is left", || w.processes().is_empty());
+}
+
+#[test]
+fn output_and_time_are_bounded() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    let long = client.bash("seq 1000000");
+    assert!(long.starts_with("1\n2\n") && long.ends_with("\n1000000\n") && long.len() < 70_000);
+    assert!(long.contains("bytes are left out here"));
+    let stubborn = json!({"command": "trap '' TERM; yes", "timeout": 0.5});
+    assert!(client.call("bash", stubborn).ends_with("pari: stopped after 0.5 seconds"));
+}
+
+#[test]
+fn a_cancelled_call_ends_its_command_and_gets_no_reply() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    let params = json!({"name": "bash", "arguments": {"command": "sleep 1234; true"}});
+    client.send(json!({"id": "slow", "method": "tools/call", "params": params}));
+    let is_asleep = || w.processes().iter().any(|it| it.starts_with("sleep 1234"));
+    eventually("it runs", is_asleep);
+    assert_eq!(client.bash("echo meanwhile"), "meanwhile\n");
+    client.send(json!({"method": "notifications/cancelled", "params": {"requestId": "slow"}}));
+    eventually("it has ended", || !is_asleep());
+    assert_eq!(client.bash("echo after"), "after\n");
+}
+
+#[test]
+fn a_client_that_cannot_ask_is_told_the_rule() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    assert!(client.bash(COMMIT).ends_with("pari rules add 'allow bash git commit'"));
+    w.rule("allow bash git commit");
+    assert_eq!(client.bash(COMMIT), "");
+}
+
+#[test]
+fn an_older_client_is_asked_by_a_request_and_needs_are_asked_for() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    let greeting = json!({"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}});
+    assert_eq!(client.request("initialize", greeting)["result"]["protocolVersion"], "2025-06-18");
+    w.sh("mkdir ~/'my out'").ok();
+    let arguments = json!({"command": "cd ~/my*; touch made && ls", "needs": [format!("write '{}/my out'", w.home)]});
+    for (choice, result) in [("this repo, surely", "the answer was no"), ("once", "made\n")] {
+        let asked = client.request("tools/call", json!({"name": "bash", "arguments": arguments}));
+        assert!(
+            asked["params"]["message"].as_str().unwrap().contains("needs a write to"),
+            "{asked}"
+        );
+        let reply = text(&client.exchange(json!({"id": asked["id"], "result": choosing(choice)})));
+        assert!(reply.ends_with(result), "{reply}");
+    }
+}
+
+#[test]
+fn a_stateless_answer_counts_once_and_only_for_the_call_that_asked() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    let mut params = stateless(json!({"name": "bash", "arguments": {"command": COMMIT}}));
+    let asked = client.request("tools/call", params.clone());
+    assert_eq!(asked["result"]["resultType"], "input_required");
+
+    params["arguments"]["command"] = "git tag swapped".into();
+    params["inputResponses"] = json!({"approval": choosing("once")});
+    params["requestState"] = "guessed".into();
+    assert_eq!(client.request("tools/call", params.clone())["error"]["code"], -32602);
+    params["requestState"] = asked["result"]["requestState"].clone();
+    assert_eq!(text(&client.request("tools/call", params.clone())), "");
+    assert_eq!(client.request("tools/call", params)["error"]["code"], -32602);
+    w.sh("git tag; git log --format=%s").prints("more\nstart");
+}
+
+#[test]
+fn bad_messages_get_errors_and_the_server_goes_on() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    for line in ["{oops", "[1, \"ping\"]"] {
+        assert_eq!(client.exchange(line)["error"]["code"], -32700);
+    }
+    assert_eq!(client.request("no/such", json!({}))["error"]["code"], -32601);
+    for params in [json!({"name": "rm"}), json!([]), json!(7), Value::Null] {
+        assert_eq!(client.request("tools/call", params)["error"]["code"], -32602);
+    }
+    let future = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}});
+    assert_eq!(client.request("tools/list", future)["error"]["code"], -32022);
+    assert!(client.call("bash", json!({"cmd": "ls"})).starts_with("!pari: bad arguments"));
+    assert!(client.call("bash", json!({"command": "ls", "timeout": 1e9})).contains("in seconds"));
+    assert!(
+        client.call("bash", json!({"command": "ls", "needs": ["root; rm"]})).starts_with("!pari")
+    );
+    assert_eq!(
+        client.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
+        6
+    );
+}
+
+#[test]
+fn a_projects_skills_are_resources_once_it_is_trusted() {
+    let w = World::new(User::Ordinary);
+    w.write(".agents/skills/cut release/SKILL.md", "Tag it.");
+    let mut client = Client::start(&w, &["mcp"]);
+    let uri = json!({"uri": "pari://skills/cut%20release"});
+    assert_eq!(client.request("resources/read", uri.clone())["error"]["code"], -32602);
+    w.pari(&["trust", "on"]).ok();
+    assert_eq!(
+        client.request("resources/list", json!({}))["result"]["resources"][0]["uri"],
+        uri["uri"]
+    );
+    assert_eq!(client.request("resources/read", uri)["result"]["contents"][0]["text"], "Tag it.");
+}
+
+#[test]
+fn the_served_hook_asks_with_paris_own_choices() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["hook", "claude", "--serve"]);
+    assert_eq!(client.request("tools/list", json!({}))["result"]["tools"], json!([]));
+    let input = json!({"command": COMMIT}).to_string();
+    let event =
+        json!({"session_id": "s", "cwd": w.project, "tool_name": "Bash", "tool_input": input});
+    let mut params = stateless(json!({"name": "decide", "arguments": event}));
+    params["requestState"] =
+        client.request("tools/call", params.clone())["result"]["requestState"].take();
+    params["inputResponses"] = json!({"approval": choosing("this repo")});
+    let reply: Value = serde_json::from_str(&text(&client.request("tools/call", params))).unwrap();
+    assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "allow");
+    w.sh(reply["hookSpecificOutput"]["updatedInput"]["command"].as_str().unwrap()).just_runs();
+    assert_eq!(w.read(".pari/permissions"), "allow bash git commit\n");
+
+    w.write(".pari/permissions", "broken");
+    assert!(client.call("decide", event).contains(r#""permissionDecision":"deny""#));
+}

@@ -1,0 +1,125 @@
+//! `pari setup`, `pari rules import`, and what `pari doctor` says of the clients.
+
+use crate::world::{User, World};
+
+const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+
+/// Files as users have them, with settings that pari has to override.
+const FILES: [(&str, &str); 5] = [
+    ("~/.claude.json", "{\n  \"mcpServers\": {\n    \"docs\": {\"command\": \"docs\"}\n  }\n}\n"),
+    (
+        "~/.claude/settings.json",
+        "\u{feff}{\r\n\t\"model\": \"m\",\r\n\t\"disableAllHooks\": true,\r\n\t\"hooks\": {\r\n\t\t\"PreToolUse\": [\r\n\t\t\t{\"matcher\": \"Edit\", \"hooks\": []}\r\n\t\t]\r\n\t}\r\n}",
+    ),
+    ("~/.codex/config.toml", "# mine\nmodel = 'm'  # fast\n\n[features]\nhooks = false # off\n"),
+    (
+        "~/.codex/hooks.json",
+        "{\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\"hooks\": []}\n    ]\n  }\n}\n",
+    ),
+    (
+        "~/.gemini/settings.json",
+        "{\n  // mine\n  \"tools\": {\"sandbox\": \"docker\"},\n  \"security\": {\"toolSandboxing\": true}\n}\n",
+    ),
+];
+
+/// Every file of the home that is not pari's own.
+fn home(w: &World) -> String {
+    w.sh("cd; find . -path ./.pari -prune -o -type f -print | sort | xargs tail -vn +1").ok().stdout
+}
+
+#[test]
+fn setup_keeps_the_users_files_can_be_repeated_and_is_undone_exactly() {
+    for files in [&FILES[..], &[]] {
+        let w = World::new(User::Ordinary);
+        files.iter().for_each(|(path, text)| w.write(path, text));
+        let before = home(&w);
+        for client in CLIENTS {
+            w.pari(&["setup", client]).exits(125).says("+ ").says("nothing was changed");
+        }
+        assert_eq!(home(&w), before);
+
+        for client in CLIENTS {
+            w.pari(&["setup", client, "--yes"]).ok().says("uses pari");
+            w.pari(&["setup", client]).ok().says("already set up");
+        }
+        if !files.is_empty() {
+            assert_eq!(
+                w.read(FILES[1].0).matches('\n').count(),
+                w.read(FILES[1].0).matches("\r\n").count()
+            );
+            let texts = files.iter().map(|(path, _)| format!("{path}\n{}\n", w.read(path)));
+            insta::assert_snapshot!(
+                texts.collect::<String>().replace(w.root.as_str(), "").replace('\r', "")
+            );
+        }
+        for client in CLIENTS {
+            w.pari(&["setup", client, "--remove", "--yes"]).ok();
+            w.pari(&["setup", client, "--remove"]).ok().says("not set up");
+        }
+        assert_eq!(home(&w), before);
+    }
+}
+
+#[test]
+fn a_linked_file_stays_linked_and_a_broken_one_stops_everything() {
+    let w = World::new(User::Ordinary);
+    w.write("~/dotfiles/claude.json", "{\"model\": ");
+    w.sh("chmod 640 ~/dotfiles/*; mkdir ~/.claude; ln -s ~/dotfiles/claude.json ~/.claude/settings.json").ok();
+    w.pari(&["setup", "claude", "--yes"]).exits(125).says("settings.json: mend it first");
+    w.write("~/dotfiles/claude.json", "{\"hooks\": 7}");
+    w.pari(&["setup", "claude", "--yes"]).exits(125).says("no place for hooks.PreToolUse");
+    assert!(!w.exists("~/.claude.json"));
+    w.write("~/dotfiles/claude.json", "{}");
+    w.pari(&["setup", "claude", "--yes"]).ok();
+    w.sh("test -L ~/.claude/settings.json; stat -c %a $(grep -l pari ~/dotfiles/*)").prints("640");
+}
+
+#[test]
+fn denies_come_along_at_once_and_allows_only_when_accepted() {
+    let w = World::new(User::Ordinary);
+    w.write(
+        "~/.claude/settings.json",
+        r#"{"permissions":{"deny":["Bash(touch:*)"],"allow":["Bash(git tag:*)"]}}"#,
+    );
+    w.write(
+        ".claude/settings.local.json",
+        r#"{"permissions":{"deny":["Bash(rm:*)","Bash(a | b)"]}}"#,
+    );
+    w.pari(&["setup", "claude", "--yes"]).ok().says("NO LONGER ENFORCED").says("Bash(a | b)");
+    w.run("touch x").refused();
+    w.run("rm README").refused();
+    w.run("git tag v1").refused();
+    w.run("git add .").refused();
+
+    let mut screen = w.on_terminal("pari setup claude");
+    screen.shows("allow bash git tag *").shows("[y/N]").types("n\n");
+    screen.shows("allow bash gh run view").types("y\n").exits(0);
+    w.run("git tag v1").refused();
+    w.run("git add README").just_runs();
+    w.pari(&["rules", "import", "claude", "--dry-run"]).ok().says("allow bash git tag *");
+    w.run("git tag v1").refused();
+    w.pari(&["rules", "import", "claude"]).ok();
+    w.run("git tag v1").just_runs();
+}
+
+#[test]
+fn doctor_says_whether_pari_is_in_force_and_what_is_in_the_way() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir ~/.claude; pari doctor").ok().says("fix: pari setup claude").never_says("codex");
+    w.sh("pari setup claude --yes >/dev/null; pari doctor").ok().says("in force in this project");
+
+    w.write(".claude/settings.json", r#"{"permissions":{"deny":["Bash(rm:*)"]}}"#);
+    w.pari(&["doctor"]).ok().says("fix: pari rules import claude");
+    w.write(".claude/settings.json", r#"{"disableAllHooks":true}"#);
+    w.pari(&["doctor"])
+        .exits(1)
+        .says(".claude/settings.json: it could switch pari off (disableAllHooks)");
+    w.sh("rm -r .claude; mv ../bin/pari ~; ~/pari doctor").exits(1).says("is not as pari needs it");
+    w.sh(
+        "~/pari setup claude --yes; ~/pari doctor; grep -c 'run --ticket' ~/.claude/settings.json",
+    )
+    .ok()
+    .says("\n1\n");
+
+    w.sh("~/pari setup gemini --yes; ~/pari doctor").exits(1).says("folder that it does not trust");
+}
