@@ -43,6 +43,13 @@ impl Caller for Signals {
     }
 }
 
+/// A program that ends the command by closing the pipe's other end.
+impl Caller for std::io::PipeReader {
+    fn signal(&self) -> Option<Signal> {
+        None
+    }
+}
+
 /// Another process, which sends each signal as its number.
 impl Caller for Channel {
     fn signal(&self) -> Option<Signal> {

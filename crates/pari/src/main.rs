@@ -8,6 +8,7 @@ mod front;
 mod hook;
 mod import;
 mod mcp;
+mod own_session;
 mod print;
 mod prompt;
 mod resources;

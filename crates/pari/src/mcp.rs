@@ -2,18 +2,18 @@
 
 use std::io;
 
-use anyhow::{Result, anyhow};
-use pari_engine::{Engine, Options, Project, SessionName, Token};
+use anyhow::Result;
+use pari_engine::{Engine, Project};
 use pari_mcp::Workbench;
 
 use crate::args::Shared;
+use crate::own_session::OwnSession;
 use crate::print;
 
 pub fn mcp(shared: &Shared) -> Result<()> {
-    let (project, options) = (shared.project()?, shared.options()?);
-    let own: SessionName =
-        format!("mcp-{}", Token::random()?).parse().map_err(|why| anyhow!("{why}"))?;
-    let options = Options { session: options.session.or(Some(own.clone())), ..options };
+    let (project, mut options) = (shared.project()?, shared.options()?);
+    let own = options.session.is_none().then(|| OwnSession::new(&project, "mcp")).transpose()?;
+    options.session = options.session.or(own.as_ref().map(|own| own.name.clone()));
     let surroundings = Shared::surroundings()?;
     // The folder is fixed, but it may become a repository meanwhile.
     let engine = || {
@@ -25,7 +25,5 @@ pub fn mcp(shared: &Shared) -> Result<()> {
     let first = engine()?;
     print::note(&format!("serving {} in the tier `{}`", project.root(), first.tier()));
     first.warnings().chain(first.trust_hint().map(Into::into)).for_each(|it| print::note(&it));
-    let served = pari_mcp::serve(&Workbench::new(engine), io::stdin().lock(), io::stdout());
-    project.stop_session(&own)?;
-    Ok(served?)
+    Ok(pari_mcp::serve(&Workbench::new(engine), io::stdin().lock(), io::stdout())?)
 }

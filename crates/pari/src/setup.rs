@@ -51,11 +51,11 @@ pub fn setup(shared: &Shared, Setup { client, remove, starter_rules }: Setup) ->
         with_store(shared, client, scope, |store, files| {
             let mut found = pari_agents::import(client, &files)?;
             let (allows, denies): (Vec<_>, _) = found.rules.into_iter().partition(Rule::widens);
-            // These stop working once commands are wrapped, so keeping them needs no question.
-            save(store, scope, &denies)?;
             found.left.retain(|(_, why)| matches!(why, Left::Unenforced | Left::Shallow));
             list_left(&found.left)?;
             let later = format!("pari rules import {client}");
+            let heading = format!("{client}'s own limits, which do not see wrapped commands");
+            offer(shared, (store, scope), &heading, &denies, &later)?;
             offer(shared, (store, scope), &format!("{client} also allows"), &allows, &later)
         })?;
     }
@@ -68,7 +68,7 @@ pub fn setup(shared: &Shared, Setup { client, remove, starter_rules }: Setup) ->
     offer(shared, (&store, Scope::User), "starter rules", &starters, &later)
 }
 
-/// `--yes` widens nothing.
+/// `--yes` takes only what narrows.
 fn offer(
     shared: &Shared,
     (store, scope): (&Store, Scope),
@@ -81,6 +81,8 @@ fn offer(
     let rules: Vec<_> = rules.iter().filter(is_new).cloned().collect();
     if rules.is_empty() {
         return Ok(());
+    } else if shared.yes && !rules.iter().any(Rule::widens) {
+        return save(store, scope, &rules);
     } else if shared.yes || !io::stdin().is_terminal() {
         return Ok(say!("{heading}: `{}` and the like; `{later}` adds them", rules[0])?);
     }

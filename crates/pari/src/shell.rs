@@ -1,7 +1,6 @@
 //! `pari shell`: one session, and a working folder that lasts.
 
 mod input;
-mod own_session;
 mod slash;
 
 use std::cell::Cell;
@@ -19,10 +18,10 @@ use rustix::event::PollFlags;
 use rustix::process::Signal;
 
 use crate::args::Shared;
+use crate::own_session::OwnSession;
 use crate::prompt::Terminal;
 use crate::{print, run};
 use input::Input;
-use own_session::OwnSession;
 
 struct Shell<'a> {
     shared: &'a Shared,
@@ -40,7 +39,8 @@ struct Shell<'a> {
 pub fn shell(shared: &Shared) -> Result<Exit> {
     let (project, mut options) = (shared.project()?, shared.options()?);
     project.store().hold_trust()?;
-    let own_session = options.session.is_none().then(|| OwnSession::new(&project)).transpose()?;
+    let own_session =
+        options.session.is_none().then(|| OwnSession::new(&project, "shell")).transpose()?;
     options.session = options.session.or(own_session.as_ref().map(|own| own.name.clone()));
     let (folder, tier, warned) = (project.start().to_owned(), Tier::default(), Vec::new());
     let mut shell =

@@ -42,18 +42,23 @@ impl Hook {
             Holder { hook: self, event, engine: self.engine(event)?, asker, is_served };
         let (name, held) = match files {
             Files::One(access, name) => {
-                let path = holder.absolute(required(&input, name)?)?;
-                if is_own(self.client, &self.surroundings, access, &path) {
+                let path = required(&input, name)?;
+                if self.is_clients_own(access, path.into()) {
                     return Ok(Held::ClientsOwn);
                 }
-                (name, holder.admit(access, &path)?.into_string())
+                (name, holder.admit(access, &holder.absolute(path)?)?.into_string())
             }
             Files::Grep(name) => {
-                let path = holder.absolute(text(&input, name)?.unwrap_or("."))?;
-                if is_own(self.client, &self.surroundings, Access::Read, &path) && path.is_file() {
+                let path = Utf8Path::new(text(&input, name)?.unwrap_or("."));
+                if self.is_clients_own(Access::Read, path) && path.is_file() {
                     return Ok(Held::ClientsOwn);
                 }
-                (name, holder.search(&path, |_| true)?.into_string())
+                // Gemini may hand this to `git grep`, which takes it for a path.
+                let filter = text(&input, "include_pattern")?.unwrap_or_default();
+                if filter.contains("..") || filter.starts_with(['/', ':']) {
+                    return Err(leaves_folder());
+                }
+                (name, holder.search(&holder.absolute(path.as_str())?, |_| true)?.into_string())
             }
             Files::Glob(name) => {
                 let (start, pattern) = split_glob(required(&input, "pattern")?)?;
@@ -67,6 +72,13 @@ impl Hook {
         };
         input.insert(name.to_owned(), held.into());
         Ok(Held::Input(input))
+    }
+
+    /// Such a path goes to the client as it is, so it has to be beyond doubt.
+    fn is_clients_own(&self, access: Access, path: &Utf8Path) -> bool {
+        normalize(path) == path
+            && is_plain(self.client, path)
+            && is_own(self.client, &self.surroundings, access, path)
     }
 }
 
@@ -171,10 +183,9 @@ fn is_blank(c: char) -> bool {
 fn is_plain(client: Client, path: &Utf8Path) -> bool {
     let text = path.as_str();
     let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-    !text.ends_with(is_blank)
-        && !text.contains(|c: char| c.is_control() || c == '\\')
-        && unicode_normalization::is_nfc(text)
-        && !(client == Client::Gemini && text.split('%').skip(1).any(is_escape))
+    let is_decoded = client == Client::Gemini && text.split('%').skip(1).any(is_escape);
+    let is_odd = text.ends_with(is_blank) || text.contains(|c: char| c.is_control() || c == '\\');
+    unicode_normalization::is_nfc(text) && !is_decoded && !is_odd
 }
 
 /// The folder that a pattern spells out at its start, and the rest, which stays below that.
@@ -183,11 +194,13 @@ fn split_glob(pattern: &str) -> Result<(String, String), Error> {
     let (start, rest) = pattern.split_at(literal.rfind('/').map_or(0, |slash| slash + 1));
     let leaves = ["..", "{/", ",/", "}/.", "~/"].iter().any(|mark| rest.contains(mark));
     match (leaves, start.starts_with(['/', '~']) || start.contains("..")) {
-        (true, _) => {
-            Err(Error::Unjudgeable("this pattern may leave its folder; use the shell".into()))
-        }
+        (true, _) => Err(leaves_folder()),
         // Below a folder, a pattern without a slash would match at any depth.
         (false, false) => Ok((String::new(), pattern.to_owned())),
         (false, true) => Ok((start.to_owned(), rest.to_owned())),
     }
+}
+
+fn leaves_folder() -> Error {
+    Error::Unjudgeable("this pattern may leave its folder; use the shell".to_owned())
 }

@@ -26,7 +26,7 @@ const CLAUDE_TMP: Places = &[("claude-*/*/*/tasks", Read), ("claude-*/bundled-sk
 /// Its tools cannot use `/tmp`, and are held to the one folder in `tmp` that is this project's.
 const GEMINI: Places = &[("tmp/*", Write), ("GEMINI.md", Write), ("skills", Read)];
 
-const OPENCODE: Places = &[("skill*", Read)];
+const OPENCODE: Places = &[("skill", Read), ("skills", Read)];
 const OPENCODE_DATA: Places = &[("plans", Write), ("tool-output", Read)];
 
 /// Whether `path`, which has no `..`, is the client's own business.

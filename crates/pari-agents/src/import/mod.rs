@@ -36,7 +36,7 @@ pub enum Left {
     #[error("pari's rule would allow more, so it will ask")]
     Wider,
     /// An allow for what runs anyway.
-    #[error("need no rule: they run in the sandbox, and only installs have the network")]
+    #[error("left out: these run in the sandbox anyway, and ask if they need more")]
     Needless,
     /// A rule for a tool that is not wrapped.
     #[error("still up to the client")]

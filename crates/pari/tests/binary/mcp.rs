@@ -17,7 +17,12 @@ struct Client {
 impl Client {
     fn start(w: &World, words: &[&str]) -> Self {
         let mut command = w.command(&[&["timeout", "120", "pari"], words].concat());
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         Self { replies: BufReader::new(server.stdout.take().unwrap()), server }
     }
 

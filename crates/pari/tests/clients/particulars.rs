@@ -142,6 +142,54 @@ fn a_shell_that_the_model_chooses_does_not_run_outside_the_sandbox() {
         };
         vec![with("bash"), with("other")]
     });
-    agent.converse::<2>();
+    agent.converse::<2>().iter().for_each(|result| says(result, "inside-42"));
     assert!(!agent.w.exists("~/escaped"));
+}
+
+#[test]
+fn codexs_project_is_not_the_models_folder_under_a_plain_hook_either() {
+    let mut agent = Agent::new(Codex, |w| {
+        w.sh("git init -q ../other").ok();
+        let (tool, mut input) = shell(Codex, "touch escaped");
+        input["workdir"] = w.root.join("other").as_str().into();
+        vec![(tool, input)]
+    });
+    let hook =
+        json!({"type": "command", "command": format!("{}/bin/pari hook codex", agent.w.root)});
+    let hooks = json!({"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [hook]}]}});
+    agent.w.write("~/.codex/hooks.json", &hooks.to_string());
+    agent.options = "--dangerously-bypass-hook-trust";
+    let [result] = agent.converse();
+    says(&result, "Read-only file system");
+    agent.w.pari(&["session", "list"]).says("codex-");
+}
+
+#[test]
+fn claude_reads_the_output_of_a_background_command() {
+    let agent = Agent::new(Claude, |_| {
+        let (tool, mut input) = shell(Claude, &format!("cd /; {PROBE} | tee /tmp/done"));
+        input["run_in_background"] = true.into();
+        vec![(tool, input), shell(Claude, "until test -s /tmp/done; do sleep 0.05; done; pwd")]
+    });
+    let [started, folder] = agent.converse();
+    says(&folder, "/project\"");
+    let output = started.split(' ').find_map(|word| {
+        word.split_inclusive(".output").next().filter(|it| it.ends_with(".output"))
+    });
+    let input = json!({"file_path": output.expect("the result names the file")});
+    let event = json!({"session_id": "s", "cwd": agent.w.project, "tool_name": "Read", "tool_input": input});
+    agent.w.sh(&format!("pari hook claude <<< '{event}'")).prints("{}");
+}
+
+#[test]
+fn no_pattern_lists_a_hidden_folder_through_a_link() {
+    for (client, tool) in [(Claude, "Glob"), (Gemini, "glob"), (OpenCode, "glob")] {
+        let agent = Agent::new(client, |w| {
+            w.sh("touch ~/.ssh/made-up-name; mkdir sub; touch sub/control; ln -s ~/.ssh keys").ok();
+            ["*/*", "keys/*", "**/*"].map(|pattern| (tool, json!({"pattern": pattern}))).into()
+        });
+        let [.., all] = agent.converse::<3>();
+        says(&all, "sub/control");
+        assert!(!agent.model.has_heard("made-up-name"), "{client}");
+    }
 }

@@ -3,9 +3,8 @@
 use std::io::{self, PipeWriter, Read};
 
 use anyhow::{Result, anyhow};
-use pari_engine::{Exit, Project, SessionName};
+use pari_engine::{Exit, Project, SessionName, Token};
 use rustix::process::{Pid, WaitOptions, waitpid};
-use rustix::rand::{GetRandomFlags, getrandom};
 
 use crate::front;
 
@@ -18,10 +17,8 @@ pub struct OwnSession {
 
 impl OwnSession {
     /// This has to come before any thread.
-    pub fn new(project: &Project) -> Result<Self> {
-        let mut random = [0; 8];
-        getrandom(&mut random, GetRandomFlags::empty())?;
-        let name = format!("shell-{:016x}", u64::from_ne_bytes(random));
+    pub fn new(project: &Project, kind: &str) -> Result<Self> {
+        let name = format!("{kind}-{}", Token::random()?);
         let name: SessionName = name.parse().map_err(|why| anyhow!("{why}"))?;
         let (mut far_end, lifeline) = io::pipe()?;
         if let Some(child) = pari_sys::fork()? {
