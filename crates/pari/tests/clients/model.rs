@@ -135,7 +135,12 @@ fn responses(id: &str, call: Option<&Call>) -> Vec<Value> {
             json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": input})
         }
         Some((name, input)) => {
-            json!({"type": "function_call", "call_id": id, "name": name, "arguments": input.to_string()})
+            let (namespace, name) =
+                name.rsplit_once("__").map_or((None, *name), |it| (Some(it.0), it.1));
+            json!({
+                "type": "function_call", "call_id": id, "namespace": namespace, "name": name,
+                "arguments": input.to_string(),
+            })
         }
         None => json!({
             "type": "message", "role": "assistant",

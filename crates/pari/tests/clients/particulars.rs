@@ -193,3 +193,14 @@ fn no_pattern_lists_a_hidden_folder_through_a_link() {
         assert!(!agent.model.has_heard("made-up-name"), "{client}");
     }
 }
+
+#[test]
+fn codexs_other_tools_pass_the_hook() {
+    let agent = Agent::new(Codex, |_| {
+        vec![shell(Codex, "true"), ("mcp__files__search", json!({"pattern": "hel+o"}))]
+    });
+    let server = "[mcp_servers.files]\ncommand = 'pari'\nargs = ['mcp']\nrequired = true\n";
+    agent.w.write("~/.codex/config.toml", &(agent.w.read("~/.codex/config.toml") + server));
+    let [_, found] = agent.converse();
+    says(&found, "README:1:hello");
+}
