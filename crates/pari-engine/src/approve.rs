@@ -146,6 +146,7 @@ impl Engine {
                 Answer::Nobody => pari_store::Answer::Nobody,
             }),
             rule: rule.unwrap_or_else(|| "built-in".to_owned()),
+            suggested: suggested(decision),
             grants: Vec::new(),
             hosts: Vec::new(),
             exit: None,
@@ -178,4 +179,10 @@ impl fmt::Display for Refusal {
 /// The command that saves `rule`.
 pub(crate) fn adding(rule: &Rule) -> String {
     format!("pari rules add {}", pari_bash::quote(&rule.to_string()))
+}
+
+/// The rules that would spare a decision's question, as the log keeps them.
+pub(crate) fn suggested(decision: &Decision) -> Vec<String> {
+    let rules = decision.rules_to_save().into_iter().flatten();
+    rules.map(|rule| pari_credentials::mask(&rule.to_string()).into_owned()).collect()
 }

@@ -104,6 +104,11 @@ impl Engine {
         self.loaded.warnings.iter().map(ToString::to_string).chain(narrowed).chain(ignored)
     }
 
+    /// Each rule in force that does less, or more, than it seems to.
+    pub fn lint(&self) -> Vec<(&Stated, pari_policy::Flaw)> {
+        self.policy.lint(self)
+    }
+
     /// Judges a line that starts in `folder`, and runs nothing.
     pub fn check(&self, text: &str, folder: &Utf8Path) -> Result<Decision, Error> {
         self.judge(text, folder).map(|(_, decision)| decision)

@@ -222,6 +222,9 @@ impl Shared {
             true => self.desk.ask(Question::new(command, decision)),
             false => crate::Answer::Nobody,
         });
+        if answer != Some(crate::Answer::ThisRepo) {
+            self.report().suggested.extend(crate::approve::suggested(decision));
+        }
         self.engine.settle(decision, answer)
     }
 

@@ -78,6 +78,8 @@ pub(crate) struct Report {
     blocked: BTreeSet<Blocked>,
     hosts: BTreeSet<HostPattern>,
     grants: Grants,
+    /// The rules that would have spared the questions that came up while it ran.
+    pub(crate) suggested: BTreeSet<String>,
     /// Whether cargo was told that it is offline, and so would not even try to connect.
     pub(crate) cargo_is_offline: bool,
 }
@@ -115,6 +117,7 @@ impl Report {
     pub(crate) fn fill(&self, entry: &mut Entry, exit: Exit) {
         entry.grants = self.grants.iter().map(ToString::to_string).collect();
         entry.hosts = self.hosts.iter().map(ToString::to_string).collect();
+        entry.suggested.extend(self.suggested.iter().cloned());
         entry.exit = Some(exit.code());
     }
 

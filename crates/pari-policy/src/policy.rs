@@ -22,11 +22,11 @@ pub struct Policy {
     narrowed: bool,
     limits: Limits,
     everywhere: Grants,
-    rules: Vec<Stated>,
+    pub(crate) rules: Vec<Stated>,
     /// Scanning these costs less than building a map that is used once.
     commands: Vec<Entry>,
     /// The places of the rules behind `limits`. Each needs a sandbox.
-    limiting: Vec<usize>,
+    pub(crate) limiting: Vec<usize>,
 }
 
 impl Policy {
@@ -180,7 +180,7 @@ impl Policy {
         })
     }
 
-    fn anchored(&self, path: &PathPattern) -> PathPattern {
+    pub(crate) fn anchored(&self, path: &PathPattern) -> PathPattern {
         path.anchored(&self.home, &self.project)
     }
 

@@ -62,6 +62,9 @@ pub struct Entry {
     pub answer: Option<Answer>,
     /// The rule or default that decided.
     pub rule: String,
+    /// The rules that would have spared its questions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suggested: Vec<String>,
     /// What the command was given.
     pub grants: Vec<String>,
     /// What it reached through the proxy.
@@ -83,7 +86,7 @@ impl Entry {
         };
         cut(&mut self.command, LONGEST_TEXT);
         cut(&mut self.rule, LONGEST_TEXT);
-        for list in [&mut self.grants, &mut self.hosts] {
+        for list in [&mut self.suggested, &mut self.grants, &mut self.hosts] {
             if list.len() > LONGEST_LIST {
                 list.splice(LONGEST_LIST.., ["…".to_owned()]);
             }

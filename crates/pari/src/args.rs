@@ -57,7 +57,7 @@ pub enum Command {
         /// The server.
         name: String,
     },
-    /// List, add and remove rules.
+    /// List, add, remove, check and import rules.
     #[command(subcommand)]
     Rules(Rules),
     /// Decide whether this project's own rules count.
@@ -68,6 +68,8 @@ pub enum Command {
     Session(Session),
     /// End this project's sessions, and empty its private /tmp and caches.
     Clean,
+    /// Show past decisions, and the hosts that were reached.
+    Log(crate::log::Log),
     /// Check the machine, and print the fix for what is missing. Exits 1 if pari cannot work.
     Doctor,
     /// Put pari under a coding agent, or take it out again with --remove.
@@ -118,6 +120,8 @@ pub enum Rules {
     Add(Edit),
     /// Remove a rule.
     Remove(Edit),
+    /// Find rules that never apply, repeat another, or are wider than they look. Exits 1 if any.
+    Lint,
     /// Carry over Claude Code's or Codex's rules, and list those that cannot be.
     Import(crate::import::Import),
 }
@@ -203,6 +207,13 @@ impl Shared {
             self.session_dir.as_deref(),
         )?
         .into())
+    }
+
+    /// The log, which needs no project.
+    pub fn log(&self) -> Result<pari_store::Log> {
+        let surroundings = Self::surroundings()?;
+        let session_dir = self.session_dir.as_ref().map(|folder| surroundings.folder.join(folder));
+        Ok(pari_store::Log::new(&surroundings.pari_home()?, session_dir.as_deref()))
     }
 
     pub fn trust(&self) -> Option<bool> {

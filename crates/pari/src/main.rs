@@ -7,6 +7,7 @@ mod file;
 mod front;
 mod hook;
 mod import;
+mod log;
 mod mcp;
 mod own_session;
 mod print;
@@ -62,7 +63,8 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         (Some(Command::File(file)), None) => file::file(&shared, file),
         (Some(Command::Resources { json }), None) => resources::resources(&shared, json),
         (Some(Command::Server { name }), None) => return resources::server(&shared, &name),
-        (Some(Command::Rules(action)), None) => rules::rules(&shared, action),
+        (Some(Command::Rules(action)), None) => return rules::rules(&shared, action),
+        (Some(Command::Log(options)), None) => log::log(&shared, options),
         (Some(Command::Trust(action)), None) => trust::trust(&shared, action),
         (Some(Command::Session(action)), None) => session::session(&shared, action),
         (Some(Command::Doctor), None) => return doctor::doctor(&shared),

@@ -1,23 +1,49 @@
 //! `pari rules`.
 
 use anyhow::{Result, bail};
+use pari_engine::{Engine, Exit, Options};
+use pari_grant::{Approval, Tier};
 use pari_rules::{Rule, Stated};
 use pari_store::{Scope, Store};
 
 use crate::args::{Edit, Rules, Shared};
 use crate::print::say;
 
-pub fn rules(shared: &Shared, action: Rules) -> Result<()> {
-    let (Edit { rule, user }, change): (_, fn(&Store, Scope, Rule) -> _) = match action {
-        Rules::List => return list(shared),
-        Rules::Import(import) => return crate::import::import(shared, import),
-        Rules::Add(edit) => (edit, add),
-        Rules::Remove(edit) => (edit, remove),
-    };
-    match user {
-        true => change(&Shared::surroundings()?.user_store()?, Scope::User, rule.parse()?),
-        false => change(shared.project()?.store(), Scope::Project, rule.parse()?),
+pub fn rules(shared: &Shared, action: Rules) -> Result<Exit> {
+    match action {
+        Rules::List => list(shared)?,
+        Rules::Add(edit) => change(shared, &edit, add)?,
+        Rules::Remove(edit) => change(shared, &edit, remove)?,
+        Rules::Lint => return lint(shared),
+        Rules::Import(import) => crate::import::import(shared, import)?,
     }
+    Ok(Exit::Code(0))
+}
+
+fn change(shared: &Shared, edit: &Edit, how: fn(&Store, Scope, Rule) -> Result<()>) -> Result<()> {
+    match edit.user {
+        true => how(&Shared::surroundings()?.user_store()?, Scope::User, edit.rule.parse()?),
+        false => how(shared.project()?.store(), Scope::Project, edit.rule.parse()?),
+    }
+}
+
+/// Rules that wait to be accepted are the ones most worth a look, so all count here.
+fn lint(shared: &Shared) -> Result<Exit> {
+    let options = Options {
+        trust: Some(true),
+        tier: Some(Tier::Guarded),
+        approval: Some(Approval::OnAsk),
+        ..Options::default()
+    };
+    let engine = Engine::new(shared.project()?, options)?;
+    let flaws = engine.lint();
+    for (stated, flaw) in &flaws {
+        say!("{}: `{}` {flaw}", stated.origin, stated.rule)?;
+    }
+    if flaws.is_empty() {
+        say!("no flaws found")?;
+    }
+    Ok(Exit::Code((!flaws.is_empty()).into()))
 }
 
 fn add(store: &Store, scope: Scope, rule: Rule) -> Result<()> {

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, missing_docs, reason = "tests")]
 
 mod fixtures;
+mod lint;
 mod machine;
 mod model;
 mod pitfalls;

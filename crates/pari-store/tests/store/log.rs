@@ -17,6 +17,7 @@ fn entry(command: &str) -> Entry {
         verdict: Verdict::Ask,
         answer: Some(Answer::ThisRepo),
         rule: "built-in".to_owned(),
+        suggested: Vec::new(),
         grants: vec!["git-write".to_owned()],
         hosts: vec!["example.com:443".to_owned()],
         exit: Some(0),

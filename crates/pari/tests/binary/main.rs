@@ -14,6 +14,7 @@ mod hook;
 mod hosts;
 mod installs;
 mod judging;
+mod log;
 mod mcp;
 mod model;
 mod notes;

@@ -1,0 +1,133 @@
+//! `pari log`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use pari_grant::{Grant, HostPattern, escaped};
+use pari_rules::Rule;
+use pari_store::{Answer, Entry, Verdict};
+
+use crate::args::Shared;
+use crate::print::{self, say};
+
+/// A row shows this much of its command. `--json` has all that was kept.
+const COMMAND_WIDTH: usize = 72;
+
+/// How many rows each part of the summary has.
+const MOST_SUMMARISED: usize = 10;
+
+#[derive(Args)]
+pub struct Log {
+    /// Every project, not only this one.
+    #[arg(long)]
+    all: bool,
+    /// Only these verdicts.
+    #[arg(long, value_delimiter = ',')]
+    verdict: Vec<Chosen>,
+    /// Only commands that contain this text.
+    #[arg(long, value_name = "TEXT")]
+    grep: Option<String>,
+    /// How many of the latest to show.
+    #[arg(short = 'n', long, default_value_t = 20, conflicts_with = "summary")]
+    limit: usize,
+    /// A line of JSON for each.
+    #[arg(long, conflicts_with = "summary")]
+    json: bool,
+    /// What asked most and which hosts were reached, with the rules to match.
+    #[arg(long)]
+    summary: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Chosen {
+    Allow,
+    Ask,
+    Deny,
+}
+
+pub fn log(shared: &Shared, options: Log) -> Result<()> {
+    let root = (!options.all)
+        .then(|| shared.project())
+        .transpose()?
+        .map(|project| project.root().to_owned());
+    let verdicts: Vec<_> = options
+        .verdict
+        .iter()
+        .map(|&chosen| [Verdict::Allow, Verdict::Ask, Verdict::Deny][chosen as usize])
+        .collect();
+    let mut entries = shared.log()?.read()?;
+    entries.retain(|entry| {
+        root.as_ref().is_none_or(|root| *root == entry.project)
+            && (verdicts.is_empty() || verdicts.contains(&entry.verdict))
+            && options.grep.as_ref().is_none_or(|text| entry.command.contains(text))
+    });
+    if options.summary {
+        return summarise(&entries);
+    }
+    for entry in &entries[entries.len().saturating_sub(options.limit)..] {
+        match options.json {
+            true => print::json(entry)?,
+            false => say!("{}", row(entry, options.all))?,
+        }
+    }
+    Ok(())
+}
+
+fn row(entry: &Entry, with_project: bool) -> String {
+    let outcome = match (entry.verdict, entry.answer) {
+        (Verdict::Allow, _) => "allow",
+        (Verdict::Deny, _) => "deny",
+        (Verdict::Ask, Some(Answer::Once)) => "once",
+        (Verdict::Ask, Some(Answer::ThisRepo)) => "saved",
+        (Verdict::Ask, Some(Answer::No)) => "no",
+        (Verdict::Ask, Some(Answer::Nobody) | None) => "ask",
+    };
+    let time = humantime::format_rfc3339_seconds(entry.time);
+    let exit = entry.exit.map_or("-".to_owned(), |exit| exit.to_string());
+    let project =
+        with_project.then(|| format!("{}: ", entry.project.file_name().unwrap_or_default()));
+    let mut command = escaped(&(project.unwrap_or_default() + &entry.command));
+    if let Some((end, _)) = command.char_indices().nth(COMMAND_WIDTH) {
+        command.replace_range(end.., "…");
+    }
+    let mut row = format!("{time}  {outcome:<5} {exit:>3}  {command}");
+    for (label, list) in [("with", &entry.grants), ("reached", &entry.hosts)] {
+        if !list.is_empty() {
+            row += &format!("  [{label} {}]", escaped(&list.join(", ")));
+        }
+    }
+    row
+}
+
+fn summarise(entries: &[Entry]) -> Result<()> {
+    let unsaved = entries.iter().filter(|entry| entry.answer != Some(Answer::ThisRepo));
+    section(
+        "Asked most, and the rule that would end it:",
+        unsaved.flat_map(|entry| &entry.suggested),
+    )?;
+    section("Hosts reached through the proxy:", entries.iter().flat_map(|entry| &entry.hosts))?;
+
+    let installs =
+        entries.iter().filter(|entry| entry.grants.contains(&Grant::PackageNetwork.to_string()));
+    let hosts =
+        installs.flat_map(|entry| &entry.hosts).filter_map(|host| host.parse::<HostPattern>().ok());
+    let hosts: std::collections::BTreeSet<_> = hosts.map(|host| host.with_port(None)).collect();
+    if !hosts.is_empty() {
+        say!("To limit installs to the hosts that their lines have reached:")?;
+        say!("         {}", Rule::AllowPackageNetwork(hosts.into_iter().collect()))?;
+    }
+    Ok(())
+}
+
+fn section<'a>(title: &str, items: impl Iterator<Item = &'a String>) -> Result<()> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    say!("{title}{}", if counts.is_empty() { " none" } else { "" })?;
+    for (item, count) in counts.into_iter().take(MOST_SUMMARISED) {
+        say!("{count:>7}  {}", escaped(item))?;
+    }
+    Ok(())
+}
