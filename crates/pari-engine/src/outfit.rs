@@ -12,6 +12,7 @@ use pari_grant::{Grant, Grants};
 use pari_inside::gate::{DOOR, Door};
 use pari_paths::Opening;
 use pari_proxy::Interception;
+use pari_sandbox::Error::{Moved, Refused};
 use pari_sandbox::{
     Command, Plan, Sandbox, Session, SessionName, Tools, fit_to_host, runtime_folder,
 };
@@ -22,6 +23,9 @@ use crate::line::Shared;
 use crate::stage::{Service, Stage};
 use crate::variables::{Changes, set};
 use crate::{Error, Variables};
+
+/// How often a sandbox that did not start is planned afresh.
+const RETRIES: usize = 3;
 
 /// What one sandbox is to be, beyond what every command has.
 #[derive(Default)]
@@ -89,7 +93,15 @@ impl Shared {
     ) -> Result<Stage, Error> {
         self.report().grant(&order.grants);
         let (sandbox, egress, mut variables) = match &self.tools {
-            Some(tools) => self.sandbox(&mut order, &start, tools)?,
+            Some(tools) => {
+                // What was planned can vanish before it is mounted: a history that is being saved, say.
+                let mut attempt = || self.sandbox(&mut order, &start, tools);
+                let is_passing =
+                    |error: &Error| matches!(error, Error::Sandbox(Moved(_) | Refused(_)));
+                (0..RETRIES).fold(attempt(), |tried, _| {
+                    tried.or_else(|error| if is_passing(&error) { attempt() } else { Err(error) })
+                })?
+            }
             None => (
                 self.unconfined(order.session)?,
                 Egress::default(),

@@ -40,7 +40,7 @@ impl Shared {
                 regions.stand_in(path, file.content);
             }
         }
-        for (path, content) in order.files.drain(..) {
+        for (path, content) in order.files.iter().cloned() {
             regions.at.insert(path, Access::StandIn(content));
         }
     }
@@ -57,8 +57,10 @@ impl Shared {
         let git = &mut order.git;
         self.fit_ssh(regions, &config, grants);
         regions.sockets.extend(git.sockets.iter().map(|(inside, _)| inside.clone()));
-        regions.at.extend(git.sockets.drain(..).map(|(inside, real)| (inside, Access::Read(real))));
-        regions.at.extend(git.folder.take().map(|(inside, real)| (inside, Access::Write(real))));
+        regions
+            .at
+            .extend(git.sockets.iter().cloned().map(|(inside, real)| (inside, Access::Read(real))));
+        regions.at.extend(git.folder.clone().map(|(inside, real)| (inside, Access::Write(real))));
 
         if let Some(list) = self.ignore_list(regions, &config) {
             regions.at.insert(IGNORED.into(), Access::StandIn(list));
@@ -82,7 +84,7 @@ impl Shared {
             let on = SIGNING_KEYS.iter().filter(|key| config.get_bool(key) == Some(true));
             on.for_each(|key| git.set(key, "false"));
         }
-        GitSettings { config, more: std::mem::take(&mut git.settings), writes }
+        GitSettings { config, more: git.settings.clone(), writes }
     }
 
     /// The user's own ignores and the hidden `.env` files, if there are any of those.

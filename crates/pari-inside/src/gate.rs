@@ -139,7 +139,8 @@ pub fn await_answer(channel: &Channel, signals: &Signals) -> io::Result<Answer> 
         // If the other end has gone, the next round reads why.
         let _ = channel.send(&signals.next()?.as_raw(), &[]);
     }
-    Ok(channel.receive()?.0)
+    let answer = channel.receive().map_err(|_| io::Error::other("the supervisor has gone"))?;
+    Ok(answer.0)
 }
 
 /// This process's mask for new files' modes.
