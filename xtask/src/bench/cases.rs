@@ -10,6 +10,7 @@ const BARE: &str = "bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --u
 
 const COMMIT: &str = "git commit --allow-empty -qm x";
 const GIGABYTE: &str = "head -c 1000000000 /dev/zero";
+const COPY: &str = "cp -r package1 package0/module0/copy";
 const BUILD: &str = "cargo build --quiet --offline --package pari-rules";
 
 type Step = fn(&Scene) -> Result<()>;
@@ -67,7 +68,7 @@ fn quick(name: &'static str, goal: impl Into<Option<f64>>, work: Work) -> Case {
 /// The same line with pari and without.
 fn long(
     name: &'static str,
-    goal: f64,
+    goal: impl Into<Option<f64>>,
     rounds: usize,
     project: Project,
     line: &str,
@@ -78,9 +79,12 @@ fn long(
 }
 
 pub fn all(scene: &Scene) -> Vec<Case> {
-    use Project::{Cargo, Large, Ruled, Small};
+    use Project::{Cargo, Large, Ruled, Served, Small};
     let in_session = |project, line| with_line(project, "pari run --session s", line);
     let check = |project| with_line(project, "pari check", "git status | head");
+    let against = |name, goal, rounds, work, base| Case { base, rounds, ..quick(name, goal, work) };
+    let download =
+        format!("curl -sSo /dev/null --proxytunnel --noproxy '' localhost:{}", scene.port);
     let mut cases = vec![
         quick("pari run --session s true", 0.6, in_session(Small, "true")),
         quick(
@@ -103,6 +107,37 @@ pub fn all(scene: &Scene) -> Vec<Case> {
         quick("pari check 'git status | head', 10,000 rules", 1.2, check(Ruled)),
         long("1 GB through stdout, against no sandbox", 1.02, 21, Small, GIGABYTE, |_| Ok(())),
         long("cargo build, against no sandbox", 1.02, 5, Cargo, BUILD, Scene::remove_build),
+        long(
+            "copying 5,000 small files, against no sandbox",
+            None,
+            11,
+            Large,
+            COPY,
+            Scene::remove_copy,
+        ),
+        long("git status, 100,000 files, against no sandbox", 1.1, 21, Large, "git status", |_| {
+            Ok(())
+        }),
+        long("1 GiB through the proxy, against no proxy", 2.0, 7, Served, &download, |_| Ok(())),
+        quick(
+            "pari hook claude",
+            0.4,
+            Work { input: Some("event.json"), ..plain(Small, "pari hook claude") },
+        ),
+        against(
+            "pari file read, against pari check",
+            1.0,
+            101,
+            plain(Small, "pari file read README"),
+            check(Small),
+        ),
+        against(
+            "pari file search, 100,000 files, against ripgrep",
+            1.2,
+            11,
+            plain(Large, "pari file search number.777"),
+            plain(Large, "rg number.777 ."),
+        ),
     ];
     let peers = [
         quick("codex sandbox true", None, plain(Small, "codex sandbox -- true")),

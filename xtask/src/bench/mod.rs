@@ -3,6 +3,7 @@
 mod cases;
 mod memory;
 mod scene;
+mod server;
 
 use std::ffi::OsString;
 use std::process::Stdio;
@@ -35,9 +36,8 @@ pub fn bench(filter: &[OsString]) -> Result<()> {
                     case.name
                 );
             }
-            // A peer has no goal, and its trouble is not pari's.
-            Err(error) if case.goal.is_none() => println!("{:<52} {error:#}", case.name),
-            Err(error) => return Err(error),
+            // One case's trouble, a peer's perhaps, need not cost the other figures.
+            Err(error) => println!("{:<52} {error:#}", case.name),
         }
     }
     if is_chosen("memory") {

@@ -29,11 +29,13 @@ pub enum Project {
     Ruled,
     /// A copy of this workspace.
     Cargo,
+    /// A rule that allows the server with the large file.
+    Served,
 }
 
 impl Project {
     fn folder(self) -> &'static str {
-        ["small", "large", "ruled", "cargo"][self as usize]
+        ["small", "large", "ruled", "cargo", "served"][self as usize]
     }
 
     /// Makes the project, unless an earlier case has.
@@ -43,6 +45,7 @@ impl Project {
             Self::Large => |scene| scene.make(Self::Large, many_files),
             Self::Ruled => |scene| scene.make(Self::Ruled, many_rules),
             Self::Cargo => |scene| scene.make(Self::Cargo, this_workspace),
+            Self::Served => Scene::allow_server,
         }
     }
 }
@@ -51,6 +54,8 @@ pub struct Scene {
     /// Not in `/tmp`, where no user's home is.
     root: TempDir,
     search: std::ffi::OsString,
+    /// Of the server with the large file.
+    pub port: u16,
 }
 
 impl Scene {
@@ -60,7 +65,7 @@ impl Scene {
         let search = env::join_paths(
             [root.path().join("bin")].into_iter().chain(env::split_paths(&callers)),
         )?;
-        let scene = Self { root, search };
+        let scene = Self { root, search, port: super::server::start()? };
         fs::create_dir(scene.path("bin"))?;
         fs::copy(pari, scene.path("bin/pari"))?;
         for credential in CREDENTIALS {
@@ -74,7 +79,13 @@ impl Scene {
             &scene.path("codex.rules"),
             "prefix_rule(pattern=[\"git\", \"status\"], decision=\"allow\")\n",
         )?;
+        let event = serde_json::json!({
+            "session_id": "bench", "cwd": scene.path("small"), "hook_event_name": "PreToolUse",
+            "tool_name": "Bash", "tool_input": {"command": "git status | head"},
+        });
+        write(&scene.path("event.json"), &event.to_string())?;
         scene.make(Project::Small, |folder| {
+            write(&folder.join("README"), "hello\n")?;
             write(&folder.join(".pari/permissions"), "allow bash git commit\n")
         })?;
         Ok(scene)
@@ -101,6 +112,7 @@ impl Scene {
             .env("PATH", &self.search)
             .env("HOME", self.path("home"))
             .stdin(Stdio::null());
+        command.env("CLAUDE_PROJECT_DIR", self.path(project.folder()));
         if let Project::Cargo = project {
             command.envs(
                 ["CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]
@@ -109,6 +121,19 @@ impl Scene {
             );
         }
         command
+    }
+
+    pub fn remove_copy(&self) -> Result<()> {
+        self.run(Project::Large, "rm -rf package0/module0/copy")
+    }
+
+    fn allow_server(&self) -> Result<()> {
+        self.make(Project::Served, |folder| {
+            write(
+                &folder.join(".pari/permissions"),
+                &format!("allow net localhost:{}\n", self.port),
+            )
+        })
     }
 
     pub fn remove_build(&self) -> Result<()> {
