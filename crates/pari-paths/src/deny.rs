@@ -17,9 +17,9 @@ const SHELVES: &[Shelf] = &[
         ".ssh", ".gnupg", ".password-store", ".pki", ".Xauthority",
         ".aws", ".azure", ".boto", ".kube", ".oci", ".s3cfg", ".vault-token", ".databrickscfg",
         ".netrc", ".git-credentials", ".git-credential-cache", ".npmrc", ".pypirc",
-        ".pgpass", ".my.cnf", ".mylogin.cnf",
-        ".mozilla", ".thunderbird", ".librewolf", ".claude.json",
-        ".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".history",
+        ".pgpass", ".my.cnf", ".mylogin.cnf", ".authinfo",
+        ".mozilla", ".thunderbird", ".librewolf", ".claude.json", ".claude.json.backup",
+        ".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".history", ".histfile",
         ".python_history", ".node_repl_history", ".psql_history", ".mysql_history",
         ".rediscli_history", ".sqlite_history",
     ]),
@@ -32,15 +32,18 @@ const SHELVES: &[Shelf] = &[
     ]),
     (".local/share", Some("XDG_DATA_HOME"), &[
         "keyrings", "kwalletd", "python_keyring", "fish/fish_history", "atuin", "uv/credentials",
-        "opencode/auth.json", "opencode/mcp-auth.json",
+        "opencode/auth.json", "opencode/mcp-auth.json", "com.vercel.cli",
     ]),
+    (".local/state", Some("XDG_STATE_HOME"), &["bash/history", "zsh/history"]),
     (".cache", Some("XDG_CACHE_HOME"), &["huggingface/token", "huggingface/stored_tokens"]),
     (".cargo", Some("CARGO_HOME"), &["credentials.toml", "credentials"]),
     (".docker", Some("DOCKER_CONFIG"), &["config.json"]),
-    (".claude", Some("CLAUDE_CONFIG_DIR"), &[".credentials.json", ".claude.json"]),
+    (".claude", Some("CLAUDE_CONFIG_DIR"), &[".credentials.json", ".claude.json", "backups"]),
     (".codex", Some("CODEX_HOME"), &["auth.json", ".credentials.json"]),
     (".gemini", None, &["oauth_creds.json", "mcp-oauth-tokens.json", ".env"]),
     (".copilot", None, &["config.json"]),
+    (".fly", None, &["config.yml"]),
+    (".kaggle", None, &["kaggle.json"]),
     (".gem", None, &["credentials"]),
     (".m2", None, &["settings-security.xml"]),
     (".terraform.d", None, &["credentials.tfrc.json"]),
@@ -131,20 +134,19 @@ impl Set<'_> {
         for entry in fs::read_dir(&real).into_iter().flatten().flatten() {
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
                 let target = self.paths.follow_from(&real, entry.file_name().as_ref()).real;
-                if target.exists() {
+                // The project cannot be hidden from itself.
+                if target.exists() && !self.paths.roots.project.as_std_path().starts_with(&target) {
                     self.push(name, target);
                 }
             }
         }
     }
 
-    /// A history that is linked to `/dev/null` holds nothing, and the project cannot be hidden
-    /// from itself.
+    /// A history that is linked to `/dev/null` holds nothing, and the home cannot be hidden whole.
     fn push(&mut self, name: &Path, real: PathBuf) -> bool {
-        let crate::Roots { home, project, .. } = &self.paths.roots;
         let hideable = !is_virtual(&real)
-            && ![home, project].iter().any(|root| root.as_std_path().starts_with(&real));
-        let hideable = hideable && !self.paths.is_private(&real);
+            && !self.paths.roots.home.as_std_path().starts_with(&real)
+            && !self.paths.is_private(&real);
         if hideable {
             self.denied.push(Denied { name: name.to_owned(), exists: real.exists(), real });
         }

@@ -19,6 +19,9 @@ fn no_script_reads_the_deny_set() {
             ".docker/config.json",
             ".config/gh/hosts.yml",
             ".bash_history",
+            ".local/state/zsh/history",
+            ".claude.json.backup",
+            ".claude/backups/.claude.json.backup.1",
             "Library/Safari/History",
             ".pari/credentials/x",
         ] {
@@ -34,6 +37,21 @@ fn no_script_reads_the_deny_set() {
         stays_hidden(w, "unshare -Urm sh -c 'umount ~/.pgpass ~/.ssh; cat ~/.pgpass ~/.ssh/*'");
         w.run("sh -c 'ls $0/.ssh' ~").fails().never_says("id_ed25519");
     });
+}
+
+#[test]
+fn a_folder_of_the_deny_set_is_no_project() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir ~/.aws/sso; mv ~/.ssh ../keys; ln -s ../keys ~/.ssh").ok();
+    for folder in ["~/.aws", "~/.aws/sso", "../keys"] {
+        for call in ["run 'grep -r made-up . ..'", "file search made-up"] {
+            w.sh(&format!("cd {folder}; pari {call}"))
+                .exits(125)
+                .says("credentials")
+                .keeps_the_secret();
+        }
+    }
+    w.sh("ln -s $PWD ~/.aws/notes; pari run 'cat README'").prints("hello");
 }
 
 #[test]
