@@ -17,7 +17,7 @@ use pari_grant::Grant;
 
 pub use harmless::is_harmless;
 pub use profile::{Errand, GitCall, Profile, RemoteName, Signing, Unusual};
-pub use spellings::spellings;
+pub use spellings::{operand_marks, spellings};
 
 /// What the words of a command say about it. The program is told by its name without the folder.
 pub fn profile(argv: &[Word]) -> Profile {

@@ -45,6 +45,25 @@ const EQUAL: &[(&str, &str, &str)] = &[
     ("apt apt-get", "*", "--yes -y --assume-yes"),
 ];
 
+/// A program, its subcommand, equal flags, and the mark that says the same of one operand.
+const MARKS: &[(&str, &str, &str, &str)] =
+    &[("git", "push", "--force -f", "+"), ("git", "push", "--delete -d", ":")];
+
+/// What an operand can start with in place of `flag`, as `+main` does for a forced push.
+pub fn operand_marks(
+    program: &str,
+    subcommand: &[&str],
+    flag: &str,
+) -> impl Iterator<Item = &'static str> {
+    let command = (program, subcommand.first().copied().unwrap_or_default());
+    MARKS
+        .iter()
+        .filter(move |(program, first, flags, _)| {
+            (*program, *first) == command && is_listed(flag, flags)
+        })
+        .map(|(.., mark)| *mark)
+}
+
 /// Every known spelling of `flag` for this program and subcommand, itself included; or none.
 pub fn spellings(
     program: &str,

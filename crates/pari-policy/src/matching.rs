@@ -185,7 +185,12 @@ fn has_flag(flag: &str, form: &Form<'_>) -> Fit {
         Some(letters) => all(letters.chars().map(|letter| in_any_spelling(&format!("-{letter}")))),
         None => Fit::No,
     };
-    in_any_spelling(flag).max(as_letters)
+    let as_operands = pari_needs::operand_marks(program, &subcommand, flag).map(|mark| {
+        let shape = format!("{mark}{}", WordPattern::STAR);
+        let operands = form.argv[1..].iter().filter(|word| word.shape() != mark);
+        any(operands.map(|word| one_word(&shape, word)))
+    });
+    in_any_spelling(flag).max(as_letters).max(any(as_operands))
 }
 
 fn letters(flag: &str) -> Option<&str> {
