@@ -1,5 +1,6 @@
 //! A whole line, a part at its gate, and the approval policy over both.
 
+use pari_bash::Word;
 use pari_grant::{Approval, Grants, Tier};
 use pari_parts::{Line, Part, Start};
 
@@ -10,7 +11,8 @@ use crate::{Decision, Facts, Judged, Policy, Reason, Verdict, part};
 impl Policy {
     /// Judges every part and redirect of a line.
     pub fn decide(&self, line: &Line, facts: &dyn Facts) -> Decision {
-        let survey = Survey::new(self, facts);
+        let mut survey = Survey::new(self, facts);
+        survey.makes_scratch_folder = line.parts.iter().any(makes_scratch_folder);
         let judge = |(at, part)| part::judge(part, line.parts.get(at + 1), &survey);
         let redirects = line.redirects.iter().filter(|_| self.tier() != Tier::Full);
         let mut parts: Vec<Judged> = (line.parts.iter().enumerate().map(judge))
@@ -81,6 +83,12 @@ impl Policy {
         }
         Judged { verdict: Verdict::Ask, overruled: Some(self.approval), ..judged }
     }
+}
+
+fn makes_scratch_folder(part: &Part) -> bool {
+    let mut words = part.argv.iter().map(Word::shape);
+    words.next() == Some("mktemp")
+        && words.any(|word| word.starts_with("-d") || word == "--directory")
 }
 
 /// Whether the question that was answered said all that this one would.

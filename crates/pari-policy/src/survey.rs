@@ -21,6 +21,8 @@ const LONGEST_PATH: usize = 4096;
 pub(crate) struct Survey<'a> {
     pub policy: &'a Policy,
     pub facts: &'a dyn Facts,
+    /// Whether the line makes a scratch folder, whose name it learns only at run time.
+    pub makes_scratch_folder: bool,
     plain: Cell<u32>,
     hidden: Cell<u32>,
     places: Memory<(Utf8PathBuf, Place)>,
@@ -75,6 +77,7 @@ impl<'a> Survey<'a> {
         Self {
             policy,
             facts,
+            makes_scratch_folder: false,
             plain: Cell::new(LOOKUPS),
             hidden: Cell::new(LOOKUPS),
             places: Memory::new(),

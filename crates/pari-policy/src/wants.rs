@@ -8,6 +8,9 @@ use crate::call::Form;
 use crate::survey::{Spot, Survey};
 use crate::{Access, GitTarget, Reason};
 
+/// Stands for a folder that `mktemp -d` has yet to make.
+const SCRATCH_FOLDER: &str = "/tmp/tmp.XXXXXXXXXX";
+
 /// What one command wants, before any rule for it is consulted.
 #[derive(Default)]
 pub(crate) struct Wants {
@@ -37,7 +40,12 @@ impl Wants {
         let profile = &form.profile;
         let mut wants =
             Self { hosts: profile.hosts.clone(), undecided: profile.undecided, ..Self::default() };
-        let git_folder = profile.git.as_ref().map(|call| crate::git::folder(call, folder, survey));
+        let mut git_folder =
+            profile.git.as_ref().map(|call| crate::git::folder(call, folder, survey));
+        if survey.makes_scratch_folder && git_folder == Some(None) {
+            // If the folder turns out to be another, the gate asks.
+            (git_folder, wants.undecided) = (Some(Some(SCRATCH_FOLDER.into())), true);
+        }
         let folder = git_folder.as_ref().map_or(folder, Option::as_deref);
         let base = folder.unwrap_or(&survey.policy.project);
 

@@ -198,3 +198,15 @@ fn inside_a_sandbox_pari_grants_nothing_and_changes_nothing() {
     w.run("pari trust on").exits(125);
     w.run("git commit --allow-empty -m x").refused();
 }
+
+#[test]
+fn git_in_a_folder_from_mktemp_asks_only_if_it_turns_out_to_be_elsewhere() {
+    let w = World::new(User::Ordinary);
+    let commit = "git init -q && git commit -q --allow-empty -m x && git log --format=%s";
+    w.run(&format!(r#"d=$(mktemp -d); cd "$d" && {commit}"#)).just_runs().prints("x");
+    let astray = r#"d=$(mktemp -d); d=$PWD; cd "$d" && git tag v1"#;
+    w.run(astray).refused().says("needs a git write");
+    w.sh("git tag").prints("");
+    w.pari(&["run", "--yes", astray]).just_runs();
+    w.sh("git tag").prints("v1");
+}
