@@ -30,8 +30,12 @@ use pari_engine::Exit;
 use args::{Arguments, Command};
 
 fn main() {
-    let argv: Vec<OsString> = std::env::args_os().collect();
+    let mut argv: Vec<OsString> = std::env::args_os().collect();
     pari_inside::take_role(&argv);
+    // A shell's `-c` is a flag, so callers put other options between it and the line.
+    while argv.len() > 3 && argv[1] == "-c" && (argv[2] == "-l" || argv[2] == "--") {
+        argv.remove(2);
+    }
     let is_hook = argv.get(1).is_some_and(|word| word == "hook");
     let exit = match Arguments::try_parse_from(argv) {
         Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report(&error)),

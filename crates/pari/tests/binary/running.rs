@@ -32,7 +32,9 @@ fn streams_and_the_exit_status_pass_through() {
 fn a_line_can_be_given_in_each_way() {
     let w = World::new(User::Ordinary);
     w.pari(&["run", "--", "printf", "%s|", "a b", "$HOME", "; true"]).prints("a b|$HOME|; true|");
-    w.pari(&["-c", "echo $((6 * 7))"]).prints("42");
+    for flags in ["-c", "-lc", "-c -l", "-c --"] {
+        w.sh(&format!("pari {flags} 'echo $((6 * 7))'")).prints("42");
+    }
     w.write("line", "\u{feff}if true; then\r\n\techo saved\r\nfi");
     w.pari(&["run", "--file", "line"]).just_runs().prints("saved");
     w.sh("mkdir sub; cd sub; umask 027; pari run 'basename $PWD; umask'").prints("sub\n0027");
