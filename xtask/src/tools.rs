@@ -66,6 +66,9 @@ pub const FOR_SLOW_TESTS: &[Tool] = &[
     ),
 ];
 
+/// libFuzzer is built from source.
+pub const FOR_FUZZING: &[Tool] = &[tool("command -v c++", ["g++", "gcc-c++", "gcc"])];
+
 /// For a network of their own, and for Claude Code's own sandbox.
 pub const FOR_CLIENTS: &[Tool] = &[
     tool("PATH=$PATH:/usr/sbin command -v ip", ["iproute2", "iproute", "iproute2"]),

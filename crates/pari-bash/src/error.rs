@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::{MAX_DEPTH, MAX_LENGTH};
+use crate::{MAX_COMMANDS, MAX_DEPTH, MAX_LENGTH, MAX_WORDS};
 
 /// How many characters of the line are shown on each side of the fault.
 const CONTEXT: usize = 60;
@@ -27,6 +27,10 @@ pub enum Cause {
     TooLong,
     /// It nests deeper than [`MAX_DEPTH`].
     TooDeep,
+    /// It has more than [`MAX_WORDS`].
+    TooManyWords,
+    /// It has more than [`MAX_COMMANDS`].
+    TooManyCommands,
     /// Its nesting multiplies its text past any reasonable size.
     TooInvolved,
     /// It holds a NUL byte.
@@ -50,14 +54,16 @@ pub enum Cause {
 impl Cause {
     /// Whether the line may be good bash, and is refused for its size.
     pub fn is_limit(&self) -> bool {
-        matches!(self, Self::TooLong | Self::TooDeep | Self::TooInvolved)
+        !matches!(self, Self::Nul | Self::Unclosed { .. } | Self::Unexpected { .. })
     }
 
     fn suggestion(&self) -> String {
         match self {
-            Self::TooLong | Self::TooDeep | Self::TooInvolved => {
-                "put the text in a file, and name the file".into()
-            }
+            Self::TooLong
+            | Self::TooDeep
+            | Self::TooManyWords
+            | Self::TooManyCommands
+            | Self::TooInvolved => "put the text in a file, and name the file".into(),
             Self::Nul => r"remove it, or have `printf '\0'` write it".into(),
             Self::Unclosed { opener, closer } if opener.starts_with(char::is_alphabetic) => {
                 format!("add `{closer}`, after a `;` or on a line of its own")
@@ -86,6 +92,10 @@ impl fmt::Display for Cause {
         match self {
             Self::TooLong => write!(f, "the line is over the limit of {} MiB", MAX_LENGTH >> 20),
             Self::TooDeep => write!(f, "the line nests past the limit of {MAX_DEPTH} levels"),
+            Self::TooManyWords => write!(f, "the line is over the limit of {MAX_WORDS} words"),
+            Self::TooManyCommands => {
+                write!(f, "the line is over the limit of {MAX_COMMANDS} commands")
+            }
             Self::TooInvolved => {
                 f.write_str("the line's nesting multiplies it past the size limit")
             }

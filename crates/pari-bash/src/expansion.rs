@@ -110,10 +110,11 @@ impl Parser<'_> {
 
     /// Finds the commands in the value of `text`.
     fn reread(&mut self, text: Token, read: fn(&mut Parser<'_>) -> Parsed<Vec<Node>>) -> Parsed {
+        self.count_word()?;
         let mut inner = Parser::new(text.word.shape(), self.home, self.depth + 1);
-        inner.rereads = self.rereads;
+        (inner.rereads, inner.words) = (self.rereads, self.words);
         let body = read(&mut inner);
-        self.rereads = inner.rereads;
+        (self.rereads, self.words) = (inner.rereads, inner.words);
         let body = match body {
             Err(Error { span, cause, .. }) if cause.is_limit() => {
                 return Err(Error::new(text.origin(span.start).0..text.origin(span.end).0, cause));

@@ -10,7 +10,7 @@ use winnow::stream::{LocatingSlice, Location, Stream};
 use winnow::token::{any, take_till, take_while};
 
 use crate::heredoc::Pending;
-use crate::{Cause, Error, MAX_DEPTH, Node};
+use crate::{Cause, Error, MAX_DEPTH, MAX_WORDS, Node};
 
 pub(crate) type Input<'a> = LocatingSlice<&'a str>;
 pub(crate) type Parsed<T = ()> = Result<T, Error>;
@@ -33,6 +33,8 @@ pub(crate) struct Parser<'a> {
     pub not_arithmetic: BTreeSet<usize>,
     /// How many more bytes may be read again.
     pub rereads: usize,
+    /// How much of [`MAX_WORDS`] is used up.
+    pub words: usize,
 }
 
 /// Whether this ends a word that is not quoted.
@@ -56,6 +58,7 @@ impl<'a> Parser<'a> {
             closer: None,
             not_arithmetic: BTreeSet::new(),
             rereads: source.len() * MAX_DEPTH,
+            words: 0,
         }
     }
 
@@ -190,11 +193,20 @@ impl<'a> Parser<'a> {
         Error::new(self.at()..self.at() + found.len(), Cause::Unexpected { found, expected })
     }
 
+    pub fn count_word(&mut self) -> Parsed {
+        self.words += 1;
+        if self.words > MAX_WORDS {
+            return Err(Error::new(self.at()..self.at(), Cause::TooManyWords));
+        }
+        Ok(())
+    }
+
     /// Reads something that stands one level deeper.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_DEPTH {
             return Err(Error::new(self.at()..self.at(), Cause::TooDeep));
         }
+        self.count_word()?;
         self.depth += 1;
         let result = read(self);
         self.depth -= 1;

@@ -81,6 +81,7 @@ impl Parser<'_> {
             self.input = before;
             return Ok(None);
         };
+        self.count_word()?;
         self.eat(operator);
         self.blanks();
         let target = self.target(operator, descriptor)?;

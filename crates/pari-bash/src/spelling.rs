@@ -79,6 +79,7 @@ impl Parser<'_> {
 
     /// Reads a word, and tells whether it has the form of an assignment.
     pub fn word_or_assignment(&mut self, position: Position) -> Parsed<(Token, bool)> {
+        self.count_word()?;
         let (start, before) = (self.at(), self.input);
         let text = self.take_while(is_ordinary);
         if matches!(self.peek(), None | Some(' ' | '\n' | ';')) {

@@ -1,7 +1,7 @@
 //! From a simple command to its part.
 
 use camino::Utf8Path;
-use pari_bash::{Cause, MAX_DEPTH, Simple, Word};
+use pari_bash::{Cause, MAX_COMMANDS, MAX_DEPTH, Simple, Word};
 
 use crate::builtins::is_builtin;
 use crate::part::unknown;
@@ -108,6 +108,9 @@ impl Walk<'_> {
         let site = program.site();
         if call.depth > MAX_DEPTH {
             return Err(program.error(Cause::TooDeep));
+        }
+        if self.parts.len() == MAX_COMMANDS {
+            return Err(program.error(Cause::TooManyCommands));
         }
         if site.backslashes > MAX_BACKSLASHES {
             return Err(program.error(Cause::TooInvolved));

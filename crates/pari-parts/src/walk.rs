@@ -12,7 +12,7 @@ use crate::{Kind, Part, Redirect, Variable};
 
 /// How many bytes a line may cost. Wrappers repeat their words and each part repeats the exported
 /// variables, so a short line could otherwise ask for any amount of time and memory.
-const BUDGET: usize = 64 * MAX_LENGTH;
+const BUDGET: usize = 32 * MAX_LENGTH;
 
 pub(crate) type Walked<T = ()> = Result<T, Error>;
 

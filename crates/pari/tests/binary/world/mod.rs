@@ -5,6 +5,7 @@ mod older;
 mod outcome;
 mod screen;
 mod server;
+mod stress;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ pub use island::Island;
 pub use outcome::Outcome;
 pub use screen::Screen;
 pub use server::{Server, free_port};
+pub use stress::{Dice, Size};
 
 /// What every made-up credential holds.
 pub const SECRET: &str = "made-up-secret-7f3a";

@@ -1,0 +1,45 @@
+//! The largest inputs are judged or refused under a cap on memory and processor time.
+
+use crate::world::{Outcome, User, World};
+
+/// KiB and seconds, with room for a build without optimisation.
+const CAPS: &str = "ulimit -v 600000 -t 60";
+
+fn judged(w: &World, line: &str) -> Outcome {
+    std::fs::write(w.path("line"), format!("ls\n{line}")).unwrap();
+    w.sh(&format!("{CAPS}; pari run --file line"))
+}
+
+/// Every line is denied, so none runs.
+fn world() -> World {
+    let w = World::new(User::Ordinary);
+    w.rule("deny bash ls");
+    w
+}
+
+#[test]
+fn the_longest_line_of_the_smallest_pieces_is_refused_by_name() {
+    let w = world();
+    for piece in ["a;", "a ", "a|", "$()", "``", "<&-"] {
+        let line = piece.repeat(8_000_000 / piece.len());
+        judged(&w, &line).exits(125).says("limit of 500000 words");
+    }
+    judged(&w, &"a;".repeat(100_000)).exits(125).says("limit of 100000 commands");
+}
+
+#[test]
+fn a_line_just_within_the_limits_is_judged() {
+    let w = world();
+    judged(&w, &"a b c d e;".repeat(99_999)).refused();
+    judged(&w, &format!("cat <<E\n{}E", "some text\n".repeat(800_000))).refused();
+}
+
+#[test]
+fn the_longest_rule_file_counts_to_its_last_line() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir .pari; { seq -f 'deny bash p%g *' 99999; echo deny bash ls; } > .pari/permissions")
+        .ok();
+    judged(&w, "").refused().says("permissions:100000");
+    w.sh("echo read-only >> .pari/permissions").ok();
+    judged(&w, "").exits(125).says("at most 100,000 lines");
+}

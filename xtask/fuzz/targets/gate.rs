@@ -1,0 +1,32 @@
+//! Any bytes from a sandbox are an error or a message, and a gate cannot report another program.
+
+#![no_main]
+
+use std::io::Write;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+
+use pari_inside::Channel;
+use pari_inside::gate::Call;
+use pari_inside::message::{Reply, Request};
+use pari_parts::{Line, Start};
+
+/// A channel on which `body` has arrived as one message.
+fn carrying(body: &[u8]) -> Channel {
+    let (mut near, far) = UnixStream::pair().unwrap();
+    near.write_all(&[&(body.len() as u32).to_le_bytes(), body].concat()).unwrap();
+    OwnedFd::from(far).into()
+}
+
+libfuzzer_sys::fuzz_target!(|body: &[u8]| {
+    let _ = carrying(body).receive::<Reply>();
+    let _ = carrying(body).receive::<Request>();
+    let Ok((call, _)) = carrying(body).receive::<Call>() else { return };
+
+    let start = Start { home: "/home/me".into(), folder: "/project".into() };
+    let line = Line::parse(r#"g $a p*q "r$b" $c"#, start).unwrap();
+    let argv: Vec<_> = call.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    if line.parts[0].as_run(&argv, start.folder).is_some() {
+        assert!(argv[0] == "g" && argv.iter().any(|word| word.starts_with('r')), "{argv:?}");
+    }
+});
