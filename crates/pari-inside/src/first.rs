@@ -12,8 +12,7 @@ use pari_sys::seccomp::Listener;
 use rustix::event::PollFlags;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, accept_with, listen, socket_with};
 use rustix::process::{
-    DumpableBehavior, Pid, Signal, WaitOptions, getpid, kill_process_group, set_dumpable_behavior,
-    wait,
+    DumpableBehavior, Pid, Signal, WaitOptions, getpid, set_dumpable_behavior, wait,
 };
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
@@ -21,14 +20,12 @@ use crate::channel::{Channel, wait_for_any};
 use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
 use crate::message::{Exit, Inspection, Job, Reply, Request, Seen, Setup};
+use crate::signaller::Signaller;
 use crate::watch::Watch;
 use crate::{FIRST_CHANNEL, broker, confine};
 
 /// How long a named session stays up with nothing in it.
 const IDLE: Duration = Duration::from_secs(30 * 60);
-
-/// How long a command whose supervisor has gone gets to tidy up, before it is killed.
-const GRACE: Duration = Duration::from_millis(500);
 
 /// How long the last processes get to finish by themselves, as `> >(tee log)` needs.
 const LAST_CALL: Duration = Duration::from_millis(100);
@@ -48,8 +45,7 @@ struct Call {
     /// How the command ended, until its supervisor is told.
     exit: Option<Exit>,
     has_ended: bool,
-    /// When to kill a command that was abandoned.
-    deadline: Option<Instant>,
+    signaller: Signaller,
 }
 
 #[derive(Clone, Copy)]
@@ -88,6 +84,8 @@ pub(crate) fn serve() -> io::Result<Exit> {
     }
     // The kernel tells those who connect who began to listen, so `session stop` finds this process.
     door.iter().try_for_each(|door| listen(door, 1024))?;
+    // With the starter gone, a later call may have found nobody listening and taken the name.
+    door.retain(|_| !has_hung_up(&channel));
     let mut first = First {
         mounts: (!setup.vital.is_empty())
             .then(|| File::open("/proc/self/mountinfo"))
@@ -112,13 +110,15 @@ fn is_sandboxed() -> bool {
 impl First {
     fn run(&mut self) -> io::Result<()> {
         while self.door.is_some()
-            || self.calls.values().any(|call| call.channel.is_some() || call.leader.is_some())
+            || self.calls.values().any(|call| {
+                call.channel.is_some() || call.leader.is_some() || call.signaller.due().is_some()
+            })
         {
             let idle = self.calls.is_empty() && !self.has_children;
             if self.calls.values().all(|call| call.has_ended) && self.door.is_some() {
                 self.launcher = Some(self.launcher()?);
             }
-            let deadline = self.calls.values().filter_map(|call| call.deadline).min();
+            let deadline = self.calls.values().filter_map(|call| call.signaller.due()).min();
             if !self.turn(deadline.or(idle.then(|| Instant::now() + IDLE)))? && idle {
                 break;
             }
@@ -274,9 +274,9 @@ impl Call {
         self.channel.iter().for_each(|channel| drop(channel.send(reply, &descriptors)));
     }
 
-    fn signal(&self, signal: Option<Signal>) {
+    fn signal(&mut self, signal: Option<Signal>) {
         if let Some((leader, signal)) = self.leader.zip(signal) {
-            let _ = kill_process_group(leader, signal);
+            self.signaller.send(leader, signal);
         }
     }
 
@@ -288,6 +288,7 @@ impl Call {
         };
         let Ok(call) = listener.next() else { return };
         self.watch.observe(&call);
+        self.signaller.note_call(self.watch.is_locking);
         match call.number == libc::SYS_connect
             && pari_sys::landlock_abi() < confine::SOCKET_FILES_ABI
         {
@@ -297,17 +298,13 @@ impl Call {
     }
 
     fn end(&mut self, exit: Exit) {
-        if self.deadline.take().is_some() {
-            self.signal(Some(Signal::KILL));
-        }
         (self.leader, self.exit) = (None, Some(exit));
     }
 
-    /// The supervisor has gone. A gentle signal comes first, or git would leave its lock behind.
+    /// The supervisor has gone.
     fn abandon(&mut self) {
         self.channel = None;
-        self.signal(Some(Signal::TERM));
-        self.deadline = self.leader.map(|_| Instant::now() + GRACE);
+        self.leader.into_iter().for_each(|leader| self.signaller.terminate(leader));
     }
 
     /// Tells the supervisor what has become of its command, and says whether the call goes on.
@@ -323,16 +320,18 @@ impl Call {
         }
         if self.has_ended && !left_processes {
             self.channel.iter().for_each(Channel::hang_up);
+            self.signaller = Signaller::default();
         }
-        if self.deadline.take_if(|deadline| *deadline <= Instant::now()).is_some() {
-            self.signal(Some(Signal::KILL));
-        }
-        self.channel.is_some() || self.leader.is_some() || self.listener.is_some()
+        self.signaller.deliver();
+        self.channel.is_some()
+            || self.leader.is_some()
+            || self.listener.is_some()
+            || self.signaller.due().is_some()
     }
 }
 
-fn has_hung_up(listener: &Listener) -> bool {
-    wait_for_any(&[((), listener.as_fd(), PollFlags::HUP)], Some(Duration::ZERO))
+fn has_hung_up(source: &impl AsFd) -> bool {
+    wait_for_any(&[((), source.as_fd(), PollFlags::HUP)], Some(Duration::ZERO))
         .is_ok_and(|ready| !ready.is_empty())
 }
 

@@ -15,6 +15,7 @@ mod keeper;
 mod leader;
 pub mod message;
 mod port;
+mod signaller;
 mod watch;
 
 use std::ffi::OsString;

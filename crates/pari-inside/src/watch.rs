@@ -84,6 +84,8 @@ pub(crate) struct Watch {
     host_network: bool,
     /// The ports that it has taken for servers of its own.
     served: BTreeSet<u16>,
+    /// Whether its latest call opens a lock file.
+    pub(crate) is_locking: bool,
 }
 
 impl Watch {
@@ -111,6 +113,7 @@ impl Watch {
 
     /// Looks at a call that waits.
     pub(crate) fn observe(&mut self, call: &Call) {
+        self.is_locking = false;
         match CHANGES.iter().find(|change| change.call == call.number) {
             Some(change) => self.observe_change(call, change),
             None => self.observe_connection(call),
@@ -119,6 +122,8 @@ impl Watch {
 
     fn observe_change(&mut self, call: &Call, change: &Change) -> Option<()> {
         let path = path_of(call, change)?;
+        self.is_locking = matches!(change.when, When::AnyBit(..))
+            && path.extension().is_some_and(|it| it == "lock");
         if self.hints.iter().any(|hint| *hint == path) {
             keep(&mut self.seen.hints, path.into());
         } else if is_stopped(&path, change.aim) {

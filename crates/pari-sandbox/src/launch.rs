@@ -57,6 +57,10 @@ impl Sandbox {
     ) -> Result<Self, Error> {
         let (sandbox, _) = Self::spawn(binary, &[binary.into(), FIRST.into()], &[])?;
         sandbox.channel.send(&Setup { label, ..Setup::default() }, door.as_slice())?;
+        if door.is_some() {
+            // The next call has to find it listening.
+            sandbox.inspect(Vec::new())?;
+        }
         Ok(sandbox)
     }
 
