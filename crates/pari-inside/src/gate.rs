@@ -22,8 +22,9 @@ use crate::{PASSED_ON, job};
 /// The argument that makes the binary a gate.
 pub const ROLE: &str = "--gate";
 
-/// Where a line's processes have the door: above what scripts use, below what bash keeps.
-pub const DOOR: RawFd = 200;
+/// Where a line's processes have the door: below what bash keeps, and clear of the round numbers
+/// that scripts choose, as in `flock 200`.
+pub const DOOR: RawFd = 237;
 
 /// What a gate stands in for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,10 +101,14 @@ pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
     let signals = Signals::catch(&PASSED_ON)?;
     let inherited = pari_sys::inherited()?;
     let door = inherited.iter().find(|fd| fd.as_raw_fd() == DOOR);
-    let door =
-        door.ok_or_else(|| io::Error::other("this command has lost its way to the supervisor"))?;
+    let lost = || {
+        io::Error::other(format!(
+            "a granted command cannot start: its line has ended, or has taken descriptor {DOOR}"
+        ))
+    };
+    let door = door.ok_or_else(lost)?;
     let (channel, far) = Channel::pair()?;
-    send_with(door.as_fd(), &[0], &[far.as_fd()])?;
+    send_with(door.as_fd(), &[0], &[far.as_fd()]).map_err(|_| lost())?;
     drop(far);
 
     let streams = [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];

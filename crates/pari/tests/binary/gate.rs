@@ -54,6 +54,7 @@ fn a_granted_part_works_wherever_it_stands() {
         "touch 'a b' $'\\xff'; find . -maxdepth 1 -type f -print0 | xargs -0 -n1 git add && git commit -qm x",
         "git commit --allow-empty -qF <(echo x)",
         "git commit --allow-empty -qF - <<< x",
+        "(flock 200; git commit --allow-empty -qm x) 200>/tmp/lock",
         "vcs=git; $vcs commit --allow-empty -qm x",
         "git commit --allow-empty -qm x & wait $!",
         "umask 077; touch g; git add g; git commit -qm x; [ $(stat -c %a .git/index) = 600 ]",

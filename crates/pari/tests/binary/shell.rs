@@ -171,7 +171,7 @@ fn learning_the_last_folder_changes_nothing_about_a_line() {
     }
     piped(&w, "cd /tmp; false\npwd").prints("/tmp");
     // The report is the line's to forge, and opens nothing.
-    piped(&w, "cd .; d=~/.ss; echo ${d}h >&203; exit\npwd").prints(w.project.as_str());
+    piped(&w, "cd .; d=~/.ss; echo ${d}h >&240; exit\npwd").prints(w.project.as_str());
 }
 
 #[test]
