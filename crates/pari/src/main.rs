@@ -25,9 +25,13 @@ use std::io;
 
 use anyhow::{Result, bail};
 use clap::Parser;
+use clap::error::ErrorKind;
 use pari_engine::Exit;
 
 use args::{Arguments, Command};
+
+/// The commands whose argument has blanks in it.
+const TAKE_TEXT: [&str; 3] = ["run", "check", "rules"];
 
 fn main() {
     let mut argv: Vec<OsString> = std::env::args_os().collect();
@@ -37,10 +41,14 @@ fn main() {
         argv.remove(2);
     }
     let is_hook = argv.get(1).is_some_and(|word| word == "hook");
-    let exit = match Arguments::try_parse_from(argv) {
+    let exit = match Arguments::try_parse_from(&argv) {
         Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report(&error)),
         Err(error) => {
             let _ = error.print();
+            let takes_text = |word: &OsString| TAKE_TEXT.iter().any(|command| word == command);
+            if error.kind() == ErrorKind::UnknownArgument && argv.get(1).is_some_and(takes_text) {
+                print::note("a line or a rule is one argument, so put it in quotes");
+            }
             if error.use_stderr() { Exit::FAILED } else { Exit::Code(0) }
         }
     };

@@ -87,13 +87,13 @@ fn a_mistaken_call_is_paris_own_failure() {
     let w = World::new(User::Ordinary);
     for words in [
         &["run"][..],
-        &["run", "git", "status"],
         &["run", "--file", "missing"],
         &["run", "--session", "a/b", "true"],
         &["run", "--project", "missing", "true"],
     ] {
         assert!(!w.pari(words).exits(125).stderr.is_empty());
     }
+    w.pari(&["run", "git", "status"]).exits(125).says("put it in quotes");
     w.pari(&["run", "--", "echo", "--yes", "--project"]).prints("--yes --project");
 }
 
