@@ -8,7 +8,7 @@ use pari_git::Repository;
 use serde::{Deserialize, Serialize};
 
 use crate::survey::{Stamp, stamp};
-use crate::{Paths, lossy};
+use crate::{Paths, Roots, lossy};
 
 /// Words in a name that mark a file as one to copy from.
 const TEMPLATES: &[&str] = &["example", "sample", "template", "tmpl", "dist", "defaults", "schema"];
@@ -52,7 +52,8 @@ pub(crate) fn judge(
     found: impl Iterator<Item = PathBuf>,
     earlier: &[Dotenv],
 ) -> Vec<Dotenv> {
-    let named = found.filter(|path| path.file_name().is_some_and(is_dotenv));
+    let named =
+        found.chain(around(&paths.roots)).filter(|path| path.file_name().is_some_and(is_dotenv));
     let mut files: Vec<_> =
         named.filter_map(|path| judge_one(paths, paths.follow(&path).real, earlier)).collect();
     // What was made below the near folders is not found, and is remembered until it changes.
@@ -62,6 +63,20 @@ pub(crate) fn judge(
     files.sort_by(|one, other| one.path.cmp(&other.path));
     files.dedup();
     files
+}
+
+/// What lies at the top of the main work tree and of those around the project. Changing into a
+/// submodule or a linked work tree must not bring their secrets into view.
+fn around(roots: &Roots) -> impl Iterator<Item = PathBuf> {
+    let outer = roots.project.ancestors().skip(1).map(|folder| folder.join(".git"));
+    let git = outer.chain(roots.git.iter().cloned()).filter(|git| git.ends_with(".git"));
+    git.filter_map(|git| {
+        let top =
+            git.parent().filter(|top| *top != roots.project && !roots.home.starts_with(top))?;
+        git.symlink_metadata().and_then(|_| top.read_dir()).ok()
+    })
+    .flatten()
+    .filter_map(|entry| Some(entry.ok()?.path()))
 }
 
 pub(crate) fn judge_one(paths: &Paths, path: PathBuf, earlier: &[Dotenv]) -> Option<Dotenv> {

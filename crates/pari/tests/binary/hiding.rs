@@ -101,3 +101,16 @@ fn the_users_authorities_stay_named_and_readable() {
     names.iter().for_each(|name| w.set(name, w.path("~/company.pem").as_str()));
     w.run(&format!("cat ${} | uniq -c", names.join(" $"))).just_runs().prints("4 authority");
 }
+
+#[test]
+fn a_dotenv_stays_hidden_from_a_linked_work_tree_and_from_a_nested_repository() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", SECRET);
+    w.sh("git worktree add -q ../linked; git worktree add -q .trees/inner; mkdir -p sub/.git").ok();
+    let file = w.path(".env");
+    for folder in ["../linked", ".trees/inner", "sub"] {
+        w.sh(&format!("cd {folder}; pari run 'cat {file}'")).says("is hidden").keeps_the_secret();
+    }
+    w.sh(&format!("cd ../linked; pari rules add 'allow read {file}'; pari run 'cat {file}'"))
+        .says(SECRET);
+}
