@@ -15,6 +15,7 @@ mod hook;
 mod hosts;
 mod installs;
 mod judging;
+mod layouts;
 mod limits;
 mod load;
 mod log;
