@@ -163,6 +163,22 @@ impl Egress {
     }
 }
 
+/// The ports that this call leads to or from the host and a call without options does not, or the
+/// other way round.
+pub(crate) fn own_ports(engine: &Engine) -> Vec<Port> {
+    if engine.options.trust.is_none() && engine.options.rules.is_empty() {
+        return Vec::new();
+    }
+    let plain = Engine::new(engine.project.clone(), Options::default());
+    let usual = plain.map(|plain| plain.policy.everywhere().clone()).unwrap_or_default();
+    let port = |grant: &Grant| match grant {
+        Grant::Net(host) if host.is_localhost() => host.port(),
+        Grant::Publish(port) => Some(*port),
+        _ => None,
+    };
+    engine.policy.everywhere().symmetric_difference(&usual).filter_map(port).collect()
+}
+
 /// Whether the rules, as they are now, give every command this port of the host's.
 fn still_gives(engine: &Engine, port: Port) -> bool {
     let options = Options { approval: Some(Approval::Never), ..engine.options.clone() };

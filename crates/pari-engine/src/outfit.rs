@@ -17,7 +17,7 @@ use pari_sandbox::{
     Command, Plan, Sandbox, Session, SessionName, Tools, fit_to_host, runtime_folder,
 };
 
-use crate::egress::Egress;
+use crate::egress::{Egress, own_ports};
 use crate::git::Fitting;
 use crate::line::Shared;
 use crate::stage::{Service, Stage};
@@ -65,11 +65,12 @@ impl Order<'_> {
     /// How far the command may rely on the project's caches. `scratch` is its own, and empty.
     fn role<'a>(&self, start: &Start, scratch: &'a Path) -> Role<'a> {
         let name = start.program.as_deref().and_then(Path::file_name);
-        let runs_hooks = name.is_some_and(|name| name == "git" || name == "gh");
+        let runs_hooks = name.is_some_and(|name| name == "git");
+        let runs_git = runs_hooks || name.is_some_and(|name| name == "gh");
         let is_key = |grant: &Grant| match grant {
             Grant::Read(_) | Grant::Env(_) | Grant::Socket(_) => true,
             // git writes work trees and local remotes.
-            Grant::Write(_) => !runs_hooks,
+            Grant::Write(_) => !runs_git,
             _ => false,
         };
         match self.known {
@@ -198,10 +199,11 @@ impl Shared {
         }
         fit_to_host(&mut regions, home, &variables, host_network);
 
-        let plan = Plan::new(regions, home, &runtime, host_network);
+        let mut plan = Plan::new(regions, home, &runtime, host_network);
         let mut sandbox = match order.session {
             None => Sandbox::start(&plan, tools)?,
             Some(name) => {
+                plan.own_ports = own_ports(engine).into_iter().filter(|_| !host_network).collect();
                 self.join(name, |session, options| session.join(&plan, tools, options))?
             }
         };

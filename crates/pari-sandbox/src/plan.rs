@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::num::NonZeroU16;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,9 @@ pub struct Plan {
     runtime: PathBuf,
     hidden: Vec<PathBuf>,
     pub(crate) opened: Vec<PathBuf>,
+    /// The ports that the call's own options open or close. All that share a loopback share its
+    /// ports, so only calls that agree on these can share a session.
+    pub own_ports: Vec<NonZeroU16>,
 }
 
 impl Plan {
@@ -38,6 +42,7 @@ impl Plan {
             runtime: runtime.into(),
             hidden: regions.hidden.into_iter().filter(|path| is_within(path, home)).collect(),
             opened: regions.opened,
+            own_ports: Vec::new(),
         };
         for (path, access) in regions.at {
             if plan.changes(&path, &access) {

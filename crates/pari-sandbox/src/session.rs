@@ -251,7 +251,7 @@ impl Label {
         let (required, others): (Vec<_>, Vec<_>) =
             plan.mounts.iter().partition(|(path, access)| is_required(plan, path, access));
         Ok(Self {
-            reach: digest(&(plan.host_network, &plan.sockets, &plan.opened)),
+            reach: digest(&(plan.host_network, &plan.sockets, &plan.opened, &plan.own_ports)),
             mounts: required
                 .into_iter()
                 .map(|(path, access)| (path.into(), digest(access)))

@@ -63,6 +63,25 @@ fn a_withdrawn_host_port_closes_though_an_earlier_line_lives_on() {
 }
 
 #[test]
+fn a_host_port_that_one_call_has_by_its_options_is_closed_to_the_sessions_others() {
+    let (w, server) = (World::new(User::Ordinary), Server::start());
+    w.write(".pari/permissions", &format!("allow net localhost:{}\n", server.port));
+    w.write("get", &get(server.port));
+    let call = |option, line| w.pari(&["run", "--session", "s", option, line]);
+    let linger = "sleep 600 >/dev/null 2>&1 &";
+
+    call("--trust", linger).just_runs();
+    call("--trust", "sh get").just_runs().prints("served");
+    w.run_in_session("sh get").fails().says("a sandbox of its own");
+
+    w.sh("pari session stop s; pari trust on").ok();
+    w.run_in_session(linger).just_runs();
+    call("--trust", "sh get").just_runs().prints("served");
+    call("--no-trust", "sh get").fails().says("a sandbox of its own");
+    assert_eq!(server.requests().len(), 2);
+}
+
+#[test]
 fn a_published_server_is_reached_from_the_host_until_its_session_stops() {
     for rule in ["allow publish PORT", "allow bash python3 * -> publish PORT"] {
         as_each_user(|w| {
