@@ -71,6 +71,7 @@ struct Scene<'a> {
     shared: &'a Arc<Shared>,
     judged: &'a Judged,
     is_git: bool,
+    folder: &'a Utf8Path,
     repository: Option<Repository>,
     config: Config,
     /// The remotes that it reaches.
@@ -121,7 +122,7 @@ impl GitRun {
 }
 
 impl<'a> Scene<'a> {
-    fn of(shared: &'a Arc<Shared>, judged: &'a Judged, folder: &Utf8Path) -> Self {
+    fn of(shared: &'a Arc<Shared>, judged: &'a Judged, folder: &'a Utf8Path) -> Self {
         let (engine, target) = (&shared.engine, judged.git.as_ref());
         let folder = target.map_or(folder, |target| &target.folder);
         let repository = match target.and_then(|target| target.call.git_dir.as_ref()?.literal()) {
@@ -141,7 +142,7 @@ impl<'a> Scene<'a> {
         }
         let program = judged.argv.get(judged.command).and_then(|word| word.rsplit('/').next());
         let is_git = matches!(program, Some("git" | "git-lfs"));
-        Self { shared, judged, is_git, repository, config, remotes }
+        Self { shared, judged, is_git, folder, repository, config, remotes }
     }
 
     fn pushes(&self) -> bool {
@@ -156,13 +157,9 @@ impl<'a> Scene<'a> {
         })
     }
 
-    /// Whether it works in the project's repository or a submodule, whose settings no sandbox
-    /// could have written unwatched.
+    /// Whether it works in the project's repository or a submodule.
     fn is_projects(&self) -> bool {
-        let own = &self.shared.engine.project.roots.git;
-        let is_within =
-            |found: &Repository| own.iter().any(|git| found.common_dir.starts_with(git));
-        self.repository.as_ref().is_some_and(|found| found.is_verified() && is_within(found))
+        self.repository.as_ref().is_some_and(|found| self.shared.engine.is_guarded(found))
     }
 
     fn local_settings(&self) -> impl Iterator<Item = &Setting> {

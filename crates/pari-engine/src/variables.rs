@@ -65,6 +65,16 @@ impl Engine {
         variables
     }
 
+    /// The caller's `PATH`, less the folders that a sandbox can write.
+    pub(crate) fn host_path(&self) -> OsString {
+        let path = self.project.surroundings.variables.get(OsStr::new("PATH"));
+        let is_hosts =
+            |folder: &PathBuf| folder.is_absolute() && !self.paths.is_within_reach(folder);
+        let folders = path.into_iter().flat_map(std::env::split_paths).filter(is_hosts);
+        // An empty one would mean the current folder.
+        std::env::join_paths(folders).ok().filter(|it| !it.is_empty()).unwrap_or("/usr/bin".into())
+    }
+
     /// Moves the folders that a sandbox can write to the end of `PATH`, so that what a known
     /// program starts is the host's too, wherever the host has it.
     pub(crate) fn prefer_host_programs(&self, variables: &mut Variables) {

@@ -64,11 +64,7 @@ impl Shared {
     ) -> Result<Answer, Error> {
         let (engine, mut descriptors) = (&self.engine, knock.descriptors);
         descriptors.retain(|(number, _)| *number <= 2);
-        let searched = variable(&engine.project.surroundings.variables, "PATH").unwrap_or_default();
-        let is_hosts =
-            |folder: &PathBuf| folder.is_absolute() && !engine.paths.is_within_reach(folder);
-        let searched = std::env::join_paths(std::env::split_paths(searched).filter(is_hosts));
-        order.export("PATH", searched.unwrap_or_default());
+        order.export("PATH", engine.host_path());
         order.export("TMPDIR", "/dev/shm");
 
         let argv = ["sh", "-c", script, "sh"].into_iter().chain(arguments.iter().copied());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pari_credentials::{NoToken, Scope, github_token};
-use pari_git::RemoteUrl;
+use pari_git::{RemoteUrl, Repository};
 use pari_grant::Grant;
 use pari_paths::lossy;
 use pari_proxy::{Authority, Interception, Upstream};
@@ -77,13 +77,35 @@ impl Scene<'_> {
         if !self.judged.known {
             return;
         }
-        // gh runs git, and whatever git runs could use the whole API.
+        // Whatever gh starts, such as git or a browser, and what that starts, has the whole API.
+        order.export("PATH", self.shared.engine.host_path());
+        self.pin_gh(order);
         order.git.set("core.hooksPath", "/dev/null");
         order.git.set("core.fsmonitor", "false");
         for setting in self.local_settings().filter(|_| !self.is_projects()) {
             if let ("filter", _, "clean" | "process" | "smudge") = setting.parts() {
                 order.git.set(&setting.key, "");
             }
+        }
+    }
+
+    /// Holds gh's git to the repository that was judged, whatever is planted in its way meanwhile.
+    fn pin_gh(&self, order: &mut Order<'_>) {
+        let engine = &self.shared.engine;
+        let creates = self.judged.git.as_ref().is_some_and(|target| target.creates.is_some());
+        if creates || !engine.paths.is_within_reach(self.folder.as_ref()) {
+            return;
+        }
+        let was_judged =
+            |found: &&Repository| self.judged.doubt.is_some() || !engine.is_unguarded(found);
+        match self.repository.as_ref().filter(was_judged) {
+            // A mount protects this `.git`.
+            Some(found) if found.git_dir == self.folder.join(".git") && self.is_projects() => {}
+            Some(found) => {
+                order.export("GIT_DIR", &found.git_dir);
+                found.work_tree.iter().for_each(|top| order.export("GIT_WORK_TREE", top));
+            }
+            None => order.export("GIT_DIR", "/dev/null"),
         }
     }
 }

@@ -3,6 +3,7 @@
 use pari_bash::Word;
 use pari_install::options::Value;
 
+use super::git::WORKS_IN;
 use super::git::remote::{CREATES, CREATES_NAMESAKE};
 use crate::Unusual::{ApiWrite, ForcedPush};
 use crate::fact::Fact::{self, *};
@@ -94,7 +95,7 @@ const REPO: Facts = &[
         &[
             Like(CALLS),
             Opt("-c --clone", CHANGES),
-            Opt("-s= --source=", &[Reads, GitWrite]),
+            Opt("-s= --source=", &[Like(WORKS_IN), GitWrite]),
             Opt("-d= --description= -h= --homepage= -g= -l= -p= -r= --remote= -t=", TEXT),
             If(Changes, &[Nth(0, CREATES_NAMESAKE)]),
         ],

@@ -11,8 +11,12 @@ use crate::fact::Fact::*;
 use crate::fact::*;
 use crate::reading::Reading;
 
+/// git works in the folder that this word names.
+pub(super) const WORKS_IN: Facts =
+    &[Reads, Parse(|reading, folder| reading.git().folders.push(folder.to_word()))];
+
 const GLOBAL: Facts = &[
-    Opt("-C=", &[Reads, Parse(|reading, folder| reading.git().folders.push(folder.to_word()))]),
+    Opt("-C=", WORKS_IN),
     Opt("-c=", config::SETTING),
     Opt(
         "--git-dir=",

@@ -56,3 +56,37 @@ fn gh_runs_no_program_that_a_scratch_repository_names() {
         .never_says("ran\n");
     f.run("cd /tmp/x; git status -s; ls").says("ran\n");
 }
+
+#[test]
+fn no_rule_covers_gh_in_a_repository_that_a_sandbox_could_have_written() {
+    let f = Forge::new(User::Ordinary);
+    f.rule("allow bash gh *");
+    f.write("make", "git init -q $1");
+    f.run("sh make /tmp/x; sh make made; mkdir sub").just_runs();
+    for line in [
+        "cd /tmp/x && gh pr checkout 1",
+        "cd made && gh pr create --fill",
+        "gh repo create x --source /tmp/x --push",
+        "sh make later; cd later; gh api user",
+        "place=/tmp/x; cd $(echo $place); gh api user",
+    ] {
+        f.run(line).exits(126).says("whose settings can run a program");
+    }
+    assert_eq!(f.requests(true), [""; 0]);
+
+    f.sh("git init -q ../users").ok();
+    for folder in [".", "sub", "/tmp", "../users"] {
+        f.run(&format!("cd {folder} && gh api user --jq .login")).just_runs().prints("ada");
+    }
+}
+
+#[test]
+fn gh_starts_only_the_hosts_programs_and_in_the_repository_that_was_judged() {
+    let mut f = Forge::new(User::Ordinary);
+    f.script("../bin/browser", "git init -q; git rev-parse --absolute-git-dir; installed");
+    f.set("GH_BROWSER", "browser");
+    f.run("cd /run/pari/cache/local/bin; echo 'echo planted' > installed; chmod +x installed").ok();
+    f.run("mkdir sub /tmp/empty; browser").says("planted");
+    f.approved("cd sub; gh browse -R acme/app").says("project/.git").never_says("planted");
+    f.approved("cd /tmp/empty; gh browse -R acme/app").says("not a git repository");
+}
