@@ -62,9 +62,6 @@ impl Engine {
             &project.surroundings.variables,
             &granted,
         );
-        if matches!(paths.place(root.as_ref()), Place::Credential(_)) {
-            return Err(Error::NotAProject(root.clone(), "credentials"));
-        }
         Ok(Self { project, options, loaded, policy, paths })
     }
 
@@ -112,6 +109,16 @@ impl Engine {
     /// Judges a line that starts in `folder`, and runs nothing.
     pub fn check(&self, text: &str, folder: &Utf8Path) -> Result<Decision, Error> {
         self.judge(text, folder).map(|(_, decision)| decision)
+    }
+
+    /// Asked before anything is opened. To judge alone, the deny set need not be resolved.
+    pub(crate) fn refuse_secret_project(&self) -> Result<(), Error> {
+        match self.paths.place(self.project.root().as_ref()) {
+            Place::Credential(_) => {
+                Err(Error::NotAProject(self.project.root().into(), "credentials"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn parse(&self, text: &str, folder: &Utf8Path) -> Result<Line, Error> {

@@ -65,6 +65,7 @@ impl Engine {
     }
 
     pub(crate) fn sight(&self) -> Result<Sight<'_>, Error> {
+        self.refuse_secret_project()?;
         self.project.make_own_folders()?;
         let grants = self.policy.everywhere_checked(self);
         Ok(self.paths.sight(grants, self.policy.limits(), &self.project.own)?)

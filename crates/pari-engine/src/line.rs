@@ -135,14 +135,15 @@ impl Approved {
         let ended = stage.attend(Some(caller), Some((&clerk, asker)));
         drop(clerk);
 
-        let leftovers =
-            match in_session && ended.as_ref().is_ok_and(|(_, seen)| seen.left_processes) {
-                true => Some(Leftovers(stage)),
-                false => {
-                    stage.close();
-                    None
-                }
-            };
+        let (leftovers, _emptied) = match &ended {
+            Ok((_, seen)) if seen.left_processes && in_session => (Some(Leftovers(stage)), None),
+            // With nothing left in it, the sandbox can come down while the line is accounted for.
+            Ok((_, seen)) if !seen.left_processes => (None, Some(stage.release())),
+            _ => {
+                stage.close();
+                (None, None)
+            }
+        };
         shared.finish_guards(guards);
         let (exit, seen) = ended?;
         shared.take_in(seen);
@@ -172,6 +173,7 @@ impl Shared {
         let (mut report, mut tools, mut survey) = (Report::default(), None, Survey::default());
         if engine.tier() != Tier::Full {
             let project = &engine.project;
+            engine.refuse_secret_project()?;
             let bubblewrap =
                 engine.trusted_program("bwrap").ok_or(pari_sandbox::Error::NoBubblewrap)?;
             tools = Some(Tools { bubblewrap, binary: project.surroundings.binary.clone() });

@@ -13,8 +13,9 @@ use pari_store::{Locations, Store, project_key};
 
 use crate::{Error, Variables};
 
-/// Folders that each sandbox replaces with its own.
-const SYSTEM: &[&str] = &["/tmp", "/run", "/dev", "/proc"];
+/// Folders that each sandbox replaces with its own, or that the host runs programs and rules from.
+const SYSTEM: &[&str] =
+    &["/tmp", "/run", "/dev", "/proc", "/sys", "/etc", "/etc/pari", "/usr", "/usr/bin", "/var"];
 
 /// The process that pari acts for.
 #[derive(Clone, Debug)]
@@ -64,7 +65,9 @@ impl Surroundings {
 
     /// A store for the user's own rules, which need no project.
     pub fn user_store(&self) -> Result<Store, Error> {
-        Ok(Store::new(locations(self.pari_home()?, &self.home()?)))
+        let pari_home = self.pari_home()?;
+        // No project's files are there.
+        Ok(Store::new(locations(pari_home.clone(), &pari_home.join("projects"))))
     }
 }
 

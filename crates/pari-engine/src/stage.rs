@@ -132,6 +132,13 @@ impl Stage {
         gates.into_iter().for_each(|gate| drop(gate.join()));
     }
 
+    /// As [`Self::close`], for a sandbox without processes. It is gone once the result is dropped.
+    pub(crate) fn release(self) -> Running {
+        self.running.release();
+        self.gates.into_iter().for_each(|gate| drop(gate.join()));
+        self.running
+    }
+
     fn admit(&mut self) -> Result<(), Error> {
         let Some((door, service)) = &self.door else { return Ok(()) };
         let Some(gate) = door.admit() else {

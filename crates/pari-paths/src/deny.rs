@@ -83,6 +83,13 @@ pub(crate) struct Denied {
     pub(crate) exists: bool,
 }
 
+/// Those of `variables` that [`resolve`] reads.
+pub(crate) fn movers(variables: &Variables) -> Variables {
+    let names =
+        SHELVES.iter().filter_map(|(_, moved_by, _)| *moved_by).chain(POINTERS.iter().copied());
+    names.filter_map(|name| Some((name.into(), variable(variables, name)?.into()))).collect()
+}
+
 pub(crate) fn resolve(paths: &Paths, variables: &Variables) -> Vec<Denied> {
     let home = paths.roots.home.as_std_path();
     let mut set = Set { paths, denied: Vec::with_capacity(128) };

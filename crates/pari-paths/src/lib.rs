@@ -60,7 +60,10 @@ pub struct Roots {
 #[derive(Debug)]
 pub struct Paths {
     roots: Roots,
-    denied: Vec<Denied>,
+    /// The variables that move a credential's place.
+    moved: Variables,
+    /// Resolved on first use: many a line names no path at all.
+    denied: OnceLock<Vec<Denied>>,
     /// Host paths that stay in sight although the private `/tmp` would cover them.
     shown: Vec<PathBuf>,
     /// What some rule lets some command write, beyond the project.
@@ -69,7 +72,7 @@ pub struct Paths {
 }
 
 impl Paths {
-    /// Resolves the deny set. `granted` holds every grant that a rule could give.
+    /// `granted` holds every grant that a rule could give.
     pub fn new<'a>(
         roots: Roots,
         variables: &Variables,
@@ -93,13 +96,13 @@ impl Paths {
 
         let mut paths = Self {
             roots,
-            denied: Vec::new(),
+            moved: deny::movers(variables),
+            denied: OnceLock::new(),
             shown,
             granted: Vec::new(),
             settings: OnceLock::new(),
         };
         paths.granted = writable.iter().map(|root| paths.follow(root).real).collect();
-        paths.denied = deny::resolve(&paths, variables);
         paths
     }
 
@@ -179,8 +182,12 @@ impl Paths {
             && !self.shown.iter().any(|root| path.starts_with(root))
     }
 
+    fn denied(&self) -> &[Denied] {
+        self.denied.get_or_init(|| deny::resolve(self, &self.moved))
+    }
+
     fn credential_at(&self, real: &Path) -> Option<Place> {
-        let denied = self.denied.iter().find(|denied| is_within(real, &denied.real))?;
+        let denied = self.denied().iter().find(|denied| is_within(real, &denied.real))?;
         Some(Place::Credential(lossy(denied.name.clone())))
     }
 

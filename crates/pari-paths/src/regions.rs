@@ -153,7 +153,7 @@ impl Paths {
     /// Hides each credential that no grant names. A grant for a folder around it opens nothing.
     fn hide_credentials(&self, regions: &mut Regions, named: &[(PathBuf, bool)]) {
         let mut opened = Vec::new();
-        for denied in &self.denied {
+        for denied in self.denied() {
             match named
                 .iter()
                 .filter(|(path, _)| *path == denied.name || *path == denied.real)

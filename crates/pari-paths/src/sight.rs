@@ -113,7 +113,7 @@ impl Sight<'_> {
     /// Tells quickly whether a path below `folder` is hidden, if the folders above it are not.
     /// `more` are hidden too.
     pub fn filter(&self, folder: &Path, more: Vec<PathBuf>) -> impl Fn(&Path) -> bool + Sync {
-        let Paths { roots, denied, .. } = self.paths;
+        let (roots, denied) = (self.paths.roots(), self.paths.denied());
         let (globs, mut closed): (Vec<_>, Vec<PathBuf>) = (
             self.limits
                 .unreadable

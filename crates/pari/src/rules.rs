@@ -1,7 +1,7 @@
 //! `pari rules`.
 
 use anyhow::{Result, bail};
-use pari_engine::{Engine, Exit, Options};
+use pari_engine::{Engine, Error, Exit, Options};
 use pari_grant::{Approval, Tier};
 use pari_rules::{Rule, Stated};
 use pari_store::{Scope, Store};
@@ -61,7 +61,12 @@ fn remove(store: &Store, scope: Scope, rule: Rule) -> Result<()> {
 }
 
 fn list(shared: &Shared) -> Result<()> {
-    let loaded = shared.project()?.store().load(shared.trust())?;
+    let loaded = match shared.project() {
+        Err(error) if matches!(error.downcast_ref(), Some(Error::NotAProject(..))) => {
+            Shared::surroundings()?.user_store()?.load(None)?
+        }
+        project => project?.store().load(shared.trust())?,
+    };
     let is_gone = |stated: &Stated| loaded.pending.removed.contains(stated);
     let in_force = loaded.rules.iter().map(|stated| {
         (

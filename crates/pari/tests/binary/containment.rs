@@ -269,7 +269,7 @@ fn without_a_bubblewrap_to_trust_nothing_runs() {
 #[test]
 fn the_home_and_what_is_above_it_are_no_project() {
     let w = World::new(User::Ordinary);
-    for folder in ["~", "~/..", "/", "/tmp"] {
+    for folder in ["~", "~/..", "/", "/tmp", "/etc", "/usr"] {
         w.sh(&format!("cd {folder}; pari run true")).exits(125).says("--project DIR");
     }
     w.sh(
@@ -277,5 +277,6 @@ fn the_home_and_what_is_above_it_are_no_project() {
     )
     .ok();
     w.sh("cd ~; pari run --project plain/sub pwd").prints(w.path("~/plain/sub").as_str());
-    w.sh("cd ~; pari rules add --user 'deny bash rm *'").ok();
+    w.sh("cd ~; pari rules add --user 'deny bash rm *' >/dev/null; pari rules list")
+        .says("deny bash rm *");
 }

@@ -88,7 +88,7 @@ fn calls_share_no_flags_variables_or_approvals() {
         let first = "(until [ -e go ]; do sleep 0.01; done; git tag borrowed) >/dev/null 2>&1 &";
         w.sh(&format!("PRIVATE=mine-x pari run --yes --session s '{first}'")).just_runs();
         w.run_in_session("git tag second").refused();
-        w.run_in_session("sh borrow; env").never_says("mine-x").says("lost its way");
+        w.run_in_session("sh borrow; env").never_says("mine-x").says("cannot start");
         w.sh("git tag").prints("");
 
         w.write("go", "");
