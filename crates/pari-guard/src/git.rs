@@ -52,9 +52,9 @@ fn scan_own(scanner: &mut Scanner<'_>, git_dir: &Folder) {
     }
 }
 
-/// A submodule's name may have slashes, so any folder here may be, or lead to, a git folder.
+/// A submodule may have any name, with slashes, so any folder here may be, or lead to, a git folder.
 fn scan_nested(scanner: &mut Scanner<'_>, folder: &Folder, is_git_dir: bool) {
-    for (name, kind) in scanner.list(folder) {
+    for (name, kind) in scanner.list_all(folder) {
         let mut own = OWN_FOLDERS.iter().chain(FILES.iter().map(|(name, _)| name));
         if kind == FileType::RegularFile || (is_git_dir && own.any(|own| name == *own)) {
             continue;

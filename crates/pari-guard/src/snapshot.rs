@@ -153,8 +153,15 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The names in a folder, in order. One that cannot be listed in full becomes opaque.
+    /// The names in a folder, less what was set aside there.
     pub(crate) fn list(&mut self, folder: &Folder) -> Vec<(OsString, FileType)> {
+        let mut names = self.list_all(folder);
+        names.retain(|(name, _)| !name.as_bytes().ends_with(crate::mend::SUFFIX.as_bytes()));
+        names
+    }
+
+    /// The names in a folder, in order. One that cannot be listed in full becomes opaque.
+    pub(crate) fn list_all(&mut self, folder: &Folder) -> Vec<(OsString, FileType)> {
         self.entries(folder).unwrap_or_else(|| {
             if let Some(item) = self.snapshot.get_mut(&folder.path) {
                 item.body = opaque(&folder.file, ".".as_ref());
@@ -170,10 +177,7 @@ impl<'a> Scanner<'a> {
             let entry = entry.ok()?;
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
             self.entries_left = self.entries_left.checked_sub(1)?;
-            if name != "."
-                && name != ".."
-                && !name.as_bytes().ends_with(crate::mend::SUFFIX.as_bytes())
-            {
+            if name != "." && name != ".." {
                 entries.push((name.to_owned(), entry.file_type()));
             }
         }
