@@ -143,3 +143,15 @@ pub fn inspect_new(
     )?;
     Ok(found)
 }
+
+/// Checks a `.git` file or link that a command has just made in `work_tree`. It stays only if it
+/// leads to a work tree or submodule of one of `git_dirs`.
+pub fn inspect_new_pointer(
+    work_tree: &Utf8Path,
+    git_dirs: Vec<Utf8PathBuf>,
+    state_dir: &Utf8Path,
+) -> io::Result<Vec<SetAside>> {
+    let (permit, mut found) = (Permit { git_dirs, ..Permit::default() }, Vec::new());
+    Subject::pointer(work_tree.into()).settle(&Snapshot::new(), &permit, state_dir, &mut found)?;
+    Ok(found)
+}

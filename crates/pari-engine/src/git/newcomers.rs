@@ -2,11 +2,13 @@
 //! guard looks after it until this line has ended.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_guard::{Guard, Purpose, Watch};
+use pari_git::Repository;
+use pari_guard::{Guard, Purpose, SetAside, Watch};
 use pari_paths::{Survey, lossy};
 
 use crate::line::Shared;
@@ -23,10 +25,12 @@ impl Newcomers {
 
 impl Shared {
     /// Checks the repositories among what a command has `made` in the project.
-    pub(crate) fn inspect_new_repositories(&self, made: &[PathBuf]) {
+    pub(crate) fn inspect_new_repositories<'a>(&self, made: impl Iterator<Item = &'a Path>) {
         let (engine, project) = (&self.engine, &self.engine.project);
-        let gits = made.iter().filter(|path| path.ends_with(".git"));
-        let mut tops: Vec<PathBuf> = gits.filter_map(|git| Some(git.parent()?.into())).collect();
+        let gits = made.filter(|path| path.ends_with(".git"));
+        // The `.git` itself may be a link.
+        let tops = gits.filter_map(|git| Some(engine.paths.follow(git.parent()?).real));
+        let mut tops: Vec<PathBuf> = tops.filter(|top| top.starts_with(project.root())).collect();
         // One that has gone may have been moved, with the folder around it.
         if tops.iter().any(|top| !top.join(".git").exists()) {
             let now = Survey::take(&engine.paths, engine.policy.limits(), &project.own);
@@ -34,13 +38,39 @@ impl Shared {
         }
         for top in tops.into_iter().map(lossy) {
             let git = top.join(".git");
-            if git.exists() && self.is_newcomer(&top) {
-                let found =
-                    pari_guard::inspect_new(&git, &project.own, self.purpose(Purpose::default()));
+            if let Ok(status) = git.symlink_metadata()
+                && self.is_newcomer(&top)
+            {
+                let found = match status.is_dir() {
+                    true => pari_guard::inspect_new(
+                        &git,
+                        &project.own,
+                        self.purpose(Purpose::default()),
+                    ),
+                    // uv marks its folders with an empty one.
+                    false if status.len() == 0 => Ok(Vec::new()),
+                    false => self.inspect_pointer(&top),
+                };
                 self.report().set_aside(found);
                 self.look_after(&top);
             }
         }
+    }
+
+    /// A pointer could make a git folder of any folder, which nothing protects or watches.
+    fn inspect_pointer(&self, top: &Utf8Path) -> io::Result<Vec<SetAside>> {
+        let (paths, project) = (&self.engine.paths, &self.engine.project);
+        let mut watched = project.roots.git.clone();
+        if let Some(Repository { common_dir, .. }) = Repository::at(top, &paths.view()) {
+            // The host never runs what is in the private /tmp.
+            if paths.view()(&common_dir) != common_dir {
+                return Ok(Vec::new());
+            }
+            let is_users = !paths.is_within_reach(common_dir.as_ref());
+            let is_safe = |folder: &&Utf8Path| is_users || folder.ends_with(".git");
+            watched.extend(common_dir.ancestors().filter(is_safe).map(Into::into));
+        }
+        pari_guard::inspect_new_pointer(top, watched, &project.own)
     }
 
     /// Guards the repository that is, or is about to be, at `top`, if that is new to the project.

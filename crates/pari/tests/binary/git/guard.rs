@@ -100,3 +100,36 @@ fn a_repository_that_a_script_or_its_line_makes_keeps_nothing_planted() {
         w.sh(&format!("git -C {top} config core.fsmonitor")).fails();
     }
 }
+
+#[test]
+fn a_script_cannot_make_a_git_folder_of_a_plain_one() {
+    let w = World::new(User::Ordinary);
+    w.sh("cp -r .git store; git config -f store/config core.fsmonitor planted").ok();
+    for (top, point) in [
+        ("file", "echo 'gitdir: ../store' > .git"),
+        ("link", "ln -s ../store .git"),
+        ("early", "echo 'gitdir: ../later' > .git"),
+    ] {
+        w.script("point", &format!("mkdir {top}; cd {top}; {point}"));
+        w.run("./point").ok().says("kept elsewhere");
+        assert!(!w.exists(&format!("{top}/.git")), "{top}");
+    }
+
+    w.script(
+        "honest",
+        "git clone -q . own; git -C own worktree add -q ../tree; mkdir marked; touch marked/.git
+         git clone -q . /tmp/scratch; git -C /tmp/scratch worktree add -q $PWD/scratch",
+    );
+    w.run("./honest").just_runs();
+    assert!(["tree", "marked", "scratch"].iter().all(|top| w.exists(&format!("{top}/.git"))));
+}
+
+#[test]
+fn a_submodule_is_watched_whatever_its_name() {
+    let w = World::new(User::Ordinary);
+    let module = ".git/modules/x.set-aside";
+    let plant = format!("mkdir -p {module}/hooks; touch {module}/HEAD {module}/hooks/post-merge");
+    w.script(".git/hooks/pre-commit", &plant);
+    w.approved("git commit -q --allow-empty -m next").ok().says("post-merge");
+    assert!(!w.exists(&format!("{module}/hooks/post-merge")));
+}
