@@ -225,7 +225,7 @@ impl Shared {
         let made: Vec<PathBuf> = made.filter(|path| path.starts_with(project.root())).collect();
         self.survey.credit(made.iter().map(PathBuf::as_path), &project.own);
 
-        self.inspect_new_repositories(seen.made.iter().map(Path::new));
+        self.inspect_new_repositories(&seen);
 
         let mut report = self.report();
         let writes =

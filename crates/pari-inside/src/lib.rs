@@ -28,7 +28,7 @@ pub use confine::{ABSTRACT_SOCKETS_ABI, FILES_ABI, SOCKET_FILES_ABI};
 use message::Exit;
 pub use port::{PortState, loopbacks, port_state};
 use rustix::process::Signal;
-pub use watch::NAME_SERVICE;
+pub use watch::{MOST_KEPT, NAME_SERVICE};
 
 /// Where every sandbox has the `pari` binary.
 pub const BINARY: &str = "/run/pari/pari";

@@ -19,7 +19,7 @@ use crate::message::{Bounds, Seen};
 use crate::port::{PortState, port_state};
 
 /// Enough for a note, and a bound on what a command can make the first process keep.
-const MOST_KEPT: usize = 64;
+pub const MOST_KEPT: usize = 64;
 
 /// A connection to this port is a name lookup.
 pub const NAME_SERVICE: u16 = 53;

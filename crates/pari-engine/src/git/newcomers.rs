@@ -9,6 +9,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::Repository;
 use pari_guard::{Guard, Purpose, SetAside, Watch};
+use pari_inside::MOST_KEPT;
+use pari_inside::message::Seen;
 use pari_paths::{Survey, lossy};
 
 use crate::line::Shared;
@@ -24,15 +26,15 @@ impl Newcomers {
 }
 
 impl Shared {
-    /// Checks the repositories among what a command has `made` in the project.
-    pub(crate) fn inspect_new_repositories<'a>(&self, made: impl Iterator<Item = &'a Path>) {
+    /// Checks the repositories among what a command was `seen` to make in the project.
+    pub(crate) fn inspect_new_repositories(&self, seen: &Seen) {
         let (engine, project) = (&self.engine, &self.engine.project);
-        let gits = made.filter(|path| path.ends_with(".git"));
+        let gits = seen.made.iter().map(Path::new).filter(|path| path.ends_with(".git"));
         // The `.git` itself may be a link.
         let tops = gits.filter_map(|git| Some(engine.paths.follow(git.parent()?).real));
         let mut tops: Vec<PathBuf> = tops.filter(|top| top.starts_with(project.root())).collect();
-        // One that has gone may have been moved, with the folder around it.
-        if tops.iter().any(|top| !top.join(".git").exists()) {
+        // A full list may lack some, and one that has gone may have been moved with its folder.
+        if seen.made.len() >= MOST_KEPT || tops.iter().any(|top| !top.join(".git").exists()) {
             let now = Survey::take(&engine.paths, engine.policy.limits(), &project.own);
             tops.extend(now.iter().flat_map(|now| now.repositories(project.root())));
         }

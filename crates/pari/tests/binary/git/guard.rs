@@ -95,7 +95,8 @@ fn a_repository_that_a_script_or_its_line_makes_keeps_nothing_planted() {
     w.approved("git init -q fresh && ./plant fresh").says("post-merge");
     w.approved("git clone -q . cloned && ./plant cloned").says("post-merge");
     w.run("mkdir staged && ./scaffold staged/x && mv staged moved").says("post-merge");
-    for top in ["made", "fresh", "cloned", "moved/x"] {
+    w.run("touch .env.{1..99}; ./scaffold late").says("post-merge");
+    for top in ["made", "fresh", "cloned", "moved/x", "late"] {
         assert!(!w.exists(&format!("{top}/.git/hooks/post-merge")), "{top}");
         w.sh(&format!("git -C {top} config core.fsmonitor")).fails();
     }
