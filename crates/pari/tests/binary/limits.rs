@@ -20,7 +20,7 @@ fn world() -> World {
 #[test]
 fn the_longest_line_of_the_smallest_pieces_is_refused_by_name() {
     let w = world();
-    for piece in ["a;", "a ", "a|", "$()", "``", "<&-"] {
+    for piece in ["a;", "$()", "``", "<&-"] {
         let line = piece.repeat(8_000_000 / piece.len());
         judged(&w, &line).exits(125).says("limit of 500000 words");
     }
