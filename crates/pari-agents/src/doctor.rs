@@ -29,6 +29,9 @@ fn findings(
     let setup = Setup::connect(client, surroundings)?;
     let stale = setup.files().map(|file| format!("{file} is not as pari needs it\n{fix}"));
     let mut broken: Vec<_> = stale.collect();
+    if client == Client::Gemini {
+        broken.extend(gemini_skips(&client.user_folder(surroundings)?.join("settings.json"))?);
+    }
     let mut notes = Vec::new();
     if let Some(project) = project {
         broken.extend(obstacles(client, surroundings, project.root())?);
@@ -65,6 +68,14 @@ fn obstacles(
         );
     }
     Ok(found)
+}
+
+/// The user can disable a hook by its name.
+fn gemini_skips(file: &Utf8Path) -> Result<Option<String>, Error> {
+    let disabled = &Document::load(file)?["hooksConfig"]["disabled"];
+    let is_listed = disabled.as_array().is_some_and(|names| names.contains(&"pari".into()));
+    let fix = "fix: take `pari` out of hooksConfig.disabled";
+    Ok(is_listed.then(|| format!("{file} disables pari's hook\n{fix}")))
 }
 
 /// The decision on the nearest folder counts.

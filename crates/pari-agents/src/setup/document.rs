@@ -28,7 +28,7 @@ enum Tree {
 pub(crate) enum Step<'a> {
     Set(&'a Value),
     Remove,
-    Push(&'a Value),
+    Insert(usize, &'a Value),
     RemoveMember(usize),
 }
 
@@ -64,12 +64,14 @@ impl Document {
         key.iter().fold(&whole.unwrap_or_default(), |value, name| &value[name]).clone()
     }
 
-    /// Makes the tables on the way. `None` if something else is in their place.
+    /// Makes the tables on the way. `None` if something else is in their place, or a key is there twice.
     pub(crate) fn edit(&mut self, key: &[String], step: Step<'_>) -> Option<()> {
         let (name, parents) = key.split_last()?;
         match &mut self.tree {
             Tree::Json(root) => {
-                let enter = |object: CstObject, name: &String| object.object_value_or_create(name);
+                let enter = |object: CstObject, name: &String| {
+                    unambiguous(&object, name)?.object_value_or_create(name)
+                };
                 edit_json(
                     &parents.iter().try_fold(root.object_value_or_create()?, enter)?,
                     name,
@@ -101,12 +103,20 @@ impl Document {
     }
 }
 
+/// Of two equal keys, an edit would go to the first and a client would read the last.
+fn unambiguous<'a>(object: &'a CstObject, name: &str) -> Option<&'a CstObject> {
+    let names = object.properties().into_iter().filter_map(|it| it.name()?.decoded_value().ok());
+    (names.filter(|it| it == name).count() < 2).then_some(object)
+}
+
 fn edit_json(object: &CstObject, name: &str, step: Step<'_>) -> Option<()> {
-    match (step, object.get(name)) {
+    match (step, unambiguous(object, name)?.get(name)) {
         (Step::Set(value), Some(property)) => property.set_value(input(value)),
         (Step::Set(value), None) => drop(object.append(name, input(value))),
         (Step::Remove, property) => property?.remove(),
-        (Step::Push(value), _) => drop(object.array_value_or_create(name)?.append(input(value))),
+        (Step::Insert(index, value), _) => {
+            object.array_value_or_create(name)?.insert(index, input(value));
+        }
         (Step::RemoveMember(index), _) => {
             object.array_value(name)?.elements().into_iter().nth(index)?.remove();
         }
@@ -140,9 +150,9 @@ fn edit_toml(table: &mut dyn TableLike, name: &str, step: Step<'_>) -> Option<()
             }
         },
         Step::Remove => drop(table.remove(name)),
-        Step::Push(value) => {
+        Step::Insert(index, value) => {
             let empty = toml_edit::value(toml_edit::Array::new());
-            table.entry(name).or_insert(empty).as_array_mut()?.push(spelt(value)?);
+            table.entry(name).or_insert(empty).as_array_mut()?.insert(index, spelt(value)?);
         }
         Step::RemoveMember(index) => drop(table.get_mut(name)?.as_array_mut()?.remove(index)),
     }

@@ -19,8 +19,8 @@ pub(super) struct Edit {
 }
 
 pub(super) enum Kind {
-    /// The key is pari's own.
-    Own,
+    /// The key is pari's. This tells its value, even an outdated one, from one to give back.
+    Own(fn(&Value) -> bool),
     /// The value goes in the list there. This tells pari's member, even an outdated one.
     Member(fn(&Value) -> bool),
     /// The key is the user's, and gets its old value back.
@@ -40,16 +40,19 @@ impl Edit {
         match kind {
             Kind::Member(is_ours) => match position(&now, *is_ours) {
                 Some(index) if now[index] == *value => Some(()),
+                // Codex knows a hook by its place, so nothing may move.
                 Some(index) => {
                     file.edit(key, Step::RemoveMember(index))?;
-                    file.edit(key, Step::Push(value))
+                    file.edit(key, Step::Insert(index, value))
                 }
-                None => file.edit(key, Step::Push(value)),
+                None => file.edit(key, Step::Insert(now.as_array().map_or(0, Vec::len), value)),
             },
             _ if now == *value => Some(()),
             Kind::Default if now.is_null() => Some(()),
-            Kind::Own => file.edit(key, Step::Set(value)),
-            Kind::Override | Kind::Default => {
+            Kind::Own(is_ours) if now.is_null() || is_ours(&now) => {
+                file.edit(key, Step::Set(value))
+            }
+            Kind::Own(_) | Kind::Override | Kind::Default => {
                 file.receipt.insert(key.join("."), now);
                 file.edit(key, Step::Set(value))
             }
@@ -63,7 +66,9 @@ impl Edit {
             (Kind::Member(is_ours), _) if let Some(index) = position(&now, *is_ours) => {
                 file.edit(key, Step::RemoveMember(index))?;
             }
-            (Kind::Own, _) if !now.is_null() => file.edit(key, Step::Remove)?,
+            (Kind::Own(is_ours), old) if is_ours(&now) => {
+                file.edit(key, old.as_ref().map_or(Step::Remove, Step::Set))?;
+            }
             (_, Some(Value::Null)) if now == *value => file.edit(key, Step::Remove)?,
             (_, Some(old)) if now == *value => file.edit(key, Step::Set(&old))?,
             _ => return Some(()),
@@ -90,7 +95,8 @@ pub(super) fn all(
     for edit in edits {
         let done = if makes { edit.make(&mut file) } else { edit.undo(&mut file) };
         done.ok_or_else(|| {
-            Error::file(path, format!("what it holds leaves no place for {}", edit.key.join(".")))
+            let (key, why) = (edit.key.join("."), "look for a repeated key or a wrong type");
+            Error::file(path, format!("what it holds leaves no place for {key}; {why}"))
         })?;
     }
     let new = match file.document.text() {
@@ -114,7 +120,7 @@ impl Editor<'_> {
         let name = key.join(".");
         self.told.push(match step {
             Step::Set(value) => format!("+ {name} = {value}"),
-            Step::Push(value) => format!("+ {name}[] = {value}"),
+            Step::Insert(_, value) => format!("+ {name}[] = {value}"),
             Step::Remove => format!("- {name}"),
             Step::RemoveMember(index) => format!("- {name}[{index}]"),
         });

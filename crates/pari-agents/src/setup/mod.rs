@@ -96,6 +96,9 @@ impl Setup {
                     edit::all(&path, old.as_deref(), &edits, connects, &mut receipt)?
                 }
             };
+            if old.is_none() && new.is_some() && path.is_symlink() {
+                return Err(Error::file(&path, "it links to a missing file; make that one first"));
+            }
             changes.extend((new != old).then_some(Change { path, old, new, told }));
         }
         let new = serde_json::to_string_pretty(&receipt).ok().filter(|_| !receipt.is_empty());

@@ -58,6 +58,10 @@ fn is_our_hook(group: &Value) -> bool {
     group["hooks"].as_array().is_some_and(|hooks| matches!(&hooks[..], [hook] if is_ours(hook)))
 }
 
+fn is_our_server(server: &Value) -> bool {
+    server["args"][0] == "hook"
+}
+
 fn claude(binary: &str, folder: &Utf8Path, beside: &Utf8Path) -> Recipe {
     let server = json!({"type": "stdio", "command": binary, "args": ["hook", "claude", "--serve"]});
     let is_wrapper = |it: &Value| it.as_str().is_some_and(|it| it.ends_with(" run --ticket *"));
@@ -78,7 +82,7 @@ fn claude(binary: &str, folder: &Utf8Path, beside: &Utf8Path) -> Recipe {
     vec![
         (
             beside.join(".claude.json"),
-            Want::Edits(vec![Edit::new(&["mcpServers", "pari"], Kind::Own, server)]),
+            Want::Edits(vec![Edit::new(&["mcpServers", "pari"], Kind::Own(is_our_server), server)]),
         ),
         (folder.join("settings.json"), Want::Edits(settings)),
     ]
@@ -105,7 +109,7 @@ fn codex(binary: &str, folder: &Utf8Path, projects: &Utf8Path) -> Result<Recipe,
     let is_projects = |it: &Value| it.as_str().is_some_and(|it| it.ends_with("/projects/."));
     let config = vec![
         Edit::new(&["features", "hooks"], Kind::Default, true),
-        Edit::new(&["mcp_servers", "pari"], Kind::Own, server),
+        Edit::new(&["mcp_servers", "pari"], Kind::Own(is_our_server), server),
         Edit::new(
             &["sandbox_workspace_write", "writable_roots"],
             Kind::Member(is_projects),
@@ -113,7 +117,7 @@ fn codex(binary: &str, folder: &Utf8Path, projects: &Utf8Path) -> Result<Recipe,
         ),
         Edit::new(
             &["hooks", "state", &format!("{hooks}:pre_tool_use:{index}:0")],
-            Kind::Own,
+            Kind::Own(Value::is_object),
             review,
         ),
     ];

@@ -75,6 +75,50 @@ fn a_linked_file_stays_linked_and_a_broken_one_stops_everything() {
 }
 
 #[test]
+fn a_repeated_key_or_a_dangling_link_stops_everything() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir ~/.claude ~/dotfiles; ln -s ~/dotfiles/claude.json ~/.claude/settings.json").ok();
+    w.pari(&["setup", "claude", "--yes"]).exits(125).says("links to a missing file");
+    for text in [r#"{"hooks":{},"hooks":{}}"#, r#"{"hooks":{"PreToolUse":[],"PreToolUse":[]}}"#] {
+        w.write("~/dotfiles/claude.json", text);
+        w.pari(&["setup", "claude", "--yes"]).exits(125).says("a repeated key");
+    }
+    assert!(!w.exists("~/.claude.json"));
+}
+
+#[test]
+fn the_users_own_server_of_the_same_name_is_given_back() {
+    let w = World::new(User::Ordinary);
+    w.write("~/.claude.json", r#"{"mcpServers": {"pari": {"command": "mine", "args": ["mcp"]}}}"#);
+    w.write("~/.codex/config.toml", "[mcp_servers.pari]\ncommand = 'mine'\nargs = ['mcp']\n");
+    for (client, file) in [("claude", "~/.claude.json"), ("codex", "~/.codex/config.toml")] {
+        w.pari(&["setup", client, "--remove", "--yes"]).ok().says("not set up");
+        w.pari(&["setup", client, "--yes"]).ok();
+        assert!(!w.read(file).contains("mine"));
+        w.pari(&["setup", client, "--remove", "--yes"]).ok();
+        assert!(w.read(file).contains("mine") && !w.read(file).contains("--serve"));
+    }
+}
+
+#[test]
+fn an_outdated_hook_is_renewed_in_the_place_that_codex_has_reviewed() {
+    let (w, file) = (World::new(User::Ordinary), "~/.codex/hooks.json");
+    w.write(file, r#"{"hooks": {"PreToolUse": [{"hooks": [{"server": "pari"}]}, {"hooks": []}]}}"#);
+    w.pari(&["setup", "codex", "--yes"]).ok().says("pre_tool_use:0:0");
+    let settings: serde_json::Value = serde_json::from_str(&w.read(file)).unwrap();
+    assert_eq!(settings["hooks"]["PreToolUse"][0]["hooks"][0]["tool"], "decide");
+    w.pari(&["setup", "codex"]).ok().says("already set up");
+}
+
+#[test]
+fn doctor_sees_that_the_user_has_disabled_the_hook_in_gemini() {
+    let w = World::new(User::Ordinary);
+    w.write("~/.gemini/settings.json", r#"{"hooksConfig": {"disabled": ["pari"]}}"#);
+    w.pari(&["setup", "gemini", "--yes"]).ok();
+    w.pari(&["doctor"]).exits(1).says("disables pari's hook");
+}
+
+#[test]
 fn denies_come_along_at_once_and_allows_only_when_accepted() {
     let w = World::new(User::Ordinary);
     w.write(
