@@ -8,45 +8,24 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pari_sys::Signals;
-use pari_sys::seccomp::Listener;
 use rustix::event::PollFlags;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, accept_with, listen, socket_with};
-use rustix::process::{
-    DumpableBehavior, Pid, Signal, WaitOptions, getpid, set_dumpable_behavior, wait,
-};
+use rustix::process::{DumpableBehavior, Signal, WaitOptions, getpid, set_dumpable_behavior, wait};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
+use crate::call::{Call, has_hung_up};
 use crate::channel::{Channel, wait_for_any};
 use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
-use crate::message::{Exit, Inspection, Job, Reply, Request, Seen, Setup};
-use crate::signaller::Signaller;
+use crate::message::{Exit, Inspection, Job, Reply, Request, Setup};
 use crate::watch::Watch;
-use crate::{FIRST_CHANNEL, broker, confine};
+use crate::{FIRST_CHANNEL, confine};
 
 /// How long a named session stays up with nothing in it.
 const IDLE: Duration = Duration::from_secs(30 * 60);
 
 /// How long the last processes get to finish by themselves, as `> >(tee log)` needs.
 const LAST_CALL: Duration = Duration::from_millis(100);
-
-/// One supervisor's conversation, and the command that it started.
-#[derive(Default)]
-struct Call {
-    channel: Option<Channel>,
-    /// The command, until it ends.
-    leader: Option<Pid>,
-    on_terminal: bool,
-    /// Open until all that the command started has ended.
-    listener: Option<Arc<Listener>>,
-    /// Whether there was none, so that any process here may be the command's.
-    unwatched: bool,
-    watch: Watch,
-    /// How the command ended, until its supervisor is told.
-    exit: Option<Exit>,
-    has_ended: bool,
-    signaller: Signaller,
-}
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -265,74 +244,6 @@ impl First {
         self.calls.values().for_each(|call| call.tell(&Reply::Exposed(lost.clone()), &[]));
         Err(io::Error::other("a mask is gone"))
     }
-}
-
-impl Call {
-    /// A supervisor that cannot be told has gone, which its channel shows next.
-    fn tell(&self, reply: &Reply, descriptors: &[OwnedFd]) {
-        let descriptors: Vec<_> = descriptors.iter().map(AsFd::as_fd).collect();
-        self.channel.iter().for_each(|channel| drop(channel.send(reply, &descriptors)));
-    }
-
-    fn signal(&mut self, signal: Option<Signal>) {
-        if let Some((leader, signal)) = self.leader.zip(signal) {
-            self.signaller.send(leader, signal);
-        }
-    }
-
-    fn observe(&mut self, events: PollFlags, setup: &Setup) {
-        let Some(listener) = self.listener.as_ref().filter(|_| events.contains(PollFlags::IN))
-        else {
-            self.listener = None;
-            return;
-        };
-        let Ok(call) = listener.next() else { return };
-        self.watch.observe(&call);
-        self.signaller.note_call(self.watch.is_locking);
-        match call.number == libc::SYS_connect
-            && pari_sys::landlock_abi() < confine::SOCKET_FILES_ABI
-        {
-            true => broker::connect_for(listener, call, setup),
-            false => listener.resume(&call),
-        }
-    }
-
-    fn end(&mut self, exit: Exit) {
-        (self.leader, self.exit) = (None, Some(exit));
-    }
-
-    /// The supervisor has gone.
-    fn abandon(&mut self) {
-        self.channel = None;
-        self.leader.into_iter().for_each(|leader| self.signaller.terminate(leader));
-    }
-
-    /// Tells the supervisor what has become of its command, and says whether the call goes on.
-    fn settle(&mut self, has_children: bool) -> bool {
-        if self.exit.is_some() {
-            self.listener.take_if(|listener| !has_children || has_hung_up(listener));
-        }
-        let left_processes = self.listener.is_some() || (self.unwatched && has_children);
-        if let Some(exit) = self.exit.take() {
-            let seen = Seen { left_processes, ..self.watch.end() };
-            self.tell(&Reply::Ended(exit, seen), &[]);
-            self.has_ended = true;
-        }
-        if self.has_ended && !left_processes {
-            self.channel.iter().for_each(Channel::hang_up);
-            self.signaller = Signaller::default();
-        }
-        self.signaller.deliver();
-        self.channel.is_some()
-            || self.leader.is_some()
-            || self.listener.is_some()
-            || self.signaller.due().is_some()
-    }
-}
-
-fn has_hung_up(source: &impl AsFd) -> bool {
-    wait_for_any(&[((), source.as_fd(), PollFlags::HUP)], Some(Duration::ZERO))
-        .is_ok_and(|ready| !ready.is_empty())
 }
 
 fn socket(v6: bool) -> io::Result<OwnedFd> {

@@ -5,6 +5,7 @@
 //! process starts what it is told to, and the gate only carries a question out.
 
 mod broker;
+mod call;
 mod channel;
 mod confine;
 mod filter;

@@ -5,6 +5,7 @@ mod deny;
 mod dotenv;
 mod expand;
 mod follow;
+mod layout;
 mod regions;
 mod sight;
 mod sources;
@@ -21,7 +22,8 @@ use pari_grant::{Grant, Place, SETTINGS};
 use deny::Denied;
 pub use dotenv::is_dotenv;
 pub use follow::Trail;
-pub use regions::{Access, Opening, Regions};
+pub use layout::Opening;
+pub use regions::{Access, Regions};
 pub use sight::Sight;
 pub use survey::Survey;
 
