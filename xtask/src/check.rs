@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::process::{cargo, succeed};
-use crate::{layers, tools};
+use crate::{layers, scripts, tools};
 
 pub fn check() -> Result<()> {
     tools::provide(tools::FOR_TESTS)?;
@@ -12,6 +12,7 @@ pub fn check() -> Result<()> {
     step("clippy --workspace --all-targets --locked -- -D warnings")?;
     // Advisories need a network, and change without any change here.
     step("deny check --hide-inclusion-graph licenses bans sources")?;
+    scripts::check()?;
     eprintln!("xtask: layering");
     layers::check()?;
     step("test --workspace --locked")

@@ -9,6 +9,7 @@ mod layers;
 mod older;
 mod process;
 mod run;
+mod scripts;
 mod slow;
 mod stress;
 mod tools;

@@ -53,6 +53,12 @@ pub const FOR_TESTS: &[Tool] = &[
     tool("command -v node", ["nodejs"; 3]),
     tool("command -v npm", ["npm"; 3]),
     tool("command -v setpriv", ["util-linux"; 3]),
+    tool("command -v pgrep", ["procps", "procps-ng", "procps-ng"]),
+    tool("command -v shellcheck", ["shellcheck", "ShellCheck", "shellcheck"]),
+    tool(
+        "command -v pyflakes3 || command -v pyflakes",
+        ["pyflakes3", "python3-pyflakes", "python-pyflakes"],
+    ),
 ];
 
 pub const FOR_SLOW_TESTS: &[Tool] = &[

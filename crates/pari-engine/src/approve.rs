@@ -56,6 +56,7 @@ impl Engine {
         folder: &Utf8Path,
         asker: &mut dyn Asker,
     ) -> Result<Approved, Error> {
+        self.refuse_secret_project()?;
         let (line, decision) = self.judge(text, folder)?;
         let mut answer = None;
         if decision.verdict == Verdict::Ask {

@@ -1,14 +1,21 @@
 import { execFile } from "node:child_process"
 
-// Any exception blocks the call, and the model reads its message.
+/**
+ * Any exception blocks the call, and the model reads its message.
+ * @type {(directory: string, event: object) => Promise<Reply>}
+ */
 const consult = (directory, event) =>
   new Promise((resolve, reject) => {
+    /** @type {(error: Error | null, reply: string, why: string) => void} */
     const done = (error, reply, why) => (error ? reject(new Error(why || error.message)) : resolve(reply))
     const hook = execFile(pari, ["hook", "opencode"], { cwd: directory, maxBuffer: 1 << 28 }, done)
-    hook.stdin.on("error", () => {}).end(JSON.stringify(event))
+    hook.stdin?.on("error", () => {}).end(JSON.stringify(event))
   }).then(JSON.parse)
 
-// Adds a rule after the user's own, as the last one that matches decides.
+/**
+ * Adds a rule after the user's own, as the last one that matches decides.
+ * @type {(permission: Permission, tool: string, pattern: string, action: string) => void}
+ */
 const append = (permission, tool, pattern, action) => {
   const rules = permission[tool] ?? {}
   permission[tool] = { ...(typeof rules === "string" ? { "*": rules } : rules) }
@@ -16,6 +23,7 @@ const append = (permission, tool, pattern, action) => {
   permission[tool][pattern] = action
 }
 
+/** @type {OpenCodePlugin} */
 export const Pari = async ({ directory, client }) => {
   // The calls that pari has a question about, until OpenCode has put it to the user.
   const unasked = new Set()
