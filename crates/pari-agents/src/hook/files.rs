@@ -12,8 +12,9 @@ use super::{Event, Hook, Input, required, text};
 use crate::{Client, Error};
 
 /// What starts a line of a patch that names a file.
-const PATCH_HEADERS: [&str; 4] =
-    ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", DELETE, MOVE];
+const DELETE: &str = "*** Delete File:";
+const MOVE: &str = "*** Move to:";
 
 pub(super) enum Held {
     ClientsOwn,
@@ -152,8 +153,16 @@ impl Holder<'_> {
         }
     }
 
+    /// A link is judged by where it leads, which says nothing of removing the link itself.
+    fn is_link(&self, path: &Utf8Path) -> Result<bool, Error> {
+        let path = self.as_commands_know(path)?;
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else { return Ok(false) };
+        Ok(self.engine.check_file(Access::Read, folder.as_ref())?.spot.host.join(name).is_symlink())
+    }
+
     /// Clients take a header in any place and with any indent, so every such line counts as one.
     fn patch(&mut self, patch: &str) -> Result<String, Error> {
+        let moves = patch.lines().any(|line| line.trim_matches(is_blank).starts_with(MOVE));
         let mut held = String::with_capacity(patch.len());
         for line in patch.split_inclusive('\n') {
             let bare = line.trim_matches(is_blank);
@@ -162,7 +171,13 @@ impl Holder<'_> {
                 None => held += line,
                 Some((header, path)) => {
                     let path = path.trim_matches(is_blank);
-                    let given = self.admit(Access::Write, &self.absolute(path)?)?;
+                    let absolute = self.absolute(path)?;
+                    let given = self.admit(Access::Write, &absolute)?;
+                    if (moves || *header == DELETE) && self.is_link(&absolute)? {
+                        return Err(Error::Unjudgeable(format!(
+                            "{path:?} is a link, which this patch could remove; use the shell"
+                        )));
+                    }
                     let is_as_written =
                         bare == format!("{header} {path}") && given == self.event.cwd.join(path);
                     let rewritten = format!("{header} {given}\n");

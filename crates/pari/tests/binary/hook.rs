@@ -193,3 +193,20 @@ fn a_background_process_cannot_plant_the_clients_settings_between_lines() {
             .prints("settings.json");
     });
 }
+
+#[test]
+fn a_patch_may_change_a_file_through_a_link_but_not_remove_the_link() {
+    let w = World::new(User::Ordinary);
+    w.sh("ln -s $PWD/README ~/link").ok();
+    let patch = |body: &str| {
+        let input = json!({"patchText": format!("*** Begin Patch\n{body}\n*** End Patch")});
+        let event = json!({
+            "session_id": "s", "cwd": w.project, "tool_name": "apply_patch", "tool_input": input,
+        });
+        hook(&w, "opencode", &event).ok()
+    };
+    patch("*** Delete File: README").says("\"allow\"");
+    patch("*** Update File: ~/link").says("\"allow\"");
+    patch("*** Delete File: ~/link").says("\"deny\"").says("is a link");
+    patch("*** Update File: ~/link\n*** Move to: new").says("\"deny\"").says("is a link");
+}
