@@ -134,7 +134,6 @@ fn finish(action: u32) -> Instruction {
 
 #[cfg(test)]
 mod tests {
-    use std::net::UdpSocket;
     use std::os::unix::net::UnixDatagram;
 
     use rustix::net::{AddressFamily, SocketType, socket};
@@ -146,8 +145,9 @@ mod tests {
         let filtered = std::thread::spawn(move || {
             seccomp::install(&compile(shares_sockets, watched)).unwrap();
             let stream = socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok();
+            let udp = socket(AddressFamily::INET, SocketType::DGRAM, None).is_ok();
             let datagram = UnixDatagram::unbound().is_ok();
-            [stream, datagram, UnixDatagram::pair().is_ok(), UdpSocket::bind("127.0.0.1:0").is_ok()]
+            [stream, datagram, UnixDatagram::pair().is_ok(), udp]
         });
         filtered.join().unwrap()
     }
