@@ -23,7 +23,7 @@ cargo xtask slow [WORD]          the tests that need large tools and many downlo
 cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
 cargo xtask stress [FILTER]      the tests of load and faults, at full size
 cargo xtask fuzz [SECONDS]       fuzz the parsers, for ten minutes unless told
-cargo xtask bench [WORD]         time pari, or only the work with WORD in its name
+cargo xtask bench [WORD...]      time pari, or only the work with a WORD in its name
 cargo xtask clients [WORD]       test the real agents, or only the cases with WORD in their name
 cargo xtask corpus DIR [--asks]  judge, and never run, the command lines in DIR";
 

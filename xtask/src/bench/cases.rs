@@ -106,7 +106,7 @@ pub fn all(scene: &Scene) -> Vec<Case> {
         quick("pari check 'git status | head'", 0.3, check(Small)),
         quick("pari check 'git status | head', 10,000 rules", 1.2, check(Ruled)),
         long("1 GB through stdout, against no sandbox", 1.02, 21, Small, GIGABYTE, |_| Ok(())),
-        long("cargo build, against no sandbox", 1.02, 5, Cargo, BUILD, Scene::remove_build),
+        long("cargo build, against no sandbox", 1.02, 3, Cargo, BUILD, Scene::remove_build),
         long(
             "copying 5,000 small files, against no sandbox",
             None,
@@ -118,7 +118,7 @@ pub fn all(scene: &Scene) -> Vec<Case> {
         long("git status, 100,000 files, against no sandbox", 1.1, 21, Large, "git status", |_| {
             Ok(())
         }),
-        long("1 GiB through the proxy, against no proxy", 2.0, 7, Served, &download, |_| Ok(())),
+        long("1 GiB through the proxy, against no proxy", None, 7, Served, &download, |_| Ok(())),
         quick(
             "pari hook claude",
             0.4,

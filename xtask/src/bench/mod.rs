@@ -1,4 +1,4 @@
-//! `cargo xtask bench [WORD]`: what pari costs, as ratios to other work in the same run.
+//! `cargo xtask bench [WORD...]`: what pari costs, as ratios to other work in the same run.
 
 mod cases;
 mod memory;
@@ -22,7 +22,9 @@ const PAUSE: Duration = Duration::from_millis(20);
 pub fn bench(filter: &[OsString]) -> Result<()> {
     tools::provide(&[tools::BUBBLEWRAP, tools::GIT, tools::RIPGREP])?;
     let scene = Scene::new(built("--release --package pari --bin pari")?.get_program().as_ref())?;
-    let is_chosen = |name: &str| filter.iter().all(|word| name.contains(&*word.to_string_lossy()));
+    let is_chosen = |name: &str| {
+        filter.is_empty() || filter.iter().any(|word| name.contains(&*word.to_string_lossy()))
+    };
     println!("{:<52} {:>9} {:>9} {:>6} {:>5}", "work", "ms", "base ms", "ratio", "goal");
     for case in cases::all(&scene).into_iter().filter(|case| is_chosen(case.name)) {
         match measure(&scene, &case) {
