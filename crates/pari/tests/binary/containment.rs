@@ -24,10 +24,12 @@ fn nothing_outside_the_project_is_writable() {
             "chmod 600 ~/.bashrc",
             "ln -sf ~ link; touch link/through",
             "ln -f ~/.bashrc hard",
-            "exec 3<> ~/pipe",
             "mv ~/.bashrc ~/moved",
         ] {
             is_stopped(w, script);
+        }
+        if w.has_landlock() {
+            is_stopped(w, "exec 3<> ~/pipe");
         }
         w.run("mkdir -p a/b && echo x > a/b/c && mv a/b/c d && rm -r a && cat d")
             .just_runs()

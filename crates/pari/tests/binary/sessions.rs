@@ -88,7 +88,11 @@ fn calls_share_no_flags_variables_or_approvals() {
         let first = "(until [ -e go ]; do sleep 0.01; done; git tag borrowed) >/dev/null 2>&1 &";
         w.sh(&format!("PRIVATE=mine-x pari run --yes --session s '{first}'")).just_runs();
         w.run_in_session("git tag second").refused();
-        w.run_in_session("sh borrow; env").never_says("mine-x").says("cannot start");
+        w.run_in_session("env").never_says("mine-x");
+        let borrowed = w.run_in_session("sh borrow").says("cannot start");
+        if w.has_landlock() {
+            borrowed.never_says("mine-x");
+        }
         w.sh("git tag").prints("");
 
         w.write("go", "");
@@ -124,7 +128,7 @@ fn a_dead_session_or_another_versions_is_replaced_unnoticed() {
         let mark = || w.run_in_session("ls /dev/shm; touch /dev/shm/mark").just_runs().stdout;
         assert_eq!((mark(), mark()), (String::new(), "mark\n".into()));
 
-        let bubblewrap = w.sh(&format!("pgrep -f '^bwrap.*{}'", w.project)).stdout;
+        let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).stdout;
         w.sh(&format!("kill -KILL $(pgrep -P {})", bubblewrap.trim())).ok();
         eventually("the session dies", || w.processes().is_empty());
         assert_eq!(mark(), "");

@@ -36,6 +36,11 @@ impl World {
         }
     }
 
+    /// Two promises rest on Landlock alone, as the manual says.
+    pub fn has_landlock(&self) -> bool {
+        !self.exists("../bin/landlock-0.so")
+    }
+
     pub fn hold_landlock_to(&mut self, abi: u32) {
         let library = self.root.join(format!("bin/landlock-{abi}.so"));
         self.write("../bin/shim.c", SHIM);
