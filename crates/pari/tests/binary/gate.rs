@@ -67,6 +67,17 @@ fn a_granted_part_works_wherever_it_stands() {
 }
 
 #[test]
+fn the_gate_works_wherever_pari_is_installed() {
+    let w = World::new(User::Ordinary);
+    w.rule("allow bash git tag");
+    for (tag, folder) in ["~/.ssh", "."].into_iter().enumerate() {
+        w.sh(&format!("cp ../bin/pari {folder}; {folder}/pari run 'git tag v{tag}; true'"))
+            .just_runs();
+    }
+    w.sh("git tag").prints("v0\nv1");
+}
+
+#[test]
 fn a_granted_part_ends_with_its_pipe() {
     let w = World::new(User::Ordinary);
     w.rule("allow bash yes");
