@@ -53,7 +53,12 @@ impl Call {
         };
         let Ok(call) = listener.next() else { return };
         self.watch.observe(&call);
-        self.signaller.note_call(self.watch.is_locking);
+        let is_locking = self.watch.is_locking;
+        if is_locking && self.signaller.has_terminated() {
+            // The signal may be pending still, and would strike just as the lock has been made.
+            return listener.finish(&call, Err(rustix::io::Errno::INTR.into()));
+        }
+        self.signaller.note_call(is_locking);
         match call.number == libc::SYS_connect
             && pari_sys::landlock_abi() < confine::SOCKET_FILES_ABI
         {

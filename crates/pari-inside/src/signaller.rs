@@ -33,6 +33,11 @@ impl Signaller {
         self.kill = Some((group, self.hold.unwrap_or_else(Instant::now) + GRACE));
     }
 
+    /// Whether the group has been asked to end.
+    pub(crate) fn has_terminated(&self) -> bool {
+        self.kill.is_some() && self.waiting.is_empty()
+    }
+
     /// Hears of each watched call. Lock after lock does not put off a signal that already waits.
     pub(crate) fn note_call(&mut self, is_locking: bool) {
         if !is_locking || self.waiting.is_empty() {
