@@ -124,13 +124,14 @@ fn a_kill_while_a_rule_is_saved_damages_no_rule_and_no_trust() {
 }
 
 /// Runs a script in a mount namespace of its own, where the home and the project are on one small
-/// disk. `fill` uses that up. Its stderr is in its stdout.
+/// disk. Its stderr is in its stdout. `fill` uses the disk up, with a file in a folder of its own:
+/// Landlock holds on to the home's neighbours until some time after a command has ended.
 fn on_a_small_disk(script: &str) -> Outcome {
     let w = World::new(User::Root);
     let script = format!(
         "exec 2>&1; cd ..; mkdir disk; mount -t tmpfs -o size=4m disk disk; cp -a home project disk
          disk=$PWD/disk; export HOME=$disk/home; cd disk/project
-         fill() {{ cat /dev/zero > $disk/filler 2>/dev/null || true; }}
+         fill() {{ mkdir $disk/full; cat /dev/zero > $disk/full/filler 2>/dev/null || true; }}
          fails() {{ local said; said=$(\"${{@:2}}\" 2>&1) && return 1; [[ $? = 125 && $said = *$1* ]] || {{ echo \"$said\"; return 1; }}; }}
          state() {{ find . ~ -path ~/.pari/sessions -prune -o -path ~/.pari/projects -prune -o -type f -exec cksum {{}} + | sort; }}
          pari rules add 'deny bash rm *'; pari rules add --user 'allow bash git commit'; set -x
@@ -151,7 +152,7 @@ fn a_full_disk_is_named_and_loses_nothing() {
          [ $(pari run 'cat README') = hello ] || fails 'No space' pari run true
          pari run 'git commit --allow-empty -m full' && exit 1
          [ \"$(state)\" = \"$before\" ]
-         rm $disk/filler
+         rm $disk/full/filler
          [ -z \"$(pari run 'git commit --allow-empty -qm after' 2>&1)\" ]",
     )
     .ok();
