@@ -20,7 +20,7 @@ mod unfinished;
 mod word;
 
 pub use error::{Cause, Error};
-pub use quote::{join, quote, split};
+pub use quote::{join, quote, quote_bytes, split};
 pub use token::{Quoting, Token};
 pub use tree::{Heredoc, Joint, Node, Redirect, Scope, Simple, Target};
 pub use unfinished::is_unfinished;

@@ -17,12 +17,24 @@ pub fn quote(text: &str) -> Cow<'_, str> {
     if !text.contains(|c: char| c.is_ascii_control()) {
         return format!("'{}'", text.replace('\'', r"'\''")).into();
     }
+    with_escapes(text.as_bytes()).into()
+}
+
+/// As [`quote`], for a word that need not be UTF-8.
+pub fn quote_bytes(word: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(word).map_or_else(|_| with_escapes(word).into(), quote)
+}
+
+fn with_escapes(word: &[u8]) -> String {
     let escape = |c: char| match c {
         '\'' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
         _ if c.is_ascii_control() => format!(r"\x{:02x}", u32::from(c)),
         _ => c.to_string(),
     };
-    format!("$'{}'", text.chars().map(escape).collect::<String>()).into()
+    let chunks = word.utf8_chunks().flat_map(|chunk| {
+        chunk.valid().chars().map(escape).chain([chunk.invalid().escape_ascii().to_string()])
+    });
+    format!("$'{}'", chunks.collect::<String>())
 }
 
 /// The simple command that has exactly these words.

@@ -3,14 +3,27 @@
 use std::io::{self, BufRead, Read};
 
 use anyhow::{Context, Result, bail};
+use clap::Args;
 use pari_engine::{Decision, Engine, Exit, Judged, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::args::{Check, Shared};
-use crate::print::say;
+use crate::args::{Shared, Source};
+use crate::print::{self, Page};
 
 /// Room for the longest line, with every byte escaped.
 const LONGEST_REQUEST: u64 = 6 * pari_bash::MAX_LENGTH as u64 + 1024;
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    source: Source,
+    /// Answer in JSON.
+    #[arg(long)]
+    json: bool,
+    /// Read {"command": ...} lines on stdin, and answer each with a line of JSON.
+    #[arg(long, conflicts_with = "source")]
+    batch: bool,
+}
 
 pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
     if check.batch {
@@ -66,19 +79,26 @@ fn batch(engine: &Engine) -> Result<()> {
 }
 
 fn write_plain(decision: &Decision) -> io::Result<()> {
-    let mut text = format!("{}: {}", decision.verdict, decision.message());
+    let style = |verdict| match verdict {
+        Verdict::Allow => print::GOOD,
+        Verdict::Ask => print::DOUBTFUL,
+        Verdict::Deny => print::BAD,
+    };
+    let mut page = Page::new();
+    page.styled(style(decision.verdict), &decision.verdict.to_string());
+    page.plain(&format!(": {}\n", decision.message()));
     for part in &decision.parts {
-        let words = pari_grant::escaped(&part.argv.join(" "));
-        text += &format!("\n  {:<5}  {words}", part.verdict.to_string());
+        page.styled(style(part.verdict), &format!("  {:<5}", part.verdict.to_string()));
+        page.plain(&format!("  {}\n", pari_grant::escaped(&part.argv.join(" "))));
         let needs: Vec<_> = part.needs.iter().map(ToString::to_string).collect();
         let needs = if needs.is_empty() { "nothing".to_owned() } else { needs.join(", ") };
         let rule = part.rule().map_or_else(|| part.rule_text(), ToString::to_string);
-        text += &format!("\n         needs {needs}; decided by {rule}");
+        page.plain(&format!("         needs {needs}; decided by {rule}\n"));
         if let Some(rule) = suggestion(part) {
-            text += &format!("\n         would be allowed by `{rule}`");
+            page.plain(&format!("         would be allowed by `{rule}`\n"));
         }
     }
-    say!("{text}")
+    page.print()
 }
 
 fn suggestion(part: &Judged) -> Option<String> {
@@ -128,5 +148,5 @@ fn write_json(decision: &Result<Decision>) -> io::Result<()> {
             Answer { verdict: "error".to_owned(), message: format!("{error:#}"), parts: None }
         }
     };
-    crate::print::json(&answer)
+    print::json(&answer)
 }

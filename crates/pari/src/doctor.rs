@@ -4,7 +4,7 @@ use anyhow::Result;
 use pari_engine::{Engine, Error, Exit, Finding, Health};
 
 use crate::args::Shared;
-use crate::print::say;
+use crate::print::{self, Page};
 
 /// Prints a line or a few for each check. Exits 1 if pari cannot work as things are.
 pub fn doctor(shared: &Shared) -> Result<Exit> {
@@ -15,14 +15,16 @@ pub fn doctor(shared: &Shared) -> Result<Exit> {
     let here = engine.as_ref().ok().map(|engine| &**engine.project());
     findings.extend(pari_agents::examine(&surroundings, here));
 
+    let mut page = Page::new();
     for Finding { health, subject, detail } in &findings {
-        let mark = match health {
-            Health::Good => "ok",
-            Health::Limited => "note",
-            Health::Broken => "FAIL",
+        match health {
+            Health::Good => page.styled(print::GOOD, "ok  "),
+            Health::Limited => page.styled(print::DOUBTFUL, "note"),
+            Health::Broken => page.styled(print::BAD, "FAIL"),
         };
-        say!("{mark:4}  {subject:11} {}", detail.replace('\n', &format!("\n{:18}", "")))?;
+        page.plain(&format!("  {subject:11} {}\n", detail.replace('\n', &format!("\n{:18}", ""))));
     }
+    page.print()?;
     Ok(Exit::Code(findings.iter().any(|found| found.health == Health::Broken).into()))
 }
 

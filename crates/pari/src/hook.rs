@@ -21,7 +21,8 @@ const LARGEST_EVENT: u64 = 64 << 20;
 
 #[derive(Args)]
 pub struct Hook {
-    /// claude, codex, gemini or opencode.
+    /// The agent.
+    #[arg(value_parser = crate::args::OneOf(&Client::ALL))]
     client: Client,
     /// Stay, and answer each call as an MCP server, which can ask with pari's own choices.
     #[arg(long)]

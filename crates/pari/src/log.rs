@@ -9,7 +9,7 @@ use pari_rules::Rule;
 use pari_store::{Answer, Entry, Verdict};
 
 use crate::args::Shared;
-use crate::print::{self, say};
+use crate::print::{self, Page, say};
 
 /// A row shows this much of its command. `--json` has all that was kept.
 const COMMAND_WIDTH: usize = 72;
@@ -65,23 +65,30 @@ pub fn log(shared: &Shared, options: Log) -> Result<()> {
     if options.summary {
         return summarise(&entries);
     }
-    for entry in &entries[entries.len().saturating_sub(options.limit)..] {
-        match options.json {
-            true => print::json(entry)?,
-            false => say!("{}", row(entry, options.all))?,
-        }
+    let latest = &entries[entries.len().saturating_sub(options.limit)..];
+    if options.json {
+        return Ok(latest.iter().try_for_each(print::json)?);
     }
-    Ok(())
+    if latest.is_empty() {
+        let elsewhere =
+            if options.all { "" } else { " in this project; `--all` shows every project" };
+        print::note(&format!("no decision to show{elsewhere}"));
+        return Ok(());
+    }
+    let mut page = Page::new();
+    page.styled(print::FAINT, "TIME                  RESULT EXIT  COMMAND\n");
+    latest.iter().for_each(|entry| row(&mut page, entry, options.all));
+    Ok(page.print()?)
 }
 
-fn row(entry: &Entry, with_project: bool) -> String {
-    let outcome = match (entry.verdict, entry.answer) {
-        (Verdict::Allow, _) => "allow",
-        (Verdict::Deny, _) => "deny",
-        (Verdict::Ask, Some(Answer::Once)) => "once",
-        (Verdict::Ask, Some(Answer::ThisRepo)) => "saved",
-        (Verdict::Ask, Some(Answer::No)) => "no",
-        (Verdict::Ask, Some(Answer::Nobody) | None) => "ask",
+fn row(page: &mut Page, entry: &Entry, with_project: bool) {
+    let (style, outcome) = match (entry.verdict, entry.answer) {
+        (Verdict::Allow, _) => (print::GOOD, "allow"),
+        (Verdict::Deny, _) => (print::BAD, "deny"),
+        (Verdict::Ask, Some(Answer::Once)) => (print::DOUBTFUL, "once"),
+        (Verdict::Ask, Some(Answer::ThisRepo)) => (print::DOUBTFUL, "saved"),
+        (Verdict::Ask, Some(Answer::No)) => (print::BAD, "no"),
+        (Verdict::Ask, Some(Answer::Nobody) | None) => (print::BAD, "ask"),
     };
     let time = humantime::format_rfc3339_seconds(entry.time);
     let exit = entry.exit.map_or("-".to_owned(), |exit| exit.to_string());
@@ -91,13 +98,14 @@ fn row(entry: &Entry, with_project: bool) -> String {
     if let Some((end, _)) = command.char_indices().nth(COMMAND_WIDTH) {
         command.replace_range(end.., "…");
     }
-    let mut row = format!("{time}  {outcome:<5} {exit:>3}  {command}");
+    page.styled(print::FAINT, &format!("{time}  ")).styled(style, &format!("{outcome:<6}"));
+    page.plain(&format!(" {exit:>4}  {command}"));
     for (label, list) in [("with", &entry.grants), ("reached", &entry.hosts)] {
         if !list.is_empty() {
-            row += &format!("  [{label} {}]", escaped(&list.join(", ")));
+            page.styled(print::FAINT, &format!("  [{label} {}]", escaped(&list.join(", "))));
         }
     }
-    row
+    page.plain("\n");
 }
 
 fn summarise(entries: &[Entry]) -> Result<()> {

@@ -2,6 +2,9 @@
 
 use std::io::{self, Write};
 
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::{AnsiColor, Style};
+
 /// Writes a line to stdout, and leaves a closed pipe for `main` to end quietly on.
 macro_rules! say {
     ($($argument:tt)*) => {{
@@ -26,4 +29,36 @@ pub fn note(message: &str) {
 /// Text of several lines, each made harmless.
 pub fn lines(text: &str) -> String {
     text.split('\n').map(pari_grant::escaped).collect::<Vec<_>>().join("\n")
+}
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const FAINT: Style = Style::new().dimmed();
+
+/// Text for stdout, in colour if that is a terminal and `NO_COLOR` has no objection.
+pub struct Page {
+    text: String,
+    has_colour: bool,
+}
+
+impl Page {
+    pub fn new() -> Self {
+        let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        Self { text: String::new(), has_colour }
+    }
+
+    pub fn plain(&mut self, text: &str) -> &mut Self {
+        self.styled(Style::new(), text)
+    }
+
+    pub fn styled(&mut self, style: Style, text: &str) -> &mut Self {
+        let style = if self.has_colour { style } else { Style::new() };
+        self.text += &format!("{style}{}{style:#}", lines(text));
+        self
+    }
+
+    pub fn print(&self) -> io::Result<()> {
+        io::stdout().write_all(self.text.as_bytes())
+    }
 }

@@ -1,13 +1,37 @@
 //! `pari rules`.
 
 use anyhow::{Result, bail};
+use clap::{Args, Subcommand};
 use pari_engine::{Engine, Error, Exit, Options};
 use pari_grant::{Approval, Tier};
 use pari_rules::{Rule, Stated};
 use pari_store::{Scope, Store};
 
-use crate::args::{Edit, Rules, Shared};
+use crate::args::Shared;
 use crate::print::say;
+
+#[derive(Subcommand)]
+pub enum Rules {
+    /// Show each rule, where it stands, and whether it is in force.
+    List,
+    /// Save a rule.
+    Add(Edit),
+    /// Remove a rule.
+    Remove(Edit),
+    /// Find rules that never apply, repeat another, or are wider than they look. Exits 1 if any.
+    Lint,
+    /// Carry over Claude Code's or Codex's rules, and list those that cannot be.
+    Import(crate::import::Import),
+}
+
+#[derive(Args)]
+pub struct Edit {
+    /// The rule, in quotes.
+    rule: String,
+    /// Use the home's file, which holds for every project.
+    #[arg(long)]
+    user: bool,
+}
 
 pub fn rules(shared: &Shared, action: Rules) -> Result<Exit> {
     match action {

@@ -1,5 +1,6 @@
 //! `pari run`.
 
+use std::ffi::OsString;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 
@@ -27,7 +28,7 @@ pub struct Run {
 impl Run {
     pub fn start(self, shared: &Shared) -> Result<Exit> {
         match (self.ticket, &self.source.words[..]) {
-            (Some(_), [line]) if pari_inside::is_inside() => run(shared, line),
+            (Some(_), [line]) if pari_inside::is_inside() => run(shared, &line.to_string_lossy()),
             (Some(token), words) => redeem(token, words),
             (None, _) => run(shared, &self.source.read()?),
         }
@@ -55,10 +56,10 @@ pub fn run_in(engine: Engine, line: &str, folder: &Utf8Path) -> Result<Exit> {
 }
 
 /// The client owns the terminal, if there is one, so nobody is asked from here.
-fn redeem(token: Token, words: &[String]) -> Result<Exit> {
+fn redeem(token: Token, words: &[OsString]) -> Result<Exit> {
     let surroundings = Shared::surroundings()?;
     let ticket = Ticket::take(&surroundings, token)?;
-    if words != [pari_agents::shown(&ticket.text)] {
+    if words != [&*pari_agents::shown(&ticket.text)] {
         return Err(Error::Forged("this ticket is for another command").into());
     }
     let bookmark = ticket.bookmark.clone();

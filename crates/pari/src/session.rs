@@ -1,9 +1,22 @@
 //! `pari session` and `pari clean`.
 
 use anyhow::Result;
+use clap::Subcommand;
+use pari_engine::SessionName;
 
-use crate::args::{Session, Shared};
+use crate::args::Shared;
 use crate::print::say;
+
+#[derive(Subcommand)]
+pub enum Session {
+    /// Show the sessions that are up.
+    List,
+    /// End a session with all its processes.
+    Stop {
+        /// The session.
+        name: SessionName,
+    },
+}
 
 pub fn session(shared: &Shared, action: Session) -> Result<()> {
     let project = shared.project()?;

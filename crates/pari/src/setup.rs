@@ -14,7 +14,8 @@ use crate::print::say;
 
 #[derive(Args)]
 pub struct Setup {
-    /// claude, codex, gemini or opencode.
+    /// The agent.
+    #[arg(value_parser = crate::args::OneOf(&Client::ALL))]
     client: Client,
     /// Take pari out of the client again.
     #[arg(long)]

@@ -1,10 +1,25 @@
 //! `pari trust`.
 
 use anyhow::Result;
+use clap::Subcommand;
 use pari_store::Store;
 
-use crate::args::{Shared, Trust};
+use crate::args::Shared;
 use crate::print::say;
+
+#[derive(Subcommand)]
+pub enum Trust {
+    /// Show the decision, its source, and the changes that wait to be accepted.
+    Status,
+    /// Trust the project, and accept its rules and settings as they are now.
+    On,
+    /// Distrust the project.
+    Off,
+    /// Forget the decision.
+    Forget,
+    /// Show the decisions for all projects.
+    List,
+}
 
 pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
     if let Trust::List = action {

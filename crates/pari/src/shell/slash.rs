@@ -6,9 +6,8 @@ use anyhow::{Result, bail};
 use pari_grant::{Approval, Tier};
 
 use super::{Shell, mode};
-use crate::args::Trust;
 use crate::print::{self, say};
-use crate::trust::trust;
+use crate::trust::{Trust, trust};
 
 const NAMES: [&str; 4] = ["/access", "/auto", "/trust", "/help"];
 

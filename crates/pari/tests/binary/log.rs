@@ -15,7 +15,7 @@ fn the_log_shows_each_decision_with_its_secrets_masked() {
     w.sh("mkdir ~/other; cd ~/other; pari run false").fails();
 
     let table = w.pari(&["log"]).keeps_the_secret().stdout;
-    let rows: Vec<_> = table.lines().map(|row| row.split_once("Z  ").unwrap().1).collect();
+    let rows: Vec<_> = table.lines().skip(1).map(|row| row.split_once("Z  ").unwrap().1).collect();
     insta::assert_snapshot!(rows.join("\n"));
     w.sh("cd ~; pari log --all -n 1").says("other: false").never_says("git");
     w.pari(&["log", "--verdict", "ask,deny", "--grep", "rm"]).says("rm README").never_says("git");

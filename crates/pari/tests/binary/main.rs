@@ -10,6 +10,7 @@ mod faults;
 mod files;
 mod gate;
 mod git;
+mod habits;
 mod hiding;
 mod hook;
 mod hosts;
