@@ -7,7 +7,7 @@ use crate::{layers, scripts, tools};
 
 pub fn check() -> Result<()> {
     tools::provide(tools::FOR_TESTS)?;
-    tools::provide_for_cargo()?;
+    tools::provide_for_cargo(tools::FOR_CHECKS)?;
     step("fmt --all --check")?;
     step("clippy --workspace --all-targets --locked -- -D warnings")?;
     // Advisories need a network, and change without any change here.

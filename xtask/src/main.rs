@@ -22,7 +22,7 @@ cargo xtask check                formatting, lints, licences, layering and every
 cargo xtask slow [WORD]          the tests that need large tools and many downloads
 cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
 cargo xtask stress [FILTER]      the tests of load and faults, at full size
-cargo xtask fuzz [SECONDS]       fuzz the parsers, for ten minutes unless told
+cargo xtask fuzz [SECS [NAME]]   fuzz each parser, for ten minutes unless told
 cargo xtask bench [WORD...]      time pari, or only the work with a WORD in its name
 cargo xtask clients [WORD]       test the real agents, or only the cases with WORD in their name
 cargo xtask corpus DIR [--asks]  judge, and never run, the command lines in DIR";
@@ -35,7 +35,7 @@ fn main() -> ExitCode {
         Some((Some("slow"), rest)) => slow::slow(rest),
         Some((Some("older"), rest)) => older::older(rest),
         Some((Some("stress"), rest)) => stress::stress(rest),
-        Some((Some("fuzz"), rest @ ([] | [_]))) => fuzz::fuzz(rest),
+        Some((Some("fuzz"), rest)) => fuzz::fuzz(rest),
         Some((Some("bench"), rest)) => bench::bench(rest),
         Some((Some("clients"), rest)) => clients::clients(rest),
         Some((Some("corpus"), rest @ [_, ..])) => corpus::corpus(rest),

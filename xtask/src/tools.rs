@@ -84,8 +84,12 @@ pub const FOR_CLIENTS: &[Tool] = &[
     tool("command -v socat", ["socat"; 3]),
 ];
 
-/// cargo's subcommands, each with the command that installs it.
-const FOR_CARGO: [(&str, &str, &str); 3] = [
+/// One of cargo's subcommands, with the program and the words that install it.
+type Subcommand = (&'static str, &'static str, &'static str);
+
+pub const CARGO_FUZZ: Subcommand = ("fuzz", "cargo", "install --locked --debug cargo-fuzz@0.13.1");
+
+pub const FOR_CHECKS: &[Subcommand] = &[
     ("fmt", "rustup", "component add rustfmt"),
     ("clippy", "rustup", "component add clippy"),
     ("deny", "cargo", "install --locked cargo-deny@0.19.0"),
@@ -110,8 +114,8 @@ pub fn provide(tools: &[Tool]) -> Result<()> {
     Ok(())
 }
 
-pub fn provide_for_cargo() -> Result<()> {
-    for (subcommand, installer, args) in FOR_CARGO {
+pub fn provide_for_cargo(subcommands: &[Subcommand]) -> Result<()> {
+    for (subcommand, installer, args) in subcommands {
         if !works(cargo(subcommand).arg("--version")) {
             eprintln!("xtask: this machine lacks `cargo {subcommand}`; installing");
             install(command(installer).args(args.split(' ')))?;

@@ -7,7 +7,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 
 use pari_inside::Channel;
-use pari_inside::gate::Call;
+use pari_inside::gate::{Answer, Call};
 use pari_inside::message::{Reply, Request};
 use pari_parts::{Line, Start};
 
@@ -21,11 +21,15 @@ fn carrying(body: &[u8]) -> Channel {
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let _ = carrying(body).receive::<Reply>();
     let _ = carrying(body).receive::<Request>();
-    let Ok((call, _)) = carrying(body).receive::<Call>() else { return };
+    let _ = carrying(body).receive::<Answer>();
+    // What is no message serves as a message's words, so that many inputs get as far as those.
+    let argv: Vec<String> = match carrying(body).receive::<Call>() {
+        Ok((call, _)) => call.argv.iter().map(|word| word.to_string_lossy().into()).collect(),
+        Err(_) => String::from_utf8_lossy(body).split(' ').map(Into::into).collect(),
+    };
 
     let start = Start { home: "/home/me".into(), folder: "/project".into() };
     let line = Line::parse(r#"g $a p*q "r$b" $c"#, start).unwrap();
-    let argv: Vec<_> = call.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     if line.parts[0].as_run(&argv, start.folder).is_some() {
         assert!(argv[0] == "g" && argv.iter().any(|word| word.starts_with('r')), "{argv:?}");
     }

@@ -2,16 +2,25 @@
 
 #![no_main]
 
+use std::sync::LazyLock;
+
 use camino::Utf8PathBuf;
 use pari_agents::{Client, Hook};
 use pari_engine::{Options, Surroundings};
 
+/// A home and a project, outside any repository. Each run makes them anew.
+static SCRATCH: LazyLock<[Utf8PathBuf; 2]> = LazyLock::new(|| {
+    let scratch = tempfile::Builder::new().prefix("pari-fuzz").tempdir().unwrap().keep();
+    let scratch = Utf8PathBuf::try_from(scratch).unwrap();
+    let places = ["home", "project"].map(|name| scratch.join(name));
+    places.iter().for_each(|place| std::fs::create_dir(place).unwrap());
+    places
+});
+
 libfuzzer_sys::fuzz_target!(|event: &[u8]| {
-    let scratch = Utf8PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/target/scratch"));
-    let (home, folder) = (scratch.join("home"), scratch.join("project"));
-    for place in [&home, &folder] {
-        std::fs::create_dir_all(place).unwrap();
-    }
+    let [home, folder] = SCRATCH.clone();
+    let named = str::from_utf8(event).map(|text| text.replace("PROJECT", folder.as_str()));
+    let event = named.as_ref().map_or(event, String::as_bytes);
     let variables = [("HOME".into(), home.as_str().into())].into();
     let surroundings = Surroundings { variables, folder, umask: 0o22, binary: "/pari".into() };
     for client in Client::ALL {
