@@ -1,4 +1,4 @@
-//! Package managers' settings files, without their credentials.
+//! Settings files, without their credentials.
 
 use crate::names::{is_reference, is_switch, marks_secret};
 use crate::scan;
@@ -71,6 +71,11 @@ fn without_login(value: &str) -> String {
     host.unwrap_or_else(|| value.to_owned())
 }
 
+/// A script, or any other text, with each secret value emptied and its syntax kept.
+pub(crate) fn any(text: &str) -> String {
+    scan::replace(text, "").into_owned()
+}
+
 /// INI, TOML, YAML or Java properties, less the settings whose name marks a secret, commented out
 /// or not, and less the secrets within other values.
 pub(crate) fn settings(text: &str) -> String {
@@ -96,7 +101,7 @@ pub(crate) fn settings(text: &str) -> String {
             last = next;
         }
     }
-    scan::replace(&clean, "").into_owned()
+    any(&clean)
 }
 
 /// Whether a value's text is on the lines below it.
@@ -144,5 +149,5 @@ pub(crate) fn xml(text: &str) -> String {
             }
         }
     }
-    scan::replace(&(clean + rest), "").into_owned()
+    any(&(clean + rest))
 }

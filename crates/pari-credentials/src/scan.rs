@@ -63,7 +63,7 @@ pub(crate) struct Found {
 /// The secrets in `text`, in order.
 pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
     let mut at = 0;
-    let (mut before, mut takes_password): (&[u8], _) = (b"", false);
+    let (mut is_setting, mut takes_password) = (false, false);
     std::iter::from_fn(move || {
         loop {
             let start = at + text[at..].iter().position(|&byte| is_word(byte))?;
@@ -76,7 +76,7 @@ pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
                 let in_path = start > 0 && text[start - 1] == b'/';
                 let itself = shaped(word, &text[start..]).map(|span| shift(span, start));
                 let attached = takes_password && word.len() > 2 && word.starts_with(b"-p");
-                let announces = is_one_of(before, &["set"]) || word.starts_with(b"--");
+                let announces = is_setting || word.starts_with(b"--");
                 itself.or(attached.then(|| start + 2..at + value(after).end)).or_else(|| {
                     let span = match takes_password && word == b"-p" {
                         true => spaced_value(after),
@@ -87,7 +87,8 @@ pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
             };
             takes_password = is_one_of(word, TAKES_PASSWORD)
                 || (takes_password && found.is_none() && !ends_command(after));
-            before = word;
+            // fish puts options between `set` and the name.
+            is_setting = is_one_of(word, &["set", "setenv"]) || (is_setting && word[0] == b'-');
             if let Some(span) = found {
                 at = span.end;
                 return Some(Found { span, is_login });

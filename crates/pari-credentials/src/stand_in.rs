@@ -48,6 +48,27 @@ const FILES: &[(Root, &str, Cleaner)] = &[
     (Root::Tool("CARGO_HOME", ".cargo"), "config", clean::settings),
     (Root::Tool("CARGO_HOME", ".cargo"), "config.toml", clean::settings),
     (Root::Tool("GRADLE_USER_HOME", ".gradle"), "gradle.properties", clean::settings),
+    // Where the secret variables that commands lose were set.
+    (Root::Config, "fish/config.fish", clean::any),
+    (Root::Config, "fish/fish_variables", clean::any),
+    (Root::Home, ".bash_aliases", clean::any),
+    (Root::Home, ".bash_login", clean::any),
+    (Root::Home, ".bash_profile", clean::any),
+    (Root::Home, ".bashrc", clean::any),
+    (Root::Home, ".env", clean::any),
+    (Root::Home, ".envrc", clean::any),
+    (Root::Home, ".profile", clean::any),
+    (Root::Home, ".secrets", clean::any),
+    (Root::Home, ".zshenv", clean::any),
+    (Root::Tool("ZDOTDIR", ""), ".zprofile", clean::any),
+    (Root::Tool("ZDOTDIR", ""), ".zshrc", clean::any),
+    // Agents keep their servers' keys among their settings.
+    (Root::Config, "opencode/opencode.json", clean::any),
+    (Root::Config, "opencode/opencode.jsonc", clean::any),
+    (Root::Home, ".cursor/mcp.json", clean::any),
+    (Root::Home, ".gemini/settings.json", clean::any),
+    (Root::Tool("CLAUDE_CONFIG_DIR", ".claude"), "settings.json", clean::any),
+    (Root::Tool("CODEX_HOME", ".codex"), "config.toml", clean::any),
 ];
 
 /// Variables that name one more such file.
