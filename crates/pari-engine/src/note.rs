@@ -230,7 +230,10 @@ impl Shared {
         let mut report = self.report();
         let writes =
             seen.writes.iter().filter_map(|(path, words)| self.blocked_write(path.as_ref(), words));
-        let hints = seen.hints.iter().map(|path| Blocked::Hidden(self.spelt(path.as_ref())));
+        let hints = seen.hints.iter().map(|path| match paths.place(path.as_ref()) {
+            Place::Credential(whole) => Blocked::Hidden(self.spelt(whole.as_ref())),
+            _ => Blocked::Hidden(self.spelt(path.as_ref())),
+        });
         let direct = seen.addresses.iter().map(|&address| match address.port() {
             NAME_SERVICE => Blocked::Lookup,
             _ => Blocked::Direct(address),

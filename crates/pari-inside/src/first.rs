@@ -15,6 +15,7 @@ use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use crate::call::{Call, has_hung_up};
 use crate::channel::{Channel, wait_for_any};
+use crate::devices::Devices;
 use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
 use crate::message::{Exit, Inspection, Job, Reply, Request, Setup};
@@ -47,6 +48,7 @@ struct First {
     has_children: bool,
     /// Signals each change of the mounts.
     mounts: Option<File>,
+    devices: Option<Devices>,
 }
 
 pub(crate) fn serve() -> io::Result<Exit> {
@@ -75,6 +77,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
         children: Signals::catch(&[Signal::CHILD])?,
         has_children: false,
         launcher: None,
+        devices: is_sandboxed().then(Devices::hold),
     };
     first.admit(channel);
     first.launcher = Some(first.launcher()?);
@@ -218,6 +221,7 @@ impl First {
 
     fn reap(&mut self) -> io::Result<()> {
         self.children.next()?;
+        self.devices.iter().for_each(Devices::mend);
         loop {
             let (pid, status) = match wait(WaitOptions::NOHANG | WaitOptions::UNTRACED) {
                 Ok(Some(child)) => child,

@@ -8,6 +8,7 @@ mod broker;
 mod call;
 mod channel;
 mod confine;
+mod devices;
 mod filter;
 mod first;
 pub mod gate;

@@ -104,7 +104,7 @@ pub struct Bounds {
     pub shown: Vec<OsString>,
     /// Hidden files that a harmless one stands in for.
     pub stand_ins: Vec<OsString>,
-    /// Those stand-ins whose reading is worth a note.
+    /// The stand-ins and links whose use is worth a note.
     pub hints: Vec<OsString>,
     /// All that can be written.
     pub writable: Vec<OsString>,

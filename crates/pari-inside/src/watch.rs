@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use pari_sys::seccomp::Call;
 use rustix::fs::{
-    Access, AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, access, getxattr, stat, utimensat,
+    Access, AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, access, getxattr, lstat, utimensat,
 };
 use rustix::io::Errno;
 
@@ -103,7 +103,7 @@ impl Watch {
 
     /// All that was seen.
     pub(crate) fn end(&mut self) -> Seen {
-        let was_read = |hint: &&OsString| stat(*hint).is_ok_and(|status| status.st_atime != 0);
+        let was_read = |hint: &&OsString| lstat(*hint).is_ok_and(|status| status.st_atime != 0);
         self.seen.hints.extend(self.hints.iter().filter(was_read).cloned());
         self.seen
             .closed_ports

@@ -73,6 +73,18 @@ const POINTERS: &[&str] = &[
     "XAUTHORITY",
 ];
 
+/// The files that a program opens when it wants the credential in a folder.
+const KEYS: &[&str] = &[
+    "application_default_credentials.json",
+    "config",
+    "credentials",
+    "credentials.db",
+    "id_ecdsa",
+    "id_ed25519",
+    "id_rsa",
+    "msal_token_cache.json",
+];
+
 /// One place of the deny set.
 #[derive(Debug)]
 pub(crate) struct Denied {
@@ -81,6 +93,8 @@ pub(crate) struct Denied {
     /// Where it, or something that it links to, really is.
     pub(crate) real: PathBuf,
     pub(crate) exists: bool,
+    /// Those of [`KEYS`] that it holds.
+    pub(crate) keys: Vec<PathBuf>,
 }
 
 /// Those of `variables` that [`resolve`] reads.
@@ -128,7 +142,7 @@ impl Set<'_> {
             if exists && (is_nested || plain.symlink_metadata().is_ok()) {
                 self.add(&name, self.paths.follow_from(&real_folder, rest).real);
             } else {
-                self.denied.push(Denied { name, real: plain, exists: false });
+                self.denied.push(Denied { name, real: plain, exists: false, keys: Vec::new() });
             }
         }
     }
@@ -137,8 +151,12 @@ impl Set<'_> {
         if !self.push(name, real.clone()) {
             return;
         }
-        // Dotfile managers link the files of a folder one by one.
+        let folder = self.denied.len() - 1;
         for entry in fs::read_dir(&real).into_iter().flatten().flatten() {
+            if KEYS.iter().any(|key| entry.file_name() == *key) {
+                self.denied[folder].keys.push(entry.path());
+            }
+            // Dotfile managers link the files of a folder one by one.
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
                 let target = self.paths.follow_from(&real, entry.file_name().as_ref()).real;
                 // The project cannot be hidden from itself.
@@ -155,7 +173,12 @@ impl Set<'_> {
             && !self.paths.roots.home.as_std_path().starts_with(&real)
             && !self.paths.is_private(&real);
         if hideable {
-            self.denied.push(Denied { name: name.to_owned(), exists: real.exists(), real });
+            self.denied.push(Denied {
+                name: name.to_owned(),
+                exists: real.exists(),
+                real,
+                keys: Vec::new(),
+            });
         }
         hideable
     }

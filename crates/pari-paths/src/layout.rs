@@ -126,7 +126,10 @@ impl Paths {
                 .max()
             {
                 Some(writes) => opened.push((denied.real.clone(), writes)),
-                None if denied.exists => regions.hide(&denied.real),
+                None if denied.exists => {
+                    regions.hide(&denied.real);
+                    regions.decoys.extend_from_slice(&denied.keys);
+                }
                 None => regions.hidden.push(denied.real.clone()),
             }
         }

@@ -34,6 +34,8 @@ pub struct Regions {
     pub at: BTreeMap<PathBuf, Access>,
     /// What must stay unreadable even if it appears, or is replaced, while a command runs.
     pub hidden: Vec<PathBuf>,
+    /// Names in hidden folders whose use earns a note.
+    pub decoys: Vec<PathBuf>,
     /// The credentials that a grant has opened.
     pub opened: Vec<PathBuf>,
     /// The host's sockets that a grant has opened.

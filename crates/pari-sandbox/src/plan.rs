@@ -25,6 +25,7 @@ pub struct Plan {
     home: PathBuf,
     runtime: PathBuf,
     hidden: Vec<PathBuf>,
+    decoys: Vec<PathBuf>,
     pub(crate) opened: Vec<PathBuf>,
     /// The ports that the call's own options open or close. All that share a loopback share its
     /// ports, so only calls that agree on these can share a session.
@@ -41,6 +42,7 @@ impl Plan {
             home: home.into(),
             runtime: runtime.into(),
             hidden: regions.hidden.into_iter().filter(|path| is_within(path, home)).collect(),
+            decoys: Vec::new(),
             opened: regions.opened,
             own_ports: Vec::new(),
         };
@@ -50,7 +52,16 @@ impl Plan {
                 plan.mounts.insert(path, access);
             }
         }
+        plan.decoys = regions.decoys.into_iter().filter(|path| plan.is_vacant(path)).collect();
+        plan.decoys.sort();
+        plan.decoys.dedup();
         plan
+    }
+
+    /// Whether `path` is an unused name in a hidden folder.
+    fn is_vacant(&self, path: &Path) -> bool {
+        path.parent().and_then(|folder| self.mounts.get(folder)) == Some(&Access::HiddenFolder)
+            && !self.mounts.keys().any(|start| is_within(start, path))
     }
 
     /// The mount that `path` lies in, not counting one at `path` itself.
@@ -75,14 +86,14 @@ impl Plan {
             Access::Read(source) => source != path || host_file != Some(false),
             Access::Write(source) => source != path || host_file != Some(true),
             Access::HiddenFolder | Access::HiddenFile => {
-                host_file.is_some() || self.is_cache_copy(path)
+                host_file.is_some() || self.is_below_read_only(path)
             }
             Access::StandIn(_) | Access::Hint(_) | Access::Rebuilt | Access::Link(_) => true,
         }
     }
 
-    /// Whether `path` is in a host folder that is shown under another name.
-    fn is_cache_copy(&self, path: &Path) -> bool {
+    /// Whether `path` lies in a read-only mount, which may show a host folder under another name.
+    fn is_below_read_only(&self, path: &Path) -> bool {
         matches!(self.above(path), Some((_, Access::Read(_))))
     }
 
@@ -168,6 +179,8 @@ impl Plan {
                 Access::Link(target) => add(&["--symlink"], &[target, path]),
             }
         }
+        // A link keeps the time when it was last followed, even if it leads nowhere.
+        self.decoys.iter().for_each(|path| add(&["--symlink", "hidden-by-pari"], &[path]));
         let rebuilt = self.paths_where(|access| *access == Access::Rebuilt);
         for folder in rebuilt.iter().map(Path::new).chain((!has_landlock).then_some(Path::new(RUN)))
         {
@@ -180,12 +193,14 @@ impl Plan {
     pub fn bounds(&self) -> Bounds {
         let mut writable = self.paths_where(|access| matches!(access, Access::Write(_)));
         writable.extend(["/dev".into(), "/proc".into(), self.runtime.clone().into()]);
+        let mut hints = self.paths_where(|access| matches!(access, Access::Hint(_)));
+        hints.extend(self.decoys.iter().map(Into::into));
         Bounds {
             hidden: self.hidden.iter().map(Into::into).collect(),
             shown: self.opened.iter().map(Into::into).collect(),
             stand_ins: self
                 .paths_where(|access| matches!(access, Access::StandIn(_) | Access::Hint(_))),
-            hints: self.paths_where(|access| matches!(access, Access::Hint(_))),
+            hints,
             writable,
             host_network: self.host_network,
         }

@@ -209,6 +209,16 @@ fn sockets_terminals_and_shared_memory_made_inside_work() {
 }
 
 #[test]
+fn root_leaves_the_hosts_devices_their_mode() {
+    // A plain file stands in for the device, so that a failure cannot harm the machine.
+    let w = World::new(User::Root);
+    let script = r#"mount --bind ../full /dev/full
+        pari run 'chmod 600 /dev/full; stat -c %a /dev/full; chmod 0 /dev'; stat -c %a /dev/full"#;
+    w.write("script", script);
+    w.sh("install -m 666 /dev/null ../full; unshare --mount sh -e script").prints("600\n666");
+}
+
+#[test]
 fn even_root_has_no_capability_and_sees_no_host_process() {
     as_each_user(|w| {
         w.run("grep -E '^Cap(Prm|Eff|Bnd)' /proc/self/status | cut -f2 | sort -u")
