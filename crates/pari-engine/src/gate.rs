@@ -98,16 +98,13 @@ impl Gates {
         let mut parts = self.parts();
         let slot = parts.get_mut(number).ok_or_else(forged)?;
         let (part, earlier) = slot.as_ref().ok_or_else(forged)?;
-        let claimed = (
-            part.as_run(words, folder).ok_or_else(forged)?,
-            earlier.clone(),
-            part.kind == Kind::Unknown,
-        );
+        let claimed =
+            (part.as_run(words, folder).ok_or_else(forged)?, earlier.clone(), part.is_unknown());
         slot.take_if(|(part, _)| !part.repeats);
         Ok(claimed)
     }
 
-    /// A command whose very name was unknown is a new line, with gates of its own.
+    /// A command whose very name or script was unknown is a new line, with gates of its own.
     fn answer_unknown(
         &self,
         command: &str,

@@ -73,6 +73,7 @@ impl Walk<'_> {
         let Some((program, rest)) = args.split_first() else { return Ok(()) };
         // Pasted text may be an assignment or a keyword, so nothing can be put in front of it.
         if program.is_pasted() {
+            self.met_hidden_command = true;
             return Ok(());
         }
         let name = program.word.literal();
@@ -95,7 +96,15 @@ impl Walk<'_> {
             (_, Some(function)) => return self.call_function(function.changes_folder, &call),
             (Some(name), _) if is_named(name, "pari") => return self.need(index, rest, call),
             (Some(name), _) if kind == Kind::Shell => self.builtin(name, rest, call)?,
-            (Some(name), _) => self.program(name, rest, call)?,
+            (Some(name), _) => {
+                let earlier = std::mem::take(&mut self.met_hidden_command);
+                self.program(name, rest, call)?;
+                let part = &mut self.parts[index];
+                if part.can_be_gated() && part.argv.iter().any(|word| word.literal().is_none()) {
+                    part.hides_command = std::mem::take(&mut self.met_hidden_command);
+                }
+                self.met_hidden_command |= earlier;
+            }
         }
         if self.parts.get(index + 1).is_some_and(|next| next.is_guess == self.setting.is_guess) {
             self.parts[index].kind = Kind::Wrapper;
@@ -132,6 +141,7 @@ impl Walk<'_> {
             within: self.setting.within,
             site: is_gateable.then_some(site),
             is_guess: self.setting.is_guess,
+            hides_command: false,
             is_looked_up: call.lookup == Lookup::Anything,
         });
         Ok(())

@@ -23,6 +23,9 @@ pub struct Part {
     /// Whether it only may be a command: it stands behind a wrapper with an option that pari does
     /// not know. Deny rules see it, but no gate goes there.
     pub is_guess: bool,
+    /// Whether it starts a command whose name is known only at run time, and in front of which no
+    /// gate can stand: `bash -c "$text"`.
+    pub hides_command: bool,
     pub(crate) site: Option<Site>,
     /// Whether a function of its name would run in its place.
     pub(crate) is_looked_up: bool,
@@ -68,10 +71,16 @@ impl Part {
         self.site.is_some()
     }
 
+    /// Whether its real words have to be judged as a line of their own.
+    pub fn is_unknown(&self) -> bool {
+        self.kind == Kind::Unknown || self.hides_command
+    }
+
     /// This part as its gate reports it. `None` if `argv` does not fit the part's known text.
     pub fn as_run(&self, argv: &[String], folder: &Utf8Path) -> Option<Self> {
         let is_possible = !argv.is_empty() && !argv.iter().any(|word| word.contains(Word::HOLE));
-        (is_possible && fits(&self.argv, argv)).then(|| Self {
+        // A script may have had gates put into it.
+        (is_possible && (self.hides_command || fits(&self.argv, argv))).then(|| Self {
             argv: argv.iter().map(|word| word.as_str().into()).collect(),
             kind: if self.kind == Kind::Unknown { Kind::Program } else { self.kind },
             variables: self.variables.clone(),

@@ -104,7 +104,10 @@ impl Walk<'_> {
         match pari_bash::parse_inner(&script.text, self.home, call.depth + 1) {
             Ok(nodes) => self.nodes(&nodes, Some(script)),
             Err(error) if must_parse || error.cause.is_limit() => Err(script.relocate(error)),
-            Err(_) => Ok(()),
+            Err(_) => {
+                self.met_hidden_command |= script.text.contains(Word::HOLE);
+                Ok(())
+            }
         }
     }
 }

@@ -47,6 +47,8 @@ pub(crate) struct Walk<'h> {
     /// What such a body may meet: whether any shell ever moves, and all that any exports.
     pub ever_moves: bool,
     pub ever_exported: Variables,
+    /// Whether the command being walked starts one that only its real words will show.
+    pub met_hidden_command: bool,
     spent: usize,
 }
 

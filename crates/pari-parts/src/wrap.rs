@@ -8,7 +8,7 @@ use crate::script::Dialect;
 use crate::shell::{Variables, follow};
 use crate::site::{Arg, Script};
 use crate::walk::{OVERHEAD, Setting, Walk, Walked, weight};
-use crate::wrappers::{Effect, FIND_ACTIONS, FIND_TEXTS, Form, Wrapper};
+use crate::wrappers::{Effect, FIND_ACTIONS, FIND_TEXTS, Form, MULTI_CALL, Wrapper};
 
 /// How many words are tried as the command, where options hide its start.
 const GUESSES: usize = 16;
@@ -24,6 +24,7 @@ impl Walk<'_> {
             (_, Some(dialect)) => walk.shell_program(dialect, args, call),
             ("find", _) => walk.find(args, &call.handed_on()),
             ("eval", _) => walk.guess(args, &call.handed_on()),
+            _ if MULTI_CALL.contains(&name) => walk.applet(args, call.handed_on()),
             _ => walk.wrapper(name, args, call),
         })
     }
@@ -171,6 +172,18 @@ impl Walk<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The program that a multi-call binary plays. It could not start a gate.
+    fn applet(&mut self, args: &[Arg<'_>], call: Call<'_>) -> Walked {
+        const OPTION: &str = "--coreutils-prog=";
+        let mut args = args.to_vec();
+        let Some(name) = args.first_mut() else { return Ok(()) };
+        if name.shape().starts_with(OPTION) {
+            *name = name.after(OPTION.len());
+        }
+        self.met_hidden_command |= name.word.literal().is_none();
+        self.with(Setting { is_guess: true, ..self.setting }, |walk| walk.command(&args, call))
     }
 
     /// Shows deny rules each command that these words may hold.

@@ -171,6 +171,9 @@ static WRAPPERS: [Wrapper; 21] = [
     },
 ];
 
+/// The binaries that play the program which their first argument names.
+pub(crate) const MULTI_CALL: [&str; 4] = ["busybox", "toybox", "coreutils", "uutils"];
+
 /// The actions of `find` that run a command.
 pub(crate) const FIND_ACTIONS: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
 

@@ -32,6 +32,7 @@ fn part(part: &Part) -> String {
     let notes = [
         (part.kind != Kind::Program).then(|| format!("{:?}", part.kind).to_lowercase()),
         part.repeats.then(|| "repeats".into()),
+        part.hides_command.then(|| "hides".into()),
         part.is_guess.then(|| "guess".into()),
         part.within.map(|index| format!("within {index}")),
     ];
@@ -45,8 +46,9 @@ fn show(text: &str) -> String {
         Ok(line) => line,
         Err(error) => return error.render(text),
     };
-    let gated =
-        line.with_gates(text, |i| (line.parts[i].kind != Kind::Wrapper).then(|| "G ".into()));
+    let gated = line.with_gates(text, |i| {
+        (line.parts[i].kind != Kind::Wrapper || line.parts[i].hides_command).then(|| "G ".into())
+    });
     let redirects = line.redirects.iter().map(|it| {
         format!(
             "{}{}{}",

@@ -25,10 +25,9 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, survey: &Survey<'_>) -> Ju
         gated,
         ..Judged::new(argv, part.argv[0].to_string())
     };
+    let gates_unknown = part.can_be_gated() && (!is_full || survey.policy.narrows_commands());
     let (requested, command) = match Request::of(&part.argv).filter(|_| can_gate) {
-        _ if part.kind == Kind::Unknown => {
-            return later(argv, can_gate && (!is_full || survey.policy.narrows_commands()));
-        }
+        _ if part.kind == Kind::Unknown => return later(argv, gates_unknown),
         Some(Request::Later) => return later(argv, true),
         Some(Request::Misspelt(fault)) => {
             return Judged::new(argv, "pari need".to_owned()).refused(Reason::BadRequest(fault));
@@ -78,6 +77,7 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, survey: &Survey<'_>) -> Ju
         (judged.verdict, judged.suggestion) = (Verdict::Ask, None);
         judged.asked_by = matches.asks.into_iter().cloned().collect();
     }
+    judged.gated |= part.hides_command && gates_unknown;
     if judged.reason == Reason::BuiltIn && judged.gated && call.meant.has_holes() {
         judged.reason = Reason::Later;
     }

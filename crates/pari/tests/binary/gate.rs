@@ -222,3 +222,24 @@ fn git_in_a_folder_from_mktemp_asks_only_if_it_turns_out_to_be_elsewhere() {
     w.pari(&["run", "--yes", astray]).just_runs();
     w.sh("git tag").prints("v1");
 }
+
+#[test]
+fn a_script_that_is_known_only_at_run_time_is_judged_then() {
+    let w = World::new(User::Ordinary);
+    w.rule("deny bash rm *");
+    w.rule("allow bash git tag");
+    for line in
+        [r#"bash -c "$x""#, r#"timeout 9 sh -c "true; $x""#, r#"echo "$x" | xargs -I{} sh -c {}"#]
+    {
+        w.run(&format!("x='rm README'; {line}")).says("pari: refused").says("deny bash rm *");
+    }
+    w.pari(&["run", "--profile", "full", r#"x='rm README'; bash -c "$x""#]).refused();
+    assert!(w.exists("README"));
+
+    w.run(r#"x='git tag a && echo "$0 $NO_COLOR"'; NO_COLOR=1 bash -c "$x; git tag b" zero"#)
+        .just_runs()
+        .prints("zero 1");
+    w.write("plant", "touch .git/d");
+    w.run(r#"x='git tag c; sh plant'; sh -c "$x""#).fails();
+    w.sh("git tag | xargs").prints("a b c");
+}
