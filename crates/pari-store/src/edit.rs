@@ -33,8 +33,8 @@ impl Store {
             Ok(added > 0)
         };
         self.edit(scope, in_file, |record| {
-            let allows = rules.iter().filter(|rule| rule.widens()).map(Rule::to_string);
-            record.saved.entry(self.at.project.clone()).or_default().extend(allows);
+            let saved = record.saved.entry(self.at.project.clone()).or_default();
+            saved.extend(rules.iter().map(Rule::to_string));
             add_lines(&mut record.rules, rules, &record.path).map(|_| true)
         })?;
         Ok(added)
@@ -86,7 +86,11 @@ impl Store {
     }
 }
 
-fn add_lines(text: &mut String, rules: &[Rule], path: &Utf8Path) -> Result<usize, Error> {
+pub(crate) fn add_lines(
+    text: &mut String,
+    rules: &[Rule],
+    path: &Utf8Path,
+) -> Result<usize, Error> {
     let present = pari_rules::parse(text, path)?;
     let mut seen: HashSet<&Rule> = present.iter().map(|it| &it.rule).collect();
     let new: Vec<&Rule> = rules.iter().filter(|rule| seen.insert(rule)).collect();

@@ -149,9 +149,10 @@ impl Store {
             it.rule.widens() && !only_narrows && !trust_flag.unwrap_or(accepted)
         };
         let mut added: Vec<Stated> = own.extract_if(.., waits).collect();
-        if trust_flag != Some(false) {
-            own.extend(self.saved_in_other_work_trees(&record, &own));
-        }
+        let mut shared = self.saved_in_other_work_trees(&record, &own);
+        shared.retain(|it| trust_flag != Some(false) || !it.rule.widens());
+        removed.retain(|it| shared.iter().all(|shared| shared.rule != it.rule));
+        own.extend(shared);
         append(&mut rules, own);
 
         // The first list of hosts for installs narrows, and any further one widens.
@@ -201,15 +202,15 @@ impl Store {
         Ok((rules, settings))
     }
 
-    /// An approval is for the repository, though only one work tree's file got the line.
-    fn saved_in_other_work_trees(&self, record: &Record, own: &[Stated]) -> Vec<Stated> {
+    /// A saved rule is for the repository, though only one work tree's file got the line.
+    pub(crate) fn saved_in_other_work_trees(&self, record: &Record, own: &[Stated]) -> Vec<Stated> {
         let others = record.saved.iter().filter(|(root, _)| **root != self.at.project);
         let shared = others.flat_map(|(root, saved)| still_standing(root, saved));
         shared.filter(|it| own.iter().all(|own| own.rule != it.rule)).collect()
     }
 }
 
-/// Those of the `saved` allows that a work tree's file still has. A bad file has none.
+/// Those of the `saved` rules that a work tree's file still has. A bad file has none.
 pub(crate) fn still_standing(root: &Utf8Path, saved: &BTreeSet<String>) -> Vec<Stated> {
     let mut rules = Layer::read(&project_folder(root), Owner::Project).unwrap_or_default().rules;
     let saved: HashSet<Rule> = saved.iter().flat_map(|text| text.parse()).collect();

@@ -31,7 +31,7 @@ pub(crate) struct Record {
     pub(crate) trust: Trust,
     /// The accepted copy of `config.toml`.
     pub(crate) settings: String,
-    /// The allows that the user saved one by one, by the work tree whose file got them.
+    /// The rules that the user saved one by one, by the work tree whose file got them.
     pub(crate) saved: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
     /// The digest of each accepted server, by its name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::{MutexGuard, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_rules::Stated;
+use pari_rules::{Rule, Stated};
 use serde::{Deserialize, Serialize};
 
-use crate::edit::remove_where;
+use crate::edit::{add_lines, remove_where};
 use crate::load::still_standing;
 use crate::record::{Lock, Record};
 use crate::{Error, Loaded, Scope, Store, project_key};
@@ -107,6 +107,10 @@ impl Store {
                 let standing = standing.iter().map(|it| it.rule.to_string());
                 *saved = standing.filter(|rule| saved.contains(rule)).collect();
             }
+            // What narrows in another work tree was not shown as removed, so it stays accepted.
+            let shared = self.saved_in_other_work_trees(record, &in_file).into_iter();
+            let narrowing: Vec<_> = shared.map(|it| it.rule).filter(|it| !it.widens()).collect();
+            add_lines(&mut record.rules, &narrowing, &record.path).map(drop)
         })
     }
 
@@ -115,8 +119,11 @@ impl Store {
     pub fn trust_off(&self) -> Result<(), Error> {
         self.decide(Trust::Distrusted, |record| {
             remove_where(&mut record.rules, &record.path, |rule| rule.widens());
-            record.saved.clear();
+            for saved in record.saved.values_mut() {
+                saved.retain(|text| text.parse().is_ok_and(|rule: Rule| !rule.widens()));
+            }
             record.servers.clear();
+            Ok(())
         })
     }
 
@@ -152,12 +159,16 @@ impl Store {
         Ok(())
     }
 
-    fn decide(&self, trust: Trust, change: impl FnOnce(&mut Record)) -> Result<(), Error> {
+    fn decide(
+        &self,
+        trust: Trust,
+        change: impl FnOnce(&mut Record) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let lock = Lock::take(&self.at.pari_home)?;
         let mut record = self.saved_record()?;
         record.trust = trust;
         record.project.clone_from(&self.at.project);
-        change(&mut record);
+        change(&mut record)?;
         lock.save(&record)
     }
 

@@ -96,7 +96,7 @@ fn list(shared: &Shared) -> Result<()> {
         (
             stated,
             if is_gone(stated) {
-                ", removed from the project's file but in force until `pari trust on`"
+                ", accepted earlier and not in the project's file, but in force until `pari trust on`"
             } else {
                 ""
             },

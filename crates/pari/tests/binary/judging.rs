@@ -103,3 +103,35 @@ fn the_narrowing_rules_of_a_project_around_count() {
     w.rule("deny bash rm *");
     w.sh("git init -q inner; cd inner; pari run 'rm x'").refused();
 }
+
+#[test]
+fn a_deny_reaches_the_program_that_a_multi_call_binary_plays() {
+    let w = World::new(User::Ordinary);
+    w.rule("deny bash rm *");
+    for line in [
+        "busybox rm x",
+        "toybox sh -c 'rm x'",
+        "coreutils --coreutils-prog=rm x",
+        "a=rm; busybox $a x",
+    ] {
+        w.run(line).refused();
+    }
+    w.pari(&["check", "busybox ls rm"]).ok();
+}
+
+#[test]
+fn a_deny_saved_in_one_work_tree_holds_in_the_others_under_its_own_name() {
+    let w = World::new(User::Ordinary);
+    w.sh("git worktree add -q ../linked");
+    w.rule("deny bash rm *");
+    let in_linked = |call: &str| w.sh(&format!("cd ../linked; pari {call}"));
+    for decision in ["status", "on", "off"] {
+        in_linked(&format!("trust {decision}")).ok().never_says("accepted");
+        in_linked("rules list")
+            .prints(&format!("deny bash rm *  # {}:1", w.path(".pari/permissions")));
+        in_linked("--no-trust run 'rm README'").refused();
+    }
+    w.write(".pari/permissions", "");
+    in_linked("trust status").says("not accepted: - deny bash rm *");
+    in_linked("run 'rm README'").refused();
+}
