@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Args, ValueHint};
 use pari_bash::{MAX_LENGTH, quote_bytes};
 
-/// Where a line comes from.
+// A doc comment here would replace that of each command which takes a line.
 #[derive(Args)]
 #[group(id = "source", multiple = false)]
 pub struct Source {

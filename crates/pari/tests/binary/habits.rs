@@ -11,6 +11,9 @@ fn help_has_examples_and_each_of_them_is_a_valid_call() {
     w.pari(&["run", "git", "status"]).exits(125).says("put it in quotes");
 
     let top = pari::command();
+    for command in top.get_subcommands() {
+        w.pari(&[command.get_name(), "-h"]).ok().says(&command.get_about().unwrap().to_string());
+    }
     let helps = top.get_subcommands().chain([&top]).filter_map(|it| it.get_after_help());
     for example in
         helps.flat_map(|it| it.to_string().lines().skip(1).map(String::from).collect::<Vec<_>>())
