@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod clients;
 mod corpus;
+mod dist;
 mod fuzz;
 mod layers;
 mod older;
@@ -19,6 +20,8 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 cargo xtask run 'LINE'           build pari and run one bash line with it
 cargo xtask check                formatting, lints, licences, layering and every test
+cargo xtask dist                 a tarball and a Debian package, in target/dist
+cargo xtask try-install [WAY]    try the `packages` and `cargo` install in a scratch folder
 cargo xtask slow [WORD]          the tests that need large tools and many downloads
 cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
 cargo xtask stress [FILTER]      the tests of load and faults, at full size
@@ -32,6 +35,8 @@ fn main() -> ExitCode {
     let done = match args.split_first().map(|(task, rest)| (task.to_str(), rest)) {
         Some((Some("run"), rest @ [_, ..])) => run::run(rest),
         Some((Some("check"), [])) => check::check(),
+        Some((Some("dist"), [])) => dist::dist().map(drop),
+        Some((Some("try-install"), rest)) => dist::install(rest),
         Some((Some("slow"), rest)) => slow::slow(rest),
         Some((Some("older"), rest)) => older::older(rest),
         Some((Some("stress"), rest)) => stress::stress(rest),

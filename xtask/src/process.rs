@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -22,10 +22,16 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// The workspace's root.
+pub fn root() -> &'static Path {
+    let own = Path::new(env!("CARGO_MANIFEST_DIR"));
+    own.parent().unwrap_or(own)
+}
+
 /// cargo, in the workspace's root.
 pub fn cargo(args: &str) -> Command {
     let mut cargo = command("cargo");
-    cargo.args(args.split(' ')).current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    cargo.args(args.split(' ')).current_dir(root());
     cargo
 }
 
@@ -36,6 +42,11 @@ pub fn succeed(command: &mut Command) -> Result<Vec<u8>> {
     let output = child.with_context(|| format!("cannot start `{shown}`"))?.wait_with_output()?;
     ensure!(output.status.success(), "`{shown}` failed ({})", output.status);
     Ok(output.stdout)
+}
+
+/// What a command prints, less the newline at its end.
+pub fn text(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8(succeed(command.stdout(Stdio::piped()))?)?.trim_end().to_owned())
 }
 
 /// The JSON values that a command prints.
@@ -50,6 +61,11 @@ pub fn built(options: &str) -> Result<Command> {
     let messages = json(&mut cargo(&build))?;
     let program = messages.iter().find_map(|message| message["executable"].as_str());
     Ok(command(program.with_context(|| format!("`cargo {build}` made no program"))?))
+}
+
+/// Builds the binary that is shipped.
+pub fn release_binary() -> Result<PathBuf> {
+    Ok(built("--release --locked --package pari --bin pari")?.get_program().into())
 }
 
 /// Becomes the command, so that signals and the exit status are its own.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::process::{command, succeed};
+use crate::process::{command, root, succeed};
 
 const INSTALL: &str = "oxlint@1.100.0 typescript@7.1.2 @types/node@20";
 
@@ -25,6 +25,5 @@ $tools/node_modules/.bin/tsc --strict --noEmit --allowJs --checkJs --module pres
 
 pub fn check() -> Result<()> {
     eprintln!("xtask: scripts");
-    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-    succeed(command("sh").args(["-ec", LINT, INSTALL]).current_dir(root)).map(drop)
+    succeed(command("sh").args(["-ec", LINT, INSTALL]).current_dir(root())).map(drop)
 }

@@ -28,7 +28,10 @@ const fn tool(probe: &'static str, packages: [&'static str; 3]) -> Tool {
 
 pub const BUBBLEWRAP: Tool = tool("command -v bwrap", ["bubblewrap"; 3]);
 pub const GIT: Tool = tool("command -v git", ["git"; 3]);
+pub const DPKG_DEV: Tool = tool("command -v dpkg-shlibdeps", ["dpkg-dev", "dpkg-dev", "dpkg"]);
+pub const LINTIAN: Tool = tool("command -v lintian && command -v man", ["lintian man-db"; 3]);
 pub const RIPGREP: Tool = tool("command -v rg", ["ripgrep"; 3]);
+const SETPRIV: Tool = tool("command -v setpriv", ["util-linux"; 3]);
 pub const SHFMT: Tool = tool("command -v shfmt", ["shfmt"; 3]);
 
 pub const FOR_TESTS: &[Tool] = &[
@@ -55,7 +58,7 @@ pub const FOR_TESTS: &[Tool] = &[
     tool("PATH=$PATH:/usr/sbin command -v ip", ["iproute2", "iproute", "iproute2"]),
     tool("command -v node", ["nodejs"; 3]),
     tool("command -v npm", ["npm"; 3]),
-    tool("command -v setpriv", ["util-linux"; 3]),
+    SETPRIV,
     tool("command -v pgrep", ["procps", "procps-ng", "procps-ng"]),
     tool("command -v shellcheck", ["shellcheck", "ShellCheck", "shellcheck"]),
     tool(
@@ -74,6 +77,8 @@ pub const FOR_SLOW_TESTS: &[Tool] = &[
         ["maven libmaven-compiler-plugin-java junit5", "maven", "maven"],
     ),
 ];
+
+pub const FOR_INSTALLS: &[Tool] = &[BUBBLEWRAP, GIT, SETPRIV];
 
 /// libFuzzer is built from source.
 pub const FOR_FUZZING: &[Tool] = &[tool("command -v c++", ["g++", "gcc-c++", "gcc"])];
