@@ -20,6 +20,7 @@ mod layouts;
 mod limits;
 mod load;
 mod log;
+mod manual;
 mod mcp;
 mod model;
 mod notes;
