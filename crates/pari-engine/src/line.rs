@@ -19,6 +19,7 @@ use crate::gate::Gates;
 use crate::git::Newcomers;
 use crate::note::Report;
 use crate::outfit::{Order, Start};
+use crate::sentry::{Sentry, Starter};
 use crate::stage::Stage;
 use crate::{Approved, Asker, Caller, Engine, Error, Exit, Question, Variables};
 
@@ -119,7 +120,10 @@ impl Approved {
 
         let session = shared.engine.options.session.as_ref().filter(|_| in_session);
         let order = Order { grants: decision.line_grants.clone(), session, ..Order::default() };
-        let guards = shared.guard(&order.grants, None)?;
+        let (mut guards, _sentry) = match session {
+            Some(_) => shared.guard_session()?,
+            None => (shared.guard(&order.grants, None)?, None),
+        };
         let service = gated.is_some().then(|| gates.into_service());
         let mut stage = shared.launch(
             order,
@@ -144,7 +148,14 @@ impl Approved {
                 (None, None)
             }
         };
+        // Of a line that was cut short, nobody knows what it has left.
+        if in_session && !matches!(&ended, Ok((Exit::Code(_), seen)) if !seen.left_processes) {
+            guards.iter_mut().for_each(Guard::keep_open);
+        }
         shared.finish_guards(guards);
+        if shared.tools.is_some() {
+            Sentry::of(project).news().into_iter().for_each(|line| shared.report().tell(line));
+        }
         let (exit, seen) = ended?;
         shared.take_in(seen);
         shared.finish_newcomers();
@@ -173,12 +184,11 @@ impl Shared {
         let (mut report, mut tools, mut survey) = (Report::default(), None, Survey::default());
         if engine.tier() != Tier::Full {
             let project = &engine.project;
-            engine.refuse_secret_project()?;
             let bubblewrap =
                 engine.trusted_program("bwrap").ok_or(pari_sandbox::Error::NoBubblewrap)?;
             tools = Some(Tools { bubblewrap, binary: project.surroundings.binary.clone() });
             project.make_own_folders()?;
-            pari_guard::recover(&project.own)
+            pari_guard::recover(&project.own, &|| Sentry::of(project).is_quiet())
                 .iter()
                 .for_each(|found| report.tell(found.to_string()));
             survey = Survey::take(&engine.paths, engine.policy.limits(), &project.own)?;
@@ -247,6 +257,16 @@ impl Shared {
         let guards =
             git.into_iter().chain([settings]).map(|watch| Guard::begin(&project.own, watch));
         guards.collect::<Result<_, _>>().map_err(|error| Error::Folder(project.own.clone(), error))
+    }
+
+    /// The same for a line in a session, which has no grant and can leave processes.
+    fn guard_session(&self) -> Result<(Vec<Guard>, Option<Starter>), Error> {
+        let (project, Some(tools)) = (&self.engine.project, &self.tools) else {
+            return Ok((Vec::new(), None));
+        };
+        let guard = Guard::begin(&project.own, Watch::Session { project: project.root().into() });
+        let both = guard.and_then(|it| Ok((vec![it], Sentry::of(project).post(&tools.binary)?)));
+        both.map_err(|error| Error::Folder(project.own.clone(), error))
     }
 
     pub(crate) fn finish_guards(&self, guards: Vec<Guard>) {

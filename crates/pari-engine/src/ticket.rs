@@ -116,6 +116,7 @@ impl Ticket {
         let project =
             Project::find(surroundings, Some(&self.project), self.session_dir.as_deref())?;
         let engine = Engine::new(project.into(), self.options.read().ok_or(SPENT)?)?;
+        engine.refuse_secret_project()?;
         let (line, decision) = engine.judge(&text, &folder)?;
         let was_shown = asked(&decision).all(|(words, grants)| {
             self.asked.iter().any(|(shown, given)| *shown == words && grants.is_subset(given))

@@ -6,6 +6,7 @@
 //! | `ID.N` | what seat N's command may change | that guard is alive |
 //! | `ID.accepted` | the place, and what is accepted there | |
 //!
+//! A session's seat stays taken without its guard, for as long as any session has a process.
 //! While nothing changes, no file is created, and a guard writes only its seat.
 
 use std::fs::{self, DirBuilder, File};
@@ -17,12 +18,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::SetAside;
 use crate::snapshot::Snapshot;
 use crate::subject::{Permit, Subject};
+use crate::{Held, SetAside};
 
 /// Part of every name, so that one format's files are never read as another's.
-const FORMAT: u8 = 1;
+const FORMAT: u8 = 2;
 const FREE: u8 = 0;
 const TAKEN: u8 = 1;
 
@@ -35,6 +36,8 @@ pub(crate) struct Watcher {
     _alive: Held,
     /// What was there at the start, if all of it was accepted.
     start: Option<Snapshot>,
+    /// Whether the seat stays taken when the guard has finished.
+    pub(crate) stays: bool,
 }
 
 impl Watcher {
@@ -44,13 +47,11 @@ impl Watcher {
         permit: &Permit,
         found: &mut Vec<SetAside>,
     ) -> io::Result<Self> {
-        let mut hasher = DefaultHasher::new();
-        (FORMAT, &subject).hash(&mut hasher);
-        let ledger = Ledger::open(state_dir, &format!("{:016x}", hasher.finish()))?;
+        let ledger = Ledger::of(state_dir, &subject)?;
         let mut seats = ledger.lock()?;
         let start = if seats.contains(&TAKEN) {
             // What others have planted so far must not pass as this command's own change.
-            ledger.settle(&mut seats, found)?
+            ledger.settle(&mut seats, &|| false, found)?
         } else {
             // No command was running, so any change is the user's.
             let now = subject.scan()?;
@@ -59,25 +60,42 @@ impl Watcher {
         };
         let (seat, alive) = ledger.sit(&seats, permit)?;
         ledger.seats.0.unlock()?;
-        Ok(Self { ledger, subject, seat, _alive: alive, start })
+        Ok(Self { ledger, subject, seat, _alive: alive, start, stays: false })
     }
 
     pub(crate) fn finish(self, found: &mut Vec<SetAside>) -> io::Result<()> {
         let is_clean = self.start == Some(self.subject.scan()?)
-            || self.ledger.settle(&mut self.ledger.lock()?, found)?.is_some();
-        if is_clean { self.ledger.mark(self.seat, FREE) } else { Ok(()) }
+            || self.ledger.settle(&mut self.ledger.lock()?, &|| false, found)?.is_some();
+        if is_clean && !self.stays { self.ledger.mark(self.seat, FREE) } else { Ok(()) }
     }
 }
 
-pub(crate) fn recover(state_dir: &Utf8Path) -> Vec<SetAside> {
+pub(crate) fn patrol(
+    state_dir: &Utf8Path,
+    subject: &Subject,
+    is_quiet: &dyn Fn() -> bool,
+) -> io::Result<Vec<SetAside>> {
+    let (ledger, mut found) = (Ledger::of(state_dir, subject)?, Vec::new());
+    let mut seats = ledger.lock()?;
+    if seats.contains(&TAKEN) {
+        ledger.settle(&mut seats, is_quiet, &mut found)?;
+    }
+    Ok(found)
+}
+
+pub(crate) fn is_guarded(state_dir: &Utf8Path, subject: &Subject) -> io::Result<bool> {
+    let ledger = Ledger::of(state_dir, subject)?;
+    Ok(taken(&ledger.lock()?).any(|seat| !ledger.is_abandoned(seat)))
+}
+
+pub(crate) fn recover(state_dir: &Utf8Path, is_quiet: &dyn Fn() -> bool) -> Vec<SetAside> {
     let mut found = Vec::new();
     for entry in state_dir.join("guards").read_dir_utf8().into_iter().flatten().flatten() {
         let Some(id) = entry.file_name().strip_suffix(".seats") else { continue };
         let recovered = Ledger::open(state_dir, id).and_then(|ledger| {
             let mut seats = ledger.lock()?;
-            let is_abandoned = |seat| ledger.hold(seat).is_ok_and(|held| held.is_some());
-            let is_needed = taken(&seats).any(is_abandoned);
-            is_needed.then(|| ledger.settle(&mut seats, &mut found)).transpose()
+            let is_needed = taken(&seats).any(|seat| ledger.is_abandoned(seat));
+            is_needed.then(|| ledger.settle(&mut seats, is_quiet, &mut found)).transpose()
         });
         if let Err(error) = recovered {
             let outcome = crate::Outcome::Failed(error.to_string());
@@ -95,17 +113,6 @@ pub(crate) fn make_private(folder: &Utf8Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
-/// A file whose lock ends with it, even while a forked child still has it open.
-#[derive(Debug)]
-struct Held(File);
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        // Closing the file comes next, and unlocks it in all other cases.
-        let _ = self.0.unlock();
-    }
-}
-
 #[derive(Debug)]
 struct Ledger {
     state_dir: Utf8PathBuf,
@@ -115,15 +122,22 @@ struct Ledger {
 }
 
 impl Ledger {
+    fn of(state_dir: &Utf8Path, subject: &Subject) -> io::Result<Self> {
+        let mut hasher = DefaultHasher::new();
+        (FORMAT, subject).hash(&mut hasher);
+        Self::open(state_dir, &format!("{:016x}", hasher.finish()))
+    }
+
     fn open(state_dir: &Utf8Path, id: &str) -> io::Result<Self> {
         let folder = state_dir.join("guards");
         let stem = folder.join(id);
         let path = stem.with_extension("seats");
-        let seats = open(&path).or_else(|_| make_private(&folder).and_then(|()| open(&path)));
+        let seats =
+            Held::open(&path).or_else(|_| make_private(&folder).and_then(|()| Held::open(&path)));
         let explain = |error: io::Error| {
             io::Error::new(error.kind(), format!("cannot write {path}: {error}"))
         };
-        Ok(Self { state_dir: state_dir.to_owned(), stem, seats: Held(seats.map_err(explain)?) })
+        Ok(Self { state_dir: state_dir.to_owned(), stem, seats: seats.map_err(explain)? })
     }
 
     /// Waits for the other guards, and returns the seats.
@@ -150,12 +164,11 @@ impl Ledger {
 
     /// A seat's lock, unless a living guard has it.
     fn hold(&self, seat: usize) -> io::Result<Option<Held>> {
-        let file = open(&self.seat_path(seat))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Held(file))),
-            Err(fs::TryLockError::WouldBlock) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+        Held::unless_taken(&self.seat_path(seat))
+    }
+
+    fn is_abandoned(&self, seat: usize) -> bool {
+        self.hold(seat).is_ok_and(|held| held.is_some())
     }
 
     fn sit(&self, seats: &[u8], permit: &Permit) -> io::Result<(usize, Held)> {
@@ -185,20 +198,30 @@ impl Ledger {
         Ok(())
     }
 
-    /// Undoes what no unfinished guard permits, accepts the rest, and frees abandoned seats.
-    fn settle(&self, seats: &mut [u8], found: &mut Vec<SetAside>) -> io::Result<Option<Snapshot>> {
+    /// Undoes what no unfinished guard permits, accepts the rest, and frees abandoned seats:
+    /// a session's only once all `is_quiet`.
+    fn settle(
+        &self,
+        seats: &mut [u8],
+        is_quiet: &dyn Fn() -> bool,
+        found: &mut Vec<SetAside>,
+    ) -> io::Result<Option<Snapshot>> {
         let (subject, accepted): (Subject, Snapshot) =
             self.decode(&self.stem.with_extension("accepted"))?;
-        let mut permit = Permit::default();
-        let mut abandoned = Vec::new();
+        let (mut permits, mut abandoned) = (Vec::new(), Vec::new());
         for seat in taken(seats) {
-            permit.add(self.decode(&self.seat_path(seat))?);
-            abandoned.extend(self.hold(seat)?.map(|_| seat));
+            let permit: Permit = self.decode(&self.seat_path(seat))?;
+            abandoned.extend(self.is_abandoned(seat).then_some((seat, permit.lasts)));
+            permits.push(permit);
         }
+        if abandoned.iter().any(|&(_, lasts)| lasts) && !is_quiet() {
+            abandoned.retain(|&(_, lasts)| !lasts);
+        }
+        let permit = permits.into_iter().reduce(Permit::with).unwrap_or_default();
         let now = subject.settle(&accepted, &permit, &self.state_dir, found)?;
         if let Some(now) = &now {
             self.accept(&subject, now)?;
-            for seat in abandoned {
+            for (seat, _) in abandoned {
                 seats[seat] = FREE;
                 self.mark(seat, FREE)?;
             }
@@ -217,10 +240,6 @@ impl Ledger {
 
 fn taken(seats: &[u8]) -> impl Iterator<Item = usize> {
     (0..seats.len()).filter(|&seat| seats[seat] == TAKEN)
-}
-
-fn open(path: &Utf8Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).open(path)
 }
 
 fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {

@@ -10,6 +10,7 @@
 mod clients;
 mod git;
 mod git_keys;
+mod held;
 mod ledger;
 mod mend;
 mod report;
@@ -22,6 +23,7 @@ use std::io;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+pub use held::Held;
 use ledger::Watcher;
 pub use report::{Outcome, SetAside, Why};
 use snapshot::Snapshot;
@@ -36,6 +38,13 @@ pub enum Watch {
         project: Utf8PathBuf,
         /// Which changes stay.
         allowed: Allowed,
+    },
+    /// A project's agent settings, for a line in a session. Those that exist are mounted read-only
+    /// there. If its guard is killed or [kept open](Guard::keep_open), the watch goes on until no
+    /// session has a process.
+    Session {
+        /// The project's root.
+        project: Utf8PathBuf,
     },
     /// A git write.
     Git {
@@ -90,6 +99,13 @@ impl Guard {
             Watch::Settings { project, allowed } => {
                 (vec![Subject::settings(project)], Permit { allowed, ..Permit::default() })
             }
+            Watch::Session { project } => {
+                let frozen = settings::Frozen::all(&project);
+                (
+                    vec![Subject::settings(project)],
+                    Permit { lasts: true, frozen, ..Permit::default() },
+                )
+            }
             Watch::Git { git_dirs, work_trees, purpose } => {
                 let subjects: Vec<_> = (work_trees.into_iter().map(Subject::pointer))
                     .chain(git_dirs.into_iter().map(Subject::git_dir))
@@ -103,6 +119,11 @@ impl Guard {
         Ok(Self { watchers: subjects.into_iter().map(begin).collect::<io::Result<_>>()?, found })
     }
 
+    /// Leaves the watch open past [`Self::finish`], for the processes that a line has left.
+    pub fn keep_open(&mut self) {
+        self.watchers.iter_mut().for_each(|watcher| watcher.stays = true);
+    }
+
     /// Sets aside what was planted, and puts back what it replaced.
     pub fn finish(mut self) -> io::Result<Vec<SetAside>> {
         let finish = |watcher: Watcher| watcher.finish(&mut self.found);
@@ -114,8 +135,23 @@ impl Guard {
 }
 
 /// Finishes the guards whose process was killed. Those that are still running are left alone.
-pub fn recover(state_dir: &Utf8Path) -> Vec<SetAside> {
-    ledger::recover(state_dir)
+/// `is_quiet` says whether all sessions are without processes.
+pub fn recover(state_dir: &Utf8Path, is_quiet: &dyn Fn() -> bool) -> Vec<SetAside> {
+    ledger::recover(state_dir, is_quiet)
+}
+
+/// Sets aside what has been planted in a project's agent settings so far, if they are being watched.
+pub fn patrol(
+    state_dir: &Utf8Path,
+    project: &Utf8Path,
+    is_quiet: &dyn Fn() -> bool,
+) -> io::Result<Vec<SetAside>> {
+    ledger::patrol(state_dir, &Subject::settings(project.into()), is_quiet)
+}
+
+/// Whether a living guard watches a project's agent settings.
+pub fn is_guarded(state_dir: &Utf8Path, project: &Utf8Path) -> io::Result<bool> {
+    ledger::is_guarded(state_dir, &Subject::settings(project.into()))
 }
 
 /// The settings in a project that could switch pari off, as it stands. Nothing is changed.

@@ -1,6 +1,11 @@
 //! Which files of a project steer an agent, and which changes to them may stay.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::SystemTime;
+
+use camino::Utf8Path;
+use serde::{Deserialize, Serialize};
 
 use crate::clients::{Client, Harm};
 use crate::mend::is_linked;
@@ -174,6 +179,32 @@ pub(crate) fn lost_hooks<'a>(
         .filter(move |(path, old)| calls_pari(old) && !now.get(*path).is_some_and(calls_pari))
         .map(|(path, _)| Path::new(path))
         .filter(|path| !is_linked(path, accepted))
+}
+
+/// A settings file or folder that is a read-only mount, for as long as the host does not replace it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Frozen {
+    name: String,
+    inode: u64,
+    /// An inode's number is soon used again.
+    born: SystemTime,
+}
+
+impl Frozen {
+    /// Only those at the top: a folder around a mount can be swapped for another.
+    pub(crate) fn all(project: &Utf8Path) -> Vec<Self> {
+        let names = pari_grant::SETTINGS.iter().filter(|name| !name.contains('/'));
+        names.filter_map(|name| Self::at(project, name)).collect()
+    }
+
+    fn at(project: &Utf8Path, name: &str) -> Option<Self> {
+        let status = project.join(name).symlink_metadata().ok()?;
+        Some(Self { name: name.to_owned(), inode: status.ino(), born: status.created().ok()? })
+    }
+
+    pub(crate) fn holds(&self, project: &Utf8Path, path: &Path) -> bool {
+        path.starts_with(&self.name) && Self::at(project, &self.name).as_ref() == Some(self)
+    }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
-use crate::mend::Mender;
+use crate::mend::{Mender, is_linked};
 use crate::snapshot::{Folder, Item, Role, Scanner, Snapshot};
 use crate::{Allowed, Outcome, Purpose, SetAside, Why, git, settings};
 
@@ -37,6 +37,10 @@ pub(crate) struct Permit {
     pub(crate) purposes: Vec<Purpose>,
     pub(crate) git_dirs: Vec<Utf8PathBuf>,
     pub(crate) work_trees: Vec<Utf8PathBuf>,
+    /// What they cannot write, so that a change there is the user's.
+    pub(crate) frozen: Vec<settings::Frozen>,
+    /// Whether the command's processes can outlive its guard.
+    pub(crate) lasts: bool,
 }
 
 impl Permit {
@@ -52,11 +56,13 @@ impl Permit {
         Self { purposes: vec![purpose], git_dirs, work_trees, ..Self::default() }
     }
 
-    pub(crate) fn add(&mut self, other: Self) {
+    pub(crate) fn with(mut self, other: Self) -> Self {
         self.allowed = self.allowed.max(other.allowed);
         self.purposes.extend(other.purposes);
         self.git_dirs.extend(other.git_dirs);
         self.work_trees.extend(other.work_trees);
+        self.frozen.retain(|place| other.frozen.contains(place));
+        self
     }
 }
 
@@ -174,6 +180,10 @@ impl Subject {
             let lost = settings::lost_hooks(accepted, now);
             offences.extend(lost.map(|path| (path, Why::SwitchesOff(Vec::new()).into())));
         }
+        offences.retain(|(path, _)| {
+            let is_frozen = permit.frozen.iter().any(|place| place.holds(&self.root, path));
+            !is_frozen || is_linked(path, now) || is_linked(path, accepted)
+        });
         offences.sort_by_key(|&(path, _)| path);
         offences
     }

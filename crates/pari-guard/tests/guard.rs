@@ -139,7 +139,7 @@ fn what_the_user_changes_between_lines_stays() {
     let scratch = Scratch::new(PROJECT);
     assert_eq!(settings(&scratch, Allowed::Nothing).finish().unwrap(), []);
     scratch.sh(SERVER);
-    assert_eq!(recover(&state(&scratch)), []);
+    assert_eq!(recover(&state(&scratch), &|| true), []);
     assert_eq!(settings(&scratch, Allowed::Nothing).finish().unwrap(), []);
 }
 
@@ -172,10 +172,10 @@ fn only_an_abandoned_guard_is_recovered() {
     let (abandoned, alive) =
         (git(&scratch, Purpose::default()), settings(&scratch, Allowed::Nothing));
     scratch.sh(&format!("put app/.git/hooks/pre-push x; {SERVER}"));
-    assert_eq!(recover(&state(&scratch)), []);
+    assert_eq!(recover(&state(&scratch), &|| true), []);
     drop(abandoned);
-    assert_eq!(names(&recover(&state(&scratch))), ["pre-push"]);
-    assert_eq!(recover(&state(&scratch)), []);
+    assert_eq!(names(&recover(&state(&scratch), &|| true)), ["pre-push"]);
+    assert_eq!(recover(&state(&scratch), &|| true), []);
     drop(alive);
     assert_eq!(names(&settings(&scratch, Allowed::Anything).finish().unwrap()), [".mcp.json"]);
 }

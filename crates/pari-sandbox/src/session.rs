@@ -86,13 +86,21 @@ impl Session {
             .collect();
         let state = |name: SessionName| {
             let session = Self::new(folder, name);
-            let sandbox = session.connect(&File::open(folder).ok()?)?;
+            // A call that is joining would take this one for a command.
+            let folder = session.lock().ok()?;
+            let sandbox = session.connect(&folder)?;
             Some((
                 session.name,
                 sandbox.inspect(Vec::new()).map_or(true, |inspection| inspection.busy),
             ))
         };
         names.into_iter().filter_map(state).collect()
+    }
+
+    /// What becomes readable when the session has ended, if it is up.
+    pub fn ending(&self) -> Option<OwnedFd> {
+        let folder = self.lock().ok()?;
+        first_process(&self.connect(&folder)?).ok()?
     }
 
     /// Ends the session with all its processes, and says whether it was up.
@@ -212,12 +220,16 @@ impl Session {
 
 /// Kills a session's first process, which takes the rest with it. It works for any version of pari.
 fn kill(sandbox: Sandbox) -> Result<(), Error> {
-    let first = rustix::net::sockopt::socket_peercred(&sandbox.channel)?.pid;
-    if let Ok(first) = pidfd_open(first, PidfdFlags::empty()) {
+    if let Some(first) = first_process(&sandbox)? {
         let _ = pidfd_send_signal(&first, Signal::KILL);
         wait_for_any(&[((), first.as_fd(), PollFlags::IN)], None)?;
     }
     Ok(())
+}
+
+fn first_process(sandbox: &Sandbox) -> io::Result<Option<OwnedFd>> {
+    let first = rustix::net::sockopt::socket_peercred(&sandbox.channel)?.pid;
+    Ok(pidfd_open(first, PidfdFlags::empty()).ok())
 }
 
 /// Whether a session is unsafe, or wrong, without this very mount.

@@ -36,6 +36,7 @@ use args::{Arguments, Command};
 /// Does what the words of a call say, and ends the process.
 pub fn main(argv: Vec<OsString>) -> ! {
     pari_inside::take_role(&argv);
+    pari_engine::take_sentrys_role(&argv);
     let is_hook = argv.get(1).is_some_and(|word| word == "hook");
     let exit = match Arguments::read(&argv) {
         Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report(&error)),

@@ -32,6 +32,7 @@ mod prompt;
 mod resources;
 mod running;
 mod secrets;
+mod sentry;
 mod sessions;
 mod setup;
 mod shell;

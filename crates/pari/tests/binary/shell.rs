@@ -84,7 +84,8 @@ fn a_person_can_edit_recall_continue_and_interrupt_lines() {
     await_prompt(&screen, shown + 2);
     assert_screen("lines", &w, &screen);
     screen.types("\x04").exits(0);
-    assert_eq!(w.processes(), [""; 0]);
+    assert!(w.processes().iter().all(|words| words.contains("--sentry")));
+    eventually("every process ends", || w.processes().is_empty());
 
     start(&w).types("\x1b[A").shows("$ git tag a").types("\x15true\rexit 7\r").exits(7);
 }
