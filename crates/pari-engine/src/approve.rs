@@ -135,11 +135,7 @@ impl Engine {
             time: SystemTime::now(),
             project: self.project.root().into(),
             command: pari_credentials::mask(text).into_owned(),
-            verdict: match decision.verdict {
-                Verdict::Allow => pari_store::Verdict::Allow,
-                Verdict::Ask => pari_store::Verdict::Ask,
-                Verdict::Deny => pari_store::Verdict::Deny,
-            },
+            verdict: decision.verdict,
             answer: answer.map(|answer| match answer {
                 Answer::Once => pari_store::Answer::Once,
                 Answer::ThisRepo | Answer::Trust => pari_store::Answer::ThisRepo,

@@ -11,10 +11,10 @@ mod text;
 pub use grant::{EnvName, Grant, Grants};
 pub use host::{HostPattern, Port};
 pub use limits::Limits;
-pub use mode::{Approval, Tier};
+pub use mode::{Approval, Tier, Verdict};
 pub use path::{PathPattern, Place, normalize};
 pub use settings::SETTINGS;
-pub use text::escaped;
+pub use text::{escaped, shortened};
 
 /// Text that does not spell the value that it should.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

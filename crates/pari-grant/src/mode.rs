@@ -1,7 +1,9 @@
-//! How much is sandboxed, and how questions are answered.
+//! How much is sandboxed, what is decided, and how questions are answered.
 
 use std::fmt;
 use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
 
 use crate::Misspelt;
 
@@ -29,6 +31,19 @@ pub enum Approval {
     OnAsk,
     /// Every question is answered "once".
     Auto,
+}
+
+/// What happens to a command. A later verdict is stricter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// It runs.
+    Allow,
+    /// It runs if a person agrees.
+    Ask,
+    /// It does not run.
+    #[default]
+    Deny,
 }
 
 macro_rules! spelt {
@@ -64,4 +79,8 @@ spelt! {
 spelt! {
     Approval, "an approval policy: `on-ask`, `always`, `never` or `auto`",
     OnAsk = "on-ask", Always = "always", Never = "never", Auto = "auto"
+}
+spelt! {
+    Verdict, "a verdict: `allow`, `ask` or `deny`",
+    Allow = "allow", Ask = "ask", Deny = "deny"
 }

@@ -9,3 +9,11 @@ pub fn escaped(text: &str) -> String {
     }
     shown
 }
+
+/// The first `most` characters of `text`, with `…` in place of any others.
+pub fn shortened(mut text: String, most: usize) -> String {
+    if let Some((end, _)) = text.char_indices().nth(most) {
+        text.replace_range(end.., "…");
+    }
+    text
+}

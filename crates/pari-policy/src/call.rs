@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use camino::Utf8Path;
 use pari_bash::Word;
-use pari_grant::Grants;
+use pari_grant::{Grants, shortened};
 use pari_needs::{Profile, profile};
 
 use crate::git;
@@ -59,10 +59,7 @@ impl<'a> Form<'a> {
         for word in self.subcommand() {
             subject = format!("{subject} {word}");
         }
-        match subject.char_indices().nth(LONGEST) {
-            Some((cut, _)) => format!("{}…", &subject[..cut]),
-            None => subject,
-        }
+        shortened(subject, LONGEST)
     }
 
     fn expanded(&self, folder: Option<&Utf8Path>, survey: &Survey<'_>) -> Option<Self> {

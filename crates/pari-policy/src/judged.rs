@@ -1,36 +1,13 @@
 //! What a decision says.
 
 use std::collections::HashSet;
-use std::fmt;
 
 use camino::Utf8PathBuf;
-use pari_grant::{Approval, Grants, Port};
+use pari_grant::{Approval, Grants, Port, Verdict};
 use pari_needs::Unusual;
 use pari_rules::{Rule, Stated};
 
 use crate::{GitTarget, Secret};
-
-/// What happens to a command. A later verdict is stricter.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    /// It runs.
-    Allow,
-    /// It runs if a person agrees.
-    Ask,
-    /// It does not run.
-    #[default]
-    Deny,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Allow => "allow",
-            Self::Ask => "ask",
-            Self::Deny => "deny",
-        })
-    }
-}
 
 /// What is done to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

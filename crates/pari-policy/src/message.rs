@@ -28,7 +28,7 @@ impl Decision {
         said.extend((more > 0).then(|| format!("and {more} more")));
         match self.verdict {
             _ if !said.is_empty() => said.join("; "),
-            Verdict::Allow => "allowed".to_owned(),
+            Verdict::Allow => "allowed by default".to_owned(),
             _ => "approval is `always`, so every command is asked about".to_owned(),
         }
     }

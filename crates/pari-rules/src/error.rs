@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use camino::Utf8Path;
+use pari_grant::{escaped, shortened};
 
 use crate::MAX_LINES;
 
@@ -65,6 +66,5 @@ impl Fault {
 /// Messages repeat the user's text, which may be of any length and hold any character.
 fn printable(text: &str) -> String {
     const LONGEST: usize = 240;
-    let shown = text.chars().take(LONGEST).map(|c| if c.is_control() { '\u{fffd}' } else { c });
-    shown.chain(text.chars().nth(LONGEST).map(|_| '…')).collect()
+    escaped(&shortened(text.to_owned(), LONGEST))
 }

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pari_grant::{escaped, shortened};
 
 /// Why something could not be loaded or saved. Each message names the file.
 #[derive(Debug, thiserror::Error)]
@@ -66,8 +67,7 @@ impl Error {
 
     /// A fault just after the text `before`. The cause may quote the file, so it is made printable.
     pub(crate) fn after(path: &Utf8Path, before: &str, cause: impl fmt::Display) -> Self {
-        let printable = |c: char| if c.is_control() { ' ' } else { c };
-        let cause = cause.to_string().chars().take(400).map(printable).collect();
+        let cause = escaped(&shortened(cause.to_string().replace('\n', " "), 400));
         let (line, column) = position(before);
         Self::Text { path: path.to_owned(), line, column, cause }
     }

@@ -25,7 +25,7 @@ pub use edit::Scope;
 pub use error::Error;
 pub use key::project_key;
 pub use load::{Loaded, Pending};
-pub use log::{Answer, Entry, Log, Verdict};
+pub use log::{Answer, Entry, Log};
 pub use servers::{Offered, SERVERS, Server};
 pub use settings::{Setting, SettingChange, Warning};
 pub use trust::{Decided, Trust, TrustSource, TrustStatus};

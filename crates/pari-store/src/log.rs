@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pari_grant::Verdict;
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
@@ -18,18 +19,6 @@ const PREVIOUS: &str = "log.1.jsonl";
 const FULL: u64 = 4 << 20;
 /// How every line starts. Within a line these quotes would be escaped.
 const START: &str = "{\"time\":";
-
-/// What the rules said.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    /// It could run.
-    Allow,
-    /// It had to be asked about.
-    Ask,
-    /// It was refused.
-    Deny,
-}
 
 /// What became of a question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,14 +1,14 @@
 //! `pari log`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
-use pari_grant::{Grant, HostPattern, escaped};
+use clap::Args;
+use pari_grant::{Grant, HostPattern, Verdict, escaped, shortened};
 use pari_rules::Rule;
-use pari_store::{Answer, Entry, Verdict};
+use pari_store::{Answer, Entry};
 
-use crate::args::Shared;
+use crate::args::{OneOf, Shared};
 use crate::print::{self, Page, say};
 
 /// A row shows this much of its command. `--json` has all that was kept.
@@ -19,12 +19,12 @@ const MOST_SUMMARISED: usize = 10;
 
 #[derive(Args)]
 pub struct Log {
-    /// Every project, not only this one.
+    /// Every project, not only this one. Outside a project that is the default.
     #[arg(long)]
     all: bool,
     /// Only these verdicts.
-    #[arg(long, value_delimiter = ',')]
-    verdict: Vec<Chosen>,
+    #[arg(long, value_delimiter = ',', value_parser = OneOf(Verdict::ALL))]
+    verdict: Vec<Verdict>,
     /// Only commands that contain this text.
     #[arg(long, value_name = "TEXT")]
     grep: Option<String>,
@@ -39,27 +39,14 @@ pub struct Log {
     summary: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Chosen {
-    Allow,
-    Ask,
-    Deny,
-}
-
-pub fn log(shared: &Shared, options: Log) -> Result<()> {
-    let root = (!options.all)
-        .then(|| shared.project())
-        .transpose()?
-        .map(|project| project.root().to_owned());
-    let verdicts: Vec<_> = options
-        .verdict
-        .iter()
-        .map(|&chosen| [Verdict::Allow, Verdict::Ask, Verdict::Deny][chosen as usize])
-        .collect();
+pub fn log(shared: &Shared, mut options: Log) -> Result<()> {
+    let project = if options.all { None } else { shared.project_if_any()? };
+    let root = project.as_ref().map(|project| project.root());
+    options.all = root.is_none();
     let mut entries = shared.log()?.read()?;
     entries.retain(|entry| {
-        root.as_ref().is_none_or(|root| *root == entry.project)
-            && (verdicts.is_empty() || verdicts.contains(&entry.verdict))
+        root.is_none_or(|root| root == entry.project)
+            && (options.verdict.is_empty() || options.verdict.contains(&entry.verdict))
             && options.grep.as_ref().is_none_or(|text| entry.command.contains(text))
     });
     if options.summary {
@@ -94,10 +81,8 @@ fn row(page: &mut Page, entry: &Entry, with_project: bool) {
     let exit = entry.exit.map_or("-".to_owned(), |exit| exit.to_string());
     let project =
         with_project.then(|| format!("{}: ", entry.project.file_name().unwrap_or_default()));
-    let mut command = escaped(&(project.unwrap_or_default() + &entry.command));
-    if let Some((end, _)) = command.char_indices().nth(COMMAND_WIDTH) {
-        command.replace_range(end.., "…");
-    }
+    let command =
+        shortened(escaped(&(project.unwrap_or_default() + &entry.command)), COMMAND_WIDTH);
     page.styled(print::FAINT, &format!("{time}  ")).styled(style, &format!("{outcome:<6}"));
     page.plain(&format!(" {exit:>4}  {command}"));
     for (label, list) in [("with", &entry.grants), ("reached", &entry.hosts)] {
@@ -120,7 +105,7 @@ fn summarise(entries: &[Entry]) -> Result<()> {
         entries.iter().filter(|entry| entry.grants.contains(&Grant::PackageNetwork.to_string()));
     let hosts =
         installs.flat_map(|entry| &entry.hosts).filter_map(|host| host.parse::<HostPattern>().ok());
-    let hosts: std::collections::BTreeSet<_> = hosts.map(|host| host.with_port(None)).collect();
+    let hosts: BTreeSet<_> = hosts.map(|host| host.with_port(None)).collect();
     if !hosts.is_empty() {
         say!("To limit installs to the hosts that their lines have reached:")?;
         say!("         {}", Rule::AllowPackageNetwork(hosts.into_iter().collect()))?;

@@ -2,13 +2,13 @@
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use pari_engine::{Engine, Error, Exit, Options};
+use pari_engine::{Engine, Exit, Options};
 use pari_grant::{Approval, Tier};
 use pari_rules::{Rule, Stated};
 use pari_store::{Scope, Store};
 
 use crate::args::Shared;
-use crate::print::say;
+use crate::print::{self, say};
 
 #[derive(Subcommand)]
 pub enum Rules {
@@ -85,11 +85,9 @@ fn remove(store: &Store, scope: Scope, rule: Rule) -> Result<()> {
 }
 
 fn list(shared: &Shared) -> Result<()> {
-    let loaded = match shared.project() {
-        Err(error) if matches!(error.downcast_ref(), Some(Error::NotAProject(..))) => {
-            Shared::surroundings()?.user_store()?.load(None)?
-        }
-        project => project?.store().load(shared.trust())?,
+    let loaded = match shared.project_if_any()? {
+        Some(project) => project.store().load(shared.trust())?,
+        None => Shared::surroundings()?.user_store()?.load(None)?,
     };
     let is_gone = |stated: &Stated| loaded.pending.removed.contains(stated);
     let in_force = loaded.rules.iter().map(|stated| {
@@ -108,6 +106,9 @@ fn list(shared: &Shared) -> Result<()> {
         .chain(waiting)
         .map(|(stated, state)| (stated.rule.to_string(), &stated.origin, state))
         .collect();
+    if rows.is_empty() {
+        print::note("there are no rules, so the defaults decide; `pari rules add` saves one");
+    }
     let width = rows.iter().map(|(rule, ..)| rule.chars().count()).max().unwrap_or(0).min(48);
     for (rule, origin, state) in rows {
         say!("{rule:<width$}  # {origin}{state}")?;

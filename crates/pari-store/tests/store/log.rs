@@ -3,7 +3,8 @@
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use pari_store::{Answer, Entry, Log, Verdict};
+use pari_grant::Verdict;
+use pari_store::{Answer, Entry, Log};
 
 use crate::{Machine, snapshot};
 

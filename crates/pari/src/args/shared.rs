@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use camino::Utf8PathBuf;
 use clap::{Args, ValueHint};
-use pari_engine::{Engine, Options, Project, SessionName, Surroundings};
+use pari_engine::{Engine, Error, Options, Project, SessionName, Surroundings};
 use pari_grant::{Approval, Tier};
 use pari_rules::Rule;
 
@@ -59,6 +59,14 @@ impl Shared {
             self.session_dir.as_deref(),
         )?
         .into())
+    }
+
+    /// `None` in a folder that cannot be a project, such as the home.
+    pub fn project_if_any(&self) -> Result<Option<Arc<Project>>> {
+        match self.project() {
+            Err(error) if matches!(error.downcast_ref(), Some(Error::NotAProject(..))) => Ok(None),
+            project => project.map(Some),
+        }
     }
 
     /// The log, which needs no project.

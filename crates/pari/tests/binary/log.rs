@@ -17,7 +17,8 @@ fn the_log_shows_each_decision_with_its_secrets_masked() {
     let table = w.pari(&["log"]).keeps_the_secret().stdout;
     let rows: Vec<_> = table.lines().skip(1).map(|row| row.split_once("Z  ").unwrap().1).collect();
     insta::assert_snapshot!(rows.join("\n"));
-    w.sh("cd ~; pari log --all -n 1").says("other: false").never_says("git");
+    w.sh("pari log --all -n 1").says("other: false").never_says("git");
+    w.sh("cd ~; pari log -n 1").says("other: false");
     w.pari(&["log", "--verdict", "ask,deny", "--grep", "rm"]).says("rm README").never_says("git");
 
     let entry: Value = serde_json::from_str(&w.pari(&["log", "--json", "-n", "1"]).stdout).unwrap();
