@@ -3,41 +3,73 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use pari_grant::{Grant, Grants, PathPattern};
+use pari_bash::Word;
+use pari_grant::{Grant, PathPattern};
 use pari_parts::{Kind, Line, Start};
-use pari_rules::{Pattern, Rule, Stated, WordPattern};
+use pari_rules::{Origin, Pattern, Rule, Stated, WordPattern};
 
+use crate::call::Form;
+use crate::matching::{Fit, reaches};
+use crate::survey::Survey;
 use crate::{Facts, Policy, Reason};
+
+/// What the host's shell, git and desktop run from the home.
+const HOST_RUNS: [&str; 12] = [
+    ".bashrc",
+    ".profile",
+    ".bash_profile",
+    ".zshrc",
+    ".gitconfig",
+    "bin",
+    ".local/bin",
+    ".cargo/bin",
+    ".config/git",
+    ".config/fish",
+    ".config/autostart",
+    ".config/systemd",
+];
+
+/// Stands for whatever a wildcard takes, in the command that a rule is tried on.
+const ANYTHING: &str = "…";
 
 /// What is wrong with one rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flaw {
     /// It says the same as this one.
     Duplicate(Stated),
+    /// This wider one, in the same file, says all that it does.
+    Covered(Stated),
     /// This narrower one always wins.
     Overruled(Stated),
     /// It names a builtin or a wrapper, and neither is ever given a grant.
     NoProgram,
+    /// It names a path that no rule opens.
+    Sealed,
     /// It hands the whole network to code that pari knows nothing of.
     WholeNetwork,
     /// Its `*` takes in subcommands or flags that a rule for a subcommand would leave out.
     EveryUse,
     /// It opens a socket, and so whatever is behind it.
     Socket,
-    /// It makes the home's start-up files writable.
-    WholeHome,
+    /// It makes this writable, which the host's own tools run.
+    HostRuns(&'static str),
+    /// It opens a credential to every command.
+    CredentialForAll,
 }
 
 impl fmt::Display for Flaw {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Duplicate(first) => return write!(f, "repeats the rule at {}", first.origin),
+            Self::Covered(wider) => return write!(f, "adds nothing to {wider}"),
+            Self::Sealed => "never applies: no rule opens pari's own state, settings to write, or what a link in the project leads to",
             Self::Overruled(winner) => return write!(f, "never applies: {winner} wins"),
             Self::NoProgram => "never applies: a builtin or a wrapper gets no grant; name the program that it runs",
             Self::WholeNetwork => "gives the whole network to whatever this runs; add `-> net HOST`, or remove it, as a command needs no rule to run",
             Self::EveryUse => "also covers forced and deleting pushes, writing API calls and options that run a program; end it at a subcommand, without `*`",
             Self::Socket => "opens a socket, whose server acts outside the sandbox",
-            Self::WholeHome => "lets commands change files that your shell runs; name a folder below the home",
+            Self::HostRuns(place) => return write!(f, "lets commands change ~/{place}, which is run outside the sandbox; name a folder that holds only data"),
+            Self::CredentialForAll => "opens a credential to every command; give it to one: `allow bash COMMAND -> read PATH`",
         })
     }
 }
@@ -45,28 +77,24 @@ impl fmt::Display for Flaw {
 impl Policy {
     /// Each rule that has a flaw, in the order of the rules.
     pub fn lint<'a>(&'a self, facts: &dyn Facts) -> Vec<(&'a Stated, Flaw)> {
-        let mut seen = HashMap::new();
+        let (mut seen, survey) = (HashMap::new(), Survey::new(self, facts));
         let flaw = |stated: &'a Stated| {
             let first: &Stated = seen.entry(&stated.rule).or_insert(stated);
             let duplicate = (!std::ptr::eq(first, stated)).then(|| Flaw::Duplicate(first.clone()));
             let overruled = || self.overruling(&stated.rule).cloned().map(Flaw::Overruled);
-            Some((
-                stated,
-                duplicate.or_else(overruled).or_else(|| self.flaw_of(&stated.rule, facts))?,
-            ))
+            let covered = || self.covering(stated).cloned().map(Flaw::Covered);
+            let flaw = duplicate.or_else(overruled).or_else(|| self.flaw_of(&stated.rule, &survey));
+            Some((stated, flaw.or_else(covered)?))
         };
         self.rules.iter().filter_map(flaw).collect()
     }
 
     fn overruling(&self, rule: &Rule) -> Option<&Stated> {
-        let within = |inner: &PathPattern, outer: &PathPattern| {
-            self.anchored(outer).covers(self.anchored(inner).as_path())
-        };
         let wins = |other: &&Stated| match (rule, &other.rule) {
             (Rule::AllowNet(host), Rule::DenyNet(denied)) => denied.covers(host),
             (Rule::AllowEnv(name), Rule::DenyEnv(denied)) => name == denied,
             (Rule::AllowRead(path) | Rule::AllowWrite(path), Rule::DenyRead(denied))
-            | (Rule::AllowWrite(path), Rule::DenyWrite(denied)) => within(path, denied),
+            | (Rule::AllowWrite(path), Rule::DenyWrite(denied)) => self.is_within(path, denied),
             (Rule::AllowWrite(path), Rule::ReadOnly) => {
                 self.anchored(path).as_path().starts_with(&self.project)
             }
@@ -76,13 +104,69 @@ impl Policy {
         self.limiting.iter().map(|&index| &self.rules[index]).find(wins)
     }
 
-    fn flaw_of(&self, rule: &Rule, facts: &dyn Facts) -> Option<Flaw> {
+    fn is_within(&self, inner: &PathPattern, outer: &PathPattern) -> bool {
+        self.anchored(outer).covers(self.anchored(inner).as_path())
+    }
+
+    /// Files are shared with different people, so a rule in another one makes none needless. Of two
+    /// that cover each other, the first stays.
+    fn covering(&self, stated: &Stated) -> Option<&Stated> {
+        let Origin::File { file, line } = &stated.origin else { return None };
+        let covers = |wider: &Rule, rule: &Rule| self.says_all_of(wider, rule);
+        let is_wider = |other: &&Stated| {
+            matches!(&other.origin, Origin::File { file: its_file, line: its_line }
+                if its_file == file
+                    && covers(&other.rule, &stated.rule)
+                    && (its_line < line || !covers(&stated.rule, &other.rule)))
+        };
+        match &stated.rule {
+            Rule::AllowCommand { .. } => None,
+            Rule::DenyCommand(pattern) | Rule::AskCommand(pattern) => {
+                self.rules_for(&self.sample(pattern)).find(is_wider)
+            }
+            _ => self.rules.iter().find(is_wider),
+        }
+    }
+
+    fn says_all_of(&self, wider: &Rule, rule: &Rule) -> bool {
+        match (wider, rule) {
+            (Rule::AllowNet(wider), Rule::AllowNet(host))
+            | (Rule::DenyNet(wider), Rule::DenyNet(host)) => wider.covers(host),
+            (Rule::DenyRead(wider), Rule::DenyRead(path) | Rule::DenyWrite(path))
+            | (Rule::DenyWrite(wider), Rule::DenyWrite(path)) => {
+                !wider.is_glob() && self.is_within(path, wider)
+            }
+            (Rule::DenyCommand(wider), Rule::DenyCommand(pattern))
+            | (Rule::AskCommand(wider), Rule::AskCommand(pattern)) => {
+                let sample = self.sample(pattern);
+                match sample.is_empty() {
+                    true => wider == pattern,
+                    false => reaches(wider, &Form::new(sample), &self.home) == Fit::Yes,
+                }
+            }
+            _ => false,
+        }
+    }
+
+    /// The words of the shortest command that a pattern matches.
+    fn sample(&self, pattern: &Pattern) -> Vec<Word> {
+        let shapes = pattern.words().map(|word| word.shape(&self.home));
+        shapes.map(|shape| shape.replace(WordPattern::STAR, ANYTHING).as_str().into()).collect()
+    }
+
+    fn flaw_of(&self, rule: &Rule, survey: &Survey<'_>) -> Option<Flaw> {
+        let for_all = |grant, path: &PathPattern| {
+            let is_credential = || survey.spells_credential(self.anchored(path).root());
+            self.flaw_of_grant(&grant, survey)
+                .or_else(|| is_credential().then_some(Flaw::CredentialForAll))
+        };
         match rule {
             Rule::AllowCommand { pattern, grants } => self
-                .flaw_of_command(pattern, true, grants.is_none(), facts)
-                .or_else(|| self.flaw_of_grants(grants.as_ref()?)),
-            Rule::AskCommand(pattern) => self.flaw_of_command(pattern, false, false, facts),
-            Rule::AllowWrite(path) => self.flaw_of_grants(&[Grant::Write(path.clone())].into()),
+                .flaw_of_command(pattern, true, grants.is_none(), survey.facts)
+                .or_else(|| grants.iter().flatten().find_map(|it| self.flaw_of_grant(it, survey))),
+            Rule::AskCommand(pattern) => self.flaw_of_command(pattern, false, false, survey.facts),
+            Rule::AllowRead(path) => for_all(Grant::Read(path.clone()), path),
+            Rule::AllowWrite(path) => for_all(Grant::Write(path.clone()), path),
             _ => None,
         }
     }
@@ -94,21 +178,19 @@ impl Policy {
         infers: bool,
         facts: &dyn Facts,
     ) -> Option<Flaw> {
-        let words: Vec<_> = pattern
-            .words()
-            .map(|word| word.shape(&self.home).replace(WordPattern::STAR, "x"))
-            .collect();
-        let line = Line::parse(
-            &pari_bash::join(&words),
-            Start { home: &self.home, folder: &self.project },
-        )
-        .ok()?;
+        let sample = self.sample(pattern);
+        let words: Vec<_> = sample.iter().map(Word::shape).collect();
+        let start = Start { home: &self.home, folder: &self.project };
+        let parse = |words: &[&str]| Line::parse(&pari_bash::join(words), start).ok();
+        let line = parse(&words)?;
         let Some(part) = line.parts.first() else { return allows.then_some(Flaw::WholeNetwork) };
         let judged = self.decide(&line, facts).parts.into_iter().next()?;
-        let is_broad = matches!(words[0].as_str(), "git" | "gh")
+        let is_broad = matches!(words[0], "git" | "gh")
             && pattern.takes_rest()
-            && matches!(words.get(1).map(String::as_str), None | Some("push" | "api"))
+            && matches!(words.get(1).copied(), None | Some("push" | "api"))
             && words.len() <= 2;
+        let longer = pattern.takes_rest().then(|| parse(&[&words[..], &[ANYTHING]].concat()));
+        let is_program = longer.flatten().map_or(part.kind, |it| it.parts[0].kind) == Kind::Program;
         match judged.reason {
             // Whatever follows, a `deny` for these words still matches. So does an `ask`.
             Reason::Rule(winner) if matches!(winner.rule, Rule::DenyCommand(_)) => {
@@ -118,7 +200,7 @@ impl Policy {
             Reason::Rule(winner) if infers && !winner.rule.widens() && judged.known => {
                 Some(Flaw::Overruled(winner))
             }
-            _ if part.kind != Kind::Program => Some(Flaw::NoProgram),
+            _ if !is_program => Some(Flaw::NoProgram),
             _ if is_broad => Some(Flaw::EveryUse),
             _ if judged.grants.iter().any(|grant| matches!(grant, Grant::Socket(_))) => {
                 Some(Flaw::Socket)
@@ -128,12 +210,17 @@ impl Policy {
         }
     }
 
-    fn flaw_of_grants(&self, grants: &Grants) -> Option<Flaw> {
-        grants.iter().find_map(|grant| match grant {
-            Grant::Write(path) if self.anchored(path).covers(&self.home.join(".bashrc")) => {
-                Some(Flaw::WholeHome)
+    fn flaw_of_grant(&self, grant: &Grant, survey: &Survey<'_>) -> Option<Flaw> {
+        match survey.anchored(grant, &self.project) {
+            grant if !survey.is_sound(&grant) => Some(Flaw::Sealed),
+            Grant::Write(path) => {
+                let overlaps = |place: &&str| {
+                    let place = self.home.join(place);
+                    path.covers(&place) || path.root().starts_with(&place)
+                };
+                HOST_RUNS.into_iter().find(overlaps).map(Flaw::HostRuns)
             }
             _ => None,
-        })
+        }
     }
 }
