@@ -148,10 +148,7 @@ pub(crate) fn unenforceable(
 
 /// Refuses a first word that no command could have, as a deny with it would silently never apply.
 pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), Fault> {
-    let assigns = |(name, _): (&str, &str)| name.parse::<EnvName>().is_ok();
-    if word.source.bytes().any(|byte| byte == b'=')
-        && word.source.split_once('=').is_some_and(assigns)
-    {
+    if assigns(word.source) {
         let cause = "an assignment is not part of the command that a rule matches";
         return Err(Fault::new(word.span(), cause, "remove it, and start with the program"));
     }
@@ -162,6 +159,12 @@ pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), Fault> {
         return Err(Fault::new(word.span(), "the quotes make one word of this command", advice));
     }
     Ok(())
+}
+
+/// Whether a word, as it is written, has the form `NAME=VALUE`.
+pub(crate) fn assigns(source: &str) -> bool {
+    source.bytes().any(|byte| byte == b'=')
+        && source.split_once('=').is_some_and(|(name, _)| name.parse::<EnvName>().is_ok())
 }
 
 /// The line cannot be split into words from `start` on.

@@ -5,6 +5,7 @@ use std::fmt;
 
 use camino::Utf8Path;
 
+use crate::advice::assigns;
 use crate::token::{Among, Token, quote};
 
 // UTF-8 never uses these two bytes, so no word can be mistaken for them.
@@ -89,6 +90,9 @@ impl Pattern {
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut words: Vec<String> = self.words().map(|word| word.to_string()).collect();
+        if let Some(program) = words.first_mut().filter(|word| assigns(word)) {
+            program.insert_str(0, "''");
+        }
         match words.last_mut() {
             _ if self.rest => words.push("*".to_owned()),
             // Any one word, which a bare `*` in this place would not mean.
