@@ -2,6 +2,7 @@
 
 use pari_install::options::Value;
 
+use super::remote::names_helper;
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
@@ -29,11 +30,30 @@ fn setting<'a>(reading: &mut Reading<'a>, setting: Value<'a>) {
 /// The operands are a key and its new value.
 fn assignment(reading: &mut Reading<'_>) {
     let [key, value, ..] = reading.operands[..] else { return };
-    if !is_harmless_setting(key.shape(), value.literal()) {
+    let is_like_remote = !reading.has(Redirected) && is_tracking(key.shape(), value);
+    if !is_like_remote && !is_harmless_setting(key.shape(), value.literal()) {
         reading.unusual(Unusual::NamesProgram);
     }
     if !reading.has(Redirected) {
         keep(reading, key.shape());
+    }
+}
+
+/// Whether this sets what `git remote` and `git branch --set-upstream-to` do. Given with `-c`, or
+/// for all repositories, the same setting would send a push elsewhere unseen.
+fn is_tracking(key: &str, value: Value<'_>) -> bool {
+    let key = key.to_ascii_lowercase();
+    let names = key.split_once('.').map(|it| it.0).zip(key.rsplit_once('.').map(|it| it.1));
+    let is_address = !names_helper(value) && !value.shape().starts_with('-');
+    match names {
+        Some(
+            ("remote", "url" | "pushurl" | "pushdefault") | ("branch", "remote" | "pushremote"),
+        ) => is_address,
+        Some(
+            ("remote", "fetch" | "prune" | "tagopt")
+            | ("branch", "merge" | "rebase" | "description"),
+        ) => true,
+        _ => false,
     }
 }
 

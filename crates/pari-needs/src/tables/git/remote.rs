@@ -13,7 +13,7 @@ use crate::reading::Reading;
 use crate::{RemoteName, Signing};
 
 /// An address that git hands to a helper program: `ext::COMMAND`, or a scheme that git lacks.
-fn names_helper(address: Value<'_>) -> bool {
+pub(super) fn names_helper(address: Value<'_>) -> bool {
     address.shape().split_once(':').is_some_and(|(scheme, rest)| {
         let built_in = matches!(
             scheme,
