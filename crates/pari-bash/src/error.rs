@@ -33,6 +33,8 @@ pub enum Cause {
     TooManyCommands,
     /// Its nesting multiplies its text past any reasonable size.
     TooInvolved,
+    /// bash reads this twice, and not in the same way, so it might run what looks like text.
+    Ambiguous(&'static str),
     /// It holds a NUL byte.
     Nul,
     /// It ends inside a construct.
@@ -52,7 +54,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Whether the line may be good bash, and is refused for its size.
+    /// Whether the line may be good bash, and is past what pari can judge.
     pub fn is_limit(&self) -> bool {
         !matches!(self, Self::Nul | Self::Unclosed { .. } | Self::Unexpected { .. })
     }
@@ -64,6 +66,7 @@ impl Cause {
             | Self::TooManyWords
             | Self::TooManyCommands
             | Self::TooInvolved => "put the text in a file, and name the file".into(),
+            Self::Ambiguous(_) => "put it in a variable first".into(),
             Self::Nul => r"remove it, or have `printf '\0'` write it".into(),
             Self::Unclosed { opener, closer } if opener.starts_with(char::is_alphabetic) => {
                 format!("add `{closer}`, after a `;` or on a line of its own")
@@ -99,6 +102,7 @@ impl fmt::Display for Cause {
             Self::TooInvolved => {
                 f.write_str("the line's nesting multiplies it past the size limit")
             }
+            Self::Ambiguous(what) => write!(f, "bash can read {what} in two ways"),
             Self::Nul => f.write_str("a line cannot hold a NUL byte"),
             Self::Unclosed { opener: "`", .. } => f.write_str("this backtick is never closed"),
             Self::Unclosed { closer: "'" | "\"", .. } => f.write_str("this quote is never closed"),

@@ -40,6 +40,7 @@ impl Parser<'_> {
             Some('{') => {
                 let start = self.at();
                 self.enclosed("${", "}", quoting)?;
+                self.check_variable(start)?;
                 self.variable(&self.source[start + 1..self.at() - 1], draft, at, quoting, splits);
             }
             Some(c) if c.is_ascii_digit() || "@*#?-$!".contains(c) => {
@@ -162,6 +163,7 @@ impl Parser<'_> {
             let mut ignored = Draft::default();
             let mut open = 1_usize;
             while open > 0 {
+                let at = parser.at();
                 match parser.peek().ok_or_else(|| unclosed(start, opener, closer))? {
                     '\\' => parser.escaped(&mut ignored),
                     _ if !quotes_hold && (parser.sees("'") || parser.sees("$'")) => {
@@ -182,6 +184,7 @@ impl Parser<'_> {
                         open -= usize::from(closer.starts_with(c));
                     }
                 }
+                parser.check_nested(at, closer)?;
             }
             Ok(())
         })

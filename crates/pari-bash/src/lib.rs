@@ -4,6 +4,7 @@
 //! the rest of the syntax. It is a recursive descent that reads each byte once. The exception is
 //! `((`, which may open arithmetic or two subshells, and is read again at most once.
 
+mod ambiguity;
 mod ansi;
 mod compound;
 mod error;

@@ -1,5 +1,6 @@
 //! The parser's state, and the smallest pieces of syntax: blanks, operators and keywords.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -31,6 +32,8 @@ pub(crate) struct Parser<'a> {
     pub closer: Option<&'static str>,
     /// Where `((` turned out to open two subshells.
     pub not_arithmetic: BTreeSet<usize>,
+    /// Whether bash might take an extended pattern for a fault, and has a line to go on with.
+    pub may_resume: OnceCell<bool>,
     /// How many more bytes may be read again.
     pub rereads: usize,
     /// How much of [`MAX_WORDS`] is used up.
@@ -57,6 +60,7 @@ impl<'a> Parser<'a> {
             pending: Vec::new(),
             closer: None,
             not_arithmetic: BTreeSet::new(),
+            may_resume: OnceCell::new(),
             rereads: source.len() * MAX_DEPTH,
             words: 0,
         }

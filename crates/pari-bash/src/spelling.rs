@@ -13,6 +13,8 @@ pub(crate) enum Position {
     /// After `export` and its like, where it may be one too.
     Declaration,
     Argument,
+    /// In an array's parentheses.
+    Element,
     /// After `<<<`, where it is neither split nor matched against files.
     HereString,
     /// After `=~`, where `(` and `|` belong to it.
@@ -110,6 +112,9 @@ impl Parser<'_> {
                 '?' | '*' | '+' | '@' | '!' if self.sees_extended_pattern() => {
                     self.skip(1);
                     self.pattern_group(&mut draft)?;
+                    if position == Position::Element {
+                        self.check_pattern_in_array(at)?;
+                    }
                 }
                 _ if is_meta(c) && (c, position) != ('|', Position::Regex) => break,
                 _ if is_ordinary(c) && patterns.brace.is_none() => {
@@ -176,9 +181,11 @@ impl Parser<'_> {
                     return parser.close(start, "(", ")");
                 }
                 if parser.sees("[") {
+                    let start = parser.at();
                     parser.enclosed("[", "]", Quoting::Bare)?;
+                    parser.check_element_subscript(start)?;
                 }
-                parser.word(Position::Argument)?;
+                parser.word(Position::Element)?;
             }
         })
     }
