@@ -4,6 +4,7 @@
 //! with secrets are shown cleaned ([`stand_ins`]). The GitHub token stays outside, and is added to
 //! the requests that a [`Scope`] covers. The log gets commands through [`mask`].
 
+mod carry_over;
 mod clean;
 mod git_files;
 mod git_variables;
@@ -16,6 +17,7 @@ mod ssh;
 mod stand_in;
 mod token;
 
+pub use carry_over::carry_over;
 pub use git_variables::{excludes, git_variables};
 pub use scope::Scope;
 pub use secret::{is_secret, mask};

@@ -85,13 +85,6 @@ impl Engine {
         let is_within = |git| repository.common_dir.starts_with(git);
         repository.is_verified() && self.project.roots.git.iter().any(is_within)
     }
-
-    /// Whether a sandbox could have chosen what git runs in it.
-    pub(crate) fn is_unguarded(&self, repository: &Repository) -> bool {
-        let folders = [&repository.git_dir, &repository.common_dir];
-        let mut folders = folders.into_iter().chain(&repository.work_tree);
-        !self.is_guarded(repository) && folders.any(|it| self.paths.is_within_reach(it.as_ref()))
-    }
 }
 
 impl Facts for Engine {
@@ -119,10 +112,6 @@ impl Facts for Engine {
         let is_projects = self.is_projects(&found);
         let work_tree = found.work_tree.unwrap_or(found.git_dir);
         Some(pari_policy::Repository { git: found.common_dir, work_tree, is_projects })
-    }
-
-    fn unguarded_repository(&self, folder: &Utf8Path) -> Option<Utf8PathBuf> {
-        self.repository_at(folder).filter(|found| self.is_unguarded(found)).map(|it| it.git_dir)
     }
 
     fn git_alias(&self, folder: &Utf8Path, name: &str) -> Option<String> {

@@ -9,11 +9,12 @@ use pari_inside::gate::{Answer, Subject};
 use pari_parts::{Kind, Line, Part};
 use pari_policy::{Decision, Judged, Verdict};
 
-use crate::git::GitRun;
+use crate::git::{GitRun, Pull};
 use crate::line::{Shared, alone};
 use crate::outfit::{Order, Start};
 use crate::stage::{Knock, Service};
-use crate::{Engine, Error, variables};
+use crate::variables::{self, Changes};
+use crate::{Engine, Error};
 
 /// The parts that a line's gates may ask for.
 pub(crate) struct Gates {
@@ -51,18 +52,14 @@ impl Gates {
     }
 
     fn answer(&self, knock: Knock<'_>) -> Result<Answer, Error> {
-        let words: Vec<String> =
-            knock.call.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let folder =
-            knock.call.folder.to_str().map(Utf8PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder = folder.ok_or(Error::BadPath("the folder of a granted command"))?;
+        let (words, folder) = (knock.words(), knock.folder()?);
         if words.is_empty() {
             return Ok(Answer::RunInPlace(Vec::new()));
         }
         let (part, earlier, was_unknown) = self.claim(knock.call.subject, &words, &folder)?;
         let command = pari_bash::join(&words);
         if was_unknown {
-            return self.answer_unknown(&command, &folder, knock.call.argv);
+            return self.answer_unknown(&command, &folder, Some(knock.call.argv));
         }
 
         let decision = self
@@ -104,20 +101,21 @@ impl Gates {
         Ok(claimed)
     }
 
-    /// A command whose very name or script was unknown is a new line, with gates of its own.
+    /// A command whose very name or script was unknown is a new line, with gates of its own. `argv`
+    /// are its words, if it is one simple command.
     fn answer_unknown(
         &self,
         command: &str,
         folder: &Utf8Path,
-        argv: Vec<OsString>,
+        argv: Option<Vec<OsString>>,
     ) -> Result<Answer, Error> {
         let line = self.shared.engine.parse(command, folder)?;
         let decision = self.judge_afresh(|engine| engine.policy.decide(&line, engine))?;
         self.shared.settle(command, &decision)?;
         let is_builtin = line.parts.first().is_some_and(|part| part.kind == Kind::Shell);
-        Ok(Answer::RunInPlace(match self.add(command, &line, &decision) {
-            None if !is_builtin => argv,
-            gated => ["bash", "--norc", "-c", "--", gated.as_deref().unwrap_or(command)]
+        Ok(Answer::RunInPlace(match (self.add(command, &line, &decision), argv) {
+            (None, Some(argv)) if !is_builtin => argv,
+            (gated, _) => ["bash", "--norc", "-c", "--", gated.as_deref().unwrap_or(command)]
                 .map(Into::into)
                 .into(),
         }))
@@ -155,6 +153,46 @@ impl Gates {
         if judged.known {
             changes.retain(|(name, value)| variables::is_declared(part, name, value.as_deref()));
         }
+        let start = Start {
+            program: program.flatten(),
+            argv,
+            folder: folder.clone(),
+            umask: call.umask,
+            descriptors,
+            service: None,
+        };
+        let (answer, unfinished) = shared.run_granted(judged, changes, start, gate)?;
+        let Some(Pull(line)) = unfinished else { return Ok(answer) };
+        self.answer_unknown(&line, &folder, None).or_else(|error| {
+            shared.report().tell(format!("LFS files were left as pointers: {error}"));
+            Ok(answer)
+        })
+    }
+}
+
+impl Knock<'_> {
+    /// Its words as text, to judge by. What runs is the bytes.
+    pub(crate) fn words(&self) -> Vec<String> {
+        self.call.argv.iter().map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
+    pub(crate) fn folder(&self) -> Result<Utf8PathBuf, Error> {
+        let folder = self.call.folder.to_str().map(Utf8PathBuf::from);
+        folder
+            .filter(|it| it.is_absolute())
+            .ok_or(Error::BadPath("the folder of a granted command"))
+    }
+}
+
+impl Shared {
+    /// Runs a judged command with its grants, under guard. A checkout may leave something to do.
+    pub(crate) fn run_granted(
+        self: &Arc<Self>,
+        judged: &Judged,
+        changes: Changes,
+        start: Start,
+        gate: &dyn crate::Caller,
+    ) -> Result<(Answer, Option<Pull>), Error> {
         let mut order = Order {
             grants: judged.grants.clone(),
             confined: judged.confined,
@@ -166,23 +204,14 @@ impl Gates {
             let local = judged.local_ports.iter().flatten();
             order.grants.extend(local.map(|&port| Grant::Net(HostPattern::localhost(Some(port)))));
         }
-        let mut git = GitRun::prepare(shared, judged, &folder, &mut order)?;
-        let guards = shared.guard(&order.grants, git.watch.take())?;
-        let start = Start {
-            program: program.flatten(),
-            argv,
-            folder,
-            umask: call.umask,
-            descriptors,
-            service: git.service.take(),
-        };
-        let ended = shared.run_beside(order, start, gate);
-        shared.finish_guards(guards);
-        git.finish(shared, ended?)
+        let mut git = GitRun::prepare(self, judged, &start.folder, &mut order)?;
+        let guards = self.guard(&order.grants, git.watch.take())?;
+        let ended = self.run_beside(order, Start { service: git.service.take(), ..start }, gate);
+        let finished = ended.and_then(|answer| git.finish(self, answer));
+        self.finish_guards(guards);
+        finished
     }
-}
 
-impl Shared {
     /// Runs a command for a gate, in a sandbox of its own.
     pub(crate) fn run_beside(
         self: &Arc<Self>,

@@ -1,7 +1,10 @@
 //! What a granted git or gh command gets beyond its mounts: one repository, a guard, and the use of
 //! a token or a key that it never sees.
 
+mod drafts;
+mod gh;
 mod keys;
+mod lfs;
 mod newcomers;
 mod outside;
 mod signer;
@@ -14,9 +17,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use camino::Utf8Path;
-use pari_git::{Config, Level, RemoteUrl, Repository, Setting};
+use pari_git::{Config, RemoteUrl, Repository, Setting};
 use pari_grant::Grant;
-use pari_guard::Watch;
+use pari_guard::{Purpose, Watch};
 use pari_inside::gate::Answer;
 use pari_needs::{Errand, RemoteName};
 use pari_policy::{GitTarget, Judged};
@@ -26,6 +29,9 @@ use crate::Error;
 use crate::line::Shared;
 use crate::outfit::Order;
 use crate::stage::Service;
+use drafts::Drafts;
+use lfs::Checkout;
+pub(crate) use lfs::Pull;
 pub(crate) use newcomers::Newcomers;
 use outside::Outside;
 
@@ -40,6 +46,10 @@ pub(crate) struct Fitting {
     pub(crate) folder: Option<(PathBuf, PathBuf)>,
     /// Whether git might take a hidden file's stand-in for the file.
     pub(crate) sweeps: bool,
+    /// Whether its `git` is a gate.
+    pub(crate) is_gate: bool,
+    /// For a git write, where it keeps the settings that are shown cleaned.
+    pub(crate) drafts: Option<Arc<Drafts>>,
     /// The way to the internet that git's settings name.
     pub(crate) upstream: Option<Upstream>,
 }
@@ -61,9 +71,11 @@ impl Order<'_> {
 pub(crate) struct GitRun {
     /// What to look after while it runs.
     pub(crate) watch: Option<Watch>,
-    /// What answers the gates of its ssh and its signing program.
+    /// What answers the gates of its ssh and its signing program, or of gh's git.
     pub(crate) service: Option<Service>,
     outside: Outside,
+    drafts: Option<(Arc<Drafts>, Purpose)>,
+    checkout: Option<Checkout>,
 }
 
 /// A command, and what the machine says of where it works.
@@ -71,7 +83,7 @@ struct Scene<'a> {
     shared: &'a Arc<Shared>,
     judged: &'a Judged,
     is_git: bool,
-    folder: &'a Utf8Path,
+    is_gh: bool,
     repository: Option<Repository>,
     config: Config,
     /// The remotes that it reaches.
@@ -91,6 +103,11 @@ impl GitRun {
             return Ok(run);
         }
         let scene = Scene::of(shared, judged, folder);
+        if scene.is_gh && has_token {
+            run.service = Some(gh::offer_git(&scene, order));
+            return scene.lend_token(order).map(|()| run);
+        }
+        let purpose = writes.then(|| shared.purpose(watch::purpose_of(judged)));
         if let Some(target) = &judged.git {
             scene.pin(target, order);
             order.git.sweeps = target.call.errand == Some(Errand::Sweep);
@@ -100,14 +117,17 @@ impl GitRun {
                 ));
             }
             run.outside = Outside::prepare(shared, target, order)?;
-            if writes {
+            if let Some(purpose) = &purpose {
                 target.creates.iter().for_each(|top| shared.look_after(top));
                 order.repositories = shared.written_by(target, scene.repository.as_ref());
-                let watch = || shared.watch_write(judged, &order.repositories);
+                let watch = || shared.watch(&order.repositories, purpose.clone());
                 run.watch = (!order.repositories.is_empty()).then(watch);
             }
         }
+        run.drafts =
+            purpose.map(|purpose| (order.git.drafts.insert(Arc::default()).clone(), purpose));
         run.service = keys::offer(&scene, order);
+        run.checkout = Checkout::prepare(&scene, order);
         scene.connect(order);
         if has_token {
             scene.lend_token(order)?;
@@ -116,13 +136,20 @@ impl GitRun {
     }
 
     /// Does what the command could not do from inside its sandbox.
-    pub(crate) fn finish(mut self, shared: &Shared, answer: Answer) -> Result<Answer, Error> {
-        self.outside.finish(shared, answer)
+    pub(crate) fn finish(
+        mut self,
+        shared: &Shared,
+        answer: Answer,
+    ) -> Result<(Answer, Option<Pull>), Error> {
+        self.drafts.iter().for_each(|(drafts, purpose)| drafts.save(shared, purpose));
+        let answer = self.outside.finish(shared, answer)?;
+        let pull = self.checkout.and_then(|checkout| checkout.finish(shared, &answer));
+        Ok((answer, pull))
     }
 }
 
 impl<'a> Scene<'a> {
-    fn of(shared: &'a Arc<Shared>, judged: &'a Judged, folder: &'a Utf8Path) -> Self {
+    fn of(shared: &'a Arc<Shared>, judged: &'a Judged, folder: &Utf8Path) -> Self {
         let (engine, target) = (&shared.engine, judged.git.as_ref());
         let folder = target.map_or(folder, |target| &target.folder);
         let repository = match target.and_then(|target| target.call.git_dir.as_ref()?.literal()) {
@@ -142,7 +169,8 @@ impl<'a> Scene<'a> {
         }
         let program = judged.argv.get(judged.command).and_then(|word| word.rsplit('/').next());
         let is_git = matches!(program, Some("git" | "git-lfs"));
-        Self { shared, judged, is_git, folder, repository, config, remotes }
+        let is_gh = judged.known && program == Some("gh");
+        Self { shared, judged, is_git, is_gh, repository, config, remotes }
     }
 
     fn pushes(&self) -> bool {
@@ -162,11 +190,6 @@ impl<'a> Scene<'a> {
         self.repository.as_ref().is_some_and(|found| self.shared.engine.is_guarded(found))
     }
 
-    fn local_settings(&self) -> impl Iterator<Item = &Setting> {
-        let local = self.config.entries().iter().filter(|entry| entry.level == Level::Local);
-        local.map(|entry| &entry.setting)
-    }
-
     /// Below the top of a work tree, a command could put a repository of its own in git's way.
     fn pin(&self, target: &GitTarget, order: &mut Order<'_>) {
         let chooses_itself = target.call.git_dir.is_some() || target.call.work_tree.is_some();
@@ -180,15 +203,11 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Sets git up for its remotes, or for having none.
+    /// Sets git up for its remotes.
     fn connect(&self, order: &mut Order<'_>) {
         // What is typed into a sandbox, its hooks can read.
         order.export("GIT_TERMINAL_PROMPT", "0");
         order.export("GIT_ASKPASS", "");
-        if self.remotes.is_empty() && !order.grants.contains(&Grant::Network) {
-            // A checkout that cannot download would stop half way. `git lfs pull` completes it.
-            order.export("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1");
-        }
         for remote in &self.remotes {
             if let RemoteUrl::Web(host) = remote
                 && order.grants.contains(&Grant::Network)

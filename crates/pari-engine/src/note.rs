@@ -62,7 +62,6 @@ pub(crate) enum Blocked {
     Lookup,
     Direct(SocketAddr),
     GitWrite,
-    CleanedGitSettings(PathPattern),
     Settings(PathPattern),
     Hidden(PathPattern),
     RuledWrite(PathPattern),
@@ -185,11 +184,6 @@ impl Blocked {
                 "blocked a write to .git; run git itself on the line, or {}",
                 need(Grant::GitWrite)
             ),
-            Self::CleanedGitSettings(path) => format!(
-                "git could not save a setting: {} holds a credential, so commands get a cleaned copy; the user can move the credential to ~/.gitconfig, or {}",
-                shown(path),
-                need(Grant::Read(path.clone()))
-            ),
             Self::Settings(path) => format!(
                 "blocked a change to {}, which holds settings; name it in a redirect, `cp` or `sed -i`, and the user is asked",
                 shown(path)
@@ -259,13 +253,6 @@ impl Shared {
                 Some(Blocked::RuledWrite(self.spelt(&real)))
             }
             _ if is_ruled => Some(Blocked::RuledWrite(self.spelt(&real))),
-            // In a read-only `.git`, git stops sooner, at the lock.
-            Place::Git
-                if real.ends_with("config")
-                    && words.first().is_some_and(|name| name.ends_with("git")) =>
-            {
-                Some(Blocked::CleanedGitSettings(self.spelt(&real)))
-            }
             Place::Git => Some(Blocked::GitWrite),
             Place::Settings => Some(Blocked::Settings(self.spelt(&real))),
             Place::Outside => {

@@ -10,7 +10,7 @@ use pari_caches::{Caches, Role};
 use pari_git::Repository;
 use pari_grant::{Grant, Grants};
 use pari_inside::gate::{DOOR, Door};
-use pari_paths::Opening;
+use pari_paths::{Access, Opening};
 use pari_proxy::Interception;
 use pari_sandbox::Error::{Moved, Refused};
 use pari_sandbox::{
@@ -178,6 +178,12 @@ impl Shared {
         let mut regions = engine.paths.regions(&self.survey, opening)?;
         let mut variables = engine.variables_for(&grants);
         self.stand_in(&mut regions, order, &grants);
+        if let Some(drafts) = &order.git.drafts {
+            drafts.lay_out(&mut regions, engine)?;
+        }
+        if order.git.is_gate {
+            regions.at.insert(pari_inside::GIT.into(), Access::Link(pari_inside::BINARY.into()));
+        }
         let git = self.fit_git(&mut regions, order, &grants);
         let (runtime, folder) = (runtime_folder(), engine.project.own.join("cache"));
         let role = order.role(start, &runtime);

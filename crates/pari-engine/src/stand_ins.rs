@@ -72,7 +72,7 @@ impl Shared {
             hints.for_each(|access| *access = Access::HiddenFile);
         }
         let writes = grants.contains(&Grant::GitWrite);
-        if !writes && project.roots.git.iter().any(|git| git.join("lfs").exists()) {
+        if !writes && self.uses_lfs(&config) {
             git.set("lfs.storage", LFS_SCRATCH);
         }
         if writes {

@@ -4,6 +4,7 @@
 //! decision. Any file read here may have been planted by a sandboxed command, so reads are bounded
 //! and never wait, and a pointer from one folder to another counts only if it is returned.
 
+mod change;
 mod config;
 mod file;
 mod index;
@@ -19,6 +20,7 @@ use std::ffi::{OsStr, OsString};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub use change::{differences, rewrite};
 pub use config::{Config, Entry, Level};
 pub use file::{MAX_FILE, open_regular, read_bounded, read_file};
 pub use index::tracked;

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8Path;
-use pari_git::{RemoteUrl, Setting, Settings};
+use pari_git::{RemoteUrl, Setting, Settings, differences, rewrite};
 use pari_grant::normalize;
 
 use crate::Why;
@@ -126,37 +126,22 @@ pub(crate) fn judge(change: &Change<'_>, content: &[u8]) -> Option<Offence> {
         return Some(Why::Unreadable.into());
     };
     let old: Vec<_> = Settings::new(change.old_content()).map_while(Result::ok).collect();
-    let before = by_key(&old);
-    let values = |list: &[&Setting]| list.iter().map(|it| it.value.clone()).collect::<Vec<_>>();
     let mut reverted = BTreeMap::new();
-    for (key, now) in by_key(&new) {
-        let before = before.get(key).map_or(&[][..], Vec::as_slice);
-        if values(before) != values(&now) && !now.iter().all(|setting| may_stay(setting, change)) {
+    for (key, [before, now]) in differences(&old, &new) {
+        if !now.iter().all(|setting| may_stay(setting, change)) {
             let lines: Vec<_> = before.iter().map(|setting| setting.assignment()).collect();
             reverted.insert(key, lines.join("\n\t"));
         }
     }
-    let (mut mended, mut copied, mut keys) = (Vec::new(), 0, Vec::new());
-    for setting in &new {
-        // The old values take the place of the key's first line, and its other lines go.
-        if let Some(lines) = reverted.get_mut(setting.key.as_str()) {
-            mended.extend(&content[copied..setting.span.start]);
-            mended.extend(std::mem::take(lines).bytes());
-            copied = setting.span.end;
-            keys.push(shown(setting));
-        }
-    }
-    mended.extend(&content[copied..]);
+    let mut keys = Vec::new();
+    // The old values take the place of the key's first line, and its other lines go.
+    let mended = rewrite(content, &new, |setting| {
+        let lines = std::mem::take(reverted.get_mut(setting.key.as_str())?);
+        keys.push(shown(setting));
+        Some(lines)
+    });
     keys.dedup();
     (!keys.is_empty()).then_some(Offence { why: Why::GitSettings(keys), mended: Some(mended) })
-}
-
-fn by_key(settings: &[Setting]) -> BTreeMap<&str, Vec<&Setting>> {
-    let mut keys = BTreeMap::<_, Vec<_>>::new();
-    for setting in settings {
-        keys.entry(setting.key.as_str()).or_default().push(setting);
-    }
-    keys
 }
 
 /// The key, less a subsection that is a URL with a login.

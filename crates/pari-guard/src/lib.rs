@@ -26,8 +26,8 @@ use serde::{Deserialize, Serialize};
 pub use held::Held;
 use ledger::Watcher;
 pub use report::{Outcome, SetAside, Why};
-use snapshot::Snapshot;
-use subject::{Permit, Subject};
+use snapshot::{Body, Item, Role, Snapshot};
+use subject::{Change, Permit, Subject};
 
 /// What to look after while a command runs. Paths are absolute, and the host's.
 #[derive(Clone, Debug)]
@@ -190,4 +190,32 @@ pub fn inspect_new_pointer(
     let (permit, mut found) = (Permit { git_dirs, ..Permit::default() }, Vec::new());
     Subject::pointer(work_tree.into()).settle(&Snapshot::new(), &permit, state_dir, &mut found)?;
     Ok(found)
+}
+
+/// What may be saved of a change to a repository's settings `file`, and why that is not all of it.
+pub fn review_settings(
+    file: &Utf8Path,
+    old: &[u8],
+    new: Vec<u8>,
+    purpose: &Purpose,
+) -> (Vec<u8>, Option<Why>) {
+    if new.len() as u64 > pari_git::MAX_FILE {
+        return (old.into(), Some(Why::Unreadable));
+    }
+    let [before, after] = [old, &new].map(|content| Item {
+        role: Role::GitConfig,
+        link: None,
+        body: Body::File { content: content.into(), mode: 0 },
+    });
+    let change = Change {
+        root: file.parent().unwrap_or(file),
+        path: "config".as_ref(),
+        old: Some(&before),
+        new: &after,
+        permit: &Permit::for_git(&[], purpose.clone()),
+    };
+    match git::judge(&change) {
+        Some(offence) => (offence.mended.unwrap_or_else(|| old.into()), Some(offence.why)),
+        None => (new, None),
+    }
 }

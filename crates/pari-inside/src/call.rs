@@ -12,7 +12,7 @@ use crate::channel::{Channel, wait_for_any};
 use crate::message::{Exit, Reply, Seen, Setup};
 use crate::signaller::Signaller;
 use crate::watch::Watch;
-use crate::{broker, confine};
+use crate::{broker, confine, replace};
 
 /// One supervisor's conversation, and the command that it started.
 #[derive(Default)]
@@ -59,6 +59,11 @@ impl Call {
             return listener.finish(&call, Err(rustix::io::Errno::INTR.into()));
         }
         self.signaller.note_call(is_locking);
+        if let Some(saved) =
+            self.watch.saves_settings.take().and_then(|it| replace::settings_in(&it))
+        {
+            return listener.finish(&call, saved);
+        }
         match call.number == libc::SYS_connect
             && pari_sys::landlock_abi() < confine::SOCKET_FILES_ABI
         {

@@ -35,6 +35,8 @@ pub enum Subject {
     Ssh,
     /// The signing program that git starts.
     Signer,
+    /// The git that gh starts.
+    Git,
 }
 
 impl Subject {

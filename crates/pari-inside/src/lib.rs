@@ -17,6 +17,7 @@ mod keeper;
 mod leader;
 pub mod message;
 mod port;
+mod replace;
 mod signaller;
 mod watch;
 
@@ -37,6 +38,9 @@ pub const BINARY: &str = "/run/pari/pari";
 
 /// The binary's other name there, for git, which takes a signing program without arguments.
 pub const SIGNER: &str = "/run/pari/sign";
+
+/// Its name in gh's sandbox, where it comes first on the `PATH`.
+pub const GIT: &str = "/run/pari/gh/git";
 
 /// The argument that makes the binary a sandbox's first process.
 pub const FIRST: &str = "--inside-first";
@@ -66,6 +70,7 @@ pub fn is_inside() -> bool {
 pub fn take_role(argv: &[OsString]) {
     let exit = match argv {
         [name, rest @ ..] if name == SIGNER => gate::pass(gate::Subject::Signer, rest),
+        [name, rest @ ..] if name == GIT || name == "git" => gate::pass(gate::Subject::Git, rest),
         [_, role] if role == FIRST => first::serve(),
         [_, role, subject, rest @ ..] if role == gate::ROLE => {
             gate::Subject::parse(subject).and_then(|subject| gate::pass(subject, rest))

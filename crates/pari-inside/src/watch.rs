@@ -17,6 +17,7 @@ use rustix::io::Errno;
 use crate::filter::When;
 use crate::message::{Bounds, Seen};
 use crate::port::{PortState, port_state};
+use crate::replace;
 
 /// Enough for a note, and a bound on what a command can make the first process keep.
 pub const MOST_KEPT: usize = 64;
@@ -43,6 +44,15 @@ struct Change {
 
 const fn change(call: i64, when: When, aim: Aim, folder: Option<usize>, path: usize) -> Change {
     Change { call, when, aim, folder, path }
+}
+
+impl Change {
+    /// For a rename, where its first path stands.
+    fn source(&self) -> Option<Self> {
+        let is_rename = self.aim == Aim::Write && matches!(self.when, When::Always);
+        let (folder, path) = (self.folder.map(|_| 0), usize::from(self.folder.is_some()));
+        is_rename.then_some(Self { folder, path, ..*self })
+    }
 }
 
 const WRITING: u32 = (libc::O_WRONLY | libc::O_RDWR) as u32;
@@ -86,6 +96,8 @@ pub(crate) struct Watch {
     served: BTreeSet<u16>,
     /// Whether its latest call opens a lock file.
     pub(crate) is_locking: bool,
+    /// The folder in which its latest call saves git's settings, if it does.
+    pub(crate) saves_settings: Option<PathBuf>,
 }
 
 impl Watch {
@@ -124,6 +136,12 @@ impl Watch {
         let path = path_of(call, change)?;
         self.is_locking = matches!(change.when, When::AnyBit(..))
             && path.extension().is_some_and(|it| it == "lock");
+        if path.ends_with(replace::SETTINGS)
+            && change.source().and_then(|it| path_of(call, &it))
+                == Some(path.with_file_name(replace::LOCK))
+        {
+            self.saves_settings = path.parent().map(Into::into);
+        }
         if self.hints.iter().any(|hint| *hint == path) {
             keep(&mut self.seen.hints, path.into());
         } else if is_stopped(&path, change.aim) {

@@ -1,11 +1,13 @@
 //! A whole line, a part at its gate, and the approval policy over both.
 
+use camino::Utf8Path;
 use pari_bash::Word;
-use pari_grant::{Approval, Grants, Tier};
+use pari_grant::{Approval, Grant, Grants, Tier};
 use pari_parts::{Line, Part, Start};
 
+use crate::call::Call;
 use crate::survey::Survey;
-use crate::wants::covers;
+use crate::wants::{Wants, covers};
 use crate::{Decision, Facts, Judged, Policy, Reason, Verdict, part};
 
 impl Policy {
@@ -40,6 +42,37 @@ impl Policy {
             return Judged { verdict: Verdict::Allow, reason: Reason::Approved, ..now };
         }
         self.answer(now)
+    }
+
+    /// Judges a command that an approved program starts: it gets those of that program's grants
+    /// that it needs itself. Rules for commands do not see it, and nothing is asked.
+    pub fn decide_below(
+        &self,
+        argv: &[Word],
+        folder: &Utf8Path,
+        approved: &Judged,
+        facts: &dyn Facts,
+    ) -> Judged {
+        let survey = Survey::new(self, facts);
+        let form = Call::new(argv, Some(folder), &survey).meant;
+        let Wants { needs, git, refusal, .. } = Wants::of(&form, Some(folder), &survey);
+        let is_needed = |grant: &&Grant| match grant {
+            Grant::Net(_) => needs.contains(&Grant::Network),
+            Grant::Write(_) => needs.contains(&Grant::GitWrite),
+            _ => needs.contains(grant),
+        };
+        // A push that cannot be recorded would be half of one.
+        let can_work = |_: &&Grant| {
+            !needs.contains(&Grant::GitWrite) || approved.grants.contains(&Grant::GitWrite)
+        };
+        let judged = Judged {
+            grants: approved.grants.iter().filter(is_needed).filter(can_work).cloned().collect(),
+            known: true,
+            unusual: approved.unusual,
+            git,
+            ..Judged::new(argv.iter().map(Word::to_string).collect(), form.subject())
+        };
+        refusal.into_iter().fold(Judged { needs, ..judged }, Judged::refused)
     }
 
     /// Holds a `pari need` to the rules for the parts inside it, which have no gates of their own.

@@ -23,9 +23,6 @@ pub trait Facts {
     /// The repository that git would use from `folder`.
     fn repository(&self, folder: &Utf8Path) -> Option<Repository>;
 
-    /// That repository's git folder, if a sandbox could have written its settings unwatched.
-    fn unguarded_repository(&self, folder: &Utf8Path) -> Option<Utf8PathBuf>;
-
     /// What git's `alias.NAME` stands for.
     fn git_alias(&self, folder: &Utf8Path, name: &str) -> Option<String>;
 

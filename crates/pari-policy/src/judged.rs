@@ -169,6 +169,4 @@ pub enum Doubt {
     Program(String),
     /// The line sets this variable, which could steer it.
     Variable(String),
-    /// It is gh, whose git would obey the settings in this git folder, which a sandbox can write.
-    Repository(Utf8PathBuf),
 }

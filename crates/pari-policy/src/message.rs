@@ -89,11 +89,6 @@ impl Judged {
             (Some(Doubt::Program(path)), _) => {
                 write!(message, "; no rule can cover it, as a sandbox could have written {path}")
             }
-            (Some(Doubt::Repository(git)), _) => write!(
-                message,
-                "; no rule can cover it, as a sandbox could have written {git}, whose settings can \
-                 run a program with the token (from the project, `gh -R OWNER/NAME` needs no clone)"
-            ),
             (Some(Doubt::Variable(name)), _) => {
                 write!(message, "; no rule can cover it, as the line sets {name}")
             }

@@ -7,7 +7,7 @@ use pari_rules::{Pattern, Stated, WordPattern};
 use crate::call::Form;
 use crate::survey::{Spot, Survey, path_of};
 use crate::wants::{Wants, covers};
-use crate::{Doubt, Judged, Reason};
+use crate::{Judged, Reason};
 
 /// An allow rule that surely matches.
 pub(crate) struct Allow<'a> {
@@ -61,8 +61,8 @@ impl Scales<'_> {
         judged.grants = self.within_limits(&given | &missing);
         missing.retain(|need| judged.grants.contains(need));
 
-        let doubt =
-            (judged.known && !judged.grants.is_empty()).then(|| self.doubt(&judged)).flatten();
+        let doubt = || survey.doubt(self.part, self.form.program());
+        let doubt = (judged.known && !judged.grants.is_empty()).then(doubt).flatten();
         match doubt {
             Some(_) if judged.local_ports.is_some() => judged.grants.clear(),
             Some(_) => (missing, judged.doubt) = (judged.grants.clone(), doubt),
@@ -78,16 +78,6 @@ impl Scales<'_> {
         judged.needs_person = missing.iter().any(|need| self.is_for_a_person(need, is_doubted));
         judged.suggestion = (!is_doubted).then(|| self.suggestion(&missing)).flatten();
         judged.asking(missing, self.wants.settings)
-    }
-
-    fn doubt(&self, judged: &Judged) -> Option<Doubt> {
-        let Self { part, form, survey, .. } = self;
-        survey.doubt(part, form.program()).or_else(|| {
-            // git's token is held to one repository, but what gh's git starts has the whole API.
-            form.profile.needs.contains(&Grant::Github).then_some(())?;
-            let folder = judged.git.as_ref().map(|git| &*git.folder).or(part.folder.as_deref())?;
-            survey.facts.unguarded_repository(folder).map(Doubt::Repository)
-        })
     }
 
     /// The needs that neither `given` nor what every command has will cover.

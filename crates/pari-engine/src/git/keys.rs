@@ -28,8 +28,7 @@ pub(super) fn offer(scene: &Scene<'_>, order: &mut Order<'_>) -> Option<Service>
     let (ssh, signer) = (Ssh::offer(scene, order), Signer::offer(scene, order));
     let (shared, is_needed) = (scene.shared.clone(), ssh.is_some() || signer.is_some());
     let answer = move |knock: Knock<'_>| {
-        let words = knock.call.argv.iter().map(|word| word.to_string_lossy().into_owned());
-        let words: Vec<String> = words.collect();
+        let words = knock.words();
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         match (knock.call.subject, &ssh, &signer) {
             (Subject::Ssh, Some(ssh), _) => ssh.answer(&shared, &words, knock),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pari_credentials::{NoToken, Scope, github_token};
-use pari_git::{RemoteUrl, Repository};
+use pari_git::RemoteUrl;
 use pari_grant::Grant;
 use pari_paths::lossy;
 use pari_proxy::{Authority, Interception, Upstream};
@@ -47,7 +47,9 @@ impl Scene<'_> {
         // If GitHub refuses the token, the user's helpers would only fail in ways of their own.
         order.git.set(&format!("credential.{SITE}.helper"), "");
         if scope.api {
-            self.fit_gh(order);
+            order.export("GH_TOKEN", PLACEHOLDER);
+            order.export("GH_CONFIG_DIR", "/dev/shm/gh");
+            order.export("GH_NO_UPDATE_NOTIFIER", "1");
         }
         let headers = move |host: &str, method: &str, path: &str| {
             scope.authorization(&token, host, method, path)
@@ -68,44 +70,5 @@ impl Scene<'_> {
         });
         let repositories = (!self.clones_recursively()).then(|| on_github.collect());
         Scope { repositories, pushes: self.pushes(), api: false }
-    }
-
-    fn fit_gh(&self, order: &mut Order<'_>) {
-        order.export("GH_TOKEN", PLACEHOLDER);
-        order.export("GH_CONFIG_DIR", "/dev/shm/gh");
-        order.export("GH_NO_UPDATE_NOTIFIER", "1");
-        if !self.judged.known {
-            return;
-        }
-        // Whatever gh starts, such as git or a browser, and what that starts, has the whole API.
-        order.export("PATH", self.shared.engine.host_path());
-        self.pin_gh(order);
-        order.git.set("core.hooksPath", "/dev/null");
-        order.git.set("core.fsmonitor", "false");
-        for setting in self.local_settings().filter(|_| !self.is_projects()) {
-            if let ("filter", _, "clean" | "process" | "smudge") = setting.parts() {
-                order.git.set(&setting.key, "");
-            }
-        }
-    }
-
-    /// Holds gh's git to the repository that was judged, whatever is planted in its way meanwhile.
-    fn pin_gh(&self, order: &mut Order<'_>) {
-        let engine = &self.shared.engine;
-        let creates = self.judged.git.as_ref().is_some_and(|target| target.creates.is_some());
-        if creates || !engine.paths.is_within_reach(self.folder.as_ref()) {
-            return;
-        }
-        let was_judged =
-            |found: &&Repository| self.judged.doubt.is_some() || !engine.is_unguarded(found);
-        match self.repository.as_ref().filter(was_judged) {
-            // A mount protects this `.git`.
-            Some(found) if found.git_dir == self.folder.join(".git") && self.is_projects() => {}
-            Some(found) => {
-                order.export("GIT_DIR", &found.git_dir);
-                found.work_tree.iter().for_each(|top| order.export("GIT_WORK_TREE", top));
-            }
-            None => order.export("GIT_DIR", "/dev/null"),
-        }
     }
 }

@@ -9,6 +9,17 @@ use pari_policy::{GitTarget, Judged, Remote};
 
 use crate::line::Shared;
 
+/// What an approved command's words say that it is for.
+pub(super) fn purpose_of(judged: &Judged) -> Purpose {
+    let errand = judged.git.as_ref().and_then(|target| target.call.errand.as_ref());
+    Purpose {
+        hooks: errand == Some(&Errand::Hooks),
+        keys: if let Some(Errand::Keys(keys)) = errand { keys.clone() } else { Vec::new() },
+        rebase_exec: judged.unusual == Some(Unusual::NamesProgram),
+        template: None,
+    }
+}
+
 impl Shared {
     /// Its own repository, the local ones that it pushes to, and the one that it makes.
     pub(super) fn written_by(
@@ -29,18 +40,6 @@ impl Shared {
         own.cloned().into_iter().chain(pushed_to).chain(made).collect()
     }
 
-    /// The watch for a git write to these repositories.
-    pub(super) fn watch_write(&self, judged: &Judged, repositories: &[Repository]) -> Watch {
-        let errand = judged.git.as_ref().and_then(|target| target.call.errand.as_ref());
-        let purpose = Purpose {
-            hooks: errand == Some(&Errand::Hooks),
-            keys: if let Some(Errand::Keys(keys)) = errand { keys.clone() } else { Vec::new() },
-            rebase_exec: judged.unusual == Some(Unusual::NamesProgram),
-            template: None,
-        };
-        self.watch(repositories, purpose)
-    }
-
     /// The watch for a git write that names no repository, and so has all of the project's.
     pub(crate) fn watch_all_repositories(&self) -> Watch {
         let (project, view) = (&self.engine.project, self.engine.paths.view());
@@ -49,10 +48,11 @@ impl Shared {
             .repositories(project.root())
             .filter_map(|top| Repository::at(&lossy(top), &view));
         let all: Vec<_> = project.repository.iter().cloned().chain(nested).collect();
-        self.watch(&all, Purpose::default())
+        self.watch(&all, self.purpose(Purpose::default()))
     }
 
-    fn watch(&self, repositories: &[Repository], purpose: Purpose) -> Watch {
+    /// The watch for a git write to these repositories.
+    pub(super) fn watch(&self, repositories: &[Repository], purpose: Purpose) -> Watch {
         let view = self.engine.paths.view();
         let relatives = repositories
             .iter()
@@ -71,7 +71,7 @@ impl Shared {
             folders.sort();
             folders.dedup();
         }
-        Watch::Git { git_dirs, work_trees, purpose: self.purpose(purpose) }
+        Watch::Git { git_dirs, work_trees, purpose }
     }
 
     /// Adds that the hooks of the user's own template are welcome in a new repository.

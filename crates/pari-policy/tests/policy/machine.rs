@@ -79,10 +79,6 @@ impl Facts for Machine {
         Some(Repository { git: git.into(), work_tree: work_tree.into(), is_projects })
     }
 
-    fn unguarded_repository(&self, folder: &Utf8Path) -> Option<Utf8PathBuf> {
-        self.repository(folder).map(|found| found.git).filter(|git| git.starts_with("/tmp"))
-    }
-
     fn git_alias(&self, _: &Utf8Path, name: &str) -> Option<String> {
         let aliases = [
             ("ci", "commit -v"),

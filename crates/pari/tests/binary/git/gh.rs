@@ -30,63 +30,70 @@ fn another_host_never_gets_the_token() {
 }
 
 #[test]
-fn checkout_and_clone_get_their_git_write_and_run_no_hook() {
-    let f = Forge::new(User::Ordinary);
-    f.served("update-ref refs/pull/1/head main").ok();
-    f.script(".git/hooks/post-checkout", "touch hooked");
-    f.approved("gh pr checkout 1").just_runs();
-    f.sh("git config branch.$(git branch --show-current).merge").prints("refs/pull/1/head");
-    assert!(!f.exists("hooked"));
-    f.approved("git switch -q main").just_runs();
-    assert!(f.exists("hooked"));
-
-    f.approved("gh repo clone acme/app ../copy").just_runs();
-    assert!(f.exists("../copy/README"));
+fn checkout_and_clone_get_their_git_write() {
+    at_each_forge(|f| {
+        f.served("update-ref refs/pull/1/head main").ok();
+        f.approved("gh pr checkout 1").just_runs();
+        f.sh("git config branch.$(git branch --show-current).merge").prints("refs/pull/1/head");
+        f.approved("gh repo clone acme/app ../copy && gh repo clone acme/app").just_runs();
+        assert!(f.exists("../copy/README") && f.exists("app/README"));
+    });
 }
 
 #[test]
-fn gh_runs_no_program_that_a_scratch_repository_names() {
-    let f = Forge::new(User::Ordinary);
-    let make = "git clone -q . /tmp/x && cd /tmp/x && git switch -qc topic && touch -d 2001-01-01 README
-        git remote set-url origin https://github.com/acme/app.git; echo '* filter=x' > .gitattributes
-        printf '[core]\nfsmonitor = touch ran\n[filter \"x\"]\nclean = tee ran\n' >> .git/config";
-    f.approved(make).just_runs();
-    f.approved("cd /tmp/x; gh pr create --title t --body b; ls")
-        .says("uncommitted")
-        .never_says("ran\n");
-    f.run("cd /tmp/x; git status -s; ls").says("ran\n");
+fn what_ghs_git_runs_cannot_use_the_api() {
+    at_each_forge(|f| {
+        let probe = "curl -so /dev/null https://api.github.com/planted; echo $0 >> /tmp/ran";
+        f.served("update-ref refs/pull/1/head main").ok();
+        for name in ["hooks/post-checkout", "hooks/reference-transaction", "monitor"] {
+            f.script(&format!(".git/{name}"), probe);
+        }
+        f.script("filter", &format!("{probe}; cat"));
+        f.sh("git config --global filter.x.clean $PWD/filter; echo '* filter=x' > .gitattributes
+              git config core.fsmonitor $PWD/.git/monitor; touch -d 2001-01-01 README")
+            .ok();
+        f.rule("allow bash gh *");
+        f.run("gh pr checkout 1").ok();
+        f.run("gh pr create --title t --body b").says("uncommitted");
+        let ran = f.run("cat /tmp/ran").says("post-checkout").says("reference-transaction");
+        ran.says("monitor").says("filter");
+
+        let plant = format!("git config core.fsmonitor {}/.git/monitor", f.project);
+        let origin = "git remote set-url origin https://github.com/acme/app.git";
+        f.run(&format!(
+            "git clone -q . /tmp/x && cd /tmp/x && {origin}; sh -c \"$(echo {plant})\""
+        ));
+        f.run("rm /tmp/ran; cd /tmp/x && gh pr checkout 1 && cat /tmp/ran").ok().says("monitor");
+
+        let used_the_api = || f.requests(true).iter().any(|url| url.ends_with("/planted"));
+        assert!(!used_the_api());
+        f.approved("pari need network, github -- .git/monitor").ok();
+        assert!(used_the_api());
+    });
 }
 
 #[test]
-fn no_rule_covers_gh_in_a_repository_that_a_sandbox_could_have_written() {
-    let f = Forge::new(User::Ordinary);
-    f.rule("allow bash gh *");
-    f.write("make", "git init -q $1");
-    f.run("sh make /tmp/x; sh make made; mkdir sub").just_runs();
-    for line in [
-        "cd /tmp/x && gh pr checkout 1",
-        "cd made && gh pr create --fill",
-        "gh repo create x --source /tmp/x --push",
-        "sh make later; cd later; gh api user",
-        "place=/tmp/x; cd $(echo $place); gh api user",
-    ] {
-        f.run(line).exits(126).says("whose settings can run a program");
-    }
-    assert_eq!(f.requests(true), [""; 0]);
-
-    f.sh("git init -q ../users").ok();
-    for folder in [".", "sub", "/tmp", "../users"] {
-        f.run(&format!("cd {folder} && gh api user --jq .login")).just_runs().prints("ada");
-    }
-}
-
-#[test]
-fn gh_starts_only_the_hosts_programs_and_in_the_repository_that_was_judged() {
+fn ghs_git_gets_no_more_than_gh_was_granted() {
     let mut f = Forge::new(User::Ordinary);
-    f.script("../bin/browser", "git init -q; git rev-parse --absolute-git-dir; installed");
+    f.script(
+        "../bin/browser",
+        "git push origin main:planted; git tag planted; git log --format=%s",
+    );
+    f.set("GH_BROWSER", "browser");
+    f.rule("allow bash gh browse");
+    f.run("gh browse -R acme/app").says("start\n");
+    f.served("rev-parse --verify planted").fails();
+    f.sh("git tag").prints("");
+    f.approved("pari need git-write -- gh browse -R acme/app").just_runs();
+    f.served("rev-parse --verify planted").ok();
+}
+
+#[test]
+fn gh_starts_only_the_hosts_programs() {
+    let mut f = Forge::new(User::Ordinary);
+    f.script("../bin/browser", "echo started; installed");
     f.set("GH_BROWSER", "browser");
     f.run("cd /run/pari/cache/local/bin; echo 'echo planted' > installed; chmod +x installed").ok();
-    f.run("mkdir sub /tmp/empty; browser").says("planted");
-    f.approved("cd sub; gh browse -R acme/app").says("project/.git").never_says("planted");
-    f.approved("cd /tmp/empty; gh browse -R acme/app").says("not a git repository");
+    f.run("browser").says("planted");
+    f.approved("gh browse -R acme/app").says("started").never_says("planted");
 }

@@ -159,20 +159,61 @@ fn lfs_objects_go_up_and_come_down() {
 
     f.approved("git clone -qb big https://github.com/acme/app.git ../whole").just_runs();
     assert_eq!(f.read("../whole/a.bin"), "large\n");
-    // A checkout has no network, so it leaves a pointer and does not stop half way.
-    f.approved("git clone -q https://github.com/acme/app.git ../plain").just_runs();
-    f.sh("cd ../plain; pari run --allow-shell-command 'git switch' 'git switch big'").ok();
-    f.sh("cd ../plain; pari run --yes 'git lfs pull'; cat a.bin").just_runs().prints("large");
 }
 
 #[test]
-fn settings_that_hold_a_credential_cannot_be_replaced_and_the_note_says_so() {
+fn a_checkout_that_needs_lfs_objects_is_followed_by_a_pull_with_a_grant_of_its_own() {
     let f = Forge::new(User::Ordinary);
-    f.sh(&format!("git config http.extraHeader 'X-Key: {SECRET}'")).ok();
-    f.approved("git push -u origin main").keeps_the_secret().says(".git/config holds a credential");
-    f.rule("allow bash git push -> network, git-write, github, read .git/config");
-    f.run("git push -u origin main").just_runs();
-    f.sh("git config branch.main.remote").prints("origin");
+    f.sh("git lfs install; git lfs track '*.bin'; git add -A; git commit -qm lfs
+          git switch -qc big; echo large > a.bin; git add -A; git commit -qm big")
+        .ok();
+    f.approved("git push -q origin big big:refs/pull/1/head").just_runs();
+    let forget = || f.sh("git switch -qf main; rm -rf .git/lfs").ok();
+    f.script(
+        ".git/hooks/post-checkout",
+        "curl -s https://github.com/acme/app.git/info/lfs/locks?hook; true",
+    );
+    f.rule("allow bash git switch");
+
+    forget();
+    f.run("git switch big").ok().says("left as pointers").says("allow bash git lfs pull");
+    assert!(f.read("a.bin").contains("oid sha256"));
+    f.rule("allow bash git lfs pull");
+    forget();
+    f.run("git switch big && cat a.bin && git status -suno").ok().prints("large");
+    f.run("git switch main && git switch big && cat a.bin")
+        .ok()
+        .prints("large")
+        .never_says("Error");
+    forget();
+    f.approved("git worktree add -q ../tree big").ok();
+    assert_eq!(f.read("../tree/a.bin"), "large\n");
+    forget();
+    f.approved("gh pr checkout 1 && cat a.bin").ok().prints("large");
+    assert!(!f.requests(true).iter().any(|url| url.ends_with("?hook")));
+}
+
+#[test]
+fn settings_that_hold_a_credential_are_changed_and_keep_it_unseen() {
+    at_each_forge(|f| {
+        let url = format!("https://ada:{SECRET}@other.test/acme/app.git");
+        f.sh(&format!("git config http.extraHeader 'X-Key: {SECRET}'; git remote add old {url}"))
+            .ok();
+        let hook = "git config core.fsmonitor planted; git config pull.ff only; cat .git/config";
+        f.script(".git/hooks/pre-push", hook);
+        let pushed = f.approved("git push -u origin main; cat .git/config").ok().keeps_the_secret();
+        pushed.says("did not save").says("core.fsmonitor").never_says("could not write");
+        f.sh("git config branch.main.remote; git config core.fsmonitor || git config pull.ff")
+            .prints("origin\nonly");
+
+        f.approved("git remote rename old new && git config -l").just_runs().keeps_the_secret();
+        f.sh("git remote; git remote get-url new").prints(&format!("new\norigin\n{url}"));
+        f.rule("deny write .git/config");
+        f.approved("git remote remove new").fails();
+        f.pari(&["rules", "remove", "deny write .git/config"]).ok();
+        f.approved("git remote remove new").just_runs();
+        f.sh("git remote; git config http.extraHeader").prints(&format!("origin\nX-Key: {SECRET}"));
+    });
 }
 
 #[test]
