@@ -24,7 +24,7 @@ cargo xtask dist                 a tarball and a Debian package, in target/dist
 cargo xtask try-install [WAY]    try the `packages` and `cargo` install in a scratch folder
 cargo xtask slow [WORD]          the tests that need large tools and many downloads
 cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
-cargo xtask stress [FILTER]      the tests of load and faults, at full size
+cargo xtask stress [FILTER]      the tests of load, faults and bash, at full size
 cargo xtask fuzz [SECS [NAME]]   fuzz each parser, for ten minutes unless told
 cargo xtask bench [WORD...]      time pari, or only the work with a WORD in its name
 cargo xtask clients [WORD]       test the real agents, or only the cases with WORD in their name

@@ -1,4 +1,5 @@
-//! `cargo xtask stress [FILTER]`: the tests of load and faults, at full size.
+//! `cargo xtask stress [FILTER]`: the tests of load and faults, and those against real bash, at
+//! full size.
 
 use std::ffi::OsString;
 
@@ -9,8 +10,14 @@ use crate::tools;
 
 pub fn stress(filters: &[OsString]) -> Result<()> {
     tools::provide(tools::FOR_TESTS)?;
-    let all = ["load::".into(), "faults::".into()];
-    let mut tests = cargo("test --locked -p pari --test binary -- --nocapture --test-threads 1");
-    tests.args(if filters.is_empty() { &all } else { filters }).env("PARI_TEST_STRESS", "1");
-    succeed(&mut tests).map(drop)
+    let suites: [(&str, &[OsString]); 2] = [
+        ("-p pari --test binary", &["load::".into(), "faults::".into()]),
+        ("-p pari-parts --test against_bash", &[]),
+    ];
+    for (suite, all) in suites {
+        let mut tests = cargo(&format!("test --locked {suite} -- --nocapture --test-threads 1"));
+        tests.args(if filters.is_empty() { all } else { filters }).env("PARI_TEST_STRESS", "1");
+        succeed(&mut tests)?;
+    }
+    Ok(())
 }
