@@ -1,6 +1,7 @@
 //! What a granted git or gh command gets beyond its mounts: one repository, a guard, and the use of
 //! a token or a key that it never sees.
 
+mod bare;
 mod drafts;
 mod gh;
 mod keys;

@@ -150,7 +150,9 @@ impl Watch {
             }
         } else if change.aim != Aim::Remove && self.seen.made.len() < MOST_KEPT {
             let name = path.file_name()?.as_bytes();
-            if name == b".git" || name.starts_with(b".env") {
+            // It is what makes a bare repository of a folder.
+            let is_head = name == b"HEAD" && !path.iter().any(|name| name == ".git");
+            if is_head || name == b".git" || name.starts_with(b".env") {
                 self.seen.made.insert(path.into());
             }
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::Repository;
@@ -15,13 +16,31 @@ use pari_paths::{Survey, lossy};
 
 use crate::line::Shared;
 
-/// The guard of each, by its work tree.
-#[derive(Default)]
-pub(crate) struct Newcomers(Mutex<BTreeMap<Utf8PathBuf, Guard>>);
+/// Those of one line.
+pub(crate) struct Newcomers {
+    /// The guard of each, by its top folder.
+    guards: Mutex<BTreeMap<Utf8PathBuf, Guard>>,
+    began: SystemTime,
+}
+
+impl Default for Newcomers {
+    fn default() -> Self {
+        Self { guards: Mutex::default(), began: SystemTime::now() }
+    }
+}
 
 impl Newcomers {
     fn guards(&self) -> MutexGuard<'_, BTreeMap<Utf8PathBuf, Guard>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.guards.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn is_guarded(&self, top: &Utf8Path) -> bool {
+        self.guards().contains_key(top)
+    }
+
+    /// The second in which the line began, as files' times count it.
+    pub(super) fn began(&self) -> i64 {
+        self.began.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs().cast_signed())
     }
 }
 
@@ -57,6 +76,7 @@ impl Shared {
                 self.look_after(&top);
             }
         }
+        self.inspect_bare_repositories(seen);
     }
 
     /// A pointer could make a git folder of any folder, which nothing protects or watches.
@@ -84,10 +104,14 @@ impl Shared {
                 work_trees: vec![top.to_owned()],
                 purpose: self.purpose(Purpose::default()),
             };
-            match Guard::begin(&self.engine.project.own, watch) {
-                Ok(guard) => drop(self.newcomers.guards().insert(top.to_owned(), guard)),
-                Err(error) => self.report().set_aside(Err(error)),
-            }
+            self.guard_newcomer(top, watch);
+        }
+    }
+
+    pub(super) fn guard_newcomer(&self, top: &Utf8Path, watch: Watch) {
+        match Guard::begin(&self.engine.project.own, watch) {
+            Ok(guard) => drop(self.newcomers.guards().insert(top.to_owned(), guard)),
+            Err(error) => self.report().set_aside(Err(error)),
         }
     }
 
@@ -100,7 +124,7 @@ impl Shared {
     fn is_newcomer(&self, top: &Utf8Path) -> bool {
         let project = self.engine.project.root();
         top.starts_with(project)
-            && !self.newcomers.guards().contains_key(top)
+            && !self.newcomers.is_guarded(top)
             && !self.survey.repositories(project).any(|known| known == top)
     }
 }

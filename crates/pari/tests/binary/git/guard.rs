@@ -134,3 +134,31 @@ fn a_submodule_is_watched_whatever_its_name() {
     w.approved("git commit -q --allow-empty -m next").ok().says("post-merge");
     assert!(!w.exists(&format!("{module}/hooks/post-merge")));
 }
+
+#[test]
+fn a_folder_that_git_would_take_for_a_bare_repository_keeps_nothing_planted() {
+    let w = World::new(User::Ordinary);
+    let plant = "printf '[core]\\nfsmonitor = planted\\n' >>";
+    let begin =
+        |top| format!("mkdir {top}; echo 'ref: refs/heads/x' > {top}/HEAD; {plant} {top}/config");
+    let end = |top| format!("mkdir {top}/objects {top}/refs");
+    let assert_mended = |line: &str, top: &str| {
+        w.run(line).ok().says("core.fsmonitor");
+        w.sh(&format!("git -C {top} rev-parse --is-inside-git-dir")).prints("true");
+        w.sh(&format!("git -C {top} config core.fsmonitor")).fails();
+    };
+    assert_mended(&format!("{}; {}", begin("whole"), end("whole")), "whole");
+    assert_mended(&format!("ln -s whole/config link; {plant} link"), "whole");
+    assert_mended(&format!("{plant} link; mv whole later"), "later");
+    assert_mended(&format!("{}; {}; mv first moved", begin("first"), end("first")), "moved");
+    w.run(&begin("halves")).just_runs();
+    assert_mended(&end("halves"), "halves");
+
+    // What the user puts there, or has committed, stays.
+    w.sh("git -C moved config core.pager less; git switch -qc fixture; git init -q --bare kept
+          touch kept/{objects,refs}/.keep; git -C kept config core.pager less
+          git add kept; git commit -qm fixture; git switch -q main")
+        .ok();
+    w.approved("git switch -q fixture && git init -q --bare store.git").just_runs();
+    w.sh("git -C moved config core.pager; git -C kept config core.pager").prints("less\nless");
+}
