@@ -124,6 +124,7 @@ impl Approved {
             Some(_) => shared.guard_session()?,
             None => (shared.guard(&order.grants, None)?, None),
         };
+        shared.look_after_bare_repositories();
         let service = gated.is_some().then(|| gates.into_service());
         let mut stage = shared.launch(
             order,

@@ -20,10 +20,6 @@ impl Facts for Machine {
         "/home/me/project".into()
     }
 
-    fn unguarded_repository(&self, _: &Utf8Path) -> Option<Utf8PathBuf> {
-        None
-    }
-
     fn locate(&self, path: &Utf8Path) -> (Utf8PathBuf, Place) {
         let path = normalize(path);
         let place = match path.strip_prefix(self.project()) {
