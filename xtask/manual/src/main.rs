@@ -36,6 +36,9 @@ fn pages(date: &str) -> Result<Vec<(String, String)>> {
 
 fn page(command: &Command, date: &str) -> Result<(String, String)> {
     let bare = command.clone().after_help(Resettable::Reset).after_long_help(Resettable::Reset);
+    // The generator's own synopsis would leave out the options' values.
+    let usage = command.clone().render_usage().to_string();
+    let bare = bare.override_usage(usage.trim_start_matches("Usage: ").to_owned());
     let title = command.get_display_name().unwrap_or(command.get_name()).to_uppercase();
     let source = concat!("pari ", env!("CARGO_PKG_VERSION"));
     let man = Man::new(bare).title(title).date(date).source(source).manual("pari manual");
