@@ -64,6 +64,7 @@ pub(crate) enum Blocked {
     GitWrite,
     Settings(PathPattern),
     Hidden(PathPattern),
+    Move(PathPattern),
     RuledWrite(PathPattern),
     Write(PathPattern),
     /// Only what exists can be made writable.
@@ -193,6 +194,10 @@ impl Blocked {
                 shown(path),
                 ways(Grant::Read(path.clone()), Rule::AllowRead(path.clone()))
             ),
+            Self::Move(path) => format!(
+                "blocked a move of {}, which is or holds a hidden or protected path; move the other files in it, or the user can move it",
+                shown(path)
+            ),
             Self::RuledWrite(path) => format!(
                 "blocked a write to {}, which a `read-only` or `deny write` rule forbids; /tmp is writable",
                 shown(path)
@@ -228,6 +233,7 @@ impl Shared {
             Place::Credential(whole) => Blocked::Hidden(self.spelt(whole.as_ref())),
             _ => Blocked::Hidden(self.spelt(path.as_ref())),
         });
+        let moves = seen.pinned.iter().map(|path| Blocked::Move(self.spelt(path.as_ref())));
         let direct = seen.addresses.iter().map(|&address| match address.port() {
             NAME_SERVICE => Blocked::Lookup,
             _ => Blocked::Direct(address),
@@ -238,7 +244,12 @@ impl Shared {
             .filter_map(|&port| Port::new(port))
             .filter(|&port| port_state(port.get()) == PortState::Served);
         let ports = ports.map(|port| Blocked::Host(HostPattern::localhost(Some(port))));
-        writes.chain(hints).chain(direct).chain(ports).for_each(|blocked| report.block(blocked));
+        writes
+            .chain(hints)
+            .chain(moves)
+            .chain(direct)
+            .chain(ports)
+            .for_each(|blocked| report.block(blocked));
     }
 
     fn blocked_write(&self, path: &Path, words: &[String]) -> Option<Blocked> {

@@ -1,6 +1,6 @@
 //! Landlock, the layer behind the mounts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
 use std::mem::MaybeUninit;
@@ -44,20 +44,81 @@ pub(crate) fn close_host_sockets(granted: &[OsString]) -> io::Result<()> {
 
 /// Holds this thread, and all that it starts, to `bounds`. Its own Landlock domain also keeps a
 /// command from inspecting any other.
-pub(crate) fn confine(bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<()> {
-    match pari_sys::landlock_abi() >= FILES_ABI {
-        true => file_rules(bounds, streams)?.enforce(),
-        false => Ok(()),
+pub(crate) fn confine(
+    draft: Option<Draft>,
+    bounds: &Bounds,
+    streams: &[OwnedFd],
+) -> io::Result<()> {
+    let draft = draft.filter(|draft| draft.holds_for(&bounds.hidden));
+    match draft.map_or_else(|| Draft::new(&bounds.hidden), |draft| Ok(Some(draft)))? {
+        Some(draft) => file_rules(draft.rules, bounds, streams)?.enforce(),
+        None => Ok(()),
     }
 }
 
-fn file_rules(bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<Rules> {
-    let all = READ | AccessFs::from_write(ABI::V3);
-    let mut rules = Rules::new(Ruleset::default().handle_access(all))?;
-    let hidden: Vec<&[u8]> = bounds.hidden.iter().map(|path| path.as_bytes()).collect();
-    rules.allow_all_but(&open(CWD, "/")?, &hidden)?;
+/// Each name in a folder that is not a link's, with its inode.
+type Listing = BTreeMap<Vec<u8>, u64>;
+
+/// The rules that let all but the hidden paths be read. They are most of a command's rules, and can
+/// be made before it comes.
+pub(crate) struct Draft {
+    rules: Rules,
+    hidden: Vec<OsString>,
+    /// The folders whose entries have a rule each.
+    listed: Vec<(OwnedFd, Option<Listing>)>,
+}
+
+impl Draft {
+    /// `None` where Landlock is of no use.
+    pub(crate) fn new(hidden: &[OsString]) -> io::Result<Option<Self>> {
+        if pari_sys::landlock_abi() < FILES_ABI {
+            return Ok(None);
+        }
+        let rules = Rules::new(Ruleset::default().handle_access(read_and_write()))?;
+        let mut draft = Self { rules, hidden: hidden.to_vec(), listed: Vec::new() };
+        let hidden: Vec<&[u8]> = hidden.iter().map(|path| path.as_bytes()).collect();
+        draft.allow_all_but(open(CWD, "/")?, &hidden)?;
+        Ok(Some(draft))
+    }
+
+    /// Whether one that was made now would be the same. A rule follows its file through a rename.
+    fn holds_for(&self, hidden: &[OsString]) -> bool {
+        self.hidden == hidden && self.listed.iter().all(|(folder, then)| list(folder) == *then)
+    }
+
+    /// Landlock only allows, so hiding a path means allowing each of its neighbours. The `hidden`
+    /// paths are relative to `folder`, with a slash before each name.
+    fn allow_all_but(&mut self, folder: OwnedFd, hidden: &[&[u8]]) -> io::Result<()> {
+        if hidden.is_empty() {
+            return self.rules.allow(folder.as_fd(), READ);
+        }
+        let listing = list(&folder);
+        let names: BTreeSet<&[u8]> = match &listing {
+            Some(listing) => listing.keys().map(Vec::as_slice).collect(),
+            // In a folder that cannot be listed, only the way to the hidden paths is known.
+            None => hidden.iter().flat_map(|path| path.split(|&it| it == b'/').nth(1)).collect(),
+        };
+        for name in names {
+            let rests = hidden.iter().filter_map(|path| path.get(1..)?.strip_prefix(name));
+            let below: Vec<_> = rests.filter(|rest| matches!(rest, [] | [b'/', ..])).collect();
+            if below.iter().all(|rest| !rest.is_empty())
+                && let Ok(entry) = open(&folder, name)
+            {
+                self.allow_all_but(entry, &below)?;
+            }
+        }
+        self.listed.push((folder, listing));
+        Ok(())
+    }
+}
+
+fn read_and_write() -> BitFlags<AccessFs> {
+    READ | AccessFs::from_write(ABI::V3)
+}
+
+fn file_rules(mut rules: Rules, bounds: &Bounds, streams: &[OwnedFd]) -> io::Result<Rules> {
     bounds.shown.iter().try_for_each(|path| rules.allow_path(path, READ))?;
-    bounds.writable.iter().try_for_each(|path| rules.allow_path(path, all))?;
+    bounds.writable.iter().try_for_each(|path| rules.allow_path(path, read_and_write()))?;
 
     // A stand-in has no name of its own, which tells it from a real file that has taken its place.
     for file in bounds.stand_ins.iter().filter_map(|path| open(CWD, path).ok()) {
@@ -94,34 +155,6 @@ impl Rules {
         open(CWD, path.as_ref()).map_or(Ok(()), |file| self.allow(file.as_fd(), access))
     }
 
-    /// Landlock only allows, so hiding a path means allowing each of its neighbours. The `hidden`
-    /// paths are relative to `folder`, with a slash before each name.
-    fn allow_all_but(&mut self, folder: &OwnedFd, hidden: &[&[u8]]) -> io::Result<()> {
-        if hidden.is_empty() {
-            return self.allow(folder.as_fd(), READ);
-        }
-        let names = match openat(folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()) {
-            Ok(listing) => names_in(&listing)?,
-            // In a folder that cannot be listed, only the way to the hidden paths is known.
-            Err(_) => hidden
-                .iter()
-                .filter_map(|path| path.split(|&byte| byte == b'/').nth(1))
-                .map(Vec::from)
-                .collect(),
-        };
-        for name in names {
-            let rests =
-                hidden.iter().filter_map(|path| path.get(1..)?.strip_prefix(name.as_slice()));
-            let below: Vec<_> = rests.filter(|rest| matches!(rest, [] | [b'/', ..])).collect();
-            if below.iter().all(|rest| !rest.is_empty())
-                && let Ok(entry) = open(folder, name.as_slice())
-            {
-                self.allow_all_but(&entry, &below)?;
-            }
-        }
-        Ok(())
-    }
-
     fn enforce(self) -> io::Result<()> {
         match self.0.restrict_self().map_err(io::Error::other)?.ruleset {
             landlock::RulesetStatus::NotEnforced => {
@@ -132,16 +165,17 @@ impl Rules {
     }
 }
 
-fn names_in(listing: &OwnedFd) -> io::Result<BTreeSet<Vec<u8>>> {
-    let (mut names, mut buffer) = (BTreeSet::new(), [MaybeUninit::uninit(); 4096]);
-    let mut entries = RawDir::new(listing, &mut buffer);
-    while let Some(entry) = entries.next().transpose()? {
+fn list(folder: &OwnedFd) -> Option<Listing> {
+    let folder = openat(folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok()?;
+    let (mut listing, mut buffer) = (Listing::new(), [MaybeUninit::uninit(); 4096]);
+    let mut entries = RawDir::new(folder, &mut buffer);
+    while let Some(entry) = entries.next().transpose().ok()? {
         let name = entry.file_name().to_bytes();
         if entry.file_type() != FileType::Symlink && name != b"." && name != b".." {
-            names.insert(name.to_vec());
+            listing.insert(name.to_vec(), entry.ino());
         }
     }
-    Ok(names)
+    Some(listing)
 }
 
 fn open(folder: impl AsFd, path: impl rustix::path::Arg) -> io::Result<OwnedFd> {

@@ -68,9 +68,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
     // With the starter gone, a later call may have found nobody listening and taken the name.
     door.retain(|_| !has_hung_up(&channel));
     let mut first = First {
-        mounts: (!setup.vital.is_empty())
-            .then(|| File::open("/proc/self/mountinfo"))
-            .transpose()?,
+        mounts: is_sandboxed().then(|| File::open("/proc/self/mountinfo")).transpose()?,
         setup,
         calls: BTreeMap::new(),
         door: door.pop(),
@@ -132,7 +130,11 @@ impl First {
 
         for &(source, events) in &ready {
             match source {
-                Source::Mounts => self.check_masks()?,
+                Source::Mounts => {
+                    // Its rules know nothing of a new mount.
+                    self.launcher = None;
+                    self.check_masks()?
+                }
                 Source::Children => self.reap()?,
                 Source::Watched(id) => {
                     self.calls.entry(id).or_default().observe(events, &self.setup)
@@ -153,7 +155,7 @@ impl First {
 
     fn launcher(&mut self) -> io::Result<Launcher> {
         let filter = is_sandboxed().then_some(Filter { host_network: self.setup.host_network });
-        self.launcher.take().map_or_else(|| Launcher::new(filter), Ok)
+        self.launcher.take().map_or_else(|| Launcher::new(filter, self.setup.hidden.clone()), Ok)
     }
 
     fn admit(&mut self, channel: Channel) {
@@ -182,7 +184,7 @@ impl First {
                         .find(|(path, file)| !is_mounted(path, *file))
                         .map(|(path, _)| path),
                 };
-                Ok((Reply::Inspected(inspection), Vec::new()))
+                Ok((Reply::Inspected(inspection), socket(false).into_iter().collect()))
             }
             Request::Socket { v6 } => socket(v6).map(|socket| (Reply::Made, vec![socket])),
             Request::Terminal => terminal().map(|ends| (Reply::Made, ends.into())),
@@ -202,6 +204,7 @@ impl First {
     fn start(&mut self, id: u64, job: Job, descriptors: Vec<OwnedFd>) -> io::Result<Reply> {
         let watch = job.bounds.as_ref().map(Watch::begin).unwrap_or_default();
         let on_terminal = job.terminal.is_some();
+        job.bounds.iter().for_each(|bounds| self.setup.hidden.clone_from(&bounds.hidden));
         Ok(match self.launcher()?.launch(job, descriptors)? {
             Launch::Running(pid, listener) => {
                 self.has_children = true;

@@ -6,6 +6,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use pari_sys::Spawn;
 use pari_sys::seccomp::Listener;
@@ -13,10 +14,13 @@ use rustix::fs::{AtFlags, CWD, Mode, StatxAttributes, StatxFlags, statx};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use crate::confine::confine;
+use crate::confine::{Draft, confine};
 use crate::filter::Filter;
 use crate::leader;
 use crate::message::{Exit, FileId, Job};
+
+/// How long rules wait for their job. They keep each file that they name from being freed.
+const DRAFT_LIFE: Duration = Duration::from_secs(60);
 
 /// What became of a job.
 pub(crate) enum Launch {
@@ -26,19 +30,25 @@ pub(crate) enum Launch {
 }
 
 /// A thread that starts one job, because Landlock and seccomp bind a thread for good. It takes on
-/// its filter while it waits, so that the job need not wait for that.
+/// its filter and drafts its rules while it waits, so that the job need not wait for those.
 pub(crate) struct Launcher {
     order: Sender<(Job, Vec<OwnedFd>)>,
     thread: JoinHandle<io::Result<Launch>>,
 }
 
 impl Launcher {
-    pub(crate) fn new(filter: Option<Filter>) -> io::Result<Self> {
+    /// `hidden` is what the job is expected to have in its [`Bounds`](crate::message::Bounds).
+    pub(crate) fn new(filter: Option<Filter>, hidden: Vec<OsString>) -> io::Result<Self> {
         let (order, orders) = mpsc::channel::<(Job, Vec<OwnedFd>)>();
         let thread = std::thread::Builder::new().spawn(move || {
             let listener = filter.map(Filter::install).transpose()?.flatten();
-            let (job, descriptors) = orders.recv().map_err(io::Error::other)?;
-            job.bounds.iter().try_for_each(|bounds| confine(bounds, &descriptors))?;
+            let mut draft = filter.and_then(|_| Draft::new(&hidden).ok()?);
+            let order = orders.recv_timeout(DRAFT_LIFE).or_else(|_| {
+                draft = None;
+                orders.recv()
+            });
+            let (job, descriptors) = order.map_err(io::Error::other)?;
+            job.bounds.as_ref().map(|bounds| confine(draft, bounds, &descriptors)).transpose()?;
             let numbers = job.descriptors.iter().copied();
             let placed: Vec<_> = numbers.zip(descriptors.iter().map(AsFd::as_fd)).collect();
             match (spawn(&job, &placed), placed.iter().find(|(number, _)| *number == 2)) {

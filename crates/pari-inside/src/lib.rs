@@ -6,6 +6,7 @@
 
 mod broker;
 mod call;
+mod change;
 mod channel;
 mod confine;
 mod devices;

@@ -22,6 +22,8 @@ pub struct Setup {
     pub sockets: Vec<OsString>,
     /// Masks with nothing behind them. If the host knocks one off, the sandbox ends at once.
     pub vital: Vec<OsString>,
+    /// What the next command is expected to have as [`Bounds::hidden`].
+    pub hidden: Vec<OsString>,
 }
 
 /// What a supervisor asks of the first process.
@@ -47,7 +49,7 @@ pub enum Request {
 /// What the first process answers or reports.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
-    /// The answer to [`Request::Inspect`].
+    /// The answer to [`Request::Inspect`]. An IPv4 socket comes with it, since most calls want one.
     Inspected(Inspection),
     /// What was asked for comes with this.
     Made,
@@ -138,8 +140,10 @@ pub struct Seen {
     pub addresses: BTreeSet<SocketAddr>,
     /// Ports of the sandbox's loopback that it tried, and on which nothing listened.
     pub closed_ports: BTreeSet<u16>,
-    /// The [`Bounds::hints`] that it read.
-    pub hints: Vec<OsString>,
+    /// The [`Bounds::hints`] that it used.
+    pub hints: BTreeSet<OsString>,
+    /// The mount points that it tried to move.
+    pub pinned: BTreeSet<OsString>,
     /// Each `.env*` and `.git` that it made or changed.
     pub made: BTreeSet<OsString>,
 }

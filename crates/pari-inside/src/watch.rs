@@ -3,17 +3,15 @@
 //! Every watched call goes on unchanged. The mounts and the namespace do the refusing.
 
 use std::collections::BTreeSet;
-use std::ffi::{CStr, OsStr, OsString};
+use std::ffi::OsString;
 use std::net::{IpAddr, SocketAddr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use pari_sys::seccomp::Call;
-use rustix::fs::{
-    Access, AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, access, getxattr, lstat, utimensat,
-};
-use rustix::io::Errno;
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, getxattr, lstat, utimensat};
 
+use crate::change::{self, Aim, Change, Target};
 use crate::filter::When;
 use crate::message::{Bounds, Seen};
 use crate::port::{PortState, port_state};
@@ -25,65 +23,9 @@ pub const MOST_KEPT: usize = 64;
 /// A connection to this port is a name lookup.
 pub const NAME_SERVICE: u16 = 53;
 
-/// What a call wants of its path.
-#[derive(Clone, Copy, PartialEq)]
-enum Aim {
-    Write,
-    Create,
-    Remove,
-}
-
-/// A call that changes a path: where its folder descriptor and its path stand among the arguments.
-struct Change {
-    call: i64,
-    when: When,
-    aim: Aim,
-    folder: Option<usize>,
-    path: usize,
-}
-
-const fn change(call: i64, when: When, aim: Aim, folder: Option<usize>, path: usize) -> Change {
-    Change { call, when, aim, folder, path }
-}
-
-impl Change {
-    /// For a rename, where its first path stands.
-    fn source(&self) -> Option<Self> {
-        let is_rename = self.aim == Aim::Write && matches!(self.when, When::Always);
-        let (folder, path) = (self.folder.map(|_| 0), usize::from(self.folder.is_some()));
-        is_rename.then_some(Self { folder, path, ..*self })
-    }
-}
-
-const WRITING: u32 = (libc::O_WRONLY | libc::O_RDWR) as u32;
-
-const CHANGES: &[Change] = &[
-    change(libc::SYS_openat, When::AnyBit(2, WRITING), Aim::Write, Some(0), 1),
-    change(libc::SYS_mkdirat, When::Always, Aim::Create, Some(0), 1),
-    change(libc::SYS_symlinkat, When::Always, Aim::Create, Some(1), 2),
-    change(libc::SYS_renameat2, When::Always, Aim::Write, Some(2), 3),
-    // Only the top of a removed tree: watching each file in it would slow `rm -r` down.
-    change(libc::SYS_unlinkat, When::OneOf(0, &[libc::AT_FDCWD as u32]), Aim::Remove, Some(0), 1),
-    #[cfg(target_arch = "x86_64")]
-    change(libc::SYS_open, When::AnyBit(1, WRITING), Aim::Write, None, 0),
-    #[cfg(target_arch = "x86_64")]
-    change(libc::SYS_mkdir, When::Always, Aim::Create, None, 0),
-    #[cfg(target_arch = "x86_64")]
-    change(libc::SYS_symlink, When::Always, Aim::Create, None, 1),
-    #[cfg(target_arch = "x86_64")]
-    change(libc::SYS_rename, When::Always, Aim::Write, None, 1),
-    #[cfg(target_arch = "x86_64")]
-    change(libc::SYS_renameat, When::Always, Aim::Write, Some(2), 3),
-    #[cfg(target_arch = "x86_64")]
-    change(libc::SYS_unlink, When::Always, Aim::Remove, None, 0),
-];
-
 /// The calls to watch.
 pub(crate) fn calls() -> impl Iterator<Item = (i64, When)> {
-    CHANGES
-        .iter()
-        .map(|change| (change.call, change.when))
-        .chain([(libc::SYS_bind, When::Always), (libc::SYS_connect, When::Always)])
+    change::calls().chain([(libc::SYS_bind, When::Always), (libc::SYS_connect, When::Always)])
 }
 
 /// What one command has been seen to try so far.
@@ -107,10 +49,14 @@ impl Watch {
             last_access: Timespec { tv_sec: 0, tv_nsec: 0 },
             last_modification: Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT },
         };
-        for hint in &bounds.hints {
-            let _ = utimensat(CWD, hint, &never, AtFlags::SYMLINK_NOFOLLOW);
+        // A session that is older than a credential has no hint for it.
+        let reset =
+            |hint: &&OsString| utimensat(CWD, *hint, &never, AtFlags::SYMLINK_NOFOLLOW).is_ok();
+        Self {
+            hints: bounds.hints.iter().filter(reset).cloned().collect(),
+            host_network: bounds.host_network,
+            ..Self::default()
         }
-        Self { hints: bounds.hints.clone(), host_network: bounds.host_network, ..Self::default() }
     }
 
     /// All that was seen.
@@ -126,35 +72,38 @@ impl Watch {
     /// Looks at a call that waits.
     pub(crate) fn observe(&mut self, call: &Call) {
         self.is_locking = false;
-        match CHANGES.iter().find(|change| change.call == call.number) {
+        match Change::of(call) {
             Some(change) => self.observe_change(call, change),
             None => self.observe_connection(call),
         };
     }
 
     fn observe_change(&mut self, call: &Call, change: &Change) -> Option<()> {
-        let path = path_of(call, change)?;
-        self.is_locking = matches!(change.when, When::AnyBit(..))
-            && path.extension().is_some_and(|it| it == "lock");
-        if path.ends_with(replace::SETTINGS)
-            && change.source().and_then(|it| path_of(call, &it))
-                == Some(path.with_file_name(replace::LOCK))
-        {
-            self.saves_settings = path.parent().map(Into::into);
+        let (target, aim) = (change.target(call)?, change.aim(call));
+        let name = target.name()?;
+        self.is_locking = change.opens() && name.ends_with(b".lock");
+        let may_be_hint = self.hints.iter().any(|hint| hint.as_bytes().ends_with(name));
+        let source = change.source(call);
+        if name == replace::SETTINGS.as_bytes() {
+            let path = PathBuf::from(target.real()?);
+            if source.as_ref().and_then(Target::real)
+                == Some(path.with_file_name(replace::LOCK).into())
+            {
+                self.saves_settings = path.parent().map(Into::into);
+            }
         }
-        if self.hints.iter().any(|hint| *hint == path) {
-            keep(&mut self.seen.hints, path.into());
-        } else if is_stopped(&path, change.aim) {
+        if may_be_hint && self.hints.contains(&target.real()?) {
+            self.seen.hints.insert(target.real()?);
+        } else if target.is_stopped(aim) {
             if self.seen.writes.len() < MOST_KEPT {
-                self.seen.writes.insert(path.into(), words_of(call));
+                self.seen.writes.insert(target.real()?, words_of(call));
             }
-        } else if change.aim != Aim::Remove && self.seen.made.len() < MOST_KEPT {
-            let name = path.file_name()?.as_bytes();
-            // It is what makes a bare repository of a folder.
-            let is_head = name == b"HEAD" && !path.iter().any(|name| name == ".git");
-            if is_head || name == b".git" || name.starts_with(b".env") {
-                self.seen.made.insert(path.into());
-            }
+        } else if aim != Aim::Remove && is_notable(&target) && self.seen.made.len() < MOST_KEPT {
+            self.seen.made.insert(target.real()?);
+        } else if let Some(pinned) = source.filter(Target::is_pinned)
+            && self.seen.pinned.len() < MOST_KEPT
+        {
+            self.seen.pinned.insert(pinned.real()?);
         }
         Some(())
     }
@@ -180,47 +129,20 @@ impl Watch {
     }
 }
 
+/// Whether it is a `.env` file or makes a repository, bare or not.
+fn is_notable(target: &Target) -> bool {
+    let is_in_git = |path: OsString| Path::new(&path).iter().any(|name| name == ".git");
+    match target.name().unwrap_or_default() {
+        b"HEAD" => !target.real().is_some_and(is_in_git),
+        name => name == b".git" || name.starts_with(b".env"),
+    }
+}
+
 fn is_stream(call: &Call) -> bool {
     let socket = format!("/proc/{}/fd/{}", call.thread, call.arguments[0] as i32);
     let mut protocol = [0; 16];
     getxattr(socket, "system.sockprotoname", &mut protocol).is_err()
         || !protocol.starts_with(b"UDP")
-}
-
-fn keep(list: &mut Vec<OsString>, path: OsString) {
-    if !list.contains(&path) {
-        list.push(path);
-    }
-}
-
-fn path_of(call: &Call, change: &Change) -> Option<PathBuf> {
-    let mut buffer = [0; 1024];
-    let bytes = call.read(call.arguments[change.path], &mut buffer).ok()?;
-    let path = Path::new(OsStr::from_bytes(CStr::from_bytes_until_nul(bytes).ok()?.to_bytes()));
-    if path.is_absolute() {
-        // Devices are never read-only, and `/proc/self` would mean this process.
-        return (!path.starts_with("/dev") && !path.starts_with("/proc")).then(|| path.to_owned());
-    }
-    let folder = match change.folder.map(|index| call.arguments[index] as i32) {
-        None | Some(libc::AT_FDCWD) => format!("/proc/{}/cwd", call.thread),
-        Some(descriptor) => format!("/proc/{}/fd/{descriptor}", call.thread),
-    };
-    Some(std::fs::read_link(folder).ok()?.join(path).components().collect())
-}
-
-/// Whether a read-only mount is what will make the call fail.
-fn is_stopped(path: &Path, aim: Aim) -> bool {
-    match access(path, Access::WRITE_OK) {
-        Err(Errno::ROFS | Errno::ACCESS) => aim != Aim::Create && is_read_only(path),
-        Err(Errno::NOENT) => aim != Aim::Remove && path.parent().is_some_and(is_read_only),
-        _ => false,
-    }
-}
-
-fn is_read_only(path: &Path) -> bool {
-    use rustix::fs::{StatVfsMountFlags, statvfs};
-    access(path, Access::WRITE_OK).is_err()
-        && statvfs(path).is_ok_and(|status| status.f_flag.contains(StatVfsMountFlags::RDONLY))
 }
 
 fn words_of(call: &Call) -> Vec<String> {

@@ -37,6 +37,8 @@ pub struct Sandbox {
     /// The process that this call has to wait for.
     pub(crate) process: Option<Pid>,
     network: Option<Arc<Network>>,
+    /// A socket of its network that nothing uses yet.
+    spare: Option<OwnedFd>,
 }
 
 impl Sandbox {
@@ -55,7 +57,7 @@ impl Sandbox {
         label: Vec<u8>,
         door: Option<BorrowedFd<'_>>,
     ) -> Result<Self, Error> {
-        let (sandbox, _) = Self::spawn(binary, &[binary.into(), FIRST.into()], &[])?;
+        let (mut sandbox, _) = Self::spawn(binary, &[binary.into(), FIRST.into()], &[])?;
         sandbox.channel.send(&Setup { label, ..Setup::default() }, door.as_slice())?;
         if door.is_some() {
             // The next call has to find it listening.
@@ -83,12 +85,12 @@ impl Sandbox {
         let contents = plan.contents().map(memory_file).collect::<io::Result<Vec<_>>>()?;
         let (mut sandbox, mut complaints) =
             Self::spawn(&tools.bubblewrap, &argv.concat(), &contents)?;
-        sandbox.bounds = Some(plan.bounds());
+        let hidden = sandbox.bounds.insert(plan.bounds()).hidden.clone();
 
         // A host's socket comes and goes, and is no reason to end a command.
         let vital = plan.vital().filter(|path| path.is_file()).map(Into::into).collect();
         let sockets = plan.sockets.iter().map(Into::into).collect();
-        let setup = Setup { label, host_network: plan.host_network, sockets, vital };
+        let setup = Setup { label, host_network: plan.host_network, sockets, vital, hidden };
         let sent = sandbox.channel.send(&setup, door.as_slice());
         match sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected)) {
             Ok(Inspection { stale: None, .. }) => Ok(sandbox),
@@ -118,24 +120,27 @@ impl Sandbox {
     }
 
     pub(crate) fn joined(channel: Channel) -> Self {
-        Self { channel, bounds: None, process: None, network: None }
+        Self { channel, bounds: None, process: None, network: None, spare: None }
     }
 
     /// A way to make sockets in this sandbox's network, for as long as the sandbox is held.
     pub fn network(&mut self) -> Result<Arc<Network>, Error> {
         let network = match self.network.take() {
             Some(network) => network,
-            None => Arc::new(Network::attach(&self.channel)?),
+            None => Arc::new(Network::attach(&self.channel, self.spare.take())?),
         };
         Ok(self.network.insert(network).clone())
     }
 
     pub(crate) fn inspect(
-        &self,
+        &mut self,
         expected: Vec<(OsString, Option<FileId>)>,
     ) -> Result<Inspection, Error> {
         match ask(&self.channel, &Request::Inspect(expected), &[])? {
-            (Reply::Inspected(inspection), _) => Ok(inspection),
+            (Reply::Inspected(inspection), mut sockets) => {
+                self.spare = sockets.pop();
+                Ok(inspection)
+            }
             _ => Err(Error::Ended),
         }
     }

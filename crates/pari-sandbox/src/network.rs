@@ -16,13 +16,19 @@ use crate::launch::ask;
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
 
 /// A sandbox's loopback.
-pub struct Network(Mutex<Channel>);
+pub struct Network(Mutex<Supply>);
+
+struct Supply {
+    channel: Channel,
+    /// An IPv4 socket that need not be asked for.
+    spare: Option<OwnedFd>,
+}
 
 impl Network {
-    pub(crate) fn attach(first: &Channel) -> io::Result<Self> {
+    pub(crate) fn attach(first: &Channel, spare: Option<OwnedFd>) -> io::Result<Self> {
         let (near, far) = Channel::pair()?;
         first.send(&Request::Attach, &[far.as_fd()])?;
-        Ok(Self(Mutex::new(near)))
+        Ok(Self(Mutex::new(Supply { channel: near, spare })))
     }
 
     /// Listens on a port that the kernel chooses.
@@ -62,14 +68,14 @@ impl Network {
     }
 
     pub(crate) fn hang_up(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).hang_up();
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).channel.hang_up();
     }
 
     fn socket(&self, ip: IpAddr) -> io::Result<OwnedFd> {
-        let channel = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let (_, mut made) =
-            ask(&channel, &Request::Socket { v6: ip.is_ipv6() }, &[]).map_err(io::Error::other)?;
-        let socket = made.pop().ok_or(io::ErrorKind::NotConnected)?;
+        let Supply { channel, spare } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let ask = || ask(channel, &Request::Socket { v6: ip.is_ipv6() }, &[]).ok()?.1.pop();
+        let socket = spare.take_if(|_| ip.is_ipv4()).or_else(ask);
+        let socket = socket.ok_or_else(|| io::Error::other("the sandbox made no socket"))?;
         // A connection that has just closed does not make its port taken.
         set_socket_reuseaddr(&socket, true)?;
         Ok(socket)

@@ -112,8 +112,13 @@ impl Plan {
     /// Whether Landlock can keep `path` unreadable without its mask: it lies in the home, and below
     /// no writable folder.
     pub(crate) fn is_backed(&self, path: &Path) -> bool {
-        let is_writable = |folder| matches!(self.mounts.get(folder), Some(Access::Write(_)));
-        path.starts_with(&self.home) && !path.ancestors().any(is_writable)
+        is_within(path, &self.home) && self.writable_around(path).is_none()
+    }
+
+    /// The outermost writable mount that `path` lies in. Landlock hides nothing below that.
+    fn writable_around(&self, path: &Path) -> Option<&Path> {
+        let mut writable = self.mounts.iter().filter(|(_, it)| matches!(it, Access::Write(_)));
+        writable.find(|(start, _)| is_within(path, start)).map(|(start, _)| start.as_path())
     }
 
     /// The masks of single files that nothing backs.
@@ -196,7 +201,11 @@ impl Plan {
         let mut hints = self.paths_where(|access| matches!(access, Access::Hint(_)));
         hints.extend(self.decoys.iter().map(Into::into));
         Bounds {
-            hidden: self.hidden.iter().map(Into::into).collect(),
+            hidden: self
+                .hidden
+                .iter()
+                .map(|path| self.writable_around(path).unwrap_or(path).into())
+                .collect(),
             shown: self.opened.iter().map(Into::into).collect(),
             stand_ins: self
                 .paths_where(|access| matches!(access, Access::StandIn(_) | Access::Hint(_))),

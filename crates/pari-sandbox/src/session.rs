@@ -88,7 +88,7 @@ impl Session {
             let session = Self::new(folder, name);
             // A call that is joining would take this one for a command.
             let folder = session.lock().ok()?;
-            let sandbox = session.connect(&folder)?;
+            let mut sandbox = session.connect(&folder)?;
             Some((
                 session.name,
                 sandbox.inspect(Vec::new()).map_or(true, |inspection| inspection.busy),
@@ -147,7 +147,7 @@ impl Session {
     ) -> Result<(Sandbox, Option<String>), Error> {
         let folder = self.lock()?;
         let mut notice = None;
-        if let Some(sandbox) = self.connect(&folder) {
+        if let Some(mut sandbox) = self.connect(&folder) {
             let found = sandbox.inspect(expected).ok().and_then(|inspection| {
                 let label = postcard::from_bytes::<Label>(&inspection.label).ok()?;
                 (label.binary == wanted.binary).then_some((label, inspection))
@@ -194,8 +194,9 @@ impl Session {
 
     /// Many calls may come at once, and only one of them may start or replace a session.
     fn lock(&self) -> io::Result<File> {
-        std::fs::create_dir_all(&self.folder)?;
-        let folder = File::open(&self.folder)?;
+        let make =
+            |_| std::fs::create_dir_all(&self.folder).and_then(|()| File::open(&self.folder));
+        let folder = File::open(&self.folder).or_else(make)?;
         folder.lock()?;
         Ok(folder)
     }

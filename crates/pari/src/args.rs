@@ -8,7 +8,7 @@ mod source;
 use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use help::command;
 pub use one_of::OneOf;
@@ -101,7 +101,7 @@ pub enum Command {
 impl Arguments {
     /// An error may be a request for help or the version.
     pub fn read(argv: &[OsString]) -> Result<Self, clap::Error> {
-        let mut arguments = Self::try_parse_from(argv).map_err(|error| explained(error, argv))?;
+        let mut arguments = Self::parse_named(argv).map_err(|error| explained(error, argv))?;
         // A shell's `-c` is a flag, so callers put other options between it and the line.
         let is_flag = |word: &&OsString| *word == "-l" || *word == "--";
         let flags = arguments.line.iter().take_while(is_flag).count();
@@ -118,6 +118,16 @@ impl Arguments {
         }
         arguments.line.drain(..arguments.line.iter().take_while(is_flag).count());
         Ok(arguments)
+    }
+
+    /// clap copies each shared option into every command, so it gets only the one that is named.
+    fn parse_named(argv: &[OsString]) -> Result<Self, clap::Error> {
+        let all = Self::command();
+        let parser = match argv.get(1).and_then(|word| all.find_subcommand(word)) {
+            Some(named) => clap::Command::new("pari").args(all.get_arguments()).subcommand(named),
+            None => all,
+        };
+        Self::from_arg_matches_mut(&mut parser.try_get_matches_from(argv)?)
     }
 }
 

@@ -33,6 +33,7 @@ fn a_write_outside_names_the_rule_that_allows_it() {
 fn each_kind_of_block_has_its_own_advice() {
     let w = World::new(User::Ordinary);
     w.write(".env", "A=1");
+    w.write("app/.env", "A=1");
     w.write("docs/page", "");
     w.write("~/.config/other", "");
     w.rule("deny write docs");
@@ -41,6 +42,7 @@ fn each_kind_of_block_has_its_own_advice() {
         "git config core.hooksPath .husky",
         "echo x >> .pari/permissions",
         "cat .env",
+        "mv app web",
         "rm docs/page",
         "mkdir -p ~/.config/tool/deep",
         "exec 3<>/dev/udp/127.0.0.1/53",

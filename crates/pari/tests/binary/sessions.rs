@@ -189,3 +189,18 @@ fn killing_a_call_ends_its_line_and_leaves_the_session() {
     eventually("the line ends", || !sleeps());
     w.run_in_session(&fetch).just_runs();
 }
+
+#[test]
+fn what_the_host_adds_or_renames_in_the_home_counts_from_the_next_command() {
+    as_each_user(|w| {
+        w.write("~/harmless", SECRET);
+        w.write("script", "cat ~/.netrc ~/new");
+        // A busy session is not restarted for a new credential, so only Landlock's rules can hide it.
+        w.run_in_session("sleep 1000 >/dev/null 2>&1 & cat ~/harmless").says(SECRET);
+        w.sh("mv ~/harmless ~/.netrc; echo added > ~/new").ok();
+        let seen = w.run_in_session("bash script").keeps_the_secret();
+        if w.has_landlock() {
+            seen.prints("added");
+        }
+    });
+}
