@@ -82,9 +82,7 @@ fn from_git(scratch: &Path) -> Result<()> {
     succeed(command("git").args(["clone", "--quiet", "--bare"]).arg(root()).arg(&clone))?;
     let mut cargo = command("cargo");
     cargo.args(["install", "--locked", "--git", &format!("file://{}", clone.display()), "pari"]);
-    // Only the builds of others' crates are reused.
-    cargo.arg("--target-dir").arg(root().join("target")).arg("--root").arg(&prefix);
-    succeed(cargo.current_dir(scratch))?;
+    succeed(cargo.arg("--root").arg(&prefix).current_dir(scratch))?;
     do_main_job(&prefix)
 }
 
