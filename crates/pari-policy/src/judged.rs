@@ -31,6 +31,12 @@ pub struct Decision {
 }
 
 impl Decision {
+    /// Whether it is allowed only because the policy `auto` answered a question.
+    pub fn was_answered_by_auto(&self) -> bool {
+        self.verdict == Verdict::Allow
+            && self.parts.iter().any(|part| part.overruled == Some(Approval::Auto))
+    }
+
     /// The rules that "this repo" saves. `None` unless they end all of this line's asking.
     pub fn rules_to_save(&self) -> Option<Vec<Rule>> {
         let asking = self.parts.iter().filter(|part| part.verdict == Verdict::Ask);

@@ -32,6 +32,8 @@ pub enum Answer {
     No,
     /// There was nobody to ask.
     Nobody,
+    /// The policy `auto` answered.
+    Auto,
 }
 
 /// One decision. Rules, grants and hosts are kept as printed, so that any release can read them.

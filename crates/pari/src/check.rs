@@ -29,7 +29,7 @@ pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
     if check.batch {
         return batch(&shared.engine()?).map(|()| Exit::Code(0));
     }
-    let decision = check.source.read().and_then(|line| judge(&shared.engine()?, &line));
+    let decision = check.source.with(|line| judge(&shared.engine()?, line));
     if check.json {
         write_json(&decision)?;
     }

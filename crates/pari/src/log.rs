@@ -70,6 +70,7 @@ pub fn log(shared: &Shared, mut options: Log) -> Result<()> {
 
 fn row(page: &mut Page, entry: &Entry, with_project: bool) {
     let (style, outcome) = match (entry.verdict, entry.answer) {
+        (_, Some(Answer::Auto)) => (print::DOUBTFUL, "auto"),
         (Verdict::Allow, _) => (print::GOOD, "allow"),
         (Verdict::Deny, _) => (print::BAD, "deny"),
         (Verdict::Ask, Some(Answer::Once)) => (print::DOUBTFUL, "once"),

@@ -30,7 +30,7 @@ impl Run {
         match (self.ticket, &self.source.words[..]) {
             (Some(_), [line]) if pari_inside::is_inside() => run(shared, &line.to_string_lossy()),
             (Some(token), words) => redeem(token, words),
-            (None, _) => run(shared, &self.source.read()?),
+            (None, _) => self.source.with(|line| run(shared, line)),
         }
     }
 }

@@ -25,7 +25,16 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn read(self) -> Result<String> {
+    /// Does `work` with the line. A fault in its syntax names the file that it came from.
+    pub fn with<T>(self, work: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        let file = self.file.clone();
+        work(&self.read()?).map_err(|error| match (file, error.downcast_ref()) {
+            (Some(file), Some(pari_engine::Error::Syntax(_))) => error.context(file),
+            _ => error,
+        })
+    }
+
+    fn read(self) -> Result<String> {
         match self {
             Self { line: Some(line), .. } => as_text(line),
             Self { file: Some(file), .. } => from_file(&file),

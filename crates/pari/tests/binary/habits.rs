@@ -98,3 +98,12 @@ fn bytes_that_are_not_utf8_reach_the_command_and_the_rules_still_hold() {
     w.sh(r"pari run $'touch c\n(\xff'").exits(125);
     assert!(!w.exists("c"));
 }
+
+#[test]
+fn a_fault_in_a_file_is_shown_with_the_files_name() {
+    let w = World::new(User::Ordinary);
+    w.write("job.sh", "ls\nif x\n");
+    for command in ["run", "check"] {
+        w.pari(&[command, "--file", "job.sh"]).exits(125).says("job.sh: ").says("2:1");
+    }
+}
