@@ -69,7 +69,7 @@ impl<E> Workbench<E> {
 
         let ((mut reader, writer), (ended, running)) = (io::pipe()?, io::pipe()?);
         let streams = [File::open("/dev/null")?.into(), writer.try_clone()?.into(), writer.into()];
-        let (time, signal) = (Duration::from_secs_f64(seconds), call.signaller());
+        let (time, signal) = (Duration::from_secs_f64(seconds), call.stopper());
         let (finished, collected) = thread::scope(|scope| {
             let collector = scope.spawn(|| collect(&mut reader, &ended, time, signal));
             let finished = approved.run(streams, &call.caller, &mut &*call);

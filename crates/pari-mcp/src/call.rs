@@ -61,7 +61,7 @@ impl Calls {
     pub(crate) fn resume(&self, id: &Value, params: &Value) -> Result<(), Fault> {
         let answer = params["inputResponses"]["approval"].clone();
         self.hand_over(&params["requestState"], answer, Some(id)).ok_or_else(|| {
-            Fault::invalid("this question is not open any more; make the call again")
+            Fault::invalid("this question is not open any more: its call has ended or timed out")
         })
     }
 
@@ -76,8 +76,8 @@ impl Calls {
     pub(crate) fn cancel(&self, request: &Value) {
         let mut calls = locked(&self.open);
         if let Some(open) = calls.values_mut().find(|open| open.request.as_ref() == Some(request)) {
-            (open.request, open.answers) = (None, None);
-            open.signal(Signal::KILL);
+            open.request = None;
+            open.stop(Signal::KILL);
         }
     }
 
@@ -87,7 +87,9 @@ impl Calls {
 }
 
 impl Open {
-    fn signal(&self, signal: Signal) {
+    /// While a question waits, the command's signals do too.
+    fn stop(&mut self, signal: Signal) {
+        self.answers = None;
         // The command may have ended already.
         let _ = self.signals.send(&signal.as_raw(), &[]);
     }
@@ -105,10 +107,12 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// What signals its command, from any thread.
-    pub(crate) fn signaller(&self) -> impl Fn(Signal) + Send {
+    /// What ends its questions and signals its command, from any thread.
+    pub(crate) fn stopper(&self) -> impl Fn(Signal) + Send {
         let (calls, name) = (self.calls, self.name);
-        move |signal| locked(&calls.open).get(&name).iter().for_each(|open| open.signal(signal))
+        move |signal| {
+            locked(&calls.open).get_mut(&name).into_iter().for_each(|open| open.stop(signal))
+        }
     }
 
     pub(crate) fn finish(self, outcome: Result<Value, Fault>) {
@@ -136,11 +140,16 @@ impl Call<'_> {
                 self.calls.outlet.respond(&request, true, Ok(result));
             }
             None => {
-                elicitation["id"] = name;
+                elicitation["id"] = name.clone();
                 self.calls.outlet.send(elicitation);
             }
         }
-        self.answers.recv_timeout(PATIENCE).ok()
+        let answer = self.answers.recv_timeout(PATIENCE).ok();
+        if answer.is_none() && !self.is_stateless {
+            let params = json!({"requestId": name});
+            self.calls.outlet.send(json!({"method": "notifications/cancelled", "params": params}));
+        }
+        answer
     }
 }
 

@@ -227,3 +227,21 @@ fn the_served_hook_asks_with_paris_own_choices() {
     w.write(".pari/permissions", "broken");
     assert!(client.call("decide", event).contains(r#""permissionDecision":"deny""#));
 }
+
+#[test]
+fn a_question_does_not_keep_a_command_past_its_time() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    let greeting = json!({"protocolVersion": "2025-06-18", "capabilities": {"elicitation": {}}});
+    client.request("initialize", greeting);
+    let line = "name=$(echo git); $name commit --allow-empty -m late; sleep 1000";
+    let params = json!({"name": "bash", "arguments": {"command": line, "timeout": 2}});
+    let mut message = client.request("tools/call", params);
+    // On a slow machine the time is over before the question comes up.
+    if message["method"] == "elicitation/create" {
+        assert_eq!(client.exchange("")["params"]["requestId"], message["id"]);
+        message = client.exchange("");
+    }
+    assert!(text(&message).ends_with("pari: stopped after 2 seconds"));
+    w.sh("git log --format=%s").prints("start");
+}
