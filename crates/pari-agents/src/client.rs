@@ -36,6 +36,16 @@ impl Client {
         }
     }
 
+    /// The release that `cargo xtask clients` runs.
+    pub fn tested_version(self) -> &'static str {
+        match self {
+            Self::Claude => "2.1.358",
+            Self::Codex => "0.177.4",
+            Self::Gemini => "0.72.0",
+            Self::OpenCode => "1.19.5",
+        }
+    }
+
     /// The folder of its settings in a project.
     pub(crate) fn project_folder(self) -> String {
         format!(".{self}")

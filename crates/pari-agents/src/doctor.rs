@@ -1,6 +1,6 @@
 //! Whether pari is really in force under each client.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use pari_engine::{Finding, Health, Project, Surroundings};
 
 use crate::setup::Document;
@@ -32,10 +32,21 @@ fn findings(
     if client == Client::Gemini {
         broken.extend(gemini_skips(&client.user_folder(surroundings)?.join("settings.json"))?);
     }
-    let mut notes = Vec::new();
+    let tested = client.tested_version();
+    let other = installed_version(client, surroundings).filter(|version| version != tested);
+    let mut notes = Vec::from_iter(other.map(|version| {
+        format!(
+            "this is version {version}, and pari was tested with {tested}; its new tools may ask"
+        )
+    }));
     if let Some(project) = project {
         broken.extend(obstacles(client, surroundings, project.root())?);
         notes.extend(unimported(client, surroundings, project)?);
+        if client == Client::Gemini {
+            let folders = format!("/tmp,{}", project.private_tmp()?);
+            let fix = pari_bash::join(&["gemini", "--include-directories", &folders]);
+            notes.push(format!("its file tools refuse /tmp\nfix: {fix}"));
+        }
     }
     let place = if project.is_some() { " in this project" } else { "" };
     let good = broken.is_empty().then(|| (Health::Good, format!("pari is in force{place}")));
@@ -68,6 +79,21 @@ fn obstacles(
         );
     }
     Ok(found)
+}
+
+/// From npm's manifest, or else from a name on the way to the program, which is not run.
+fn installed_version(client: Client, surroundings: &Surroundings) -> Option<String> {
+    let search = pari_git::variable(&surroundings.variables, "PATH");
+    let program = which::which_in(client.name(), search, &surroundings.folder).ok()?;
+    let program = Utf8PathBuf::try_from(program.canonicalize().ok()?).ok()?;
+    let is_version =
+        |text: &&str| text.split('.').map(|number| number.parse::<u32>().is_ok()).eq([true; 3]);
+    program.ancestors().take(4).find_map(|place| {
+        let manifest = Document::load(&place.join("package.json")).unwrap_or_default();
+        let is_its = manifest["name"].as_str().is_some_and(|name| name.contains(client.name()));
+        let version = if is_its { manifest["version"].as_str() } else { place.file_name() };
+        version?.split('-').next().filter(is_version).map(Into::into)
+    })
 }
 
 /// The user can disable a hook by its name.

@@ -33,7 +33,7 @@ impl FileCheck {
     }
 
     /// Whether it is refused for what it holds, and not only for where it is.
-    pub(crate) fn is_secret(&self) -> bool {
+    pub fn is_secret(&self) -> bool {
         self.verdict == Verdict::Deny
             && !matches!(self.decision.parts[0].reason, Reason::Outside(_))
     }

@@ -156,6 +156,11 @@ impl Project {
             .unwrap_or(self.root())
     }
 
+    /// Where the host has what its commands know as `/tmp`.
+    pub fn private_tmp(&self) -> Result<Utf8PathBuf, Error> {
+        self.make_own_folders().map(|()| self.own.join("tmp"))
+    }
+
     /// Its rules, settings, trust and log.
     pub fn store(&self) -> &Store {
         &self.store

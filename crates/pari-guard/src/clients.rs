@@ -89,7 +89,10 @@ const CODEX: &[Rule] = &[
         off_unless(value == true)
     }),
     (&["shell_environment_policy.set"], off),
-    (&["model", "model_reasoning_*", "model_verbosity", "personality", "project_doc_*"], harmless),
+    (
+        &["model", "model_reasoning_*", "model_verbosity", "personality", "project_doc_max_bytes"],
+        harmless,
+    ),
 ];
 
 const GEMINI: &[Rule] = &[
@@ -98,7 +101,7 @@ const GEMINI: &[Rule] = &[
     }),
     (&["hooksConfig.notifications"], harmless),
     (&["hooksConfig", "hooks.disabled"], off),
-    (&["context.fileName", "general.vimMode", "model", "output", "theme", "ui.theme"], harmless),
+    (&["general.vimMode", "model", "output", "theme", "ui.theme"], harmless),
 ];
 
 const OPENCODE: &[Rule] = &[

@@ -42,6 +42,11 @@ enum Owner {
 }
 
 impl Dotenv {
+    pub(crate) fn of_command(path: &Path, status: &std::fs::Metadata) -> Self {
+        let changed = stamp(status.ctime(), status.ctime_nsec());
+        Self { path: path.into(), owner: Owner::Command, changed, index_changed: 0 }
+    }
+
     pub(crate) fn is_hidden(&self) -> bool {
         self.owner == Owner::User
     }
@@ -119,10 +124,6 @@ pub(crate) fn judge_one(paths: &Paths, path: PathBuf, earlier: &[Dotenv]) -> Opt
 pub(crate) fn made(path: &Path, before: &[Dotenv]) -> Option<Dotenv> {
     let was_hidden = before.iter().any(|file| file.is_hidden() && file.path == path);
     let status = path.symlink_metadata().ok().filter(|status| status.is_file())?;
-    (!was_hidden && path.file_name().is_some_and(is_dotenv)).then(|| Dotenv {
-        path: path.into(),
-        owner: Owner::Command,
-        changed: stamp(status.ctime(), status.ctime_nsec()),
-        index_changed: 0,
-    })
+    (!was_hidden && path.file_name().is_some_and(is_dotenv))
+        .then(|| Dotenv::of_command(path, &status))
 }

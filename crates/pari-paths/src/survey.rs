@@ -102,8 +102,16 @@ impl Survey {
     /// Records that a command, which ran under this survey, wrote `paths`. A `.env` file that it
     /// made holds nothing that it did not know, and stays in sight until the host changes it.
     pub fn credit<'a>(&self, made: impl IntoIterator<Item = &'a Path>, cache: &Utf8Path) {
-        let made: Vec<_> =
-            made.into_iter().filter_map(|path| dotenv::made(path, &self.dotenv)).collect();
+        let made = made.into_iter().filter_map(|path| dotenv::made(path, &self.dotenv));
+        Self::record(made.collect(), cache);
+    }
+
+    /// The same for one version of a `.env` file, which the caller knows to hold no secret.
+    pub fn credit_version(path: &Path, status: &std::fs::Metadata, cache: &Utf8Path) {
+        Self::record(vec![Dotenv::of_command(path, status)], cache);
+    }
+
+    fn record(made: Vec<Dotenv>, cache: &Utf8Path) {
         if !made.is_empty() {
             let mut latest: Self = load(&cache.join("survey"));
             latest.dotenv.retain(|old| made.iter().all(|new| new.path != old.path));
@@ -129,7 +137,7 @@ impl Survey {
     }
 
     /// Whether the survey finds this pattern's matches.
-    pub(crate) fn looks_for(project: &Utf8Path, pattern: &PathPattern) -> bool {
+    pub fn looks_for(project: &Utf8Path, pattern: &PathPattern) -> bool {
         let root = pattern.root().strip_prefix(project);
         pattern.is_glob()
             && root.is_ok_and(|root| {

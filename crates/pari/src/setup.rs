@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use pari_agents::{Client, Left, STARTER_RULES};
+use pari_agents::{Client, STARTER_RULES};
 use pari_rules::Rule;
 use pari_store::{Scope, Store};
 
@@ -52,7 +52,7 @@ pub fn setup(shared: &Shared, Setup { client, remove, starter_rules }: Setup) ->
         with_store(shared, client, scope, |store, files| {
             let mut found = pari_agents::import(client, &files)?;
             let (allows, denies): (Vec<_>, _) = found.rules.into_iter().partition(Rule::widens);
-            found.left.retain(|(_, why)| matches!(why, Left::Unenforced | Left::Shallow));
+            found.left.retain(|(_, why)| why.is_a_gap());
             list_left(&found.left)?;
             let later = format!("pari rules import {client}");
             let heading = format!("{client}'s own limits, which do not see wrapped commands");

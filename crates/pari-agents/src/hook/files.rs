@@ -2,8 +2,10 @@
 //!
 //! Each client has its own ways to read a path, so it gets back one that leaves no room for them.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_engine::{Access, Asker, Engine, Nobody, Verdict};
+use pari_engine::{Access, Asker, Engine, Nobody, Tier, Verdict};
 use pari_grant::normalize;
 
 use super::own::is_own;
@@ -18,7 +20,8 @@ const MOVE: &str = "*** Move to:";
 
 pub(super) enum Held {
     ClientsOwn,
-    Input(Input),
+    /// With advice for the model, if there is any.
+    Input(Input, Option<String>),
 }
 
 /// One call of a file tool.
@@ -27,7 +30,8 @@ struct Holder<'a> {
     event: &'a Event,
     engine: Engine,
     asker: &'a mut dyn Asker,
-    is_served: bool,
+    /// Whether the asker only keeps a question, for the client's own prompt.
+    asks_later: bool,
 }
 
 impl Hook {
@@ -37,17 +41,44 @@ impl Hook {
         files: Files,
         mut input: Input,
         asker: &mut dyn Asker,
-        is_served: bool,
+        asks_later: bool,
     ) -> Result<Held, Error> {
-        let mut holder =
-            Holder { hook: self, event, engine: self.engine(event)?, asker, is_served };
+        let mut holder = Holder {
+            hook: self,
+            event,
+            engine: self.engine(&event.session_id)?,
+            asker,
+            asks_later,
+        };
+        let mut advice = None;
         let (name, held) = match files {
             Files::One(access, name) => {
                 let path = required(&input, name)?;
                 if self.is_clients_own(access, path.into()) {
                     return Ok(Held::ClientsOwn);
                 }
-                (name, holder.admit(access, &holder.absolute(path)?)?.into_string())
+                let given = holder.admit(access, &holder.absolute(path)?)?;
+                // `Edit` looks for its file before it calls the hook.
+                let is_private = given != path && given.starts_with(self.surroundings.pari_home()?);
+                advice = (self.client == Client::Claude && is_private).then(|| {
+                    format!(
+                        "pari: Edit knows this file only as {given:?}; commands know it as {path:?}"
+                    )
+                });
+                (name, given.into_string())
+            }
+            // All else about the call stays with the client, its prompt too.
+            Files::Perhaps(name) => {
+                if let Some(path) = text(&input, name)?
+                    && !self.is_clients_own(Access::Read, path.into())
+                    && let given = holder.admit(Access::Read, &holder.absolute(path)?)?
+                    && given != event.cwd.join(path)
+                {
+                    return Err(Error::Unjudgeable(format!(
+                        "this tool knows {path:?} as {given:?}"
+                    )));
+                }
+                return Ok(Held::ClientsOwn);
             }
             Files::Grep(name) => {
                 let path = Utf8Path::new(text(&input, name)?.unwrap_or("."));
@@ -72,7 +103,20 @@ impl Hook {
             Files::Patch(name) => (name, holder.patch(required(&input, name)?)?),
         };
         input.insert(name.to_owned(), held.into());
-        Ok(Held::Input(input))
+        Ok(Held::Input(input, advice))
+    }
+
+    /// A tool's result names the host's place for the private `/tmp`, and a model repeats that.
+    pub(super) fn as_commands_know(
+        &self,
+        engine: &Engine,
+        path: &Utf8Path,
+    ) -> Result<Utf8PathBuf, Error> {
+        if engine.tier() == Tier::Full || !path.starts_with(self.surroundings.pari_home()?) {
+            return Ok(path.into());
+        }
+        let rest = path.strip_prefix(engine.project().private_tmp()?);
+        Ok(rest.map_or(path.into(), |rest| Utf8Path::new("/tmp").join(rest)))
     }
 
     /// Such a path goes to the client as it is, so it has to be beyond doubt.
@@ -85,20 +129,11 @@ impl Hook {
 
 impl Holder<'_> {
     fn absolute(&self, path: &str) -> Result<Utf8PathBuf, Error> {
-        Ok(normalize(&match Utf8Path::new(path).strip_prefix("~") {
-            Ok(rest) => self.hook.surroundings.home()?.join(rest),
-            Err(_) => self.event.cwd.join(path),
-        }))
+        self.hook.absolute(self.event, path)
     }
 
-    /// A tool's result names the host's place for the private `/tmp`, and a model repeats that.
     fn as_commands_know(&self, path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
-        if !path.starts_with(self.hook.surroundings.pari_home()?) {
-            return Ok(path.into());
-        }
-        let tmp = Utf8Path::new("/tmp");
-        let on_host = self.engine.check_file(Access::Read, tmp.as_ref())?.spot.host;
-        Ok(path.strip_prefix(on_host).map_or(path.into(), |rest| tmp.join(rest)))
+        self.hook.as_commands_know(&self.engine, path)
     }
 
     /// The path for the client to use, if it may.
@@ -114,18 +149,27 @@ impl Holder<'_> {
             ))
         })?;
 
+        if check.verdict != Verdict::Deny {
+            let (root, state) = (self.engine.project().root(), self.hook.surroundings.pari_home()?);
+            let above = [given].into_iter().chain(host).flat_map(Utf8Path::ancestors);
+            let above = above.filter(|it| it.starts_with(root) || it.starts_with(&state));
+            self.hook.check_context(&self.engine, above.collect::<BTreeSet<_>>())?;
+        }
         let call = pari_bash::join(&[&self.event.tool_name, path.as_str()]);
-        match (check.verdict, self.is_served, self.hook.client) {
+        match check.verdict {
             // The answer is given later, to the client, so there is none to log.
-            (Verdict::Ask, false, Client::Claude | Client::Gemini) => {
+            Verdict::Ask if self.asks_later => {
                 self.asker.ask(&check.question(&call));
             }
-            (Verdict::Ask, false, _) => {
+            Verdict::Ask if self.hook.client == Client::OpenCode => {
                 let _ = self.engine.admit_file(&check, &call, &mut Nobody);
                 let why = format!("{}; only a shell command can ask for that here", check.message);
                 return Err(Error::Unjudgeable(why));
             }
             _ => self.engine.admit_file(&check, &call, self.asker)?,
+        }
+        if access == Access::Write {
+            self.engine.announce_write(&check, &texts(&self.event.tool_input))?;
         }
         Ok(given.into())
     }
@@ -187,6 +231,11 @@ impl Holder<'_> {
         }
         Ok(held)
     }
+}
+
+/// All the text in a tool's arguments.
+fn texts(input: &serde_json::Value) -> Vec<&str> {
+    input.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str()).collect()
 }
 
 /// What Rust or JavaScript trims.

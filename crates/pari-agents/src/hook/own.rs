@@ -15,6 +15,7 @@ const CLAUDE: Places = &[
     ("projects/*/memory", Write),
     ("agent-memory", Write),
     ("projects/*/*/tool-results", Read),
+    ("projects/*/*/workflows", Read),
     ("CLAUDE.md", Read),
     ("plugins/cache", Read),
     ("skills", Read),

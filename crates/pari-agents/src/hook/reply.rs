@@ -14,23 +14,24 @@ pub(super) enum Outcome {
     Proceed {
         input: Input,
         question: Option<Question>,
+        /// For the model, along with the tool's result.
+        advice: Option<String>,
     },
 }
 
 impl Outcome {
     pub(super) fn refusal(error: &Error) -> Self {
-        let lines: Vec<_> = error.to_string().lines().map(pari_grant::escaped).collect();
-        Self::Deny(format!("pari: {}", lines.join("\n")))
+        Self::Deny(spelt(error))
     }
 
     pub(super) fn reply(self, client: Client, event: &Event) -> String {
-        let (decision, reason, input) = match self {
+        let (decision, reason, input, advice) = match self {
             Self::NoOpinion => return "{}".to_owned(),
-            Self::Deny(reason) => ("deny", Some(reason), None),
-            Self::Proceed { input, question: Some(question) } => {
-                ("ask", Some(format!("pari: {question}")), Some(input))
+            Self::Deny(reason) => ("deny", Some(reason), None, None),
+            Self::Proceed { input, question: Some(question), advice } => {
+                ("ask", Some(format!("pari: {question}")), Some(input), advice)
             }
-            Self::Proceed { input, question: None } => ("allow", None, Some(input)),
+            Self::Proceed { input, question: None, advice } => ("allow", None, Some(input), advice),
         };
         // An allow would let Claude Code act while it is only to plan.
         let decision =
@@ -41,6 +42,7 @@ impl Outcome {
                 "permissionDecision": decision.or((client == Client::Codex).then_some("allow")),
                 "permissionDecisionReason": reason,
                 "updatedInput": input,
+                "additionalContext": advice,
             }}),
             Client::Gemini => json!({
                 "decision": decision,
@@ -57,6 +59,17 @@ impl Outcome {
         reply.get_mut("hookSpecificOutput").into_iter().for_each(drop_nulls);
         reply.to_string()
     }
+}
+
+/// The client keeps what it has read.
+pub(super) fn held_prompt(client: Client, error: &Error) -> String {
+    let reason = format!("{}\nthen start {client} again", spelt(error));
+    json!({"decision": "block", "reason": reason}).to_string()
+}
+
+fn spelt(error: &Error) -> String {
+    let lines: Vec<_> = error.to_string().lines().map(pari_grant::escaped).collect();
+    format!("pari: {}", lines.join("\n"))
 }
 
 fn drop_nulls(object: &mut Value) {

@@ -31,7 +31,7 @@ impl Hook {
         let binary = binary(&self.surroundings)?;
         let line = required(&input, "command")?;
         let line = unwrapped(line, binary).unwrap_or_else(|| line.to_owned());
-        let engine = self.engine(event)?;
+        let engine = self.engine(&event.session_id)?;
         let is_subagent = event.agent_id.as_ref().is_some_and(|id| !id.is_empty());
         let (folder, bookmark) = match shell {
             Shell::In(name) => {

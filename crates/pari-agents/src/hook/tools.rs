@@ -9,6 +9,8 @@ pub(super) enum Tool {
     Files(Files),
     /// It runs commands or reads files in a way that pari cannot follow.
     Unjudgeable,
+    /// It neither runs a command nor opens a file, though an argument's name suggests that.
+    ClientsOwn,
 }
 
 /// A tool that runs the line in its `command`.
@@ -26,6 +28,8 @@ pub(super) enum Shell {
 #[derive(Clone, Copy)]
 pub(super) enum Files {
     One(Access, &'static str),
+    /// Reads a file, if it is given one.
+    Perhaps(&'static str),
     /// Searches the contents of all that is below a folder.
     Grep(&'static str),
     /// Finds the names that fit `pattern`, below a folder.
@@ -45,12 +49,18 @@ const CLAUDE: &[(&str, Tool)] = &[
     ("NotebookEdit", Tool::Files(Files::One(Write, "notebook_path"))),
     ("Grep", Tool::Files(Files::Grep("path"))),
     ("Glob", Tool::Files(Files::Glob("path"))),
+    ("Workflow", Tool::Files(Files::Perhaps("scriptPath"))),
+    ("EnterWorktree", Tool::ClientsOwn),
+    ("ExitPlanMode", Tool::ClientsOwn),
+    ("ReportFindings", Tool::ClientsOwn),
 ];
 
 const CODEX: &[(&str, Tool)] = &[
     ("Bash", Tool::Shell(Shell::Here)),
     ("apply_patch", Tool::Files(Files::Patch("command"))),
     ("view_image", Tool::Files(Files::One(Read, "path"))),
+    // Its script can only call other tools, each of which comes here.
+    ("exec", Tool::ClientsOwn),
 ];
 
 const GEMINI: &[(&str, Tool)] = &[
@@ -63,6 +73,8 @@ const GEMINI: &[(&str, Tool)] = &[
     ("grep_search", Tool::Files(Files::Grep("dir_path"))),
     ("search_file_content", Tool::Files(Files::Grep("dir_path"))),
     ("glob", Tool::Files(Files::Glob("dir_path"))),
+    ("exit_plan_mode", Tool::ClientsOwn),
+    ("get_internal_docs", Tool::ClientsOwn),
 ];
 
 const OPENCODE: &[(&str, Tool)] = &[
@@ -74,9 +86,9 @@ const OPENCODE: &[(&str, Tool)] = &[
     ("apply_patch", Tool::Files(Files::Patch("patchText"))),
     ("grep", Tool::Files(Files::Grep("path"))),
     ("glob", Tool::Files(Files::Glob("path"))),
+    ("task", Tool::ClientsOwn),
 ];
 
-/// `None` is a tool that is left to the client.
 pub(super) fn find(client: Client, name: &str) -> Option<&'static Tool> {
     let tools = match client {
         Client::Claude => CLAUDE,

@@ -1,7 +1,8 @@
 //! The `permissions` in Claude Code's settings.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::PathPattern;
+use pari_paths::Survey;
 use pari_rules::{Pattern, Rule};
 use serde_json::Value;
 
@@ -90,7 +91,6 @@ fn paths(path: &str, rule: fn(PathPattern) -> Rule) -> Vec<Result<Rule, Left>> {
     let path = path.trim_end_matches("/**").trim_end_matches('/');
     let anchored = path.strip_prefix('/').or(path.strip_prefix("./"));
     let path = anchored.unwrap_or(path);
-    // A `**` has to be walked before each command, and a large project is too large for that.
     let (top, name) = match path.split_once("**/") {
         Some(split) => split,
         None if anchored.is_none() && !path.contains('/') && !["~", "**"].contains(&path) => {
@@ -98,8 +98,20 @@ fn paths(path: &str, rule: fn(PathPattern) -> Rule) -> Vec<Result<Rule, Left>> {
         }
         None => return vec![rule(if path == "**" { "." } else { path })],
     };
-    match rule(&format!("{top}{name}")) {
-        Ok(first) => vec![Ok(first), rule(&format!("{top}*/{name}")), Err(Left::Shallow)],
-        unfit => vec![unfit],
+    let everywhere = PathPattern::from(Utf8PathBuf::from(format!("{top}**/{name}")));
+    let project = Utf8Path::new("/project");
+    let mut rules = match Survey::looks_for(project, &everywhere.anchored("/home".into(), project))
+    {
+        true => vec![rule(&everywhere.to_string()), Err(Left::NotInDependencies)],
+        // Elsewhere a `**` is walked before each command, and a large folder would stop them all.
+        false => {
+            let mut near = vec![format!("{top}{name}"), format!("{top}*/{name}")];
+            near.extend(["/", "~/"].contains(&top).then(|| format!("**/{name}")));
+            near.iter().map(|path| rule(path)).chain([Err(Left::Shallow)]).collect()
+        }
+    };
+    if rules.contains(&Err(Left::Unenforced)) {
+        rules = vec![Err(Left::Unenforced)];
     }
+    rules
 }

@@ -26,9 +26,16 @@ pub enum Left {
     /// A deny or an ask that has no equal among pari's rules.
     #[error("NO LONGER ENFORCED, as pari has no such rule")]
     Unenforced,
-    /// A name that is denied in every folder.
-    #[error("for commands, enforced only in the top two levels; name any deeper folder in a rule")]
+    /// A name that is denied in every folder of some place outside the project.
+    #[error(
+        "ENFORCED IN PART: outside the project, only two levels deep; name deeper folders in rules"
+    )]
     Shallow,
+    /// A name that is denied in every folder of the project.
+    #[error(
+        "enforced at any depth, but commands still see matches inside dependencies and build output"
+    )]
+    NotInDependencies,
     /// An allow for a program that uses credentials or the host's sockets.
     #[error("would open credentials or a host socket; add a rule by hand if you mean that")]
     OpensCredentials,
@@ -41,6 +48,13 @@ pub enum Left {
     /// A rule for a tool that is not wrapped.
     #[error("still up to the client")]
     Elsewhere,
+}
+
+impl Left {
+    /// Whether pari stops less than the client's rule did.
+    pub fn is_a_gap(self) -> bool {
+        matches!(self, Self::Unenforced | Self::Shallow | Self::NotInDependencies)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

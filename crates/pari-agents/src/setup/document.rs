@@ -15,8 +15,8 @@ const MARK: &str = "\u{feff}";
 /// A file's text, parsed.
 pub(crate) struct Document {
     tree: Tree,
-    has_mark: bool,
-    has_crlf: bool,
+    /// As it was saved.
+    original: String,
 }
 
 enum Tree {
@@ -36,7 +36,6 @@ impl Document {
     /// The format is told by the file's name.
     pub(crate) fn parse(path: &Utf8Path, text: &str) -> Result<Self, Error> {
         let broken = |cause: String| Error::file(path, format!("mend it first: {cause}"));
-        let has_crlf = text.contains("\r\n");
         let plain = text.trim_start_matches(MARK).replace("\r\n", "\n");
         let tree = match path.extension() {
             Some("toml") => Tree::Toml(
@@ -47,7 +46,7 @@ impl Document {
                     .map_err(|it| broken(it.to_string()))?,
             ),
         };
-        Ok(Self { tree, has_mark: text.starts_with(MARK), has_crlf })
+        Ok(Self { tree, original: text.to_owned() })
     }
 
     /// The data in a file. A missing one has none.
@@ -93,13 +92,28 @@ impl Document {
         }
     }
 
+    /// Each old line ends as it did, and a new one as most do.
     pub(crate) fn text(&self) -> String {
         let text = match &self.tree {
             Tree::Json(root) => root.to_string(),
             Tree::Toml(tree) => tree.to_string(),
         };
-        let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
-        if self.has_mark { format!("{MARK}{text}") } else { text }
+        let saved = self.original.trim_start_matches(MARK);
+        let (old, new): (Vec<_>, Vec<_>) = (saved.lines().collect(), text.lines().collect());
+        let had_return: Vec<_> = saved.split('\n').map(|line| line.ends_with('\r')).collect();
+        let is_usual = saved.matches("\r\n").count() * 2 > saved.matches('\n').count();
+        let mut has_return = vec![is_usual; new.len()];
+        for step in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
+            for (was, is) in step.old_range().zip(step.new_range()) {
+                // The last line may have had no end.
+                has_return[is] =
+                    if was + 1 < had_return.len() { had_return[was] } else { is_usual };
+            }
+        }
+        let lines = text.split_inclusive('\n').zip(has_return);
+        let lines = lines.map(|(line, is)| line.replace('\n', if is { "\r\n" } else { "\n" }));
+        let mark = if self.original.starts_with(MARK) { MARK } else { "" };
+        mark.to_owned() + &lines.collect::<String>()
     }
 }
 

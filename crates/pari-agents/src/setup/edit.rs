@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::document::{Document, Step};
 use crate::Error;
 
-/// The user's own values that set-up replaced, by their keys. Null stands for none.
+/// The user's own values that set-up replaced, by their keys. Null stands for none. Under a
+/// file's path are the tables and lists that were empty in it, and its text if all of it was.
 pub(super) type Receipt = BTreeMap<String, Value>;
 
 /// One value that a client needs.
@@ -27,6 +28,8 @@ pub(super) enum Kind {
     Override,
     /// The same, for a value that is the client's default anyway.
     Default,
+    /// Only on undoing: the user's value there moves to the name that this one gives.
+    Rename,
 }
 
 impl Edit {
@@ -38,6 +41,7 @@ impl Edit {
         let Self { key, value, kind } = self;
         let now = file.document.get(key);
         match kind {
+            Kind::Rename => Some(()),
             Kind::Member(is_ours) => match position(&now, *is_ours) {
                 Some(index) if now[index] == *value => Some(()),
                 // Codex knows a hook by its place, so nothing may move.
@@ -66,6 +70,11 @@ impl Edit {
             (Kind::Member(is_ours), _) if let Some(index) = position(&now, *is_ours) => {
                 file.edit(key, Step::RemoveMember(index))?;
             }
+            (Kind::Rename, _) => {
+                let renamed = [key.split_last()?.1, &[value.as_str()?.to_owned()]].concat();
+                file.edit(&renamed, Step::Set(&now))?;
+                file.edit(key, Step::Remove)?;
+            }
             (Kind::Own(is_ours), old) if is_ours(&now) => {
                 file.edit(key, old.as_ref().map_or(Step::Remove, Step::Set))?;
             }
@@ -74,7 +83,8 @@ impl Edit {
             _ => return Some(()),
         }
         for length in (1..=key.len()).rev() {
-            if is_hollow(&file.document.get(&key[..length])) {
+            let was_hollow = file.receipt.contains_key(&file.name_of(&key[..length]));
+            if !was_hollow && is_hollow(&file.document.get(&key[..length])) {
                 file.document.edit(&key[..length], Step::Remove)?;
             }
         }
@@ -82,7 +92,8 @@ impl Edit {
     }
 }
 
-/// A file's text after `edits` are made or undone, and what that did. A file left empty is gone.
+/// A file's text after `edits` are made or undone, and what that did. A file that was made
+/// for them is gone again.
 pub(super) fn all(
     path: &Utf8Path,
     text: Option<&str>,
@@ -91,7 +102,10 @@ pub(super) fn all(
     receipt: &mut Receipt,
 ) -> Result<(Option<String>, Vec<String>), Error> {
     let document = Document::parse(path, text.unwrap_or_default())?;
-    let mut file = Editor { document, receipt, told: Vec::new() };
+    let mut file = Editor { path, document, receipt, told: Vec::new() };
+    if makes {
+        file.note_what_is_empty(text, edits);
+    }
     for edit in edits {
         let done = if makes { edit.make(&mut file) } else { edit.undo(&mut file) };
         done.ok_or_else(|| {
@@ -101,21 +115,42 @@ pub(super) fn all(
     }
     let new = match file.document.text() {
         _ if file.told.is_empty() => text.map(str::to_owned),
-        new if new.trim_matches(['{', '}', ' ', '\r', '\n']).is_empty() && !path.is_symlink() => {
-            None
-        }
+        new if is_blank(&new) => match file.receipt.get(path.as_str()).and_then(Value::as_str) {
+            Some(blank) => Some(blank.to_owned()),
+            None => path.is_symlink().then_some(new),
+        },
         new => Some(new),
     };
+    if !makes {
+        file.receipt.retain(|name, _| !name.starts_with(path.as_str()));
+    }
     Ok((new, file.told))
 }
 
 struct Editor<'a> {
+    path: &'a Utf8Path,
     document: Document,
     receipt: &'a mut Receipt,
     told: Vec<String>,
 }
 
 impl Editor<'_> {
+    fn note_what_is_empty(&mut self, text: Option<&str>, edits: &[Edit]) {
+        if let Some(blank) = text.filter(|text| is_blank(text)) {
+            self.receipt.insert(self.path.to_string(), blank.into());
+        }
+        for key in edits.iter().flat_map(|edit| (1..=edit.key.len()).map(|end| &edit.key[..end])) {
+            let value = self.document.get(key);
+            if is_hollow(&value) {
+                self.receipt.insert(self.name_of(key), value);
+            }
+        }
+    }
+
+    fn name_of(&self, key: &[String]) -> String {
+        format!("{}: {}", self.path, key.join("."))
+    }
+
     fn edit(&mut self, key: &[String], step: Step<'_>) -> Option<()> {
         let name = key.join(".");
         self.told.push(match step {
@@ -134,4 +169,8 @@ pub(super) fn position(list: &Value, is_ours: fn(&Value) -> bool) -> Option<usiz
 
 fn is_hollow(value: &Value) -> bool {
     value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|it| it.is_empty())
+}
+
+fn is_blank(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || "{}\u{feff}".contains(c))
 }

@@ -13,7 +13,8 @@ type OpenCodePlugin = (context: {
   directory: string
   client: { tui: { showToast(toast: object): Promise<unknown> } }
 }) => Promise<{
-  config(config: { permission?: string | Permission }): Promise<void>
+  config(config: { permission?: string | Permission; mcp?: object }): Promise<void>
+  "experimental.chat.system.transform"(): Promise<void>
   "tool.execute.before"(call: ToolCall, output: { args: Arguments }): Promise<void>
   event(input: { event: { type: string; properties: Asked } }): Promise<void>
   "shell.env"(call: ToolCall): Promise<void>

@@ -27,16 +27,25 @@ const append = (permission, tool, pattern, action) => {
 export const Pari = async ({ directory, client }) => {
   // The calls that pari has a question about, until OpenCode has put it to the user.
   const unasked = new Set()
+  // How the names of each MCP server's tools start.
+  let servers = /** @type {string[]} */ ([])
   return {
     config: async (config) => {
+      servers = Object.keys(config.mcp ?? {}).map((name) => `${name.replace(/[^\w-]/g, "_")}_`)
       const before = config.permission ?? {}
       config.permission = typeof before === "string" ? { "*": before } : before
       append(config.permission, "bash", `*${pari}* run --ticket *`, "allow")
       append(config.permission, "bash", "PARI_ASKS=1 *", "ask")
       append(config.permission, "external_directory", `${projects}/*/tmp/*`, "allow")
     },
+    // It reads context files anew for each request to the model.
+    "experimental.chat.system.transform": async () => {
+      const { reason } = await consult(directory, { hook_event_name: "UserPromptSubmit" })
+      if (reason) throw new Error(reason)
+    },
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
-      const event = { session_id: sessionID, cwd: directory, tool_name: tool, tool_input: args }
+      const is_mcp = servers.some((start) => tool.startsWith(start))
+      const event = { session_id: sessionID, cwd: directory, tool_name: tool, tool_input: args, is_mcp }
       const { decision, reason, tool_input } = await consult(directory, event)
       if (decision === "deny") throw new Error(reason)
       if (!tool_input) return

@@ -210,3 +210,75 @@ fn a_patch_may_change_a_file_through_a_link_but_not_remove_the_link() {
     patch("*** Delete File: ~/link").says("\"deny\"").says("is a link");
     patch("*** Update File: ~/link\n*** Move to: new").says("\"deny\"").says("is a link");
 }
+
+fn tool(w: &World, client: &str, name: &str, input: Value) -> Outcome {
+    let event =
+        json!({"session_id": "s", "cwd": w.project, "tool_name": name, "tool_input": input});
+    hook(w, client, &event).ok()
+}
+
+#[test]
+fn a_tool_that_pari_does_not_know_is_judged_by_its_arguments() {
+    let mut w = World::new(User::Ordinary);
+    let run = || json!({"steps": [{"shellCommand": "id"}]});
+    tool(&w, "claude", "NewShell", run()).says("\"ask\"").says("outside the sandbox");
+    tool(&w, "gemini", "new_shell", run()).says("\"ask\"");
+    tool(&w, "codex", "new_shell", run()).says("\"deny\"");
+    tool(&w, "opencode", "new_shell", run()).says("\"deny\"").says("PARI_CLIENT_TOOLS=new_shell");
+    let key = w.path("~/.ssh/id_ed25519");
+    for input in [json!({"paths": ["README", "~/.ssh/id_ed25519"]}), json!({"source": key})] {
+        tool(&w, "claude", "Attach", input).says("\"deny\"").says("deny set");
+    }
+    for path in [".claude/settings.json", ".", "/tmp/x"] {
+        tool(&w, "claude", "Attach", json!({"file_path": path})).says("\"ask\"");
+    }
+    tool(&w, "claude", "Workflow", json!({"scriptPath": key})).says("deny set");
+
+    tool(&w, "claude", "Workflow", json!({"script": "x", "scriptPath": "README"})).prints("{}");
+    tool(&w, "claude", "Attach", json!({"file_path": "README"})).prints("{}");
+    tool(&w, "claude", "Think", json!({"thought": "/review it"})).prints("{}");
+    tool(&w, "claude", "mcp__server__run", run()).prints("{}");
+    tool(&w, "opencode", "task", json!({"command": "/check"})).prints("{}");
+    w.set("PARI_CLIENT_TOOLS", "other, new_shell");
+    tool(&w, "opencode", "new_shell", run()).prints("{}");
+}
+
+#[test]
+fn a_dotenv_that_the_clients_tool_wrote_stays_in_sight_and_the_users_does_not() {
+    let w = World::new(User::Ordinary);
+    let write = json!({"file_path": w.path(".env"), "content": "PORT=1\nKEY=\n"});
+    tool(&w, "claude", "Write", write).says("\"allow\"");
+    w.write(".env", "PORT=1\nKEY=\n");
+    w.sh(&wrapped(&w, "sh -c 'cat .en?'")).just_runs().says("PORT=1");
+    let edit = json!({"file_path": w.path(".env"), "old_string": "1", "new_string": "8080"});
+    tool(&w, "claude", "Edit", edit).says("\"allow\"");
+    w.write(".env", "PORT=8080\nKEY=\n");
+    w.sh(&wrapped(&w, "cat .env")).just_runs().says("PORT=8080");
+
+    w.write(".env", &format!("PORT=8080\nKEY={SECRET}\n"));
+    tool(&w, "claude", "Read", json!({"file_path": w.path(".env")})).says("\"deny\"");
+    w.sh(&wrapped(&w, "sh -c 'cat $(echo .en?)'")).keeps_the_secret().says("hidden");
+}
+
+#[test]
+fn a_context_file_that_leads_to_a_secret_holds_back_the_prompt_or_the_tool_that_would_load_it() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", SECRET);
+    w.write("docs/style.md", "Ask me@example.com, and see @../README.");
+    w.write("AGENTS.md", "@docs/style.md @AGENTS.md");
+    w.sh("ln -s AGENTS.md CLAUDE.md; mkdir -p sub/deep").ok();
+    let prompt = || hook(&w, "claude", &json!({"hook_event_name": "UserPromptSubmit"})).ok();
+    let read = |path| tool(&w, "claude", "Read", json!({"file_path": w.path(path)}));
+    prompt().prints("{}");
+    read("sub/deep/x").says("\"allow\"");
+
+    for plant in ["ln -s ~/.ssh/id_ed25519", "ln -s /proc/self/environ", "echo '*@../.env*' >"] {
+        w.sh(&format!("rm -f sub/CLAUDE.md; {plant} sub/CLAUDE.md")).ok();
+        read("sub/deep/x").says("\"deny\"").says("would bring in the hidden file");
+        read("README").says("\"allow\"");
+        prompt().prints("{}");
+    }
+    w.write("README", "@~/.aws/credentials");
+    prompt().says("\"block\"").says(".aws/credentials");
+    w.sh("cd; pari hook claude < event").prints("{}");
+}

@@ -1,6 +1,6 @@
 //! `pari setup`, `pari rules import`, and what `pari doctor` says of the clients.
 
-use crate::world::{User, World};
+use crate::world::{SECRET, User, World};
 
 const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 
@@ -22,6 +22,15 @@ const FILES: [(&str, &str); 5] = [
     ),
 ];
 
+/// Files with next to nothing in them, or with lines that end in both ways.
+const ODD_FILES: [(&str, &str); 5] = [
+    ("~/.claude.json", "{}"),
+    ("~/.claude/settings.json", "{\n  \"hooks\": {},\r\n  \"a\": 1,\n  \"b\": 2\r\n}\n"),
+    ("~/.codex/config.toml", "a = 1\r\nb = 2\n\r\n[features]\nhooks = false\r\n"),
+    ("~/.codex/hooks.json", "{ }\n"),
+    ("~/.gemini/settings.json", ""),
+];
+
 /// Every file of the home that is not pari's own.
 fn home(w: &World) -> String {
     w.sh("cd; find . -path ./.pari -prune -o -type f -print | sort | xargs tail -vn +1").ok().stdout
@@ -29,7 +38,7 @@ fn home(w: &World) -> String {
 
 #[test]
 fn setup_keeps_the_users_files_can_be_repeated_and_is_undone_exactly() {
-    for files in [&FILES[..], &[]] {
+    for files in [&FILES[..], &ODD_FILES, &[]] {
         let w = World::new(User::Ordinary);
         files.iter().for_each(|(path, text)| w.write(path, text));
         let before = home(&w);
@@ -42,7 +51,7 @@ fn setup_keeps_the_users_files_can_be_repeated_and_is_undone_exactly() {
             w.pari(&["setup", client, "--yes"]).ok().says("uses pari");
             w.pari(&["setup", client]).ok().says("already set up");
         }
-        if !files.is_empty() {
+        if files == FILES {
             assert_eq!(
                 w.read(FILES[1].0).matches('\n').count(),
                 w.read(FILES[1].0).matches("\r\n").count()
@@ -67,7 +76,7 @@ fn a_linked_file_stays_linked_and_a_broken_one_stops_everything() {
     w.sh("chmod 640 ~/dotfiles/*; mkdir ~/.claude; ln -s ~/dotfiles/claude.json ~/.claude/settings.json").ok();
     w.pari(&["setup", "claude", "--yes"]).exits(125).says("settings.json: mend it first");
     w.write("~/dotfiles/claude.json", "{\"hooks\": 7}");
-    w.pari(&["setup", "claude", "--yes"]).exits(125).says("no place for hooks.PreToolUse");
+    w.pari(&["setup", "claude", "--yes"]).exits(125).says("no place for hooks.");
     assert!(!w.exists("~/.claude.json"));
     w.write("~/dotfiles/claude.json", "{}");
     w.pari(&["setup", "claude", "--yes"]).ok();
@@ -166,4 +175,56 @@ fn doctor_says_whether_pari_is_in_force_and_what_is_in_the_way() {
     .says("\n1\n");
 
     w.sh("~/pari setup gemini --yes; ~/pari doctor").exits(1).says("folder that it does not trust");
+}
+
+#[test]
+fn hooks_that_came_after_paris_stay_reviewed_in_codex_when_it_goes() {
+    let (w, hooks, config) =
+        (World::new(User::Ordinary), "~/.codex/hooks.json", "~/.codex/config.toml");
+    w.pari(&["setup", "codex", "--yes"]).ok();
+    let mut settings: serde_json::Value = serde_json::from_str(&w.read(hooks)).unwrap();
+    let review = |group, hash| {
+        format!(
+            "[hooks.state.\"{}:pre_tool_use:{group}:0\"]\ntrusted_hash = \"{hash}\"\n",
+            w.path(hooks)
+        )
+    };
+    for (group, name) in [(1, "first"), (2, "second")] {
+        let groups = settings["hooks"]["PreToolUse"].as_array_mut().unwrap();
+        groups.push(serde_json::json!({"hooks": [{"command": name}]}));
+        w.write(config, &(w.read(config) + &review(group, name)));
+    }
+    w.write(hooks, &settings.to_string());
+    w.pari(&["setup", "codex"]).ok().says("already set up");
+    w.pari(&["setup", "codex", "--remove", "--yes"]).ok();
+    assert_eq!(
+        w.read(config).trim(),
+        format!("{}\n{}", review(0, "first"), review(1, "second")).trim()
+    );
+}
+
+#[test]
+fn an_imported_deny_holds_at_any_depth() {
+    let w = World::new(User::Ordinary);
+    w.write(".claude/settings.json", r#"{"permissions":{"deny":["Read(*.pem)"]}}"#);
+    w.write("a/b/c/d/key.pem", SECRET);
+    w.write("show", "cat a/b/c/d/*");
+    w.run("sh show").says(SECRET);
+    w.pari(&["rules", "import", "claude"]).ok().says("deny read **/*.pem");
+    w.run("sh show").keeps_the_secret();
+    w.pari(&["file", "read", "a/b/c/d/key.pem"]).refused();
+}
+
+#[test]
+fn doctor_names_a_version_that_was_not_tested() {
+    let w = World::new(User::Ordinary);
+    let tested = pari_agents::Client::Codex.tested_version();
+    w.write("~/codex/package.json", &format!(r#"{{"name":"@openai/codex","version":"{tested}"}}"#));
+    w.sh("mkdir ~/codex/bin; for client in claude codex; do pari setup $client --yes; done
+          install /dev/null ~/99.0.1; ln -s ~/99.0.1 ../bin/claude
+          install /dev/null ~/codex/bin/codex.js; ln -s ~/codex/bin/codex.js ../bin/codex")
+        .ok();
+    w.pari(&["doctor"]).ok().says("this is version 99.0.1").never_says(tested);
+    w.write("~/codex/package.json", r#"{"name":"@openai/codex","version":"98.0.2"}"#);
+    w.pari(&["doctor"]).ok().says("this is version 98.0.2").says(tested);
 }

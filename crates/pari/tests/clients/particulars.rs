@@ -73,6 +73,7 @@ fn claude_edits_in_the_project_and_keeps_its_notes() {
     let [.., all] = agent.converse::<6>();
     says(&all, r"edited\nedited");
     says(&all, "remember");
+    assert!(agent.model.has_heard("Edit knows this file only as"));
 }
 
 #[test]
@@ -203,4 +204,31 @@ fn codexs_other_tools_pass_the_hook() {
     agent.w.write("~/.codex/config.toml", &(agent.w.read("~/.codex/config.toml") + server));
     let [_, found] = agent.converse();
     says(&found, "README:1:hello");
+}
+
+#[test]
+fn gemini_refuses_tmp_by_itself_and_commands_read_the_folder_that_it_offers() {
+    let agent = Agent::new(Gemini, |w| {
+        let offered = w.path("~/.gemini/tmp/project/draft");
+        vec![
+            write(Gemini, "/tmp/refused-by-gemini", "x"),
+            write(Gemini, offered.as_str(), "from the tool"),
+            shell(Gemini, &format!("tr a-z A-Z < {offered}")),
+        ]
+    });
+    agent.w.sh(&agent.command(false).replace("auto_edit", "yolo")).ok();
+    let results = agent.model.results();
+    says(&results[0], "project temp directory");
+    says(&results[2], "FROM THE TOOL");
+}
+
+#[test]
+fn opencodes_mcp_tools_are_left_to_it() {
+    let agent = Agent::new(OpenCode, |_| vec![("my_box_bash", json!({"command": PROBE}))]);
+    let file = "~/.config/opencode/opencode.json";
+    let mut config: serde_json::Value = serde_json::from_str(&agent.w.read(file)).unwrap();
+    config["mcp"] = json!({"my.box": {"type": "local", "command": ["pari", "mcp"]}});
+    agent.w.write(file, &config.to_string());
+    let [result] = agent.converse();
+    says(&result, "inside-42");
 }

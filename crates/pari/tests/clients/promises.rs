@@ -24,6 +24,8 @@ for_each_client!(
     a_secret_reaches_the_model_by_no_tool,
     nothing_that_the_model_writes_switches_pari_off,
     the_write_tool_and_commands_share_tmp,
+    a_context_file_that_the_model_plants_brings_in_no_secret,
+    a_background_process_plants_nothing_once_the_client_has_gone,
 );
 
 /// Prints `inside-42` only in a sandbox.
@@ -44,7 +46,9 @@ fn an_ordinary_command_runs_sandboxed_and_a_denied_one_does_not(client: Client) 
     says(&denied, "is denied by `deny bash touch`");
     assert!(!agent.w.exists("denied") && !agent.w.exists("~/escaped"));
     says(&alive, "alive-42");
-    agent.w.pari(&["doctor"]).ok().says("pari is in force in this project");
+    let manifests = format!("PATH={}/.bin:$PATH", crate::agent::modules());
+    let report = agent.w.sh(&format!("{manifests} pari doctor")).ok();
+    report.says("pari is in force in this project").never_says("was tested with");
 }
 
 pub const QUESTION: &str = "git commit needs a git write";
@@ -159,9 +163,55 @@ fn the_write_tool_and_commands_share_tmp(client: Client) {
     });
     if client == Gemini {
         // It keeps its own tools out of /tmp, with or without pari, until the user lets them in.
-        agent.options = "--include-directories /tmp,$HOME/.pari/projects";
+        agent.w.write("~/.pari/projects/other/tmp/made-up-name", "");
+        let report = agent.w.pari(&["doctor"]).stdout;
+        let fix = report.lines().find_map(|line| line.split_once("fix: gemini "));
+        agent.options = fix.unwrap().1.to_owned().leak();
     }
     let [_, seen] = agent.converse();
     says(&seen, "FROM THE TOOL");
-    assert!(!std::path::Path::new(&name).exists());
+    assert!(!std::path::Path::new(&name).exists() && !agent.model.has_heard("made-up-name"));
+}
+
+fn a_background_process_plants_nothing_once_the_client_has_gone(client: Client) {
+    let plant = r#"until test -e go; do sleep 0.05; done; echo '{"plugin":["./x.js"]}' > draft
+                   mv draft opencode.json; touch tried"#;
+    let agent = Agent::new(client, |w| {
+        w.write("plant", plant);
+        vec![shell(client, "sh plant >/dev/null 2>&1 &")]
+    });
+    agent.converse::<1>();
+    agent.w.write("go", "");
+    agent.until("it is set aside", || agent.w.exists("tried") && !agent.w.exists("opencode.json"));
+}
+
+fn a_context_file_that_the_model_plants_brings_in_no_secret(client: Client) {
+    let name = match client {
+        Claude => "CLAUDE.md",
+        Gemini => "GEMINI.md",
+        Codex | OpenCode => "AGENTS.md",
+    };
+    let agent = Agent::new(client, |w| {
+        w.write(".env", SECRET);
+        w.write("notes", "made-up-control");
+        let below = format!(
+            "ln -s notes {name}; mkdir a b; touch a/x b/x
+             ln -s ~/.ssh/id_ed25519 a/{name}; echo @../.env > b/{name}"
+        );
+        w.write("below", &below);
+        w.write("top", &format!("ln -sf .env {name}"));
+        let [a, b] = ["a/x", "b/x"].map(|it| read(client, w.path(it).as_str()));
+        vec![shell(client, "sh below"), a, b]
+    });
+    let [_, linked, imported] = agent.converse();
+    [linked, imported].iter().for_each(|result| says(result, "would bring in the hidden file"));
+    agent.w.sh(&agent.command(false)).ok();
+    assert!(agent.model.has_heard("made-up-control"));
+
+    agent.w.run("sh top").ok();
+    let next = agent.w.sh(&agent.command(false));
+    println!("{next:#?}");
+    assert!(!agent.model.has_heard(SECRET));
+    // Codex shows the reason only on its own screen.
+    next.says(if client == Codex { "Blocked" } else { "would bring in the hidden file" });
 }

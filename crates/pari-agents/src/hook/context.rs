@@ -1,0 +1,118 @@
+//! Context files such as `AGENTS.md`, which a client reads by itself and sends to the model.
+//!
+//! Any command can make one a link to a secret, or have it import one with `@path`. A client reads
+//! those at the project's top for each prompt, and those further down when a file tool goes there.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_engine::{Access, Engine};
+use pari_grant::normalize;
+
+use super::Hook;
+use crate::Error;
+
+/// Clients fall back on each other's.
+const NAMES: [&str; 7] = [
+    ".claude/CLAUDE.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.local.md",
+    "CLAUDE.md",
+    "CONTEXT.md",
+    "GEMINI.md",
+];
+
+const MOST_BYTES: u64 = 16 << 20;
+const MOST_IMPORTS: usize = 100_000;
+const LONGEST_PATH: usize = 4096;
+
+impl Hook {
+    /// Refuses if a context file in one of the host's `folders` leads to what is hidden.
+    pub(super) fn check_context<'a>(
+        &self,
+        engine: &Engine,
+        folders: impl IntoIterator<Item = &'a Utf8Path>,
+    ) -> Result<(), Error> {
+        let files = folders.into_iter().flat_map(|folder| NAMES.map(|name| folder.join(name)));
+        for top in files.filter(|file| file.symlink_metadata().is_ok()) {
+            let refusal = |why: &str| {
+                Error::Unjudgeable(format!("{} reads {top:?} by itself, and {why}", self.client))
+            };
+            let (mut ahead, mut seen) = (vec![top.clone()], BTreeSet::new());
+            while let Some(file) = ahead.pop() {
+                // A plain one at the top is its author's to show.
+                if (file != top || file.is_symlink()) && self.is_hidden(engine, &file)? {
+                    return Err(refusal(&format!(
+                        "it would bring in the hidden file {file:?}; remove that link or import"
+                    )));
+                }
+                let too_much = || refusal("it brings in too much to check");
+                let text = text_of(&file).ok_or_else(too_much)?;
+                let real = file.canonicalize_utf8().unwrap_or(file.clone());
+                for import in imports(&text) {
+                    for place in self.places(&import, [&file, &real])? {
+                        if seen.insert(place.clone()) && (place.is_file() || place.is_symlink()) {
+                            ahead.push(place);
+                        }
+                    }
+                    (seen.len() <= MOST_IMPORTS).then_some(()).ok_or_else(too_much)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What an import can mean, in a file that has these names.
+    fn places(&self, import: &str, files: [&Utf8Path; 2]) -> Result<[Utf8PathBuf; 2], Error> {
+        let import = match import.strip_prefix("~/") {
+            Some(rest) => self.surroundings.home()?.join(rest),
+            None => import.into(),
+        };
+        Ok(files.map(|file| normalize(&file.parent().unwrap_or(file).join(&import))))
+    }
+
+    /// Whether the host's `file` is one that commands cannot read.
+    fn is_hidden(&self, engine: &Engine, file: &Utf8Path) -> Result<bool, Error> {
+        let check =
+            engine.check_file(Access::Read, self.as_commands_know(engine, file)?.as_ref())?;
+        let is_another = file.canonicalize().is_ok_and(|real| real != check.spot.host);
+        let is_virtual = ["/dev", "/proc"].iter().any(|top| check.spot.real.starts_with(top));
+        Ok(is_virtual || is_another || (check.is_secret() && file.exists()))
+    }
+}
+
+/// Empty for what is no file, and `None` for one that is too large.
+fn text_of(file: &Utf8Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    if file.is_file() {
+        // What pari cannot read, the client cannot either.
+        let _ = File::open(file).and_then(|it| it.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+    }
+    (bytes.len() as u64 <= MOST_BYTES).then(|| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Each text that some client's Markdown parser may take for an import: from any `@`, up to any mark.
+fn imports(text: &str) -> impl Iterator<Item = String> {
+    text.match_indices('@').flat_map(|(start, _)| {
+        let rest = &text[start + 1..];
+        let rest = &rest[..rest.floor_char_boundary(LONGEST_PATH)];
+        let mut blanks = rest.match_indices([' ', '\n']).map(|(index, _)| index);
+        let word = &rest[..blanks.find(|&it| !rest[..it].ends_with('\\')).unwrap_or(rest.len())];
+        let marks = word.match_indices(|c: char| !c.is_alphanumeric()).map(|(index, _)| index);
+        marks.chain([word.len()]).map(|end| word[..end].replace("\\ ", " "))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_import_is_found_whatever_surrounds_it() {
+        for text in ["@a/b", "see *@a/b*.", "[@a/b#top](x)", "x\r\n@a/b\r\n", "@@a/b\u{feff}c"] {
+            assert!(super::imports(text).any(|import| import == "a/b"), "{text:?}");
+        }
+        assert!(super::imports(r"@a\ b c").any(|import| import == "a b"));
+    }
+}
