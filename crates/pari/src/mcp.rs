@@ -12,8 +12,7 @@ use crate::print;
 
 pub fn mcp(shared: &Shared) -> Result<()> {
     let (project, mut options) = (shared.project()?, shared.options()?);
-    let own = options.session.is_none().then(|| OwnSession::new(&project, "mcp")).transpose()?;
-    options.session = options.session.or(own.as_ref().map(|own| own.name.clone()));
+    let _own = OwnSession::unless_named(&project, &mut options, "mcp")?;
     let surroundings = Shared::surroundings()?;
     // The folder is fixed, but it may become a repository meanwhile.
     let engine = || {

@@ -3,7 +3,7 @@
 use std::io::{self, PipeWriter, Read};
 
 use anyhow::{Result, anyhow};
-use pari_engine::{Exit, Project, SessionName, Token};
+use pari_engine::{Exit, Options, Project, SessionName, Token};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use crate::front;
@@ -16,13 +16,21 @@ pub struct OwnSession {
 }
 
 impl OwnSession {
-    /// This has to come before any thread.
-    pub fn new(project: &Project, kind: &str) -> Result<Self> {
+    /// Puts one in `options`, if they name no session. This has to come before any thread.
+    pub fn unless_named(
+        project: &Project,
+        options: &mut Options,
+        kind: &str,
+    ) -> Result<Option<Self>> {
+        if options.session.is_some() {
+            return Ok(None);
+        }
         let name = format!("{kind}-{}", Token::random()?);
         let name: SessionName = name.parse().map_err(|why| anyhow!("{why}"))?;
         let (mut far_end, lifeline) = io::pipe()?;
         if let Some(child) = pari_sys::fork()? {
-            return Ok(Self { name, lifeline: Some(lifeline), child });
+            options.session = Some(name.clone());
+            return Ok(Some(Self { name, lifeline: Some(lifeline), child }));
         }
         drop(lifeline);
         let _ = front::detach();

@@ -1,27 +1,22 @@
 //! `pari shell`: one session, and a working folder that lasts.
 
 mod input;
+mod keys;
 mod slash;
 
-use std::cell::Cell;
-use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
-use pari_engine::{Caller, Engine, Error, Exit, Options, Project};
+use pari_engine::{Engine, Error, Exit, Options, Project};
 use pari_grant::{Approval, Tier, escaped};
-use pari_inside::{PASSED_ON, wait_for_any};
-use pari_sys::Signals;
-use rustix::event::PollFlags;
-use rustix::process::Signal;
 
 use crate::args::Shared;
 use crate::own_session::OwnSession;
 use crate::prompt::Terminal;
 use crate::{print, run};
 use input::Input;
+use keys::Keys;
 
 struct Shell<'a> {
     shared: &'a Shared,
@@ -39,9 +34,7 @@ struct Shell<'a> {
 pub fn shell(shared: &Shared) -> Result<Exit> {
     let (project, mut options) = (shared.project()?, shared.options()?);
     project.store().hold_trust()?;
-    let own_session =
-        options.session.is_none().then(|| OwnSession::new(&project, "shell")).transpose()?;
-    options.session = options.session.or(own_session.as_ref().map(|own| own.name.clone()));
+    let own_session = OwnSession::unless_named(&project, &mut options, "shell")?;
     let (folder, tier, warned) = (project.start().to_owned(), Tier::default(), Vec::new());
     let mut shell =
         Shell { shared, project, options, own_session, folder, tier, warned, is_over: false };
@@ -123,8 +116,7 @@ impl Shell<'_> {
             // The line was meant for that folder: `rm -r *` must not run in another.
             anyhow::bail!("{lost} is gone, so nothing was run; the folder is now {}", self.folder);
         };
-        let keys = Keys { signals: Signals::catch(&PASSED_ON)?, told_to_end: false.into() };
-        keys.drain();
+        let keys = Keys::catch()?;
         let finished =
             engine.approve(line, &folder, &mut Terminal).map_err(Into::into).and_then(|approved| {
                 let mut finished = run::supervise(
@@ -139,43 +131,9 @@ impl Shell<'_> {
                 }
                 anyhow::Ok(finished)
             });
-        keys.drain();
-        self.is_over |= keys.told_to_end.get();
+        self.is_over |= keys.release();
         let finished = finished?;
         self.folder = finished.folder.unwrap_or(folder);
         Ok(finished.exit)
-    }
-}
-
-/// The shell's signals while a line runs. They are the line's, and only a hang-up or a request to
-/// terminate ends the shell too.
-struct Keys {
-    signals: Signals,
-    told_to_end: Cell<bool>,
-}
-
-impl Keys {
-    /// Takes those that no line was there to get.
-    fn drain(&self) {
-        let waits = || wait_for_any(&[((), self.as_fd(), PollFlags::IN)], Some(Duration::ZERO));
-        while waits().is_ok_and(|ready| !ready.is_empty()) && self.signal().is_some() {}
-    }
-}
-
-impl Caller for Keys {
-    fn signal(&self) -> Option<Signal> {
-        let signal = self.signals.signal()?;
-        self.told_to_end.update(|told| told || [Signal::HUP, Signal::TERM].contains(&signal));
-        Some(signal)
-    }
-
-    fn suspend(&self) {
-        self.signals.suspend();
-    }
-}
-
-impl AsFd for Keys {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.signals.as_fd()
     }
 }

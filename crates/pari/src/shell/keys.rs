@@ -1,0 +1,56 @@
+//! The shell's signals while a line runs.
+
+use std::cell::Cell;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
+
+use pari_engine::Caller;
+use pari_inside::{PASSED_ON, wait_for_any};
+use pari_sys::Signals;
+use rustix::event::PollFlags;
+use rustix::process::Signal;
+
+/// They are the line's, and only a hang-up or a request to terminate ends the shell too.
+pub struct Keys {
+    signals: Signals,
+    told_to_end: Cell<bool>,
+}
+
+impl Keys {
+    pub fn catch() -> io::Result<Self> {
+        let keys = Self { signals: Signals::catch(&PASSED_ON)?, told_to_end: false.into() };
+        keys.drain();
+        Ok(keys)
+    }
+
+    /// Lets go of them, and says whether the shell has been told to end.
+    pub fn release(self) -> bool {
+        self.drain();
+        self.told_to_end.get()
+    }
+
+    /// Takes those that no line was there to get.
+    fn drain(&self) {
+        let waits = || wait_for_any(&[((), self.as_fd(), PollFlags::IN)], Some(Duration::ZERO));
+        while waits().is_ok_and(|ready| !ready.is_empty()) && self.signal().is_some() {}
+    }
+}
+
+impl Caller for Keys {
+    fn signal(&self) -> Option<Signal> {
+        let signal = self.signals.signal()?;
+        self.told_to_end.update(|told| told || [Signal::HUP, Signal::TERM].contains(&signal));
+        Some(signal)
+    }
+
+    fn suspend(&self) {
+        self.signals.suspend();
+    }
+}
+
+impl AsFd for Keys {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.signals.as_fd()
+    }
+}
