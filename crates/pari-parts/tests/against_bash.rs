@@ -202,9 +202,7 @@ fn odd_syntax_hides_no_command() {
         if let Ok(line) = Line::parse(&text, Start { home: &scratch, folder: &scratch }) {
             let (.., made) = run(&gated(&text, &line), &scratch);
             calls.set(calls.get() + made.len());
-            if !made.iter().all(|call| !call[0].is_empty()) {
-                eprintln!("MISS {text:?}");
-            }
+            prop_assert!(made.iter().all(|call| !call[0].is_empty()), "{text:?}");
         }
         Ok(())
     });
