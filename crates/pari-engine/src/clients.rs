@@ -60,22 +60,9 @@ pub(crate) fn point_at(
             .any(|it| name.eq_ignore_ascii_case(it))
     });
 
-    // Java reads no proxy variable. It leaves the loopback alone by itself.
-    let properties = ["http", "https"].map(|scheme| {
-        let login = password.map(|password| {
-            format!(" -D{scheme}.proxyUser={user} -D{scheme}.proxyPassword={password}")
-        });
-        let (host, port, login) = (address.ip(), address.port(), login.unwrap_or_default());
-        format!("-D{scheme}.proxyHost={host} -D{scheme}.proxyPort={port}{login}")
-    });
-    let properties = properties.join(" ");
-    add_options(variables, "GRADLE_OPTS", &properties);
-    add_options(variables, "MAVEN_OPTS", &properties);
-    add_options(variables, "MAVEN_OPTS", "-Daether.connector.http.useSystemProperties=true");
-    // Each of these makes its runtime print a line, so only a command that is meant to connect has them.
+    // This makes Node print a line, so only a command that is meant to connect has it.
     if has_hosts(grants) {
         set(variables, "NODE_USE_ENV_PROXY", "1");
-        add_options(variables, "JAVA_TOOL_OPTIONS", &properties);
     }
 }
 
@@ -87,6 +74,50 @@ fn has_hosts(grants: &Grants) -> bool {
 }
 
 impl Shared {
+    /// Leads Java, which reads no proxy variable, to the proxy. It leaves the loopback alone.
+    pub(crate) fn point_java_at(
+        &self,
+        variables: &mut Variables,
+        address: SocketAddr,
+        password: Option<&str>,
+        order: &Order<'_>,
+        grants: &Grants,
+    ) {
+        let (host, port, user) = (address.ip(), address.port(), pari_proxy::USER);
+        let properties = |password: Option<&str>| {
+            let each = ["http", "https"].map(|scheme| {
+                let login = password.map(|password| {
+                    format!(" -D{scheme}.proxyUser={user} -D{scheme}.proxyPassword={password}")
+                });
+                let login = login.unwrap_or_default();
+                format!("-D{scheme}.proxyHost={host} -D{scheme}.proxyPort={port}{login}")
+            });
+            each.join(" ")
+        };
+        // These become arguments, which a session's other lines can read. So they hold the password
+        // only if the proxy would refuse every host, and it earns no more than a note.
+        let leads_out = has_hosts(grants) || self.may_be_let_through(order);
+        let arguments = properties(password.filter(|_| !leads_out));
+        add_options(variables, "GRADLE_OPTS", &arguments);
+        add_options(variables, "MAVEN_OPTS", &arguments);
+        add_options(variables, "MAVEN_OPTS", "-Daether.connector.http.useSystemProperties=true");
+        // This makes Java print a line, so only a command that is likely to connect has it.
+        let builds = ["mvn", "gradle"].iter().any(|tool| self.text.contains(tool));
+        if has_hosts(grants) || (builds && leads_out && password.is_some()) {
+            add_options(variables, "JAVA_TOOL_OPTIONS", &properties(password));
+        }
+    }
+
+    /// Whether a host that no rule allows could still be approved.
+    fn may_be_let_through(&self, order: &Order<'_>) -> bool {
+        !order.confined
+            && match self.engine.policy.approval() {
+                Approval::Auto => true,
+                Approval::Never => false,
+                Approval::OnAsk | Approval::Always => self.can_ask,
+            }
+    }
+
     /// Keeps programs from connections that they do not need, and from trying a refused one again.
     pub(crate) fn spare_connections(
         &self,
@@ -97,17 +128,11 @@ impl Shared {
     ) {
         let mut settings = QUIET.to_vec();
         settings.extend(FROM_CACHE.iter().filter(|_| order.confined));
-        let may_be_let_through = !order.confined
-            && match self.engine.policy.approval() {
-                Approval::Auto => true,
-                Approval::Never => false,
-                Approval::OnAsk | Approval::Always => self.can_ask,
-            };
         let names_hosts =
             self.engine.policy.limits().install_hosts.iter().flatten().next().is_some();
         if order.confined && !names_hosts && !has_hosts(grants) {
             settings.extend(OFFLINE);
-        } else if !has_hosts(grants) && !may_be_let_through {
+        } else if !has_hosts(grants) && !self.may_be_let_through(order) {
             settings.extend(NO_RETRIES);
             // With a lock file cargo connects only for what it lacks, which earns a note. Without
             // one it always does, unless it is told to make do with its cache.

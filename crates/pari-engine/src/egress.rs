@@ -67,7 +67,9 @@ impl Egress {
         let listener = network.listen()?;
         // The lines of a session share a loopback, but not what each was allowed.
         let password = order.session.map(|_| password()).transpose()?;
-        point_at(variables, listener.local_addr()?, password.as_deref(), grants);
+        let address = listener.local_addr()?;
+        point_at(variables, address, password.as_deref(), grants);
+        shared.point_java_at(variables, address, password.as_deref(), order, grants);
         egress.idle.push((
             listener,
             Route::Proxy(rules, password.map(Into::into), order.interception.take()),

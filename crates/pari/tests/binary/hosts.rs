@@ -154,6 +154,17 @@ fn java_is_told_of_the_proxy() {
 }
 
 #[test]
+fn a_password_that_leads_out_is_never_among_javas_arguments() {
+    let w = World::new(User::Ordinary);
+    let check = r#": mvn; for it in "$MAVEN_OPTS $GRADLE_OPTS" "$JAVA_TOOL_OPTIONS"; do
+        echo $it | grep -c proxyPassword; done"#;
+    w.run_in_session(check).prints("1\n0");
+    w.pari(&["run", "--session", "s", "--yes", check]).prints("0\n1");
+    w.rule("allow net api.test");
+    w.run_in_session(check).prints("0\n1");
+}
+
+#[test]
 #[ignore = "slow"]
 fn java_downloads_through_the_proxy() {
     let island = island();
