@@ -3,16 +3,16 @@
 //! A cleaned file stays at its path, so git inside finds the author, conditional includes, ignores
 //! and filters by itself.
 
-use std::cell::OnceCell;
+use std::borrow::Cow;
 use std::io;
 
 use camino::Utf8Path;
-use pari_git::{Config, Repository, Setting, Settings, Variables};
+use pari_git::{Config, Repository, Setting, Settings, Source, Variables};
 use pari_git::{expand_path, global_files, host_view, read_file, system_file};
 
 use crate::names::{is_one_of, is_reference, is_switch, marks_secret};
-use crate::stand_in::real_file;
-use crate::{Hidden, StandIns, scan};
+use crate::stand_in::{StandIns, real_file};
+use crate::{Hidden, scan};
 
 /// git's own limit on includes within includes.
 const MAX_DEPTH: usize = 10;
@@ -78,19 +78,13 @@ pub(crate) fn clean_setting(setting: &Setting) -> Option<Setting> {
 
 pub(crate) fn clean(
     found: &mut StandIns,
-    home: &Utf8Path,
+    config: &Config,
     variables: &Variables,
     repository: Option<&Repository>,
     hidden: Hidden<'_>,
 ) {
-    let config = OnceCell::new();
-    let applies = |file: &Utf8Path| {
-        let config = config.get_or_init(|| Config::load(home, variables, repository, &host_view));
-        config.files().iter().any(|loaded| loaded == file)
-    };
-    let mut cleaner =
-        Cleaner { found, home, hidden, applies: &applies, is_users: true, includes: 0 };
-    for file in system_file(variables).into_iter().chain(global_files(home, variables)) {
+    let mut cleaner = Cleaner { found, config, hidden, is_users: true, includes: 0 };
+    for file in system_file(variables).into_iter().chain(global_files(config.home(), variables)) {
         cleaner.file(&file, 0);
     }
     if let Some(repository) = repository {
@@ -105,10 +99,8 @@ pub(crate) fn clean(
 
 struct Cleaner<'a> {
     found: &'a mut StandIns,
-    home: &'a Utf8Path,
+    config: &'a Config,
     hidden: Hidden<'a>,
-    /// Whether git includes a file in this repository.
-    applies: &'a dyn Fn(&Utf8Path) -> bool,
     /// False for a repository's files, which must not pull anything out of a hidden place.
     is_users: bool,
     includes: usize,
@@ -116,22 +108,24 @@ struct Cleaner<'a> {
 
 impl Cleaner<'_> {
     fn file(&mut self, path: &Utf8Path, depth: usize) {
-        let text = match self.found.consult(path).map(read_file) {
-            Some(Ok(text)) => text,
-            Some(Err(error)) if error.kind() == io::ErrorKind::FileTooLarge => {
+        let (config, Some(path)) = (self.config, self.found.consult(path)) else { return };
+        let read = || read_file(path).map(Source::new).map(Cow::Owned);
+        let source = match config.source(path).map_or_else(read, |kept| Ok(Cow::Borrowed(kept))) {
+            Ok(source) if !source.text.is_empty() => source,
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
                 return self.replace(path, depth);
             }
             _ => return,
         };
-        let settings: Vec<Setting> = Settings::new(&text).map_while(Result::ok).collect();
-        let is_changed = self.settings(&settings, path, depth) != settings;
+        let Source { text, settings } = &*source;
+        let is_changed = self.settings(settings, path, depth) != *settings;
         // The text is searched too, for secrets in comments or after an error.
         let is_stray = |found: scan::Found| {
             let next = settings.partition_point(|setting| setting.span.end <= found.span.start);
             let secret = String::from_utf8_lossy(&text[found.span]);
             settings.get(next).is_none_or(|setting| !setting.text().contains(&*secret))
         };
-        if is_changed || scan::secrets(&text).any(is_stray) || self.is_hidden(path) {
+        if is_changed || scan::secrets(text).any(is_stray) || self.is_hidden(path) {
             self.replace(path, depth);
         }
     }
@@ -153,13 +147,13 @@ impl Cleaner<'_> {
                 continue;
             }
             self.includes += 1;
-            let included = file.with_file_name(expand_path(setting.text(), self.home));
+            let included = file.with_file_name(expand_path(setting.text(), self.config.home()));
             if depth >= MAX_DEPTH || self.includes > MAX_INCLUDES {
                 continue;
             } else if !self.is_hidden(&included) {
                 self.file(&included, depth + 1);
                 clean.push(setting);
-            } else if self.is_users && (self.applies)(&included) {
+            } else if self.is_users && self.config.files().contains(&included) {
                 clean.extend(self.inlined(&included, depth + 1));
             }
         }
@@ -172,7 +166,7 @@ impl Cleaner<'_> {
         let mut settings = parse(&text, true);
         for include in settings.iter_mut().filter(|setting| setting.is_include()) {
             include.value =
-                Some(file.with_file_name(expand_path(include.text(), self.home)).into());
+                Some(file.with_file_name(expand_path(include.text(), self.config.home())).into());
         }
         self.settings(&settings, file, depth)
     }

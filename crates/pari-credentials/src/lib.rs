@@ -23,7 +23,7 @@ pub use scope::Scope;
 pub use secret::{is_secret, mask};
 pub use signing::{Signing, SigningFormat};
 pub use ssh::{SshFiles, ssh_command, ssh_home};
-pub use stand_in::{StandIn, StandIns, stand_ins};
+pub use stand_in::{StandIn, stand_ins};
 pub use token::{NoToken, Token, github_token};
 
 /// Whether the sandbox hides a path.

@@ -4,7 +4,7 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{
-    Repository, Variables, config_home, open_regular, read_bounded, read_file, variable,
+    Config, Repository, Variables, config_home, open_regular, read_bounded, read_file, variable,
 };
 use rustix::fs::{Mode, OFlags, ResolveFlags};
 
@@ -19,13 +19,12 @@ pub struct StandIn {
     pub content: Vec<u8>,
 }
 
-/// The stand-ins for one sandbox.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct StandIns {
-    /// One for each file that needs it.
-    pub files: Vec<StandIn>,
-    /// The paths that were looked at, present or not. The answer holds until one of them changes.
-    pub consulted: Vec<Utf8PathBuf>,
+/// The stand-ins so far.
+#[derive(Default)]
+pub(crate) struct StandIns {
+    files: Vec<StandIn>,
+    /// The paths that were looked at, present or not.
+    consulted: Vec<Utf8PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,14 +77,14 @@ const NAMED_FILES: &[&str] =
 /// The stand-ins for `~/.npmrc`, and for each other settings file that holds a credential.
 ///
 /// The user's git settings that lie in a `hidden` place are copied, cleaned, into the file that
-/// includes them. `repository` is given as the host sees it.
+/// includes them. `config` is that of `repository`, which is given as the host sees it.
 pub fn stand_ins(
-    home: &Utf8Path,
+    config: &Config,
     variables: &Variables,
     repository: Option<&Repository>,
     hidden: Hidden<'_>,
-) -> StandIns {
-    let mut found = StandIns::default();
+) -> Vec<StandIn> {
+    let (mut found, home) = (StandIns::default(), config.home());
     if let Some((path, text)) = found.consult(&home.join(".npmrc")).and_then(real_text) {
         found.files.push(StandIn { path, content: clean::npmrc(&text).into_bytes() });
     }
@@ -100,8 +99,8 @@ pub fn stand_ins(
     for file in NAMED_FILES.iter().filter_map(|name| variable(variables, name)) {
         found.clean(&home.join(file), clean::settings, hidden);
     }
-    git_files::clean(&mut found, home, variables, repository, hidden);
-    found
+    git_files::clean(&mut found, config, variables, repository, hidden);
+    found.files
 }
 
 impl StandIns {

@@ -6,7 +6,7 @@ pub mod scratch;
 use std::fs;
 
 use camino::Utf8Path;
-use pari_credentials::{Scope, Signing, SigningFormat, StandIns, Token};
+use pari_credentials::{Scope, Signing, SigningFormat, StandIn, Token};
 use pari_credentials::{excludes, git_variables, is_secret, mask, stand_ins};
 use pari_git::{Config, GithubRepo, Repository, Setting, host_view};
 use proptest::prelude::*;
@@ -26,8 +26,8 @@ fn config(scratch: &Scratch) -> Config {
     Config::load(&scratch.home, &scratch.variables, repository(scratch).as_ref(), &host_view)
 }
 
-fn stand_ins_of(scratch: &Scratch) -> StandIns {
-    stand_ins(&scratch.home, &scratch.variables, repository(scratch).as_ref(), &hidden)
+fn stand_ins_of(scratch: &Scratch) -> Vec<StandIn> {
+    stand_ins(&config(scratch), &scratch.variables, repository(scratch).as_ref(), &hidden)
 }
 
 fn assert_each(name: &str, fixture: &str, answer: impl Fn(&str) -> String) {
@@ -86,7 +86,7 @@ fn requests() {
 fn stand_ins_keep_settings_and_no_credential() {
     let scratch = Scratch::new(include_str!("../../../fixtures/credentials/home.sh"));
     let mut text = String::new();
-    for file in stand_ins_of(&scratch).files {
+    for file in stand_ins_of(&scratch) {
         let name = file.path.strip_prefix(&scratch.home).unwrap();
         text += &format!("==> {name}\n{}", str::from_utf8(&file.content).unwrap());
         fs::write(&file.path, file.content).unwrap();
@@ -109,9 +109,7 @@ fn files_without_a_credential_are_left_alone() {
         put .yarnrc.yml 'npmAuthToken: "${NPM_TOKEN}"'; put .m2/settings.xml '<a><password/></a>'
         mkfifo .yarnrc .npmrc"#,
     );
-    let found = stand_ins_of(&scratch);
-    assert_eq!(found.files, []);
-    assert!(found.consulted.contains(&scratch.home.join("missing")));
+    assert_eq!(stand_ins_of(&scratch), []);
 }
 
 #[test]

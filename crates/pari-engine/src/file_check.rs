@@ -134,9 +134,13 @@ impl Engine {
         };
         let (variables, repository) =
             (&project.surroundings.variables, project.repository.as_ref());
-        let found =
-            pari_credentials::stand_ins(&project.roots.home, variables, repository, &is_hidden);
-        found.files.into_iter().map(|file| file.path.into()).collect()
+        let found = pari_credentials::stand_ins(
+            &self.git_config(repository),
+            variables,
+            repository,
+            &is_hidden,
+        );
+        found.into_iter().map(|file| file.path.into()).collect()
     }
 
     /// What lies around a project or a home that is in `/tmp` is not scratch space.

@@ -177,14 +177,15 @@ impl Shared {
         let opening = Opening { grants: &grants, limits, repositories: &order.repositories };
         let mut regions = engine.paths.regions(&self.survey, opening)?;
         let mut variables = engine.variables_for(&grants);
-        self.stand_in(&mut regions, order, &grants);
+        let config = engine.git_config(engine.project.repository.as_ref());
+        self.stand_in(&mut regions, order, &grants, &config);
         if let Some(drafts) = &order.git.drafts {
             drafts.lay_out(&mut regions, engine)?;
         }
         if order.git.is_gate {
             regions.at.insert(pari_inside::GIT.into(), Access::Link(pari_inside::BINARY.into()));
         }
-        let git = self.fit_git(&mut regions, order, &grants);
+        let git = self.fit_git(&mut regions, order, &grants, config);
         let (runtime, folder) = (runtime_folder(), engine.project.own.join("cache"));
         let role = order.role(start, &runtime);
         Caches {

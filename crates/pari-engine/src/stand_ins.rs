@@ -23,10 +23,16 @@ const SIGNING_KEYS: [&str; 3] = ["commit.gpgSign", "tag.gpgSign", "tag.forceSign
 
 impl Shared {
     /// Shows settings files without the credentials in them.
-    pub(crate) fn stand_in(&self, regions: &mut Regions, order: &mut Order<'_>, grants: &Grants) {
+    pub(crate) fn stand_in(
+        &self,
+        regions: &mut Regions,
+        order: &Order<'_>,
+        grants: &Grants,
+        config: &Config,
+    ) {
         let project = &self.engine.project;
         let found = pari_credentials::stand_ins(
-            &project.roots.home,
+            config,
             &project.surroundings.variables,
             project.repository.as_ref(),
             &|path| is_secret(regions, path),
@@ -34,7 +40,7 @@ impl Shared {
         let is_denied = |path: &Utf8Path| {
             self.engine.policy.limits().unreadable.iter().any(|denied| denied.covers(path))
         };
-        for file in found.files.into_iter().filter(|file| !is_denied(&file.path)) {
+        for file in found.into_iter().filter(|file| !is_denied(&file.path)) {
             let path = PathBuf::from(file.path);
             if !self.is_named(&path, grants) && self.engine.paths.on_host(&path) == path {
                 regions.stand_in(path, file.content);
@@ -51,9 +57,8 @@ impl Shared {
         regions: &mut Regions,
         order: &mut Order<'_>,
         grants: &Grants,
+        config: Config,
     ) -> GitSettings {
-        let project = &self.engine.project;
-        let config = self.engine.git_config(project.repository.as_ref());
         let git = &mut order.git;
         self.fit_ssh(regions, &config, grants);
         regions.sockets.extend(git.sockets.iter().map(|(inside, _)| inside.clone()));

@@ -1,8 +1,10 @@
 //! The settings that git would see.
 
+use std::fmt;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::Setting;
+use crate::{Setting, Settings};
 
 /// Where a setting comes from. An included file has the level of the one that includes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,11 +28,35 @@ pub struct Entry {
     pub level: Level,
 }
 
+/// The content of one of the files that git begins with.
+#[derive(Clone, Default)]
+pub struct Source {
+    /// Empty if it is missing.
+    pub text: Vec<u8>,
+    /// Those up to its first error.
+    pub settings: Vec<Setting>,
+}
+
+impl Source {
+    /// Finds the settings in `text`.
+    pub fn new(text: Vec<u8>) -> Self {
+        Self { settings: Settings::new(&text).map_while(Result::ok).collect(), text }
+    }
+}
+
+/// Leaves out the text, which may hold a credential.
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.settings.fmt(f)
+    }
+}
+
 /// All settings in force, weakest first. A file counts up to its first error, at which git stops.
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub(crate) entries: Vec<Entry>,
     pub(crate) files: Vec<Utf8PathBuf>,
+    pub(crate) sources: Vec<(Utf8PathBuf, Source)>,
     pub(crate) branch: Option<String>,
     pub(crate) home: Utf8PathBuf,
 }
@@ -46,14 +72,14 @@ impl Config {
         &self.files
     }
 
+    /// What was read from this file of the host's. Included files are not kept.
+    pub fn source(&self, file: &Utf8Path) -> Option<&Source> {
+        self.sources.iter().find(|(path, _)| path.as_str() == file).map(|(_, source)| source)
+    }
+
     /// The home that `~` stands for.
     pub fn home(&self) -> &Utf8Path {
         &self.home
-    }
-
-    /// Adds a setting above all others, as `git -c` does.
-    pub fn set(&mut self, key: &str, value: Option<&str>) {
-        self.entries.push(Entry { setting: Setting::new(key, value), level: Level::Command });
     }
 
     /// The same settings without the repository's own: those that no sandbox could have written.

@@ -21,7 +21,7 @@ use std::ffi::{OsStr, OsString};
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use change::{differences, rewrite};
-pub use config::{Config, Entry, Level};
+pub use config::{Config, Entry, Level, Source};
 pub use file::{MAX_FILE, open_regular, read_bounded, read_file};
 pub use index::tracked;
 pub use load::{expand_path, global_files, system_file};

@@ -1,11 +1,12 @@
 //! Which settings files git reads, and in what order.
 
 use std::ffi::OsStr;
+use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::file::{read_file, resolve};
-use crate::{Config, Entry, Level, Repository, Setting, Settings, Variables, View};
+use crate::{Config, Entry, Level, Repository, Setting, Source, Variables, View};
 use crate::{config_home, variable, wildcard};
 
 /// git's own limit on includes within includes.
@@ -92,15 +93,23 @@ impl Loader<'_> {
     }
 
     fn file(&mut self, file: &Utf8Path, level: Level, depth: usize) {
-        if depth > MAX_DEPTH || self.config.files.len() >= MAX_FILES || file.is_relative() {
+        if depth > MAX_DEPTH || self.is_full() || file.is_relative() {
             return;
         }
         self.config.files.push(file.to_owned());
-        let text = read_file(&(self.view)(file)).unwrap_or_default();
+        let on_host = (self.view)(file);
+        let text = read_file(&on_host);
+        let is_whole = text.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::NotFound);
+        let source = Source::new(text.unwrap_or_default());
         let room = MAX_SETTINGS.saturating_sub(self.config.entries.len());
-        for setting in Settings::new(&text).map_while(Result::ok).take(room) {
-            self.add(setting, file, level, depth);
+        for setting in source.settings.iter().take(room) {
+            self.add(setting.clone(), file, level, depth);
         }
+        self.config.sources.extend((depth == 0 && is_whole).then_some((on_host, source)));
+    }
+
+    fn is_full(&self) -> bool {
+        self.config.files.len() >= MAX_FILES || self.config.entries.len() >= MAX_SETTINGS
     }
 
     fn add(&mut self, setting: Setting, file: &Utf8Path, level: Level, depth: usize) {
