@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::process::{cargo, command, succeed};
 use crate::tools;
@@ -20,11 +20,14 @@ pub fn older(filter: &[OsString]) -> Result<()> {
     eprintln!("xtask: fetching the oldest Bubblewrap that apt offers");
     succeed(command("sh").args(["-c", FETCH]).current_dir(&folder))
         .context("this task needs apt")?;
+    let mut failed = Vec::new();
     for landlock in LANDLOCKS {
         eprintln!("xtask: tests with Landlock held to ABI {landlock}");
         let mut tests = cargo("test --locked --package pari --test binary --");
         tests.args(filter).env("PARI_TEST_LANDLOCK", landlock);
-        succeed(tests.env("PARI_TEST_BWRAP", folder.path().join("usr/bin/bwrap")))?;
+        tests.env("PARI_TEST_BWRAP", folder.path().join("usr/bin/bwrap"));
+        failed.extend(succeed(&mut tests).err().map(|_| landlock));
     }
+    ensure!(failed.is_empty(), "tests failed with Landlock held to ABI {}", failed.join(" and "));
     Ok(())
 }
