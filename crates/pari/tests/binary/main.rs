@@ -24,6 +24,7 @@ mod manual;
 mod mcp;
 mod model;
 mod notes;
+mod odd_names;
 mod older_systems;
 mod paths;
 mod ports;

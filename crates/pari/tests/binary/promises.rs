@@ -47,3 +47,34 @@ fn a_projects_dotenv_does_not_move_paris_state() {
     w.pari(&["check", "git tag v1"]).exits(10);
     w.sh(&format!("mv planted ..; PARI_HOME={}/planted pari check 'git tag v1'", w.root)).ok();
 }
+
+/// pnpm and uv link files from their store where they can.
+#[test]
+fn a_link_from_a_cache_fails_in_the_way_that_tools_answer_by_copying() {
+    let w = World::new(User::Ordinary);
+    w.write(
+        "link.py",
+        "import errno, os, shutil, sys\n\
+         stored = sys.argv[1] + '/stored'; open(stored, 'w').write('package')\n\
+         try: os.link(stored, 'linked')\n\
+         except OSError as error: print(errno.errorcode[error.errno]); shutil.copy(stored, 'linked')",
+    );
+    w.run("mkdir -p $XDG_CACHE_HOME; python3 link.py $XDG_CACHE_HOME").just_runs().prints("EXDEV");
+    w.run("ln linked again && cat again").just_runs().prints("package");
+}
+
+/// Gradle's daemon does this.
+#[test]
+fn a_daemon_listens_on_a_port_of_its_choice_and_later_lines_find_it() {
+    let w = World::new(User::Ordinary);
+    w.write(
+        "daemon.py",
+        "import os, socket\n\
+         server = socket.create_server(('localhost', 0)); print(server.getsockname()[1], flush=True)\n\
+         if os.fork(): os._exit(0)\n\
+         os.setsid(); os.closerange(0, 3)\n\
+         while True: server.accept()[0].send(b'built\\n')",
+    );
+    w.run_in_session("python3 daemon.py > port").just_runs();
+    w.run_in_session("head -1 < /dev/tcp/localhost/$(cat port)").just_runs().prints("built");
+}
