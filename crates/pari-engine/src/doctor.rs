@@ -120,14 +120,14 @@ fn landlock(abi: u32) -> Finding {
     } else if abi >= ABSTRACT_SOCKETS_ABI {
         (
             Health::Limited,
-            "a socket file that the host opens outside /run while a command runs is within its \
-             reach\nfix: use Linux 7.1 or later",
+            "pari itself keeps commands from the host's sockets, but cannot stop a datagram to a new one\n\
+             fix: use Linux 7.1 or later",
         )
     } else if abi >= FILES_ABI {
         (
             Health::Limited,
-            "a command with the `network` grant gets no Unix sockets, and a socket file that the \
-             host opens outside /run while a command runs is within its reach\n\
+            "a command with the `network` grant gets no Unix datagram sockets, and pari cannot stop \
+             another's datagram to a new socket of the host's\n\
              fix: use Linux 6.12 or later for the first, and 7.1 or later for both",
         )
     } else {

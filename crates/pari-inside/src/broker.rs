@@ -4,7 +4,7 @@
 //! address, or the socket, in between. So the first process connects the command's socket itself,
 //! to its own copy of the address, whatever the family.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -18,6 +18,7 @@ use rustix::net::{SocketAddrUnix, connect};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use crate::message::Setup;
+use crate::sockets;
 
 /// Whether the kernel lets a process look into its own descendants, as the broker has to.
 pub(crate) fn is_possible() -> bool {
@@ -45,11 +46,9 @@ pub(crate) fn connect_for(listener: &Arc<Listener>, call: Call, setup: &Setup) {
     let carry_out = move || {
         let connected = match target {
             Target::Address(address) => pari_sys::connect_to_bytes(&socket, &address),
-            Target::File(file) => {
-                SocketAddrUnix::new(format!("/proc/self/fd/{}", file.as_raw_fd()))
-                    .and_then(|address| connect(&socket, &address))
-                    .map_err(Into::into)
-            }
+            Target::File(file) => SocketAddrUnix::new(link_to(&file))
+                .and_then(|address| connect(&socket, &address))
+                .map_err(Into::into),
         };
         drop(socket);
         answering.finish(&call, connected);
@@ -76,7 +75,7 @@ fn target_of(call: &Call, setup: &Setup) -> io::Result<Target> {
     let buffer = buffer.get_mut(..call.arguments[2] as u32 as usize).ok_or(Errno::INVAL)?;
     let address = call.read(call.arguments[1], buffer)?;
     match address.strip_prefix(&(libc::AF_UNIX as u16).to_ne_bytes()) {
-        Some([0, name @ ..]) if setup.host_network && !is_held_inside(name) => {
+        Some([0, name @ ..]) if setup.host_network && !sockets::is_own_name(name) => {
             Err(Errno::CONNREFUSED.into())
         }
         None | Some([] | [0, ..]) => Ok(Target::Address(address.to_vec())),
@@ -87,11 +86,7 @@ fn target_of(call: &Call, setup: &Setup) -> io::Result<Target> {
                 OFlags::PATH | OFlags::CLOEXEC,
                 Mode::empty(),
             )?;
-            if may_reach(&file, &setup.sockets)? {
-                Ok(Target::File(file))
-            } else {
-                Err(Errno::ACCESS.into())
-            }
+            check(&file, setup).map(|()| Target::File(file))
         }
     }
 }
@@ -102,38 +97,25 @@ fn as_the_caller_means(call: &Call, path: &Path) -> PathBuf {
         .map_or_else(|_| caller.join("cwd").join(path), |rest| caller.join(rest))
 }
 
-/// A command can make a socket only where it can write, and the host's are masked there.
-fn may_reach(file: &OwnedFd, granted: &[OsString]) -> io::Result<bool> {
+/// A command can make a socket only where it can write, and the host too if that place is shared.
+fn check(file: &OwnedFd, setup: &Setup) -> io::Result<()> {
     let found = fstat(file)?;
     let is_it =
         |path| stat(path).is_ok_and(|it| (it.st_dev, it.st_ino) == (found.st_dev, found.st_ino));
-    Ok(!fstatvfs(file)?.f_flag.contains(StatVfsMountFlags::RDONLY) || granted.iter().any(is_it))
+    let path = std::fs::read_link(link_to(file))?;
+    if setup.sockets.iter().any(is_it) {
+        Ok(())
+    } else if fstatvfs(file)?.f_flag.contains(StatVfsMountFlags::RDONLY) {
+        Err(Errno::ACCESS.into())
+    } else if setup.shared.iter().any(|folder| path.starts_with(folder))
+        && !sockets::is_own_file(file, setup.host_network)?
+    {
+        Err(Errno::CONNREFUSED.into())
+    } else {
+        Ok(())
+    }
 }
 
-/// Whether every listener with this abstract name is open in a process of the sandbox.
-fn is_held_inside(name: &[u8]) -> bool {
-    const LISTENING: &[u8] = b"00010000";
-    // The table spells each NUL as `@`.
-    let name: Vec<u8> =
-        [0].iter().chain(name).map(|&byte| if byte == 0 { b'@' } else { byte }).collect();
-    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
-    let listeners = table.split(|&byte| byte == b'\n').filter_map(|row| {
-        let fields = row.strip_suffix(name.as_slice())?.split(|&byte| byte == b' ');
-        match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
-            [_, _, _, LISTENING, _, _, inode] => Some([b"socket:[", inode, b"]"].concat()),
-            _ => None,
-        }
-    });
-    let mut listeners: Vec<_> = listeners.collect();
-    // A name with a line break in it could forge a row.
-    let is_known = !listeners.is_empty() && !name.contains(&b'\n');
-    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let descriptors = processes
-        .filter_map(|process| process.path().join("fd").read_dir().ok())
-        .flatten()
-        .flatten();
-    for held in descriptors.filter_map(|descriptor| descriptor.path().read_link().ok()) {
-        listeners.retain(|listener| listener != held.as_os_str().as_bytes());
-    }
-    is_known && listeners.is_empty()
+fn link_to(file: &OwnedFd) -> String {
+    format!("/proc/self/fd/{}", file.as_raw_fd())
 }

@@ -20,6 +20,7 @@ pub mod message;
 mod port;
 mod replace;
 mod signaller;
+mod sockets;
 mod watch;
 
 use std::ffi::OsString;

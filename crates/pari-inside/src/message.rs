@@ -20,6 +20,8 @@ pub struct Setup {
     pub host_network: bool,
     /// The host's sockets that may be reached.
     pub sockets: Vec<OsString>,
+    /// The writable places in which the host may make sockets too.
+    pub shared: Vec<OsString>,
     /// Masks with nothing behind them. If the host knocks one off, the sandbox ends at once.
     pub vital: Vec<OsString>,
     /// What the next command is expected to have as [`Bounds::hidden`].

@@ -90,7 +90,9 @@ impl Sandbox {
         // A host's socket comes and goes, and is no reason to end a command.
         let vital = plan.vital().filter(|path| path.is_file()).map(Into::into).collect();
         let sockets = plan.sockets.iter().map(Into::into).collect();
-        let setup = Setup { label, host_network: plan.host_network, sockets, vital, hidden };
+        let shared = plan.shared().map(Into::into).collect();
+        let setup =
+            Setup { label, host_network: plan.host_network, sockets, shared, vital, hidden };
         let sent = sandbox.channel.send(&setup, door.as_slice());
         match sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected)) {
             Ok(Inspection { stale: None, .. }) => Ok(sandbox),

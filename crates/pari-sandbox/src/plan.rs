@@ -135,6 +135,14 @@ impl Plan {
             .map(|(path, _)| path.as_path())
     }
 
+    /// The places that both the host and commands write.
+    pub(crate) fn shared(&self) -> impl Iterator<Item = &PathBuf> {
+        self.mounts.iter().filter_map(|(path, access)| match access {
+            Access::Write(source) if source == path => Some(path),
+            _ => None,
+        })
+    }
+
     /// The stand-ins' contents, in the order of their descriptors.
     pub(crate) fn contents(&self) -> impl Iterator<Item = &[u8]> {
         self.mounts.values().filter_map(|access| match access {

@@ -58,7 +58,13 @@ fn the_hosts_sockets_stay_out_of_reach() {
         let (outcome, _late) = after(w, "python3 connect.py link", || listen(w, "~/run/late.sock"));
         outcome.fails().prints("");
 
-        for address in ["early.sock", "link", &format!("@{}", w.root)] {
+        // No mask can be there in time, and a command's own socket of that name proves nothing.
+        w.write("own.py", "import os, socket\ns = socket.socket(socket.AF_UNIX); s.bind('own.sock'); s.listen()\nos.rename('late.sock', 'own.sock'); os.system('python3 connect.py own.sock')");
+        let line = "python3 connect.py late.sock; python3 own.py";
+        let (outcome, _shared) = after(w, line, || listen(w, "late.sock"));
+        outcome.ok().prints("");
+
+        for address in ["early.sock", "own.sock", "link", &format!("@{}", w.root)] {
             w.run(&format!("python3 connect.py {address} || python3 -u connect.py {address}"))
                 .fails();
             w.sh(&format!("python3 connect.py {address}")).prints("reached");

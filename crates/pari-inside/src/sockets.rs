@@ -1,0 +1,93 @@
+//! Tells a sandbox's own Unix sockets from the host's.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::os::fd::OwnedFd;
+
+use rustix::fs::{AtFlags, StatxFlags, statx};
+use rustix::io::{Errno, read, write};
+use rustix::net::{AddressFamily, SocketFlags, SocketType, netlink, socket_with};
+
+/// A socket file as the kernel's list names it: the low half of its inode, and its device.
+type Bound = [u32; 2];
+
+/// Whether every listener with this abstract name is open in a process of the sandbox.
+pub(crate) fn is_own_name(name: &[u8]) -> bool {
+    const LISTENING: &[u8] = b"00010000";
+    // The table spells each NUL as `@`.
+    let name: Vec<u8> =
+        [0].iter().chain(name).map(|&byte| if byte == 0 { b'@' } else { byte }).collect();
+    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
+    let listeners = table.split(|&byte| byte == b'\n').filter_map(|row| {
+        let fields = row.strip_suffix(name.as_slice())?.split(|&byte| byte == b' ');
+        match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
+            [_, _, _, LISTENING, _, _, inode] => str::from_utf8(inode).ok()?.parse().ok(),
+            _ => None,
+        }
+    });
+    let listeners: BTreeSet<u32> = listeners.collect();
+    // A name with a line break in it could forge a row.
+    !listeners.is_empty() && !name.contains(&b'\n') && listeners.is_subset(&held())
+}
+
+/// Whether a socket of the sandbox is bound to this very file, whatever its name is by now.
+pub(crate) fn is_own_file(file: &OwnedFd, host_network: bool) -> io::Result<bool> {
+    let sockets = bound_to(identify(file)?)?;
+    Ok(!sockets.is_empty() && !(host_network && sockets.is_disjoint(&held())))
+}
+
+/// The sockets that are open in the sandbox's processes.
+fn held() -> BTreeSet<u32> {
+    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let folders = processes.flat_map(|process| process.path().join("fd").read_dir());
+    let links = folders.flatten().flatten().flat_map(|descriptor| descriptor.path().read_link());
+    links
+        .filter_map(|link| link.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok())
+        .collect()
+}
+
+/// On btrfs and overlays `stat` gives another device than the list, so it is taken from the mount.
+fn identify(file: &OwnedFd) -> io::Result<Bound> {
+    let status = statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::INO | StatxFlags::MNT_ID)?;
+    let (mounts, id) = (std::fs::read("/proc/self/mountinfo")?, format!("{} ", status.stx_mnt_id));
+    let device = String::from_utf8_lossy(&mounts).lines().find_map(|row| {
+        let (major, minor) = row.strip_prefix(&id)?.split(' ').nth(1)?.split_once(':')?;
+        Some(major.parse::<u32>().ok()? << 20 | minor.parse::<u32>().ok()?)
+    });
+    Ok([status.stx_ino as u32, device.ok_or(Errno::NODEV)?])
+}
+
+/// The sockets of this network that are bound to a file, by `sock_diag(7)`.
+fn bound_to(file: Bound) -> io::Result<BTreeSet<u32>> {
+    const BY_FAMILY: u32 = 20;
+    const SHOW_FILE: u32 = 2;
+    /// The length and kind of the attribute that holds a [`Bound`].
+    const FILE: u32 = 12 | 1 << 16;
+    const DUMP: u32 = ((libc::NLM_F_REQUEST | libc::NLM_F_DUMP) as u32) << 16;
+    let (family, flags) = (AddressFamily::NETLINK, SocketFlags::CLOEXEC);
+    let kernel = socket_with(family, SocketType::RAW, flags, Some(netlink::SOCK_DIAG))?;
+    let request = [40, BY_FAMILY | DUMP, 0, 0, libc::AF_UNIX as u32, u32::MAX, 0, SHOW_FILE, 0, 0];
+    write(&kernel, request.map(u32::to_le_bytes).as_flattened())?;
+
+    let (mut sockets, mut buffer) = (BTreeSet::new(), vec![0; 32 << 10]);
+    loop {
+        let length = read(&kernel, &mut buffer)?;
+        let words = buffer[..length].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        let mut rest = &words.collect::<Vec<_>>()[..];
+        while let Some(message) =
+            rest.first().and_then(|&size| rest.get(..size.div_ceil(4) as usize))
+        {
+            match *message {
+                [_, _, _, _, _, socket, _, _, FILE, inode, device, ..]
+                    if [inode, device] == file =>
+                {
+                    sockets.insert(socket);
+                }
+                [_, kind, ..] if kind & 0xffff == BY_FAMILY => {}
+                // The list's end, or an error.
+                _ => return Ok(sockets),
+            }
+            rest = &rest[message.len()..];
+        }
+    }
+}
