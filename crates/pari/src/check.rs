@@ -1,6 +1,7 @@
 //! `pari check`.
 
 use std::io::{self, BufRead, Read};
+use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -29,7 +30,8 @@ pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
     if check.batch {
         return batch(&shared.engine()?).map(|()| Exit::Code(0));
     }
-    let decision = check.source.with(|line| judge(&shared.engine()?, line));
+    // The process ends next, and freeing thousands of rules would only delay that.
+    let decision = check.source.with(|line| judge(&ManuallyDrop::new(shared.engine()?), line));
     if check.json {
         write_json(&decision)?;
     }
