@@ -45,6 +45,10 @@ fn plain(project: Project, words: &str) -> Work {
     }
 }
 
+pub fn bare() -> Work {
+    plain(Project::Small, BARE)
+}
+
 /// `words`, then `line` as one more.
 fn with_line(project: Project, words: &str, line: &str) -> Work {
     let mut work = plain(project, words);
@@ -54,15 +58,7 @@ fn with_line(project: Project, words: &str, line: &str) -> Work {
 
 fn quick(name: &'static str, goal: impl Into<Option<f64>>, work: Work) -> Case {
     let prepare = work.project.preparation();
-    Case {
-        name,
-        goal: goal.into(),
-        work,
-        base: plain(Project::Small, BARE),
-        less: Vec::new(),
-        rounds: 101,
-        prepare,
-    }
+    Case { name, goal: goal.into(), work, base: bare(), less: Vec::new(), rounds: 101, prepare }
 }
 
 /// The same line with pari and without.

@@ -1,6 +1,7 @@
 //! `cargo xtask bench [WORD...]`: what pari costs, as ratios to other work in the same run.
 
 mod cases;
+mod mcp;
 mod memory;
 mod scene;
 mod server;
@@ -27,25 +28,28 @@ pub fn bench(filter: &[OsString]) -> Result<()> {
     };
     println!("{:<52} {:>9} {:>9} {:>6} {:>5}", "work", "ms", "base ms", "ratio", "goal");
     for case in cases::all(&scene).into_iter().filter(|case| is_chosen(case.name)) {
-        match measure(&scene, &case) {
-            Ok((time, base)) => {
-                let (ratio, goal) =
-                    (time / base, case.goal.map(|goal| goal.to_string()).unwrap_or_default());
-                let missed =
-                    if case.goal.is_some_and(|goal| ratio > goal) { "  missed" } else { "" };
-                println!(
-                    "{:<52} {time:>9.2} {base:>9.2} {ratio:>6.2} {goal:>5}{missed}",
-                    case.name
-                );
-            }
-            // One case's trouble, a peer's perhaps, need not cost the other figures.
-            Err(error) => println!("{:<52} {error:#}", case.name),
-        }
+        show(case.name, case.goal, measure(&scene, &case));
+    }
+    if is_chosen(mcp::NAME) {
+        show(mcp::NAME, Some(mcp::GOAL), mcp::measure(&scene));
     }
     if is_chosen("memory") {
         memory::report(&scene)?;
     }
     Ok(())
+}
+
+fn show(name: &str, goal: Option<f64>, measured: Result<(f64, f64)>) {
+    match measured {
+        Ok((time, base)) => {
+            let ratio = time / base;
+            let missed = if goal.is_some_and(|goal| ratio > goal) { "  missed" } else { "" };
+            let goal = goal.map(|goal| goal.to_string()).unwrap_or_default();
+            println!("{name:<52} {time:>9.2} {base:>9.2} {ratio:>6.2} {goal:>5}{missed}");
+        }
+        // One case's trouble, a peer's perhaps, need not cost the other figures.
+        Err(error) => println!("{name:<52} {error:#}"),
+    }
 }
 
 /// The medians, in milliseconds, of a case's work and of its base. They take turns, so that
@@ -61,12 +65,13 @@ fn measure(scene: &Scene, case: &Case) -> Result<(f64, f64)> {
             times.extend((round > 0).then_some(time));
         }
     }
-    let median = |mut times: Vec<f64>| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    };
     let medians: Vec<f64> = times.into_iter().map(median).collect();
     Ok((medians[0] - medians[2..].iter().sum::<f64>(), medians[1]))
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 fn time(scene: &Scene, work: &Work) -> Result<f64> {
