@@ -102,7 +102,7 @@ impl Sentry {
             self.watch()?;
             drop(post);
             // A line that has just found the post taken relies on this process.
-            if !self.is_guarded()? && self.is_quiet() {
+            if self.is_idle()? {
                 break;
             }
         }
@@ -116,7 +116,7 @@ impl Sentry {
             if ending.is_none() {
                 ending = self.each_session().find_map(|session| session.ending());
             }
-            let is_over = ending.is_none() && !self.is_guarded()?;
+            let is_over = ending.is_none() && self.is_idle()?;
             if self.look(last_find.is_some_and(|time| time.elapsed() < PROBATION))? {
                 last_find = Some(Instant::now());
             }
@@ -154,11 +154,12 @@ impl Sentry {
     }
 
     fn take_post(&self) -> io::Result<Option<Held>> {
-        Held::unless_taken(&self.own.join("sentry"))
+        // Another version's may be unable to read this one's records.
+        Held::unless_taken(&self.own.join(concat!("sentry-", env!("CARGO_PKG_VERSION"))))
     }
 
-    fn is_guarded(&self) -> io::Result<bool> {
-        pari_guard::is_guarded(&self.own, &self.root)
+    fn is_idle(&self) -> io::Result<bool> {
+        Ok(!pari_guard::is_guarded(&self.own, &self.root)? && self.is_quiet())
     }
 
     fn sessions(&self) -> Utf8PathBuf {
