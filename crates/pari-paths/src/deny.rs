@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use pari_git::{Variables, variable};
 
-use crate::Paths;
 use crate::follow::is_virtual;
+use crate::{Paths, is_within};
 
 /// A folder below the home, the variable that can move it, and the credentials in it.
 type Shelf = (&'static str, Option<&'static str>, &'static [&'static str]);
@@ -170,7 +170,7 @@ impl Set<'_> {
     /// A history that is linked to `/dev/null` holds nothing, and the home cannot be hidden whole.
     fn push(&mut self, name: &Path, real: PathBuf) -> bool {
         let hideable = !is_virtual(&real)
-            && !self.paths.roots.home.as_std_path().starts_with(&real)
+            && !is_within(self.paths.roots.home.as_ref(), &real)
             && !self.paths.is_private(&real);
         if hideable {
             self.denied.push(Denied {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use crate::Paths;
+use crate::{Paths, is_within};
 
 /// The kernel gives up on a path after this many links too.
 const MOST_LINKS: usize = 40;
@@ -23,9 +23,8 @@ pub struct Trail {
 impl Paths {
     /// Follows every link of an absolute path.
     pub fn follow(&self, path: &Path) -> Trail {
-        let known =
-            [&self.roots.project, &self.roots.home].into_iter().find(|root| path.starts_with(root));
-        let start = known.map_or(Path::new("/"), |root| root.as_std_path());
+        let mut roots = [&self.roots.project, &self.roots.home].into_iter().map(AsRef::as_ref);
+        let start = roots.find(|root| is_within(path, root)).unwrap_or(Path::new("/"));
         self.follow_from(start, path.strip_prefix(start).unwrap_or(path))
     }
 
@@ -58,7 +57,7 @@ fn steps(path: &Path) -> Vec<OsString> {
     steps.map(|step| step.as_os_str().to_owned()).collect()
 }
 
-/// Whether each sandbox has its own version of `path`, so that the host's says nothing.
-pub(crate) fn is_virtual(path: &Path) -> bool {
-    VIRTUAL.iter().any(|folder| path.starts_with(folder))
+/// Whether each sandbox has its own version of `real`, so that the host's says nothing.
+pub(crate) fn is_virtual(real: &Path) -> bool {
+    VIRTUAL.iter().any(|folder| is_within(real, folder.as_ref()))
 }
