@@ -33,7 +33,7 @@ pub(crate) fn is_own_name(name: &[u8]) -> bool {
 /// Whether a socket of the sandbox is bound to this very file, whatever its name is by now.
 pub(crate) fn is_own_file(file: &OwnedFd, host_network: bool) -> io::Result<bool> {
     let sockets = bound_to(identify(file)?)?;
-    Ok(!sockets.is_empty() && !(host_network && sockets.is_disjoint(&held())))
+    Ok(!(sockets.is_empty() || host_network && sockets.is_disjoint(&held())))
 }
 
 /// The sockets that are open in the sandbox's processes.
