@@ -47,7 +47,10 @@ impl Plan {
             own_ports: Vec::new(),
         };
         for (path, access) in regions.at {
-            if plan.changes(&path, &access) {
+            // A rebuilt home lacks the folder, and so would have no place for its decoys.
+            let holds_decoys = matches!(plan.above(&path), Some((_, Access::Rebuilt)))
+                && regions.decoys.iter().any(|decoy| decoy.parent() == Some(&path));
+            if holds_decoys || plan.changes(&path, &access) {
                 plan.pin_above(&path);
                 plan.mounts.insert(path, access);
             }
@@ -124,7 +127,11 @@ impl Plan {
     /// The masks of single files that nothing backs.
     pub(crate) fn vital(&self) -> impl Iterator<Item = &Path> {
         let is_vital = |path: &Path, access: &Access| match access {
-            Access::Hint(_) | Access::HiddenFile => {
+            // A cleaned copy of git's settings.
+            Access::Read(source) | Access::Write(source) => {
+                source != path && self.host_file(path).is_some() && path.ends_with("config")
+            }
+            Access::Hint(_) | Access::HiddenFile | Access::StandIn(_) => {
                 !self.is_backed(path) && !matches!(self.above(path), Some((_, Access::Rebuilt)))
             }
             _ => false,
