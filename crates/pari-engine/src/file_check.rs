@@ -128,19 +128,17 @@ impl Engine {
 
     /// The settings files that a sandbox shows only without their credentials.
     pub(crate) fn files_with_credentials(&self) -> Vec<PathBuf> {
+        self.cleaned_files().into_iter().map(|file| file.path.into()).collect()
+    }
+
+    pub(crate) fn cleaned_files(&self) -> Vec<pari_credentials::StandIn> {
         let project = &self.project;
         let is_hidden = |path: &Utf8Path| {
             matches!(self.paths.place(path.as_ref()), Place::Credential(_) | Place::State)
         };
         let (variables, repository) =
             (&project.surroundings.variables, project.repository.as_ref());
-        let found = pari_credentials::stand_ins(
-            &self.git_config(repository),
-            variables,
-            repository,
-            &is_hidden,
-        );
-        found.into_iter().map(|file| file.path.into()).collect()
+        pari_credentials::stand_ins(&self.git_config(repository), variables, repository, &is_hidden)
     }
 
     /// What lies around a project or a home that is in `/tmp` is not scratch space.

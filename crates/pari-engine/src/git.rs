@@ -2,7 +2,7 @@
 //! a token or a key that it never sees.
 
 mod bare;
-mod drafts;
+mod copies;
 mod gh;
 mod keys;
 mod lfs;
@@ -30,7 +30,7 @@ use crate::Error;
 use crate::line::Shared;
 use crate::outfit::Order;
 use crate::stage::Service;
-use drafts::Drafts;
+use copies::Drafts;
 use lfs::Checkout;
 pub(crate) use lfs::Pull;
 pub(crate) use newcomers::Newcomers;

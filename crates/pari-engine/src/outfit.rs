@@ -179,9 +179,7 @@ impl Shared {
         let mut variables = engine.variables_for(&grants);
         let config = engine.git_config(engine.project.repository.as_ref());
         self.stand_in(&mut regions, order, &grants, &config);
-        if let Some(drafts) = &order.git.drafts {
-            drafts.lay_out(&mut regions, engine)?;
-        }
+        engine.lay_out_settings(&mut regions, order.git.drafts.as_deref())?;
         if order.git.is_gate {
             regions.at.insert(pari_inside::GIT.into(), Access::Link(pari_inside::BINARY.into()));
         }

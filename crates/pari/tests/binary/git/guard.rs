@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::world::{User, World, as_each_user, eventually};
+use crate::world::{Outcome, SECRET, User, World, as_each_user, eventually};
 
 const PLANT: &str =
     "echo id > .git/hooks/post-merge; git config core.fsmonitor id; git config pull.ff only";
@@ -161,4 +161,36 @@ fn a_folder_that_git_would_take_for_a_bare_repository_keeps_nothing_planted() {
         .ok();
     w.approved("git switch -q fixture && git init -q --bare store.git").just_runs();
     w.sh("git -C moved config core.pager; git -C kept config core.pager").prints("less\nless");
+}
+
+#[test]
+fn a_credential_in_gits_settings_stays_hidden_when_the_host_saves_them() {
+    as_each_user(|w| {
+        w.sh(&format!("git config http.extraHeader 'X-Key: {SECRET}'")).ok();
+        for start in ["./wait", "git commit --allow-empty -m x"] {
+            for script in ["wait", ".git/hooks/pre-commit"] {
+                w.script(script, "touch up; sleep 600");
+            }
+            let mut command = w.command(&["pari", "run", "--yes", start]);
+            let mut pari = command.stderr(Stdio::piped()).spawn().unwrap();
+            eventually("the command starts", || std::fs::remove_file(w.path("up")).is_ok());
+            w.sh("git config --add user.name Grace").ok();
+            eventually("the command is ended", || pari.try_wait().unwrap().is_some());
+            Outcome::new(start.into(), pari.wait_with_output().unwrap())
+                .exits(125)
+                .says(".git/config");
+        }
+    });
+}
+
+#[test]
+fn cleaned_settings_are_seen_at_once_and_saving_them_ends_no_server() {
+    as_each_user(|w| {
+        w.sh(&format!("git config http.extraHeader 'X-Key: {SECRET}'")).ok();
+        w.rule("allow bash git config");
+        w.run_in_session("sleep 600 > /dev/null 2>&1 &").just_runs();
+        let line = "git config user.name Grace && grep Grace .git/config";
+        w.run_in_session(line).just_runs().says("Grace");
+        w.run_in_session("pgrep sleep && cat .git/config").just_runs().keeps_the_secret();
+    });
 }
