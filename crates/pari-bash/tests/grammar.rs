@@ -2,7 +2,6 @@
 #![allow(clippy::unwrap_used, missing_docs, reason = "tests")]
 
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use pari_bash::{Cause, MAX_DEPTH, MAX_LENGTH, Node, Redirect, Target, Word, parse, quote, split};
 use proptest::prelude::*;
@@ -106,31 +105,6 @@ fn limits_are_exact_and_named() {
         assert!(parse(&nest(MAX_DEPTH), None).is_ok(), "{open}");
         assert!(refusal(&nest(MAX_DEPTH + 1)).contains("64 levels"), "{open}");
         assert_eq!(parse(&nest(100_000), None).unwrap_err().cause, Cause::TooDeep);
-    }
-}
-
-#[test]
-fn time_is_linear() {
-    let ambiguous = format!("{}x{};", "$((".repeat(30), ") )".repeat(30));
-    let units = [
-        "a;",
-        "a|",
-        "a&&",
-        "a ",
-        "[",
-        "{a,",
-        "[]",
-        "'a'",
-        "$((a) );",
-        "<<A ",
-        "! ",
-        "\\\n",
-        "${x:-'$('}",
-    ];
-    for line in units.map(|unit| unit.repeat(50_000) + "z").into_iter().chain([ambiguous]) {
-        let start = Instant::now();
-        parse(&format!(": {line}"), None).unwrap();
-        assert!(start.elapsed() < Duration::from_secs(10), "{}", &line[..20]);
     }
 }
 

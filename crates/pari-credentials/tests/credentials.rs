@@ -158,13 +158,3 @@ fn a_repository_chooses_how_to_sign_but_not_the_program() {
         Signing { format, program: "ssh-keygen".into(), key, commits: true, tags: false };
     assert_eq!(Signing::of(&config(&scratch)), expected);
 }
-
-#[test]
-fn masking_a_long_line_takes_linear_time() {
-    for piece in ["token=${", "cookie:$(", "a://b:c/", "token='${", "--token -", "mysql "] {
-        let line = piece.repeat((1 << 20) / piece.len() / 4);
-        let start = std::time::Instant::now();
-        mask(&line);
-        assert!(start.elapsed().as_secs() < 5, "{piece}");
-    }
-}

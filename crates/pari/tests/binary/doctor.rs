@@ -14,7 +14,7 @@ fn a_sound_machine_passes_from_any_folder_and_nothing_is_written() {
 #[test]
 fn a_missing_old_or_planted_bubblewrap_is_named() {
     let w = World::new(User::Ordinary);
-    w.sh("PATH=$PWD/../bin pari doctor").exits(1).says("sudo apt install bubblewrap");
+    w.sh("PATH=$PWD ../bin/pari doctor").exits(1).says("sudo apt install bubblewrap");
 
     w.write("bwrap", "#!/bin/sh\necho bubblewrap 0.4.0 --as-pid-1 --cap-drop\n");
     w.sh("chmod +x bwrap; PATH=$PWD:$PATH pari doctor").ok().never_says("0.4.0");

@@ -43,3 +43,18 @@ fn the_longest_rule_file_counts_to_its_last_line() {
     w.sh("echo read-only >> .pari/permissions").ok();
     judged(&w, "").exits(125).says("at most 100,000 lines");
 }
+
+/// Work that grew with the square of these would take many times the cap.
+#[test]
+fn pieces_that_invite_a_second_look_cost_in_proportion() {
+    let w = world();
+    let syntax = ["[", "{a,", "[]", "'a'", "<<A ", "! ", "\\\n", "${x:-'$('}"];
+    let secrets = ["token=${a}", "a://b:c/", "--token -", "mysql "];
+    for piece in syntax.iter().chain(&secrets) {
+        judged(&w, &format!(": {}z", piece.repeat(100_000))).refused();
+    }
+    for piece in ["token=${", "cookie:$(", "token='${"] {
+        judged(&w, &format!(": <<'E'\n{}\nE", piece.repeat(100_000))).refused();
+    }
+    judged(&w, &format!(": {}x{}", "$((".repeat(30), ") )".repeat(30))).refused();
+}

@@ -36,7 +36,7 @@ fn at_rest(w: &World) -> (u32, u32) {
             .all(|words| words.contains("--inside-first") || words.contains("--sentry"))
             && w.pari(&["session", "list"]).stdout == "s  idle\n"
     });
-    let bubblewrap = w.sh(&format!("pgrep -f '^bwrap.*{}'", w.project)).ok().stdout;
+    let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).ok().stdout;
     let first = w.sh(&format!("pgrep -P {bubblewrap}")).ok().stdout;
     w.sh(&format!("pgrep -P {first}")).fails();
     let sizes =

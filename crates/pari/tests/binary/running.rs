@@ -89,9 +89,14 @@ fn an_interactive_program_works_on_a_terminal() {
 #[test]
 fn ctrl_c_ends_a_line_however_it_is_attached() {
     as_each_user(|w| {
+        // bash drops a Ctrl-C that comes just as it starts a program, so the program itself speaks.
+        w.write(
+            "wait.py",
+            "import signal as s; s.signal(2, s.SIG_DFL); print('up', flush=True); s.pause()",
+        );
         for attached in ["", "--session s", "</dev/null", "| cat"] {
             let script = format!(
-                "trap : INT; pari run 'echo u''p; sleep 60; touch after' {attached}; echo status ${{PIPESTATUS[0]}}"
+                "trap : INT; pari run 'python3 wait.py; touch after' {attached}; echo status ${{PIPESTATUS[0]}}"
             );
             w.on_terminal(&script).shows("up").types("\x03").shows("status 130");
             assert!(!w.exists("after"));

@@ -119,8 +119,8 @@ fn a_wider_call_neither_widens_nor_disturbs_a_busy_session() {
 #[test]
 fn many_calls_can_start_one_session_at_once() {
     as_each_user(|w| {
-        w.sh("for n in {1..32}; do pari run --session s \"echo $n; readlink /proc/self/ns/mnt\" > ~/out$n & done; wait").ok();
-        w.sh("for n in {1..32}; do [ $(head -1 ~/out$n) = $n ]; done; tail -qn1 ~/out* | sort -u | wc -l").prints("1");
+        w.sh("for n in {1..32}; do pari run --session s \"echo $n; readlink /proc/self/ns/mnt\" > out$n & done; wait").ok();
+        w.sh("for n in {1..32}; do [ $(head -1 out$n) = $n ]; done; tail -qn1 out* | sort -u | wc -l").prints("1");
     });
 }
 

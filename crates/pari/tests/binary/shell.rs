@@ -76,7 +76,7 @@ fn a_person_can_edit_recall_continue_and_interrupt_lines() {
     enter(&mut screen, &["do echo $n; done"]);
 
     let shown = prompts(&screen);
-    screen.types("echo u''p; sleep 60\r").shows("\nup").types("\x03");
+    screen.types("echo u''p > /tmp/word; tail -f /tmp/word\r").shows("\nup").types("\x03");
     await_prompt(&screen, shown);
     screen.types("never run").shows("never run").types("\x03");
     await_prompt(&screen, shown + 1);
