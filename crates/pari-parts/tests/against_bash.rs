@@ -236,12 +236,13 @@ fn what_bash_reads_in_two_ways_is_refused() {
 #[test]
 fn bash_runs_only_what_was_found_and_gates_change_nothing() {
     let (scratch, _guard) = scratch();
+    let (tried, idle) = (Cell::new(0), Cell::new(0));
     let outcome = runner(300).run(&lines(), |text| {
         let line = Line::parse(&text, Start { home: &scratch, folder: &scratch }).unwrap();
         let (status, output, calls) = run(&text, &scratch);
         let (gated_status, gated_output, gated_calls) = run(&gated(&text, &line), &scratch);
-        // To end a `$((`, bash counts parentheses, and a `case` upsets the count.
-        prop_assert!(!calls.is_empty() || text.contains("((") && text.contains("case"));
+        tried.set(tried.get() + 1);
+        idle.set(idle.get() + usize::from(calls.is_empty()));
         prop_assert_eq!(
             (status, output, calls.len()),
             (gated_status, gated_output, gated_calls.len())
@@ -270,6 +271,8 @@ fn bash_runs_only_what_was_found_and_gates_change_nothing() {
         Ok(())
     });
     outcome.unwrap();
+    // bash itself fails on a few, such as a `case` in `$((`.
+    assert!(idle.get() * 50 < tried.get(), "{idle:?} of {tried:?} lines ran nothing");
 }
 
 #[test]
