@@ -26,6 +26,12 @@ pub(crate) fn is_possible() -> bool {
     scope.map_or(true, |scope| matches!(scope.trim(), "0" | "1"))
 }
 
+/// Whether a sandbox that this process starts will have one. A filter here may hold the listener.
+pub fn is_sure_of_broker() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status");
+    status.is_ok_and(|status| status.contains("\nSeccomp:\t0")) && is_possible()
+}
+
 /// Where a connection is to go.
 enum Target {
     Address(Vec<u8>),

@@ -28,6 +28,7 @@ use std::io::{self, Write};
 use std::os::fd::RawFd;
 use std::path::Path;
 
+pub use broker::is_sure_of_broker;
 pub use channel::{Channel, wait_for_any};
 pub use confine::{ABSTRACT_SOCKETS_ABI, FILES_ABI, SOCKET_FILES_ABI};
 use message::Exit;

@@ -36,6 +36,8 @@ pub struct Regions {
     pub hidden: Vec<PathBuf>,
     /// Names in hidden folders whose use earns a note.
     pub decoys: Vec<PathBuf>,
+    /// The host's sockets that no command can reach even without their masks.
+    pub brokered: Vec<PathBuf>,
     /// The credentials that a grant has opened.
     pub opened: Vec<PathBuf>,
     /// The host's sockets that a grant has opened.

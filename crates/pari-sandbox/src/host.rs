@@ -39,9 +39,11 @@ pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, ho
 
     let abi = pari_sys::landlock_abi();
     if abi < SOCKET_FILES_ABI {
-        for socket in host_sockets() {
+        let has_broker = std::cell::LazyCell::new(pari_inside::is_sure_of_broker);
+        for (socket, takes_datagrams) in host_sockets() {
             if !regions.sockets.contains(&socket) {
                 regions.hide(&socket);
+                regions.brokered.extend((!takes_datagrams && *has_broker).then_some(socket));
             }
         }
     }
@@ -51,15 +53,18 @@ pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, ho
     }
 }
 
-/// The socket files that the host is listening on.
-fn host_sockets() -> Vec<PathBuf> {
+/// The socket files that the host is listening on, and whether each takes datagrams.
+fn host_sockets() -> Vec<(PathBuf, bool)> {
+    const DATAGRAM: &[u8] = b"0002";
     let table = std::fs::read("/proc/net/unix").unwrap_or_default();
-    let paths = table.split(|&byte| byte == b'\n').filter_map(|row| {
+    let sockets = table.split(|&byte| byte == b'\n').filter_map(|row| {
         let start = row.windows(2).position(|pair| pair == b" /")? + 1;
-        Some(Path::new(OsStr::from_bytes(&row[start..])))
+        let kind = row.split(|&byte| byte == b' ').nth(4)?;
+        Some((Path::new(OsStr::from_bytes(&row[start..])), kind == DATAGRAM))
     });
-    let paths: std::collections::BTreeSet<_> =
-        paths.filter(|path| !path.starts_with(RUN)).collect();
-    let real = paths.into_iter().filter_map(|path| path.canonicalize().ok());
-    real.filter(|path| path.metadata().is_ok_and(|status| status.file_type().is_socket())).collect()
+    let sockets: std::collections::BTreeSet<_> =
+        sockets.filter(|(path, _)| !path.starts_with(RUN)).collect();
+    let real =
+        sockets.into_iter().filter_map(|(path, kind)| Some((path.canonicalize().ok()?, kind)));
+    real.filter(|(path, _)| path.metadata().is_ok_and(|it| it.file_type().is_socket())).collect()
 }

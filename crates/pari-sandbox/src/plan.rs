@@ -26,6 +26,7 @@ pub struct Plan {
     runtime: PathBuf,
     hidden: Vec<PathBuf>,
     decoys: Vec<PathBuf>,
+    pub(crate) brokered: Vec<PathBuf>,
     pub(crate) opened: Vec<PathBuf>,
     /// The ports that the call's own options open or close. All that share a loopback share its
     /// ports, so only calls that agree on these can share a session.
@@ -43,6 +44,7 @@ impl Plan {
             runtime: runtime.into(),
             hidden: regions.hidden.into_iter().filter(|path| is_within(path, home)).collect(),
             decoys: Vec::new(),
+            brokered: regions.brokered,
             opened: regions.opened,
             own_ports: Vec::new(),
         };

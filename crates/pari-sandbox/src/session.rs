@@ -237,6 +237,7 @@ fn first_process(sandbox: &Sandbox) -> io::Result<Option<OwnedFd>> {
 fn is_required(plan: &Plan, path: &Path, access: &Access) -> bool {
     let in_rebuilt = matches!(plan.above(path), Some((_, Access::Rebuilt)));
     match access {
+        Access::HiddenFile if plan.brokered.iter().any(|socket| socket == path) => false,
         Access::HiddenFile | Access::HiddenFolder => {
             !(plan.is_backed(path) && pari_sys::landlock_abi() >= FILES_ABI)
         }

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 use std::process::Stdio;
 
-use crate::world::{Outcome, SECRET, Server, World, as_each_user, eventually};
+use crate::world::{Outcome, SECRET, Server, User, World, as_each_user, eventually};
 
 const CONNECT: &str = "import socket, sys\n\
     socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace('@', '\\0')); print('reached')";
@@ -72,6 +72,20 @@ fn the_hosts_sockets_stay_out_of_reach() {
         w.rule("allow bash python3 -I connect.py * -> socket ~/run/late.sock");
         w.run("python3 -I connect.py ~/run/late.sock").prints("reached");
     });
+}
+
+#[test]
+fn a_socket_that_the_host_opens_ends_no_server_and_stays_out_of_reach() {
+    let mut w = World::new(User::Ordinary);
+    w.hold_landlock_to(4);
+    w.write("connect.py", CONNECT);
+    w.run_in_session("sleep 600 > /dev/null 2>&1 &").just_runs();
+    let _late = [listen(&w, "../late.sock"), listen(&w, "late.sock")];
+    let line = "python3 connect.py ../late.sock; python3 connect.py late.sock; pgrep -c sleep";
+    // Under another seccomp filter only masks are sure to hold, and new ones need a new sandbox.
+    let is_filtered = w.sh("grep 'Seccomp:.0' /proc/self/status").code != 0;
+    w.run_in_session(line).prints(if is_filtered { "0" } else { "1" });
+    w.sh("python3 connect.py ../late.sock").prints("reached");
 }
 
 #[test]
