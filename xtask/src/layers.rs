@@ -22,6 +22,7 @@ const LAYERS: &[(&str, May)] = &[
     ("pari-grant", May::Compute),
     ("pari-bash", May::Compute),
     ("pari-rules", May::Compute),
+    ("pari-options", May::Compute),
     ("pari-install", May::Compute),
     ("pari-parts", May::Compute),
     ("pari-needs", May::Compute),

@@ -4,14 +4,13 @@
 //! manager itself would find its subcommand, never on a word that merely appears in the line.
 
 mod manager;
-pub mod options;
 
 use std::ops::Range;
 
 use pari_bash::Word;
+use pari_options::{Argument, Scanner, Spelling, Style, is_listed};
 
 pub use manager::Manager;
-use options::{Argument, Scanner, Spelling, Style, is_listed};
 
 /// A command that installs packages.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::is_versioned;
-use crate::options::Style;
+use pari_options::Style;
 
 /// A package manager whose installs need no prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

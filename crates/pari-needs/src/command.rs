@@ -1,6 +1,6 @@
 //! Lays a table over a command's words: finds its subcommands, options and operands.
 
-use pari_install::options::{Argument, Scanner, Spelling, Style, Takes, is_listed};
+use pari_options::{Argument, Scanner, Spelling, Style, Takes, is_listed};
 
 use crate::Unusual;
 use crate::fact::{Fact, Facts};

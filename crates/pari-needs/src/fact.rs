@@ -1,6 +1,6 @@
 //! The language of the tables.
 
-use pari_install::options::{Style, Value};
+use pari_options::{Style, Value};
 
 use crate::reading::Reading;
 use crate::{Errand, Signing, Unusual};

@@ -1,7 +1,7 @@
 //! Variables and git settings that cannot steer a program that holds a grant.
 
 use pari_bash::Word;
-use pari_install::options::is_listed;
+use pari_options::is_listed;
 
 /// Variables that name no program, path or address, whatever their value.
 const VARIABLES: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTERM COLUMNS LINES \

@@ -5,7 +5,7 @@ use std::mem::take;
 use camino::Utf8PathBuf;
 use pari_bash::Word;
 use pari_grant::{Grant, HostPattern, PathPattern, Port};
-use pari_install::options::Value;
+use pari_options::Value;
 
 use crate::fact::{Fact, Facts, Mark};
 use crate::{GitCall, Profile, RemoteName, Signing, Unusual};

@@ -1,6 +1,6 @@
 //! Flags that mean the same, so that a rule against one stops the others.
 
-use pari_install::options::is_listed;
+use pari_options::is_listed;
 
 /// Programs, their first subcommand word (`*` for any), and groups of equal flags between commas.
 const EQUAL: &[(&str, &str, &str)] = &[

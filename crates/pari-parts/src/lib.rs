@@ -6,7 +6,6 @@
 
 mod builtins;
 mod command;
-mod options;
 mod part;
 mod script;
 mod shell;

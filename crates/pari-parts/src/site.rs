@@ -1,6 +1,6 @@
 //! The way from a place in a script, through each level of quoting, back to the line.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
 use pari_bash::{Error, Quoting, Token, Word};
 
@@ -47,7 +47,8 @@ impl<'a> Arg<'a> {
 
     /// This word without its first `length` bytes.
     pub fn after(&self, length: usize) -> Self {
-        let word = Cow::Owned(self.word.slice(length..));
+        let word =
+            if length == 0 { self.word.clone() } else { Cow::Owned(self.word.slice(length..)) };
         Self { word, skipped: self.skipped + length, ..*self }
     }
 
@@ -76,6 +77,12 @@ impl<'a> Arg<'a> {
     pub fn error(&self, cause: pari_bash::Cause) -> Error {
         let start = self.site().offset;
         Error::new(start..start, cause)
+    }
+}
+
+impl Borrow<Word> for Arg<'_> {
+    fn borrow(&self) -> &Word {
+        &self.word
     }
 }
 

@@ -55,26 +55,24 @@ impl Walk<'_> {
                 break;
             }
             let unread = args;
-            let Some(options) = wrapper.options.take(&mut args) else {
+            let Some(options) = wrapper.take(&mut args) else {
                 return self.guess(unread, &call);
             };
             for option in options {
-                match (wrapper.effect(option.name), option.value) {
-                    (Some(Effect::Idle), _) => return Ok(()),
-                    (Some(Effect::Clear), _) => call.variables = Variables::default(),
-                    (Some(Effect::Elsewhere), _) => call.folder = None,
-                    (Some(Effect::Form(other)), _) => form = other,
-                    (Some(Effect::Replace), value) => {
+                match option {
+                    (Effect::Idle, _) => return Ok(()),
+                    (Effect::Clear, _) => call.variables = Variables::default(),
+                    (Effect::Elsewhere, _) => call.folder = None,
+                    (Effect::Form(other), _) => form = other,
+                    (Effect::Replace, value) => {
                         placeholder = Some(value.map_or("{}".into(), |it| it.shape().to_owned()));
                     }
-                    (Some(Effect::Folder), Some(to)) => {
-                        call.folder = follow(&call.folder, &to.word)
-                    }
-                    (Some(Effect::Unset), Some(name)) => {
+                    (Effect::Folder, Some(to)) => call.folder = follow(&call.folder, &to.word),
+                    (Effect::Unset, Some(name)) => {
                         self.spend(weight(call.variables.all()))?;
                         call.variables.remove(&name.word);
                     }
-                    (Some(Effect::Split), Some(text)) => {
+                    (Effect::Split, Some(text)) => {
                         return self.split(wrapper, &text, args, call);
                     }
                     _ => {}

@@ -1,14 +1,17 @@
 //! The table of commands that run another command.
 
+use pari_options::{Argument, Scanner, Spelling, Style};
+
 use crate::command::Lookup;
-use crate::options::Options;
+use crate::site::Arg;
 
 /// How a wrapper's words lead up to its command.
 pub(crate) struct Wrapper {
     name: &'static str,
-    pub options: Options,
-    /// The options that matter to the command, each by its first spelling.
-    pub effects: &'static [(&'static str, Effect)],
+    /// Its options that do nothing to the command, as [`pari_options`] lists them.
+    options: &'static str,
+    /// Its others.
+    effects: &'static [(&'static str, Effect)],
     /// How many words stand between the options and the command.
     pub operands: usize,
     /// Whether `NAME=value` words may come next.
@@ -22,6 +25,7 @@ pub(crate) struct Wrapper {
 /// What an option does to the command.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effect {
+    None,
     /// There is none: the wrapper lists something, or acts on a running process.
     Idle,
     /// It runs in the folder that the value names.
@@ -57,7 +61,7 @@ use Effect::{Clear, Elsewhere, Folder, Idle, Replace, Split, Unset};
 const fn wrapper(name: &'static str, options: &'static str) -> Wrapper {
     Wrapper {
         name,
-        options: Options(options),
+        options,
         effects: &[],
         operands: 0,
         assigns: false,
@@ -71,102 +75,124 @@ static WRAPPERS: [Wrapper; 21] = [
     Wrapper { lookup: Some(Lookup::Builtins), ..wrapper("builtin", "") },
     Wrapper {
         lookup: Some(Lookup::NoFunctions),
-        effects: &[("v", Idle)],
-        ..wrapper("command", "p v,V")
+        effects: &[("-v -V", Idle)],
+        ..wrapper("command", "-p")
     },
-    Wrapper { lookup: Some(Lookup::Programs), effects: &[("c", Clear)], ..wrapper("exec", "c l a=") },
-    wrapper("chronic", "e v"),
+    Wrapper {
+        lookup: Some(Lookup::Programs),
+        effects: &[("-c", Clear)],
+        ..wrapper("exec", "-l -a=")
+    },
+    wrapper("chronic", "-e -v"),
     Wrapper {
         operands: 1,
-        effects: &[("p", Idle)],
+        effects: &[("-p --pid -m --max -h -V", Idle)],
         ..wrapper(
             "chrt",
-            "a,all-tasks b,batch d,deadline f,fifo i,idle o,other r,rr R,reset-on-fork v,verbose
-             T,sched-runtime= P,sched-period= D,sched-deadline= p,pid,m,max,h,V",
+            "-a --all-tasks -b --batch -d --deadline -f --fifo -i --idle -o --other -r --rr -R \
+             --reset-on-fork -v --verbose -T= --sched-runtime= -P= --sched-period= -D= \
+             --sched-deadline=",
         )
     },
-    Wrapper { effects: &[("L", Idle), ("C", Idle)], ..wrapper("doas", "n s a= u= C= L") },
+    Wrapper { effects: &[("-L -C=", Idle)], ..wrapper("doas", "-n -s -a= -u=") },
     Wrapper {
         assigns: true,
-        effects: &[("i", Clear), ("u", Unset), ("C", Folder), ("S", Split)],
+        effects: &[
+            ("-i --ignore-environment", Clear),
+            ("-u= --unset=", Unset),
+            ("-C= --chdir=", Folder),
+            ("-S= --split-string=", Split),
+        ],
         ..wrapper(
             "env",
-            "i,ignore-environment 0,null u,unset= C,chdir= S,split-string= a,argv0= v,debug
-             block-signal? default-signal? ignore-signal? list-signal-handling",
+            "-0 --null -a= --argv0= -v --debug --block-signal? --default-signal? --ignore-signal? \
+             --list-signal-handling",
         )
     },
     Wrapper {
         operands: 1,
         form: Form::WordsOrScript,
-        effects: &[("h", Idle)],
+        effects: &[("-h -V", Idle)],
         ..wrapper(
             "flock",
-            "s,shared x,e,exclusive u,unlock n,nb,nonblock,nonblocking w,wait,timeout= o,close
-             E,conflict-exit-code= F,no-fork fcntl verbose h,V",
+            "-s --shared -x -e --exclusive -u --unlock -n --nb --nonblock --nonblocking -w= \
+             --wait= --timeout= -o --close -E= --conflict-exit-code= -F --no-fork --fcntl \
+             --verbose",
         )
     },
     Wrapper {
-        effects: &[("p", Idle), ("h", Idle)],
-        ..wrapper("ionice", "c,class= n,classdata= t,ignore p,pid,P,pgid,u,uid= h,V")
+        effects: &[("-p= --pid= -P= --pgid= -u= --uid= -h -V", Idle)],
+        ..wrapper("ionice", "-c= --class= -n= --classdata= -t --ignore")
     },
     // `nice -10` is an old spelling of `nice -n 10`.
-    wrapper("nice", "n,adjustment= 0,1,2,3,4,5,6,7,8,9,+"),
+    wrapper("nice", "-n= --adjustment= -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 -+"),
     wrapper("nohup", ""),
     Wrapper {
-        effects: &[("p", Idle), ("h", Idle)],
+        effects: &[("-p= --pid= -h -V", Idle)],
         ..wrapper(
             "prlimit",
-            "c,core? d,data? e,nice? f,fsize? i,sigpending? l,memlock? m,rss? n,nofile? q,msgqueue?
-             r,rtprio? s,stack? t,cpu? u,nproc? v,as? x,locks? y,rttime? o,output= noheadings raw
-             verbose p,pid= h,V",
+            "-c? --core? -d? --data? -e? --nice? -f? --fsize? -i? --sigpending? -l? --memlock? \
+             -m? --rss? -n? --nofile? -q? --msgqueue? -r? --rtprio? -s? --stack? -t? --cpu? -u? \
+             --nproc? -v? --as? -x? --locks? -y? --rttime? -o= --output= --noheadings --raw \
+             --verbose",
         )
     },
-    Wrapper { effects: &[("h", Idle)], ..wrapper("setsid", "c,ctty f,fork w,wait h,V") },
-    wrapper("stdbuf", "i,input= o,output= e,error="),
+    Wrapper { effects: &[("-h -V", Idle)], ..wrapper("setsid", "-c --ctty -f --fork -w --wait") },
+    wrapper("stdbuf", "-i= --input= -o= --output= -e= --error="),
     Wrapper {
         assigns: true,
-        effects: &[("l", Idle), ("D", Folder), ("i", Elsewhere), ("R", Elsewhere)],
+        effects: &[
+            ("-l --list -e --edit -v --validate -K --remove-timestamp -V", Idle),
+            ("-D= --chdir=", Folder),
+            ("-i --login -R= --chroot=", Elsewhere),
+        ],
         ..wrapper(
             "sudo",
-            "A,askpass B,bell b,background C,close-from= D,chdir= E preserve-env? g,group= H,set-home
-             host= i,login k,reset-timestamp N,no-update n,non-interactive P,preserve-groups p,prompt=
-             R,chroot= r,role= S,stdin s,shell T,command-timeout= t,type= U,other-user= u,user=
-             l,list,e,edit,v,validate,K,remove-timestamp,V",
+            "-A --askpass -B --bell -b --background -C= --close-from= -E --preserve-env? -g= \
+             --group= -H --set-home --host= -k --reset-timestamp -N --no-update -n \
+             --non-interactive -P --preserve-groups -p= --prompt= -r= --role= -S --stdin -s \
+             --shell -T= --command-timeout= -t= --type= -U= --other-user= -u= --user=",
         )
     },
     Wrapper {
         operands: 1,
-        effects: &[("p", Idle)],
-        ..wrapper("taskset", "a,all-tasks c,cpu-list p,pid,h,V")
+        effects: &[("-p --pid -h -V", Idle)],
+        ..wrapper("taskset", "-a --all-tasks -c --cpu-list")
     },
     Wrapper {
-        effects: &[("V", Idle)],
-        ..wrapper("time", "a,append f,format= o,output= p,portability q,quiet v,verbose V")
+        effects: &[("-V", Idle)],
+        ..wrapper(
+            "time",
+            "-a --append -f= --format= -o= --output= -p --portability -q --quiet -v --verbose",
+        )
     },
     Wrapper {
         operands: 1,
-        ..wrapper("timeout", "f,foreground k,kill-after= p,preserve-status s,signal= v,verbose")
+        ..wrapper(
+            "timeout",
+            "-f --foreground -k= --kill-after= -p --preserve-status -s= --signal= -v --verbose",
+        )
     },
-    wrapper("unbuffer", "p"),
+    wrapper("unbuffer", "-p"),
     Wrapper {
         form: Form::Joined,
         repeats: true,
-        effects: &[("x", Effect::Form(Form::Words)), ("h", Idle)],
+        effects: &[("-x --exec", Effect::Form(Form::Words)), ("-h -v", Idle)],
         ..wrapper(
             "watch",
-            "b,beep c,color C,no-color d,differences? e,errexit g,chgexit n,interval= p,precise
-             q,equexit= r,no-rerun t,no-title w,no-wrap x,exec h,v",
+            "-b --beep -c --color -C --no-color -d? --differences? -e --errexit -g --chgexit -n= \
+             --interval= -p --precise -q= --equexit= -r --no-rerun -t --no-title -w --no-wrap",
         )
     },
     Wrapper {
         form: Form::Extended,
         repeats: true,
-        effects: &[("I", Replace), ("i", Replace)],
+        effects: &[("-I= -i? --replace?", Replace)],
         ..wrapper(
             "xargs",
-            "0,null a,arg-file= d,delimiter= E= e,eof? I= i,replace? L= l,max-lines? n,max-args=
-             o,open-tty P,max-procs= p,interactive process-slot-var= r,no-run-if-empty s,max-chars=
-             show-limits t,verbose x,exit",
+            "-0 --null -a= --arg-file= -d= --delimiter= -E= -e? --eof? -L= -l? --max-lines? -n= \
+             --max-args= -o --open-tty -P= --max-procs= -p --interactive --process-slot-var= -r \
+             --no-run-if-empty -s= --max-chars= --show-limits -t --verbose -x --exit",
         )
     },
 ];
@@ -197,9 +223,21 @@ impl Wrapper {
         WRAPPERS.iter().find(|wrapper| wrapper.name == name)
     }
 
-    pub fn effect(&self, option: &str) -> Option<Effect> {
-        let listed =
-            self.effects.iter().find(|(name, _)| *name == option).map(|(_, effect)| *effect);
-        listed.or(matches!(option, "help" | "version").then_some(Idle))
+    /// Takes the options in the first of `args`, with the value after it if there is one. `None` if
+    /// one of them is not in the table.
+    pub fn take<'a>(&self, args: &mut &[Arg<'a>]) -> Option<Vec<(Effect, Option<Arg<'a>>)>> {
+        let rows = [(self.options, Effect::None), ("--help --version", Idle)];
+        let table = |spelling: Spelling<'_>| {
+            let mut rows = self.effects.iter().chain(&rows);
+            rows.find_map(|(list, effect)| Some((spelling.find_in(list)?, *effect)))
+        };
+        let (mut scanner, mut given) = (Scanner::new(args, 0, Style::Abbreviated), Vec::new());
+        while given.is_empty() || scanner.is_in_bundle() {
+            let Argument::Option(effect, value) = scanner.next(table)? else { return None };
+            let last = &args[scanner.position() - 1];
+            given.push((effect?, value.map(|value| last.after(value.offset()))));
+        }
+        *args = &args[scanner.position()..];
+        Some(given)
     }
 }

@@ -1,6 +1,6 @@
 //! Cloud and cluster clients, which own the credentials that they need.
 
-use pari_install::options::Style;
+use pari_options::Style;
 
 use super::{CODE, MAY_OPEN};
 use crate::fact::Fact::{self, *};

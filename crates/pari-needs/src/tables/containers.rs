@@ -2,7 +2,7 @@
 
 use pari_bash::Word;
 use pari_grant::Grant;
-use pari_install::options::Value;
+use pari_options::Value;
 
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;

@@ -1,6 +1,6 @@
 //! Database clients. Without a host they use a socket, which only the session's own server has.
 
-use pari_install::options::Value;
+use pari_options::Value;
 
 use super::web::socket;
 use crate::address::{HOST, PORT};

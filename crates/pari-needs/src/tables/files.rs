@@ -1,6 +1,6 @@
 //! Programs that change files. They need nothing; the tables tell which paths they write.
 
-use pari_install::options::Value;
+use pari_options::Value;
 
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;

@@ -1,7 +1,7 @@
 //! GitHub's command line.
 
 use pari_bash::Word;
-use pari_install::options::Value;
+use pari_options::Value;
 
 use super::git::WORKS_IN;
 use super::git::remote::{CREATES, CREATES_NAMESAKE};

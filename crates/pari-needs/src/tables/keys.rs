@@ -1,6 +1,6 @@
 //! Programs that own the user's SSH and GPG keys.
 
-use pari_install::options::Value;
+use pari_options::Value;
 
 use crate::Unusual;
 use crate::address::{HOST, PATH_OR_REMOTE, PORT, is_remote};

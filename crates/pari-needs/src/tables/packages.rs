@@ -1,7 +1,7 @@
 //! Other languages' toolchains, and the system's package managers.
 
 use pari_install::Manager::Cargo;
-use pari_install::options::Style;
+use pari_options::Style;
 
 use super::{CODE, FETCHES, RUNS};
 use crate::fact::Fact::{self, *};

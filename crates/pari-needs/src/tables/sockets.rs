@@ -1,6 +1,6 @@
 //! Programs that connect to a host by name, or look one up.
 
-use pari_install::options::Style;
+use pari_options::Style;
 
 use super::web::socket;
 use crate::address::{HOST, PORT};

@@ -1,7 +1,7 @@
 //! Programs that fetch URLs.
 
 use pari_grant::Grant;
-use pari_install::options::Value;
+use pari_options::Value;
 
 use crate::address::URL;
 use crate::fact::Fact::*;

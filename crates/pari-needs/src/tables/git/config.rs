@@ -1,6 +1,6 @@
 //! `git config`, and settings given with `-c`.
 
-use pari_install::options::Value;
+use pari_options::Value;
 
 use super::remote::names_helper;
 use crate::fact::Fact::*;

@@ -5,7 +5,7 @@ mod local;
 mod refs;
 pub(super) mod remote;
 
-use pari_install::options::Style;
+use pari_options::Style;
 
 use crate::fact::Fact::*;
 use crate::fact::*;

@@ -1,7 +1,7 @@
 //! git's subcommands that reach other repositories, or make new ones.
 
 use pari_bash::Word;
-use pari_install::options::Value;
+use pari_options::Value;
 
 use super::config::LASTING_SETTING;
 use super::local::{COMMITS, MERGES, STRATEGY, UNLESS_LOOKING, WRITER};

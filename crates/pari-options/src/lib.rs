@@ -3,6 +3,8 @@
 //! Options are listed as text, such as `"-v --verbose -o= --output= -i?"`. A final `=` marks one
 //! that takes a value, attached or in the next word; `?` one whose value can only be attached.
 
+use std::borrow::Borrow;
+
 use pari_bash::Word;
 
 /// How a program spells its options.
@@ -79,6 +81,11 @@ impl<'a> Value<'a> {
         Some(self.shape()).filter(|shape| !shape.contains(Word::HOLE))
     }
 
+    /// How many bytes of its word come before it.
+    pub fn offset(self) -> usize {
+        self.start
+    }
+
     /// What follows `prefix`, if this starts with it.
     pub fn strip_prefix(self, prefix: &str) -> Option<Self> {
         self.shape().starts_with(prefix).then(|| self.skip(prefix.len()))
@@ -125,23 +132,28 @@ pub enum Argument<'a, T> {
 
 /// Reads a command's arguments in order. The table may change on the way, as at a subcommand.
 #[derive(Clone, Debug)]
-pub struct Scanner<'a> {
-    argv: &'a [Word],
+pub struct Scanner<'a, W = Word> {
+    argv: &'a [W],
     next: usize,
     bundle: Option<Value<'a>>,
     style: Style,
     options_ended: bool,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a, W: Borrow<Word>> Scanner<'a, W> {
     /// Starts at `argv[start]`.
-    pub fn new(argv: &'a [Word], start: usize, style: Style) -> Self {
+    pub fn new(argv: &'a [W], start: usize, style: Style) -> Self {
         Self { argv, next: start, bundle: None, style, options_ended: false }
     }
 
     /// The index of the first word that is not yet read.
     pub fn position(&self) -> usize {
         self.next
+    }
+
+    /// Whether more options follow in the word that was read last.
+    pub fn is_in_bundle(&self) -> bool {
+        self.bundle.is_some()
     }
 
     /// Takes every word that is left as an operand, as after `--`.
@@ -177,7 +189,7 @@ impl<'a> Scanner<'a> {
     pub fn word(&mut self) -> Option<&'a Word> {
         let word = self.argv.get(self.next)?;
         self.next += 1;
-        Some(word)
+        Some(word.borrow())
     }
 
     fn long<T>(
@@ -218,5 +230,38 @@ impl<'a> Scanner<'a> {
             }
         };
         Argument::Option(row, value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each argument: a known option as `+`, an unknown one as `?`, either with its value.
+    fn scan(style: Style, line: &str) -> String {
+        let argv: Vec<Word> = line.split(' ').map(Word::from).collect();
+        let mut scanner = Scanner::new(&argv, 0, style);
+        let table =
+            |it: Spelling<'_>| Some((it.find_in("-v --verbose -o= --output= -i? -name=")?, ()));
+        let shown = std::iter::from_fn(|| scanner.next(table)).map(|argument| match argument {
+            Argument::Option(row, value) => {
+                format!("{}{}", row.map_or('?', |()| '+'), value.map_or("", Value::shape))
+            }
+            Argument::Operand(_, word) => word.shape().to_owned(),
+        });
+        shown.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn values_are_found_attached_or_apart() {
+        assert_eq!(scan(Style::Bundled, "-vo a -ob --output=c --output d e"), "+ +a +b +c +d e");
+        assert_eq!(scan(Style::Bundled, "-i a -ib -xv - -- -v"), "+ a +b ? + - -v");
+    }
+
+    #[test]
+    fn the_style_decides_how_a_long_name_may_be_spelt() {
+        assert_eq!(scan(Style::Bundled, "--out a"), "? a");
+        assert_eq!(scan(Style::Abbreviated, "--out a --verb b"), "+a + b");
+        assert_eq!(scan(Style::Whole, "-name a --name=b -vo"), "+a +b ?");
     }
 }
