@@ -110,6 +110,8 @@ impl World {
             _ => &[],
         };
         let mut command = Command::new("setsid");
+        // A shell's background job ignores Ctrl-C, and so would all that the tests start.
+        command.args(["env", "--default-signal"]);
         match &self.way_in {
             Some(way_in) => command.args(way_in),
             None => command.args(become_user),
