@@ -137,6 +137,7 @@ impl DerefMut for Forge {
 /// Closing the island's stdin ends its first process, and with that all others.
 impl Drop for Forge {
     fn drop(&mut self) {
+        self.stop_sessions();
         self.world.way_in = None;
         let _ = self.island.wait();
     }

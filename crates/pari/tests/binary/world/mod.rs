@@ -188,6 +188,11 @@ impl World {
         std::fs::read_dir("/proc").unwrap().flatten().filter_map(own).collect()
     }
 
+    pub fn stop_sessions(&self) {
+        let stop = "pari session list | while read -r name _; do pari session stop $name; done";
+        let _ = self.command(&["sh", "-c", stop]).output();
+    }
+
     fn finish(&self, words: &[&str]) -> Outcome {
         let seconds = PATIENCE.as_secs().to_string();
         self.command(&[&["timeout", "--kill-after", "5", &seconds], words].concat()).outcome()
@@ -197,8 +202,7 @@ impl World {
 /// Ends the world's sessions, and unlocks what its commands have locked.
 impl Drop for World {
     fn drop(&mut self) {
-        let stop = "pari session list | while read -r name _; do pari session stop $name; done";
-        let _ = self.command(&["sh", "-c", stop]).output();
+        self.stop_sessions();
         let _ = Command::new("chmod").args(["-R", "u+rwX", self.root.as_str()]).output();
     }
 }
