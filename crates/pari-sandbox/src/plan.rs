@@ -24,7 +24,7 @@ pub struct Plan {
     pub(crate) host_network: bool,
     home: PathBuf,
     runtime: PathBuf,
-    hidden: Vec<PathBuf>,
+    pub(crate) hidden: Vec<PathBuf>,
     decoys: Vec<PathBuf>,
     pub(crate) brokered: Vec<PathBuf>,
     pub(crate) opened: Vec<PathBuf>,
@@ -50,7 +50,7 @@ impl Plan {
         };
         for (path, access) in regions.at {
             // A rebuilt home lacks the folder, and so would have no place for its decoys.
-            let holds_decoys = matches!(plan.above(&path), Some((_, Access::Rebuilt)))
+            let holds_decoys = plan.is_in_rebuilt(&path)
                 && regions.decoys.iter().any(|decoy| decoy.parent() == Some(&path));
             if holds_decoys || plan.changes(&path, &access) {
                 plan.pin_above(&path);
@@ -61,6 +61,10 @@ impl Plan {
         plan.decoys.sort();
         plan.decoys.dedup();
         plan
+    }
+
+    pub(crate) fn is_in_rebuilt(&self, path: &Path) -> bool {
+        matches!(self.above(path), Some((_, Access::Rebuilt)))
     }
 
     /// Whether `path` is an unused name in a hidden folder.
@@ -134,7 +138,7 @@ impl Plan {
                 source != path && self.host_file(path).is_some() && path.ends_with("config")
             }
             Access::Hint(_) | Access::HiddenFile | Access::StandIn(_) => {
-                !self.is_backed(path) && !matches!(self.above(path), Some((_, Access::Rebuilt)))
+                !self.is_backed(path) && !self.is_in_rebuilt(path)
             }
             _ => false,
         };

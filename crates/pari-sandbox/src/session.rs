@@ -67,6 +67,9 @@ struct Label {
     mounts: BTreeSet<(OsString, u64)>,
     /// A digest of the others, which are not worth ending a server for.
     trimmings: u64,
+    /// What a rebuilt folder shows of the host's, and what it leaves out. No mount tells of that.
+    shown: Vec<OsString>,
+    left_out: BTreeSet<OsString>,
 }
 
 /// Starts a first process with this label, and this door if it is a session's.
@@ -235,9 +238,11 @@ fn first_process(sandbox: &Sandbox) -> io::Result<Option<OwnedFd>> {
 
 /// Whether a session is unsafe, or wrong, without this very mount.
 fn is_required(plan: &Plan, path: &Path, access: &Access) -> bool {
-    let in_rebuilt = matches!(plan.above(path), Some((_, Access::Rebuilt)));
+    let in_rebuilt = plan.is_in_rebuilt(path);
     match access {
         Access::HiddenFile if plan.brokered.iter().any(|socket| socket == path) => false,
+        // It is there only for its decoys.
+        Access::HiddenFolder if in_rebuilt => false,
         Access::HiddenFile | Access::HiddenFolder => {
             !(plan.is_backed(path) && pari_sys::landlock_abi() >= FILES_ABI)
         }
@@ -258,13 +263,21 @@ impl Label {
             reach: digest(&"everything"),
             mounts: BTreeSet::new(),
             trimmings: 0,
+            shown: Vec::new(),
+            left_out: BTreeSet::new(),
         })
     }
 
     fn new(plan: &Plan, tools: &Tools, options: &str) -> io::Result<Self> {
         let (required, others): (Vec<_>, Vec<_>) =
             plan.mounts.iter().partition(|(path, access)| is_required(plan, path, access));
+        let shown = others
+            .iter()
+            .filter(|(path, access)| matches!(access, Access::Read(_)) && plan.is_in_rebuilt(path));
+        let left_out = plan.hidden.iter().filter(|path| plan.is_in_rebuilt(path));
         Ok(Self {
+            shown: shown.map(|(path, _)| path.into()).collect(),
+            left_out: left_out.map(Into::into).collect(),
             reach: digest(&(plan.host_network, &plan.sockets, &plan.opened, &plan.own_ports)),
             mounts: required
                 .into_iter()
@@ -281,7 +294,11 @@ impl Label {
         let missing = wanted.mounts.difference(&self.mounts);
         let extra =
             self.mounts.difference(&wanted.mounts).filter(|(path, _)| Path::new(path).exists());
-        let path = missing.chain(extra).map(|(path, _)| quoted(path.clone())).max();
+        let is_shown =
+            |path: &&OsString| self.shown.iter().any(|it| Path::new(path).starts_with(it));
+        let exposed = wanted.left_out.difference(&self.left_out).filter(is_shown);
+        let path =
+            missing.chain(extra).map(|(path, _)| path).chain(exposed).cloned().map(quoted).max();
         path.or_else(|| {
             (self.reach != wanted.reach).then(|| "the network or a credential".to_owned())
         })

@@ -89,6 +89,22 @@ fn a_socket_that_the_host_opens_ends_no_server_and_stays_out_of_reach() {
 }
 
 #[test]
+fn a_new_deny_hides_what_a_busy_session_has_of_a_rebuilt_home() {
+    let mut w = World::new(User::Ordinary);
+    w.hold_landlock_to(0);
+    w.write("probe", "cat ~/notes ~/papers/draft");
+    for (file, rule) in
+        [("~/notes", "deny read ~/notes"), ("~/papers/draft", "deny read ~/papers/draft")]
+    {
+        w.pari(&["session", "stop", "s"]);
+        w.write(file, SECRET);
+        w.run_in_session("sleep 600 > /dev/null 2>&1 & sh probe").says(SECRET);
+        w.rule(rule);
+        w.run_in_session("sh probe").fails().keeps_the_secret();
+    }
+}
+
+#[test]
 fn a_commands_own_sockets_and_its_network_work() {
     on_each_older_kernel(|w| {
         let server = Server::start();
