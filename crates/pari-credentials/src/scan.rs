@@ -83,6 +83,7 @@ pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
                         false => named_value(word, after, announces, in_path),
                     };
                     span.map(|span| shift(span, at))
+                        .filter(|span| !follows_string(text, span.start))
                 })
             };
             takes_password = is_one_of(word, TAKES_PASSWORD)
@@ -129,6 +130,17 @@ fn find(text: &[u8], needle: &str) -> Option<usize> {
 
 fn ends_command(after: &[u8]) -> bool {
     after[..run(after, |byte| !is_word(byte))].iter().any(|byte| b";&|\n".contains(byte))
+}
+
+/// Whether the quote before `start` ends a string, as in `read -p "Password: " word`. Taking it for
+/// a value's first quote would swallow the next secret's name, and leave that secret in sight.
+fn follows_string(text: &[u8], start: usize) -> bool {
+    let (before, rest) = text.split_at(start);
+    let [.., last, quote @ (b'"' | b'\'')] = before else { return false };
+    let line = before.iter().rev().take(MAX_LOGIN).take_while(|&&byte| byte != b'\n');
+    *last != b'\\'
+        && rest.first().is_some_and(|byte| byte.is_ascii_whitespace() || b";)|>$".contains(byte))
+        && line.filter(|&byte| byte == quote).count() % 2 == 0
 }
 
 /// A secret that its own shape gives away, in the `text` that starts with `word`.

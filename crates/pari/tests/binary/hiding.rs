@@ -121,6 +121,7 @@ fn a_secret_that_a_shell_or_an_agent_is_set_up_with_is_hidden() {
         let files = [
             ("~/.bashrc", "export NPM_TOKEN=SECRET COLOUR=blue\r\n"),
             ("~/.profile", "if true; then\n\tAPI_KEY='SECRET'\nfi\nSHAPE=round"),
+            ("~/.zshrc", "ask() { read -p \"Password: \" word; }\nexport API_KEY=\"SECRET\"\n"),
             ("~/.env", "DATABASE_URL=postgres://me:SECRET@db.test/app\n"),
             ("~/.config/fish/config.fish", "set -gx --path OPENAI_API_KEY SECRET\n"),
             ("~/.config/fish/fish_variables", "SETUVAR --export GH_TOKEN:SECRET\n"),
