@@ -102,8 +102,14 @@ fn imports(text: &str) -> impl Iterator<Item = String> {
         let mut blanks = rest.match_indices([' ', '\n']).map(|(index, _)| index);
         let word = &rest[..blanks.find(|&it| !rest[..it].ends_with('\\')).unwrap_or(rest.len())];
         let marks = word.match_indices(|c: char| !c.is_alphanumeric()).map(|(index, _)| index);
+        let marks = marks.filter(|&index| !goes_on(&word[index..]));
         marks.chain([word.len()]).map(|end| word[..end].replace("\\ ", " "))
     })
+}
+
+/// Whether a mark is only a joint within a path, as in `.env.example`.
+fn goes_on(rest: &str) -> bool {
+    rest.strip_prefix(['.', '-', '/']).is_some_and(|name| name.starts_with(char::is_alphanumeric))
 }
 
 #[cfg(test)]

@@ -265,7 +265,7 @@ fn a_context_file_that_leads_to_a_secret_holds_back_the_prompt_or_the_tool_that_
     let w = World::new(User::Ordinary);
     w.write(".env", SECRET);
     w.write("docs/style.md", "Ask me@example.com, and see @../README.");
-    w.write("AGENTS.md", "@docs/style.md @AGENTS.md");
+    w.write("AGENTS.md", "@docs/style.md @AGENTS.md @.env.example @.env-sample @types/node");
     w.sh("ln -s AGENTS.md CLAUDE.md; mkdir -p sub/deep").ok();
     let prompt = || hook(&w, "claude", &json!({"hook_event_name": "UserPromptSubmit"})).ok();
     let read = |path| tool(&w, "claude", "Read", json!({"file_path": w.path(path)}));
