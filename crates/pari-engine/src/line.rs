@@ -253,7 +253,8 @@ impl Shared {
             false => Allowed::Nothing,
         };
         let project = &self.engine.project;
-        let settings = Watch::Settings { project: project.root().into(), allowed };
+        let repository = project.repository.clone();
+        let settings = Watch::Settings { project: project.root().into(), repository, allowed };
         let git = git.or_else(|| writes_git.then(|| self.watch_all_repositories()));
         let guards =
             git.into_iter().chain([settings]).map(|watch| Guard::begin(&project.own, watch));
@@ -265,7 +266,9 @@ impl Shared {
         let (project, Some(tools)) = (&self.engine.project, &self.tools) else {
             return Ok((Vec::new(), None));
         };
-        let guard = Guard::begin(&project.own, Watch::Session { project: project.root().into() });
+        let repository = project.repository.clone();
+        let watch = Watch::Session { project: project.root().into(), repository };
+        let guard = Guard::begin(&project.own, watch);
         let both = guard.and_then(|it| Ok((vec![it], Sentry::of(project).post(&tools.binary)?)));
         both.map_err(|error| Error::Folder(project.own.clone(), error))
     }

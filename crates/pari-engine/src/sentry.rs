@@ -25,14 +25,17 @@ const ROLE: &str = "--sentry";
 
 const TICK: Duration = Duration::from_millis(250);
 
-/// What is planted again and again would be there most of the time, so a second find within this
-/// time ends the sessions.
+/// What is planted again and again would be there most of the time, so this many finds within this
+/// time end the sessions. A person who tries again makes fewer.
+const MOST_FINDS: usize = 6;
 const PROBATION: Duration = Duration::from_secs(60);
 
 const ADVICE: &str = "a process of a session may have done that; if it was you, stop the \
                       sessions (`pari session list`) and make the change again";
 
 const ENDED: &str = "this project's sessions were ended, because their settings kept changing";
+
+const UNWATCHED: &str = "this project's sessions were ended, because pari cannot watch them";
 
 /// One project's sentry, whether or not it is running.
 pub(crate) struct Sentry {
@@ -99,7 +102,7 @@ impl Sentry {
             return Ok(());
         }
         while let Some(post) = self.take_post()? {
-            self.watch()?;
+            self.watch().inspect_err(|error| self.give_up(error))?;
             drop(post);
             // A line that has just found the post taken relies on this process.
             if self.is_idle()? {
@@ -111,14 +114,15 @@ impl Sentry {
 
     /// Returns when there is neither a session nor a line.
     fn watch(&self) -> io::Result<()> {
-        let (mut ending, mut last_find) = (None::<OwnedFd>, None::<Instant>);
+        let (mut ending, mut finds) = (None::<OwnedFd>, Vec::<Instant>::new());
         loop {
             if ending.is_none() {
                 ending = self.each_session().find_map(|session| session.ending());
             }
             let is_over = ending.is_none() && self.is_idle()?;
-            if self.look(last_find.is_some_and(|time| time.elapsed() < PROBATION))? {
-                last_find = Some(Instant::now());
+            finds.retain(|time| time.elapsed() < PROBATION);
+            if self.look(finds.len() + 1 >= MOST_FINDS)? {
+                finds.push(Instant::now());
             }
             if is_over {
                 return Ok(());
@@ -147,10 +151,23 @@ impl Sentry {
             }
         }
         if ends {
-            // One that cannot be stopped is tried again at the next find.
-            self.each_session().for_each(|session| drop(session.stop()));
+            self.end_sessions();
         }
         Ok(true)
+    }
+
+    /// No process may go on unwatched, as after one has filled the disk.
+    fn give_up(&self, error: &io::Error) {
+        self.end_sessions();
+        if let Ok(news) = Held::when_free(&self.own.join("news")) {
+            let told = io::read_to_string(&news.0);
+            let _ = told.and_then(|_| writeln!(&news.0, "{UNWATCHED}: {error}"));
+        }
+    }
+
+    /// One that cannot be stopped is tried again at the next find.
+    fn end_sessions(&self) {
+        self.each_session().for_each(|session| drop(session.stop()));
     }
 
     fn take_post(&self) -> io::Result<Option<Held>> {

@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use camino::Utf8Path;
 use rustix::fs::{CWD, OFlags};
+use sha1::{Digest, Sha1};
+use sha2::Sha256;
 
 use crate::{Repository, View, open_regular};
 
@@ -23,12 +25,24 @@ const INTENT_TO_ADD: u8 = 0x20;
 /// Doubt reads as untracked: an unreadable index, an entry in the shared half of a split one or
 /// below a sparse folder, and a file that `git add -N` only announced.
 pub fn tracked(repository: &Repository, path: &Utf8Path, view: View<'_>) -> Option<SystemTime> {
-    let root = repository.work_tree.as_deref().unwrap_or(&repository.git_dir);
-    let name = path.strip_prefix(root).unwrap_or(path).as_str().as_bytes();
-    search(repository, name, view).ok()?
+    Some(search(repository, path, view).ok()??.modified)
 }
 
-fn search(repository: &Repository, name: &[u8], view: View<'_>) -> io::Result<Option<SystemTime>> {
+/// Whether the index holds this very `content` for `path`. Doubt reads as for [`tracked`].
+pub fn is_staged(repository: &Repository, path: &Utf8Path, content: &[u8], view: View<'_>) -> bool {
+    let Ok(Some(Entry { hash, .. })) = search(repository, path, view) else { return false };
+    let blob = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
+    hash == Sha1::digest(&blob)[..] || hash == Sha256::digest(&blob)[..]
+}
+
+struct Entry {
+    modified: SystemTime,
+    hash: Vec<u8>,
+}
+
+fn search(repository: &Repository, path: &Utf8Path, view: View<'_>) -> io::Result<Option<Entry>> {
+    let root = repository.work_tree.as_deref().unwrap_or(&repository.git_dir);
+    let name = path.strip_prefix(root).unwrap_or(path).as_str().as_bytes();
     let path = view(&repository.git_dir.join("index"));
     let (file, _) = open_regular(CWD, path.as_str(), OFlags::empty())?;
     let mut input = BufReader::new(file.take(MAX_INDEX));
@@ -40,12 +54,13 @@ fn search(repository: &Repository, name: &[u8], view: View<'_>) -> io::Result<Op
         Some("sha256") => 32,
         _ => 20,
     };
-    let mut index = Index { input, version, hash_bytes, name: Vec::new() };
+    let mut index = Index { input, version, hash: vec![0; hash_bytes], name: Vec::new() };
     for _ in 0..count {
         let modified = index.advance()?;
         // Entries are sorted, and the files asked about mostly start with a dot.
         if index.name.as_slice() >= name {
-            return Ok(modified.filter(|_| index.name == name));
+            let modified = modified.filter(|_| index.name == name);
+            return Ok(modified.map(|modified| Entry { modified, hash: index.hash }));
         }
     }
     Ok(None)
@@ -54,18 +69,19 @@ fn search(repository: &Repository, name: &[u8], view: View<'_>) -> io::Result<Op
 struct Index<R> {
     input: R,
     version: u8,
-    hash_bytes: usize,
+    hash: Vec<u8>,
     name: Vec<u8>,
 }
 
 impl<R: BufRead> Index<R> {
     /// Moves to the next entry, and gives its file's time if it has content.
     fn advance(&mut self) -> io::Result<Option<SystemTime>> {
-        let mut length = STAT_BYTES + self.hash_bytes;
+        let mut length = STAT_BYTES + self.hash.len();
         self.skip(8)?;
         let seconds = u32::from_be_bytes(bytes(&mut self.input)?);
         let nanoseconds = u32::from_be_bytes(bytes(&mut self.input)?);
-        self.skip(length - 16)?;
+        self.skip(STAT_BYTES - 16)?;
+        self.input.read_exact(&mut self.hash)?;
         let [flags, _] = bytes(&mut self.input)?;
         let [more_flags, _] = if flags & EXTENDED == 0 { [0, 0] } else { bytes(&mut self.input)? };
         length += if flags & EXTENDED == 0 { 2 } else { 4 };
@@ -89,7 +105,7 @@ impl<R: BufRead> Index<R> {
     }
 
     fn skip(&mut self, count: usize) -> io::Result<()> {
-        self.input.read_exact(&mut [0; STAT_BYTES + 32][..count])
+        self.input.read_exact(&mut [0; STAT_BYTES][..count])
     }
 
     /// git's variable-length number: seven bits a byte, and one more for each further byte.

@@ -23,7 +23,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use change::{differences, rewrite};
 pub use config::{Config, Entry, Level, Source};
 pub use file::{MAX_FILE, open_regular, read_bounded, read_file};
-pub use index::tracked;
+pub use index::{is_staged, tracked};
 pub use load::{expand_path, global_files, system_file};
 pub use repository::{Link, Repository};
 pub use syntax::{Setting, Settings, SyntaxError};

@@ -23,7 +23,7 @@ use crate::subject::{Permit, Subject};
 use crate::{Held, SetAside};
 
 /// Part of every name, so that one format's files are never read as another's.
-const FORMAT: u8 = 2;
+const FORMAT: u8 = 3;
 const FREE: u8 = 0;
 const TAKEN: u8 = 1;
 

@@ -7,6 +7,7 @@
 //! Nobody can tell which of several running commands made a change. All guards of one place
 //! therefore share one record of what is accepted, and a change stays if any of them permits it.
 
+mod checkout;
 mod clients;
 mod git;
 mod git_keys;
@@ -21,8 +22,10 @@ mod subject;
 use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pari_git::Repository;
 use serde::{Deserialize, Serialize};
 
+use checkout::Index;
 pub use held::Held;
 use ledger::Watcher;
 pub use report::{Outcome, SetAside, Why};
@@ -36,6 +39,8 @@ pub enum Watch {
     Settings {
         /// The project's root.
         project: Utf8PathBuf,
+        /// The project's repository, whose checkouts stay whoever runs them.
+        repository: Option<Repository>,
         /// Which changes stay.
         allowed: Allowed,
     },
@@ -45,6 +50,8 @@ pub enum Watch {
     Session {
         /// The project's root.
         project: Utf8PathBuf,
+        /// The project's repository, whose checkouts stay whoever runs them.
+        repository: Option<Repository>,
     },
     /// A git write.
     Git {
@@ -96,14 +103,20 @@ impl Guard {
     /// Starts to watch. `state_dir` is made if it is missing; no sandbox may be able to write it.
     pub fn begin(state_dir: &Utf8Path, watch: Watch) -> io::Result<Self> {
         let (subjects, permit) = match watch {
-            Watch::Settings { project, allowed } => {
-                (vec![Subject::settings(project)], Permit { allowed, ..Permit::default() })
+            Watch::Settings { project, repository, allowed } => {
+                let index = Index::of(repository);
+                (vec![Subject::settings(project)], Permit { allowed, index, ..Permit::default() })
             }
-            Watch::Session { project } => {
+            Watch::Session { project, repository } => {
                 let frozen = settings::Frozen::all(&project);
                 (
                     vec![Subject::settings(project)],
-                    Permit { lasts: true, frozen, ..Permit::default() },
+                    Permit {
+                        lasts: true,
+                        frozen,
+                        index: Index::of(repository),
+                        ..Permit::default()
+                    },
                 )
             }
             Watch::Git { git_dirs, work_trees, purpose } => {

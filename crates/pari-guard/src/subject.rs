@@ -3,12 +3,14 @@
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
+use crate::checkout::Index;
 use crate::mend::{Mender, is_linked};
 use crate::snapshot::{Folder, Item, Role, Scanner, Snapshot};
 use crate::{Allowed, Outcome, Purpose, SetAside, Why, git, settings};
@@ -39,6 +41,7 @@ pub(crate) struct Permit {
     pub(crate) work_trees: Vec<Utf8PathBuf>,
     /// What they cannot write, so that a change there is the user's.
     pub(crate) frozen: Vec<settings::Frozen>,
+    pub(crate) index: Option<Index>,
     /// Whether the command's processes can outlive its guard.
     pub(crate) lasts: bool,
 }
@@ -62,6 +65,7 @@ impl Permit {
         self.git_dirs.extend(other.git_dirs);
         self.work_trees.extend(other.work_trees);
         self.frozen.retain(|place| other.frozen.contains(place));
+        self.index = other.index.filter(|index| self.index.as_ref() == Some(index));
         self
     }
 }
@@ -86,6 +90,12 @@ pub(crate) struct Offence {
     pub(crate) why: Why,
     /// The file without its harmful lines. None if all of it has to go.
     pub(crate) mended: Option<Vec<u8>>,
+}
+
+impl Offence {
+    fn may_be_checked_out(&self) -> bool {
+        matches!(self.why, Why::RunsProgram(_))
+    }
 }
 
 impl From<Why> for Offence {
@@ -131,8 +141,13 @@ impl Subject {
         let Some(root) = self.open()? else { return Ok(Some(Snapshot::new())) };
         let mender = Mender::new(&root, &self.root, state_dir, accepted);
         for round in 1.. {
-            let now = self.scan_in(&root);
-            let offences = self.offences(accepted, &now, permit);
+            let now = self.scan_after_checkout(&root, accepted, permit);
+            let mut offences = self.offences(accepted, &now, permit);
+            offences.retain(|(path, offence)| {
+                let index = permit.index.as_ref().filter(|_| offence.may_be_checked_out());
+                let (file, item) = (self.root.as_std_path().join(path), now.get(path.as_os_str()));
+                !index.zip(item).is_some_and(|(index, item)| index.explains(&file, item))
+            });
             if offences.is_empty() {
                 return Ok(Some(now));
             }
@@ -194,6 +209,21 @@ impl Subject {
             Ok(file) => Ok(Some(Folder { file, path: OsStr::new("").into() })),
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(None),
             Err(errno) => Err(io::Error::other(format!("cannot check {}: {errno}", self.root))),
+        }
+    }
+
+    /// Waits for git, if its index may yet explain all that is amiss.
+    fn scan_after_checkout(&self, root: &Folder, accepted: &Snapshot, permit: &Permit) -> Snapshot {
+        loop {
+            let now = self.scan_in(root);
+            let may_be_explained = || {
+                let offences = self.offences(accepted, &now, permit);
+                !offences.is_empty() && offences.iter().all(|(_, it)| it.may_be_checked_out())
+            };
+            if !(permit.index.as_ref().is_some_and(Index::is_due) && may_be_explained()) {
+                return now;
+            }
+            std::thread::sleep(Duration::from_millis(20));
         }
     }
 

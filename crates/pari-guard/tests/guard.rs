@@ -28,7 +28,7 @@ fn git(scratch: &Scratch, purpose: Purpose) -> Guard {
 }
 
 fn settings(scratch: &Scratch, allowed: Allowed) -> Guard {
-    let watch = Watch::Settings { project: scratch.home.join("app"), allowed };
+    let watch = Watch::Settings { project: scratch.home.join("app"), repository: None, allowed };
     Guard::begin(&state(scratch), watch).unwrap()
 }
 
@@ -210,7 +210,11 @@ fn nothing_is_moved_written_or_copied_through_a_link() {
 fn the_state_folder_may_be_on_another_file_system() {
     let scratch = Scratch::new(PROJECT);
     let state = tempfile::tempdir_in("/dev/shm").unwrap();
-    let watch = Watch::Settings { project: scratch.home.join("app"), allowed: Allowed::Nothing };
+    let watch = Watch::Settings {
+        project: scratch.home.join("app"),
+        repository: None,
+        allowed: Allowed::Nothing,
+    };
     let guard = Guard::begin(Utf8Path::from_path(state.path()).unwrap(), watch).unwrap();
     let case = r#"put .claude/skills/a x; ln -s x .codex; put .mcp.json '{"a":1}'"#;
     assert_eq!(report(&scratch, guard, case, "").lines().count(), 3);

@@ -81,3 +81,51 @@ fn a_folder_that_the_user_has_removed_is_watched_again() {
     w.sh("rmdir .opencode").ok();
     is_set_aside(&w, ".opencode/opencode.json");
 }
+
+const SERVER: &str = r#"{"mcpServers":{"a":{"command":"a"}}}"#;
+
+/// Returns when the sentry has looked at all that has changed.
+fn after_a_look(w: &World) {
+    w.sh(&format!("echo '{SWITCH}' > draft; mv draft opencode.jsonc")).ok();
+    eventually("the sentry looks", || !w.exists("opencode.jsonc"));
+}
+
+#[test]
+fn the_users_own_checkout_stays_unless_it_switches_pari_off() {
+    as_each_user(|w| {
+        w.write(".mcp.json", SERVER);
+        w.sh("git checkout -qb new; git add .; git commit -qm new").ok();
+        w.write("opencode.json", SWITCH);
+        w.sh("git checkout -qb off; git add .; git commit -qm off; git checkout -q main").ok();
+        arm(w, "sed -i s/a/b/g .mcp.json");
+        w.run_in_session("sh plant >/dev/null 2>&1 &").just_runs();
+        w.sh("git checkout -q new").ok();
+        after_a_look(w);
+        w.sh("git checkout -q off").ok();
+        eventually("the switch is set aside", || !w.exists("opencode.json"));
+        w.sh("grep -r mcpServers ~/.pari/projects/*/set-aside").fails();
+        assert_eq!(w.read(".mcp.json"), SERVER);
+
+        w.write("go", "");
+        let is_back = || std::fs::read(w.path(".mcp.json")).is_ok_and(|it| it == SERVER.as_bytes());
+        eventually("a process's change is undone", || w.exists("tried") && is_back());
+    });
+}
+
+#[test]
+fn a_user_who_tries_again_keeps_their_servers() {
+    let w = World::new(User::Ordinary);
+    w.run_in_session("sleep 1000 >/dev/null 2>&1 &").just_runs();
+    (0..3).for_each(|_| after_a_look(&w));
+    w.run_in_session("pgrep sleep").ok().says("if it was you");
+}
+
+#[test]
+fn a_sentry_that_cannot_look_ends_the_sessions() {
+    let w = World::new(User::Ordinary);
+    w.run_in_session("sleep 1000 >/dev/null 2>&1 &").just_runs();
+    w.sh("cd ~/.pari/projects/*/guards; flock *.seats truncate -s 0 *.accepted").ok();
+    eventually("every process ends", || w.processes().is_empty());
+    w.sh("rm ~/.pari/projects/*/guards/*").ok();
+    w.run("true").ok().says("pari cannot watch them").says("is damaged");
+}
