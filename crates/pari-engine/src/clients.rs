@@ -25,8 +25,10 @@ const QUIET: &[(&str, &str)] = &[
 ];
 
 /// For an install that a `package-network` rule limits: what is cached has to do.
-const FROM_CACHE: &[(&str, &str)] =
-    &[("PIP_RETRIES", "0"), ("npm_config_audit", "false"), ("npm_config_prefer_offline", "true")];
+const FROM_CACHE: &[(&str, &str)] = &[("PIP_RETRIES", "0"), ("npm_config_prefer_offline", "true")];
+
+/// npm sends one after every change to `node_modules`, even a removal.
+const NO_AUDIT: (&str, &str) = ("npm_config_audit", "false");
 
 /// For an install with no host at all. These tools would check what they have with its registry.
 const OFFLINE: &[(&str, &str)] = &[("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1")];
@@ -128,6 +130,7 @@ impl Shared {
     ) {
         let mut settings = QUIET.to_vec();
         settings.extend(FROM_CACHE.iter().filter(|_| order.confined));
+        settings.extend((order.confined || !has_hosts(grants)).then_some(NO_AUDIT));
         let names_hosts =
             self.engine.policy.limits().install_hosts.iter().flatten().next().is_some();
         if order.confined && !names_hosts && !has_hosts(grants) {

@@ -11,16 +11,23 @@ const PLACES: &[&str] = &[
     "__pycache__",
     "cache/fontconfig",
     ".fontconfig",
-    // Histories, statistics and the time of the last look for updates.
-    ".bash_history",
-    ".lesshst",
-    ".python_history",
-    ".viminfo",
+    // Statistics, and the time of the last look for updates.
     ".wget-hsts",
     ".config/configstore",
     ".config/go/telemetry",
     ".java/.userPrefs",
     ".yarnrc",
+];
+
+/// How histories' names start. Many are saved through a draft, such as `.lesshsQ`.
+const HISTORIES: &[&str] = &[
+    ".bash_history",
+    ".lesshs",
+    ".mysql_history",
+    ".psql_history",
+    ".python_history",
+    ".sqlite_history",
+    ".viminf",
 ];
 
 /// Programs that keep such things, and the folders that they try, from the home on.
@@ -42,7 +49,9 @@ pub(crate) fn is_harmless(path: &Path, home: &Path, words: &[String]) -> bool {
     let is_its_habit = |(name, folders): &(&str, &[&str])| {
         program == Some(name) && folders.iter().any(|folder| path.starts_with(home.join(folder)))
     };
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     path.ancestors().any(|above| PLACES.iter().any(|place| above.ends_with(place)))
+        || HISTORIES.iter().any(|start| name.starts_with(start.as_bytes()))
         || PROGRAMS.iter().any(is_its_habit)
         || (path.extension().is_some_and(|end| end == "lock") && is_reading_git(words))
 }

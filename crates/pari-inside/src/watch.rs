@@ -98,12 +98,15 @@ impl Watch {
             if self.seen.writes.len() < MOST_KEPT {
                 self.seen.writes.insert(target.real()?, words_of(call));
             }
-        } else if aim != Aim::Remove && is_notable(&target) && self.seen.made.len() < MOST_KEPT {
-            self.seen.made.insert(target.real()?);
-        } else if let Some(pinned) = source.filter(Target::is_pinned)
-            && self.seen.pinned.len() < MOST_KEPT
-        {
-            self.seen.pinned.insert(pinned.real()?);
+        } else {
+            if aim != Aim::Remove && is_notable(&target) && self.seen.made.len() < MOST_KEPT {
+                self.seen.made.insert(target.real()?);
+            }
+            if let Some(pinned) = source.filter(Target::is_pinned)
+                && self.seen.pinned.len() < MOST_KEPT
+            {
+                self.seen.pinned.insert(pinned.real()?);
+            }
         }
         Some(())
     }

@@ -80,6 +80,7 @@ fn ordinary_failures_and_passing_attempts_earn_no_note() {
             "touch README; git status; git diff; git describe --always --dirty",
             "echo > /dev/null; echo > /dev/stderr; mktemp; echo > /dev/shm/x",
             "echo 1 | python3 -i; echo 1 | node -i",
+            "touch ~/.lesshsQ ~/.viminfz.tmp ~/.python_history-00012.tmp",
             "exec 3<>/dev/udp/127.0.0.1/9",
             "pip list; npm ls; npm config get cache",
         ] {
@@ -101,4 +102,25 @@ fn a_script_that_wants_a_key_earns_a_note_with_the_rule() {
         follow(w, &said);
         w.run("bash script").just_runs().prints(crate::world::SECRET);
     });
+}
+
+#[test]
+fn a_hidden_file_that_cannot_be_renamed_earns_a_note() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", "A=1");
+    w.run("mv .env .env.old").fails().says("blocked a move of .env");
+}
+
+#[test]
+fn removing_a_package_tries_no_connection() {
+    let w = World::new(User::Ordinary);
+    w.write(".npmrc", "registry=http://registry.test");
+    w.write("package.json", r#"{"dependencies": {"kept": "1", "gone": "1"}}"#);
+    for name in ["kept", "gone"] {
+        let manifest = format!(r#"{{"name": "{name}", "version": "1.0.0"}}"#);
+        w.write(&format!("node_modules/{name}/package.json"), &manifest);
+    }
+    w.run("npm uninstall gone").ok().never_says("blocked");
+    assert!(!w.exists("node_modules/gone"));
+    w.run("npm_config_audit=true npm uninstall gone").says("blocked a connection to registry.test");
 }
