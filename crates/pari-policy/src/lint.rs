@@ -9,7 +9,7 @@ use pari_parts::{Kind, Line, Start};
 use pari_rules::{Origin, Pattern, Rule, Stated, WordPattern};
 
 use crate::call::Form;
-use crate::matching::{Fit, reaches};
+use crate::matching::{Fit, is_flag, reaches};
 use crate::survey::Survey;
 use crate::{Facts, Policy, Reason};
 
@@ -43,6 +43,8 @@ pub enum Flaw {
     Overruled(Stated),
     /// It names a builtin or a wrapper, and neither is ever given a grant.
     NoProgram,
+    /// It ends in `:*`, which takes any arguments only in Claude Code's rules.
+    ColonStar,
     /// It names a path that no rule opens.
     Sealed,
     /// It hands the whole network to code that pari knows nothing of.
@@ -65,6 +67,7 @@ impl fmt::Display for Flaw {
             Self::Sealed => "never applies: no rule opens pari's own state, settings to write, or what a link in the project leads to",
             Self::Overruled(winner) => return write!(f, "never applies: {winner} wins"),
             Self::NoProgram => "never applies: a builtin or a wrapper gets no grant; name the program that it runs",
+            Self::ColonStar => "never applies: `:*` matches only a word with a colon in it; for any arguments, write ` *`",
             Self::WholeNetwork => "gives the whole network to whatever this runs; add `-> net HOST`, or remove it, as a command needs no rule to run",
             Self::EveryUse => "also covers forced and deleting pushes, writing API calls and options that run a program; end it at a subcommand, without `*`",
             Self::Socket => "opens a socket, whose server acts outside the sandbox",
@@ -161,6 +164,13 @@ impl Policy {
                 .or_else(|| is_credential().then_some(Flaw::CredentialForAll))
         };
         match rule {
+            Rule::AllowCommand { pattern, .. }
+            | Rule::AskCommand(pattern)
+            | Rule::DenyCommand(pattern)
+                if self.ends_in_colon_star(pattern) =>
+            {
+                Some(Flaw::ColonStar)
+            }
             Rule::AllowCommand { pattern, grants } => self
                 .flaw_of_command(pattern, true, grants.is_none(), survey.facts)
                 .or_else(|| grants.iter().flatten().find_map(|it| self.flaw_of_grant(it, survey))),
@@ -169,6 +179,16 @@ impl Policy {
             Rule::AllowWrite(path) => for_all(Grant::Write(path.clone()), path),
             _ => None,
         }
+    }
+
+    /// After a flag or a known subcommand, that is. `npm run test:*` means what it says.
+    fn ends_in_colon_star(&self, pattern: &Pattern) -> bool {
+        let mut sample = self.sample(pattern);
+        let Some(last) = sample.pop() else { return false };
+        let Some(stem) = last.shape().strip_suffix(&format!(":{ANYTHING}")) else { return false };
+        sample.push(stem.into());
+        let profile = pari_needs::profile(&sample);
+        profile.known && (is_flag(stem) || profile.subcommand.end == sample.len())
     }
 
     fn flaw_of_command(
@@ -187,10 +207,15 @@ impl Policy {
         let judged = self.decide(&line, facts).parts.into_iter().next()?;
         let is_broad = matches!(words[0], "git" | "gh")
             && pattern.takes_rest()
-            && matches!(words.get(1).copied(), None | Some("push" | "api"))
+            && matches!(words.get(1).copied(), None | Some("push" | "api" | "config"))
             && words.len() <= 2;
         let longer = pattern.takes_rest().then(|| parse(&[&words[..], &[ANYTHING]].concat()));
-        let is_program = longer.flatten().map_or(part.kind, |it| it.parts[0].kind) == Kind::Program;
+        let longer = longer.flatten();
+        let is_program = longer.as_ref().map_or(part.kind, |it| it.parts[0].kind) == Kind::Program;
+        // `npm` alone is known, but not all that `npm *` takes in.
+        let longer = longer.and_then(|it| self.decide(&it, facts).parts.into_iter().next());
+        let is_unknown =
+            [&judged].into_iter().chain(&longer).any(|it| !it.known && it.needs.is_empty());
         match judged.reason {
             // Whatever follows, a `deny` for these words still matches. So does an `ask`.
             Reason::Rule(winner) if matches!(winner.rule, Rule::DenyCommand(_)) => {
@@ -205,7 +230,7 @@ impl Policy {
             _ if judged.grants.iter().any(|grant| matches!(grant, Grant::Socket(_))) => {
                 Some(Flaw::Socket)
             }
-            _ if infers && !judged.known && judged.needs.is_empty() => Some(Flaw::WholeNetwork),
+            _ if infers && is_unknown => Some(Flaw::WholeNetwork),
             _ => None,
         }
     }

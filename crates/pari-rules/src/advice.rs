@@ -152,6 +152,10 @@ pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), Fault> {
         let cause = "an assignment is not part of the command that a rule matches";
         return Err(Fault::new(word.span(), cause, "remove it, and start with the program"));
     }
+    if let Some(program) = word.source.strip_suffix(":*") {
+        let advice = format!("for any arguments, write `{program} *`");
+        return Err(Fault::new(word.span(), "`:*` is part of this program's name", advice));
+    }
     let is_path = || word.shape.split(' ').next().is_some_and(|first| first.contains('/'));
     if word.source.len() != word.shape.len() && word.shape.contains(' ') && !is_path() {
         let words = word.shape.replace(WordPattern::STAR, "*");
