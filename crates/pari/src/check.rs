@@ -27,6 +27,11 @@ pub struct Check {
 }
 
 pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
+    if pari_inside::is_inside() {
+        print::note(
+            "inside a sandbox the user's rules are out of sight, so the verdict outside may differ",
+        );
+    }
     if check.batch {
         return batch(&shared.engine()?).map(|()| Exit::Code(0));
     }

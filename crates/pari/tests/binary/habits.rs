@@ -107,3 +107,11 @@ fn a_fault_in_a_file_is_shown_with_the_files_name() {
         w.pari(&[command, "--file", "job.sh"]).exits(125).says("job.sh: ").says("2:1");
     }
 }
+
+#[test]
+fn a_check_inside_a_sandbox_says_that_it_cannot_see_the_users_rules() {
+    let w = World::new(User::Ordinary);
+    w.pari(&["rules", "add", "--user", "deny bash rm *"]).ok();
+    w.pari(&["check", "rm x"]).exits(11).never_says("may differ");
+    w.run("pari check 'rm x'").says("the verdict outside may differ");
+}
