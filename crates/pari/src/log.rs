@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use clap::Args;
 use pari_grant::{Grant, HostPattern, Verdict, escaped, shortened};
-use pari_rules::Rule;
+use pari_rules::{Rule, Stated};
 use pari_store::{Answer, Entry};
 
 use crate::args::{OneOf, Shared};
@@ -22,7 +22,7 @@ pub struct Log {
     /// Every project, not only this one. Outside a project that is the default.
     #[arg(long)]
     all: bool,
-    /// Only these verdicts.
+    /// Only these verdicts. `ask` is every question, whatever its answer.
     #[arg(long, value_delimiter = ',', value_parser = OneOf(Verdict::ALL))]
     verdict: Vec<Verdict>,
     /// Only commands that contain this text.
@@ -50,7 +50,7 @@ pub fn log(shared: &Shared, mut options: Log) -> Result<()> {
             && options.grep.as_ref().is_none_or(|text| entry.command.contains(text))
     });
     if options.summary {
-        return summarise(&entries);
+        return summarise(&entries, &shared.rules(project.as_deref())?.rules);
     }
     let latest = &entries[entries.len().saturating_sub(options.limit)..];
     if options.json {
@@ -94,11 +94,12 @@ fn row(page: &mut Page, entry: &Entry, with_project: bool) {
     page.plain("\n");
 }
 
-fn summarise(entries: &[Entry]) -> Result<()> {
+fn summarise(entries: &[Entry], in_force: &[Stated]) -> Result<()> {
+    let in_force: BTreeSet<_> = in_force.iter().map(|it| it.rule.to_string()).collect();
     let unsaved = entries.iter().filter(|entry| entry.answer != Some(Answer::ThisRepo));
     section(
         "Asked most, and the rule that would end it:",
-        unsaved.flat_map(|entry| &entry.suggested),
+        unsaved.flat_map(|entry| &entry.suggested).filter(|rule| !in_force.contains(*rule)),
     )?;
     section("Hosts reached through the proxy:", entries.iter().flat_map(|entry| &entry.hosts))?;
 

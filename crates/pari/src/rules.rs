@@ -79,16 +79,15 @@ fn add(store: &Store, scope: Scope, rule: Rule) -> Result<()> {
 fn remove(store: &Store, scope: Scope, rule: Rule) -> Result<()> {
     let file = store.rules_file(scope);
     if !store.remove_rule(scope, &rule)? {
-        bail!("`{rule}` is not in {file}; `pari rules list` shows where each rule is");
+        bail!(
+            "`{rule}` is not in {file}; `pari rules list` shows where each rule is, and `--user` chooses the home's file"
+        );
     }
     Ok(say!("`{rule}` was removed from {file}")?)
 }
 
 fn list(shared: &Shared) -> Result<()> {
-    let loaded = match shared.project_if_any()? {
-        Some(project) => project.store().load(shared.trust())?,
-        None => Shared::surroundings()?.user_store()?.load(None)?,
-    };
+    let loaded = shared.rules(shared.project_if_any()?.as_deref())?;
     let is_gone = |stated: &Stated| loaded.pending.removed.contains(stated);
     let in_force = loaded.rules.iter().map(|stated| {
         (

@@ -69,6 +69,14 @@ impl Shared {
         }
     }
 
+    /// A project's rules, or without one those that hold for all.
+    pub fn rules(&self, project: Option<&Project>) -> Result<pari_store::Loaded> {
+        Ok(match project {
+            Some(project) => project.store().load(self.trust())?,
+            None => Self::surroundings()?.user_store()?.load(None)?,
+        })
+    }
+
     /// The log, which needs no project.
     pub fn log(&self) -> Result<pari_store::Log> {
         let surroundings = Self::surroundings()?;

@@ -42,6 +42,8 @@ fn the_summary_names_the_rules_that_would_end_the_asking() {
     insta::assert_snapshot!(
         w.pari(&["log", "--summary"]).ok().stdout.replace(&host, "localhost:PORT")
     );
+    w.rule("allow bash git tag");
+    w.pari(&["log", "--summary"]).says("git add").never_says("git tag");
 }
 
 #[test]
