@@ -9,7 +9,7 @@ pub(super) enum Tool {
     Files(Files),
     /// It runs commands or reads files in a way that pari cannot follow.
     Unjudgeable,
-    /// It neither runs a command nor opens a file, though an argument's name suggests that.
+    /// It neither runs a command nor opens a file, though its arguments may suggest that.
     ClientsOwn,
 }
 
@@ -50,9 +50,13 @@ const CLAUDE: &[(&str, Tool)] = &[
     ("Grep", Tool::Files(Files::Grep("path"))),
     ("Glob", Tool::Files(Files::Glob("path"))),
     ("Workflow", Tool::Files(Files::Perhaps("scriptPath"))),
+    ("AskUserQuestion", Tool::ClientsOwn),
     ("EnterWorktree", Tool::ClientsOwn),
     ("ExitPlanMode", Tool::ClientsOwn),
     ("ReportFindings", Tool::ClientsOwn),
+    ("TaskCreate", Tool::ClientsOwn),
+    ("TaskUpdate", Tool::ClientsOwn),
+    ("TodoWrite", Tool::ClientsOwn),
 ];
 
 const CODEX: &[(&str, Tool)] = &[
@@ -61,6 +65,8 @@ const CODEX: &[(&str, Tool)] = &[
     ("view_image", Tool::Files(Files::One(Read, "path"))),
     // Its script can only call other tools, each of which comes here.
     ("exec", Tool::ClientsOwn),
+    ("request_user_input", Tool::ClientsOwn),
+    ("update_plan", Tool::ClientsOwn),
 ];
 
 const GEMINI: &[(&str, Tool)] = &[
@@ -73,8 +79,10 @@ const GEMINI: &[(&str, Tool)] = &[
     ("grep_search", Tool::Files(Files::Grep("dir_path"))),
     ("search_file_content", Tool::Files(Files::Grep("dir_path"))),
     ("glob", Tool::Files(Files::Glob("dir_path"))),
+    ("ask_user", Tool::ClientsOwn),
     ("exit_plan_mode", Tool::ClientsOwn),
     ("get_internal_docs", Tool::ClientsOwn),
+    ("write_todos", Tool::ClientsOwn),
 ];
 
 const OPENCODE: &[(&str, Tool)] = &[
@@ -86,7 +94,9 @@ const OPENCODE: &[(&str, Tool)] = &[
     ("apply_patch", Tool::Files(Files::Patch("patchText"))),
     ("grep", Tool::Files(Files::Grep("path"))),
     ("glob", Tool::Files(Files::Glob("path"))),
+    ("question", Tool::ClientsOwn),
     ("task", Tool::ClientsOwn),
+    ("todowrite", Tool::ClientsOwn),
 ];
 
 pub(super) fn find(client: Client, name: &str) -> Option<&'static Tool> {

@@ -237,6 +237,7 @@ fn a_tool_that_pari_does_not_know_is_judged_by_its_arguments() {
     tool(&w, "claude", "Workflow", json!({"script": "x", "scriptPath": "README"})).prints("{}");
     tool(&w, "claude", "Attach", json!({"file_path": "README"})).prints("{}");
     tool(&w, "claude", "Think", json!({"thought": "/review it"})).prints("{}");
+    tool(&w, "claude", "AskUserQuestion", json!({"label": "~/.config/app"})).prints("{}");
     tool(&w, "claude", "mcp__server__run", run()).prints("{}");
     tool(&w, "opencode", "task", json!({"command": "/check"})).prints("{}");
     w.set("PARI_CLIENT_TOOLS", "other, new_shell");
