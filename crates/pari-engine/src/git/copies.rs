@@ -9,6 +9,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{read_bounded, read_file};
@@ -17,8 +18,11 @@ use pari_paths::{Access, Regions, lossy};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use tempfile::NamedTempFile;
 
-use crate::Engine;
 use crate::line::Shared;
+use crate::{Engine, tidy_folder};
+
+/// A draft that is older was left by a command that was killed.
+const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// Those of one git write.
 #[derive(Default)]
@@ -52,7 +56,9 @@ impl Engine {
             let is_open =
                 path.parent().is_some_and(is_writable) && !denied.iter().any(|it| it.covers(&real));
             if let Some(drafts) = drafts.filter(|_| is_open) {
-                let file = NamedTempFile::new_in(&project.own)?;
+                let folder = project.own.join("drafts");
+                tidy_folder(&folder, LIFETIME)?;
+                let file = NamedTempFile::new_in(folder)?;
                 fs::write(&file, shown)?;
                 laid.push((path.clone(), Access::Write(file.path().into())));
                 drafts.all().push(Draft { real, shown: shown.clone(), file });

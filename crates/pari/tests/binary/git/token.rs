@@ -206,8 +206,10 @@ fn settings_that_hold_a_credential_are_changed_and_keep_it_unseen() {
         f.sh("git config branch.main.remote; git config core.fsmonitor || git config pull.ff")
             .prints("origin\nonly");
 
+        f.sh("cd ~/.pari/projects/*/drafts; touch -d '1 month ago' left-by-a-kill").ok();
         f.approved("git remote rename old new && git config -l").just_runs().keeps_the_secret();
         f.sh("git remote; git remote get-url new").prints(&format!("new\norigin\n{url}"));
+        f.sh("ls -A ~/.pari/projects/*/drafts").ok().prints("");
         f.rule("deny write .git/config");
         f.approved("git remote remove new").fails();
         f.pari(&["rules", "remove", "deny write .git/config"]).ok();
