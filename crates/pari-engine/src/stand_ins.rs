@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use camino::Utf8Path;
 use pari_credentials::SshFiles;
 use pari_git::{Config, Setting, variable};
-use pari_grant::{Grant, Grants};
+use pari_grant::{Grant, Grants, Place};
 use pari_paths::{Access, Regions, lossy};
 
 use crate::Variables;
@@ -40,7 +40,8 @@ impl Shared {
         let is_denied = |path: &Utf8Path| {
             self.engine.policy.limits().unreadable.iter().any(|denied| denied.covers(path))
         };
-        for file in found.into_iter().filter(|file| !is_denied(&file.path)) {
+        for file in found.into_iter().filter(|it| !is_denied(&it.path) && !self.is_source(&it.path))
+        {
             let path = PathBuf::from(file.path);
             if !self.is_named(&path, grants) && self.engine.paths.on_host(&path) == path {
                 regions.stand_in(path, file.content);
@@ -125,6 +126,15 @@ impl Shared {
                 }
             }
         }
+    }
+
+    /// Whether the project tracks a file, as one of dotfiles does. git would commit its stand-in.
+    fn is_source(&self, path: &Utf8Path) -> bool {
+        let (engine, view) = (&self.engine, self.engine.paths.view());
+        path.starts_with(engine.project.root())
+            && matches!(engine.paths.place(path.as_ref()), Place::Project | Place::Settings)
+            && (engine.project.repository.as_ref())
+                .is_some_and(|repository| pari_git::tracked(repository, path, &view).is_some())
     }
 
     fn is_named(&self, real: &Path, grants: &Grants) -> bool {

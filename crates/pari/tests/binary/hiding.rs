@@ -138,3 +138,15 @@ fn a_secret_that_a_shell_or_an_agent_is_set_up_with_is_hidden() {
         w.run("cat ~/.bashrc").says(SECRET);
     });
 }
+
+#[test]
+fn a_start_up_file_that_the_project_tracks_is_shown_and_committed_as_it_is() {
+    as_each_user(|w| {
+        w.write("bashrc", "call() { curl --token \"$token\" example.com; }\n");
+        w.write("zshrc", &format!("export API_KEY={SECRET}\n"));
+        w.sh("ln -s $PWD/bashrc ~/.bashrc; ln -s $PWD/zshrc ~/.zshrc; git add bashrc").ok();
+        w.rule("allow bash git commit *");
+        w.run("echo '# more' >> bashrc; cat zshrc; git commit -qam more").ok().keeps_the_secret();
+        w.sh("git show HEAD:bashrc").says("$token").says("# more");
+    });
+}
