@@ -69,6 +69,8 @@ pub(crate) enum Blocked {
     Write(PathPattern),
     /// Only what exists can be made writable.
     Create(PathPattern),
+    /// One of [`SHARED`] itself, on the way to a program's own folder.
+    SharedFolder(PathPattern),
 }
 
 /// What there is to say about a line so far.
@@ -207,6 +209,10 @@ impl Blocked {
                 shown(path),
                 adding(&Rule::AllowWrite(path.clone()))
             ),
+            Self::SharedFolder(path) => format!(
+                "blocked a write to {}, which many programs share; use /tmp, or the user can make the program's own folder in it, and allow a write to that",
+                shown(path)
+            ),
             Self::Write(path) => format!(
                 "blocked a write in {}, outside the project; use /tmp, or {}",
                 shown(path),
@@ -266,6 +272,9 @@ impl Shared {
             _ if is_ruled => Some(Blocked::RuledWrite(self.spelt(&real))),
             Place::Git => Some(Blocked::GitWrite),
             Place::Settings => Some(Blocked::Settings(self.spelt(&real))),
+            Place::Outside if self.is_shared(&real) => {
+                Some(Blocked::SharedFolder(self.spelt(&real)))
+            }
             Place::Outside => {
                 let path = self.worth_granting(&real);
                 let blocked = if path.exists() { Blocked::Write } else { Blocked::Create };
@@ -282,10 +291,14 @@ impl Shared {
         let is_shared = |folder: &&Path| {
             home.starts_with(folder)
                 || folder.parent() == Some(Path::new("/"))
-                || SHARED.iter().any(|shared| home.join(shared) == *folder)
+                || self.is_shared(folder)
         };
         let narrow = || real.ancestors().take_while(|folder| !is_shared(folder));
         narrow().find(|folder| folder.is_dir()).or(narrow().last()).unwrap_or(real)
+    }
+
+    fn is_shared(&self, folder: &Path) -> bool {
+        SHARED.iter().any(|shared| self.engine.project.roots.home.join(shared) == folder)
     }
 
     /// A path as a rule would name it.

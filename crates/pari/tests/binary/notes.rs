@@ -45,6 +45,7 @@ fn each_kind_of_block_has_its_own_advice() {
         "mv app web",
         "rm docs/page",
         "mkdir -p ~/.config/tool/deep",
+        "mkdir -p ~/.local/share/tool",
         "exec 3<>/dev/udp/127.0.0.1/53",
     ];
     let notes = scripts.map(|script| format!("$ {script}\n{}", note(&w, script)));
