@@ -45,8 +45,8 @@ pub(crate) struct Fitting {
     pub(crate) sockets: Vec<(PathBuf, PathBuf)>,
     /// A writable folder of its own, in the same way.
     pub(crate) folder: Option<(PathBuf, PathBuf)>,
-    /// Whether git might take a hidden file's stand-in for the file.
-    pub(crate) sweeps: bool,
+    /// What the git write is for.
+    pub(crate) errand: Option<Errand>,
     /// Whether its `git` is a gate.
     pub(crate) is_gate: bool,
     /// For a git write, where it keeps the settings that are shown cleaned.
@@ -111,7 +111,7 @@ impl GitRun {
         let purpose = writes.then(|| shared.purpose(watch::purpose_of(judged)));
         if let Some(target) = &judged.git {
             scene.pin(target, order);
-            order.git.sweeps = target.call.errand == Some(Errand::Sweep);
+            order.git.errand.clone_from(&target.call.errand);
             if target.call.errand == Some(Errand::UserSettings) && judged.unusual.is_some() {
                 return Err(Error::Unsafe(
                     "this setting could make your own git run a program; the user can set it outside pari",

@@ -70,10 +70,10 @@ impl Rules {
         } else if self.confined {
             Err(Blocked::InstallHost)
         } else if installs {
-            Ok(Admission::Public)
+            Ok(Admission::Remote)
         } else if !host.is_localhost() && self.ask_about(host) {
             // `--yes` answers without looking, so an answer never opens a local address.
-            Ok(Admission::Public)
+            Ok(Admission::Remote)
         } else {
             Err(Blocked::Host)
         }

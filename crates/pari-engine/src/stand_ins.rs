@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use camino::Utf8Path;
 use pari_credentials::SshFiles;
 use pari_git::{Config, Setting, variable};
-use pari_grant::{Grant, Grants, Place};
+use pari_grant::{Grant, Grants, Place, SETTINGS};
+use pari_needs::Errand;
 use pari_paths::{Access, Regions, lossy};
 
 use crate::Variables;
@@ -68,11 +69,11 @@ impl Shared {
             .extend(git.sockets.iter().cloned().map(|(inside, real)| (inside, Access::Read(real))));
         regions.at.extend(git.folder.clone().map(|(inside, real)| (inside, Access::Write(real))));
 
-        if let Some(list) = self.ignore_list(regions, &config) {
+        if let Some(list) = self.ignore_list(regions, &config, git.errand.as_ref()) {
             regions.at.insert(IGNORED.into(), Access::StandIn(list));
             git.set("core.excludesFile", IGNORED);
         }
-        if git.sweeps {
+        if matches!(git.errand, Some(Errand::Sweep | Errand::Stash)) {
             // git neither adds nor stashes a device, even by force.
             let hints = regions.at.values_mut().filter(|access| matches!(access, Access::Hint(_)));
             hints.for_each(|access| *access = Access::HiddenFile);
@@ -93,10 +94,20 @@ impl Shared {
         GitSettings { config, more: git.settings.clone(), writes }
     }
 
-    /// The user's own ignores and the hidden `.env` files, if there are any of those.
-    fn ignore_list(&self, regions: &Regions, config: &Config) -> Option<Vec<u8>> {
+    /// The user's own ignores and what git is to leave alone, if there is any of that.
+    fn ignore_list(
+        &self,
+        regions: &Regions,
+        config: &Config,
+        errand: Option<&Errand>,
+    ) -> Option<Vec<u8>> {
         let project = &self.engine.project;
-        let ignored: Vec<_> = self.survey.hidden_dotenv().map(|path| lossy(path.into())).collect();
+        let mut ignored: Vec<_> =
+            self.survey.hidden_dotenv().map(|path| lossy(path.into())).collect();
+        if errand == Some(&Errand::Stash) {
+            // Or else the project's rules would be gone until the stash is applied.
+            ignored.extend(SETTINGS.iter().map(|name| project.root().join(name)));
+        }
         let top = project.repository.as_ref().and_then(|found| found.work_tree.as_deref());
         (!ignored.is_empty()).then(|| {
             let (variables, top) = (&project.surroundings.variables, top.unwrap_or(project.root()));

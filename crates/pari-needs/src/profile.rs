@@ -104,6 +104,8 @@ pub struct GitCall {
 pub enum Errand {
     /// It takes in untracked files, and can be told to take ignored ones.
     Sweep,
+    /// It sweeps, and takes what it finds out of the work tree.
+    Stash,
     /// It installs or removes hooks.
     Hooks,
     /// It sets these keys in the repository's settings.

@@ -1,5 +1,7 @@
 //! Rules that do less, or more, than they seem to. A command rule is judged by its own words.
 
+mod index;
+
 use std::collections::HashMap;
 use std::fmt;
 
@@ -8,6 +10,7 @@ use pari_grant::{Grant, PathPattern};
 use pari_parts::{Kind, Line, Start};
 use pari_rules::{Origin, Pattern, Rule, Stated, WordPattern};
 
+use self::index::Index;
 use crate::call::Form;
 use crate::matching::{Fit, is_flag, reaches};
 use crate::survey::Survey;
@@ -81,18 +84,19 @@ impl Policy {
     /// Each rule that has a flaw, in the order of the rules.
     pub fn lint<'a>(&'a self, facts: &dyn Facts) -> Vec<(&'a Stated, Flaw)> {
         let (mut seen, survey) = (HashMap::new(), Survey::new(self, facts));
+        let index = Index::of(self);
         let flaw = |stated: &'a Stated| {
             let first: &Stated = seen.entry(&stated.rule).or_insert(stated);
             let duplicate = (!std::ptr::eq(first, stated)).then(|| Flaw::Duplicate(first.clone()));
-            let overruled = || self.overruling(&stated.rule).cloned().map(Flaw::Overruled);
-            let covered = || self.covering(stated).cloned().map(Flaw::Covered);
+            let overruled = || self.overruling(&stated.rule, &index).cloned().map(Flaw::Overruled);
+            let covered = || self.covering(stated, &index).cloned().map(Flaw::Covered);
             let flaw = duplicate.or_else(overruled).or_else(|| self.flaw_of(&stated.rule, &survey));
             Some((stated, flaw.or_else(covered)?))
         };
         self.rules.iter().filter_map(flaw).collect()
     }
 
-    fn overruling(&self, rule: &Rule) -> Option<&Stated> {
+    fn overruling<'a>(&self, rule: &Rule, index: &Index<'a>) -> Option<&'a Stated> {
         let wins = |other: &&Stated| match (rule, &other.rule) {
             (Rule::AllowNet(host), Rule::DenyNet(denied)) => denied.covers(host),
             (Rule::AllowEnv(name), Rule::DenyEnv(denied)) => name == denied,
@@ -104,7 +108,7 @@ impl Policy {
             (Rule::AllowPackageNetwork(_), Rule::DenyPackageNetwork) => true,
             _ => false,
         };
-        self.limiting.iter().map(|&index| &self.rules[index]).find(wins)
+        index.around(rule).find(wins)
     }
 
     fn is_within(&self, inner: &PathPattern, outer: &PathPattern) -> bool {
@@ -113,7 +117,7 @@ impl Policy {
 
     /// Files are shared with different people, so a rule in another one makes none needless. Of two
     /// that cover each other, the first stays.
-    fn covering(&self, stated: &Stated) -> Option<&Stated> {
+    fn covering<'a>(&'a self, stated: &Stated, index: &Index<'a>) -> Option<&'a Stated> {
         let Origin::File { file, line } = &stated.origin else { return None };
         let covers = |wider: &Rule, rule: &Rule| self.says_all_of(wider, rule);
         let is_wider = |other: &&Stated| {
@@ -127,7 +131,7 @@ impl Policy {
             Rule::DenyCommand(pattern) | Rule::AskCommand(pattern) => {
                 self.rules_for(&self.sample(pattern)).find(is_wider)
             }
-            _ => self.rules.iter().find(is_wider),
+            rule => index.around(rule).find(is_wider),
         }
     }
 

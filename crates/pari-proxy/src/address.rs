@@ -1,6 +1,8 @@
 //! Which addresses and names are not public.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, UdpSocket};
+
+use crate::Admission;
 
 /// Clouds' metadata services, where they are not link-local.
 const METADATA: [IpAddr; 8] = [
@@ -14,8 +16,21 @@ const METADATA: [IpAddr; 8] = [
     IpAddr::V6(Ipv6Addr::new(0xfd20, 0xce, 0, 0, 0, 0, 0, 0x254)), // Google
 ];
 
-/// Whether [`Admission::Public`](crate::Admission::Public) allows this address.
-pub(crate) fn is_public(address: IpAddr) -> bool {
+pub(crate) fn is_admitted(address: IpAddr, admission: Admission) -> bool {
+    match admission {
+        Admission::Refuse => false,
+        Admission::Remote => is_public(address) && !is_own(address.to_canonical()),
+        Admission::Public => is_public(address),
+        Admission::Anywhere => true,
+    }
+}
+
+/// Only an address of this machine's can be a route's source. Nothing is sent.
+fn is_own(address: IpAddr) -> bool {
+    UdpSocket::bind((address, 0)).is_ok_and(|socket| socket.connect((address, 9)).is_ok())
+}
+
+fn is_public(address: IpAddr) -> bool {
     let special = match address {
         IpAddr::V4(v4) => {
             v4.octets()[0] == 0 || v4.is_loopback() || v4.is_link_local() || v4.is_broadcast()

@@ -32,7 +32,7 @@ const PATIENCE_FOR_CHECK: Duration = Duration::from_secs(1);
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Pass {
     pub(crate) host: HostPattern,
-    anywhere: bool,
+    admission: Admission,
 }
 
 /// What a connection will carry.
@@ -62,9 +62,8 @@ impl Dialer {
     pub(crate) async fn admit(&self, host: HostPattern) -> Result<Pass, Failure> {
         let (warden, asked) = (Arc::clone(&self.warden), host.clone());
         match spawn_blocking(move || warden.admit(&asked)).await {
-            Ok(Admission::Anywhere) => Ok(Pass { host, anywhere: true }),
-            Ok(Admission::Public) => Ok(Pass { host, anywhere: false }),
             Ok(Admission::Refuse) | Err(_) => Err(Failure::Refused(host)),
+            Ok(admission) => Ok(Pass { host, admission }),
         }
     }
 
@@ -83,7 +82,7 @@ impl Dialer {
     /// `None` if the pass does not cover where the name leads.
     async fn open(&self, pass: &Pass, traffic: Traffic) -> io::Result<Option<Link>> {
         let (name, port) = (pass.host.host(), pass.host.port().map_or(0, Port::get));
-        let allowed = |address: &IpAddr| pass.anywhere || address::is_public(*address);
+        let allowed = |address: &IpAddr| address::is_admitted(*address, pass.admission);
         // Another machine's loopback is not the one that was meant.
         let proxy = match address::literal(name) {
             Some(addresses) if addresses.iter().all(IpAddr::is_loopback) => None,
@@ -91,7 +90,7 @@ impl Dialer {
         };
         let mut link = if let Some(proxy) = proxy {
             // That proxy looks the name up for itself, so all of its addresses have to pass.
-            if !pass.anywhere
+            if pass.admission != Admission::Anywhere
                 && let Ok(addresses) = within(PATIENCE_FOR_CHECK, resolve(name)).await
                 && !addresses.iter().all(allowed)
             {

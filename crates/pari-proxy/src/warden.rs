@@ -18,6 +18,8 @@ pub trait Warden: Send + Sync {
 pub enum Admission {
     /// Nowhere. The name is not even looked up.
     Refuse,
+    /// As [`Self::Public`], and to none of this machine's own addresses.
+    Remote,
     /// Anywhere but the loopback, link-local and multicast addresses, and clouds' metadata
     /// services. Private networks count as public, since that is where mirrors are.
     Public,
@@ -30,7 +32,7 @@ pub enum Admission {
 pub enum Outcome {
     /// It was made.
     Reached,
-    /// The host has no address that [`Admission::Public`] allows.
+    /// The host has no address that its admission allows.
     ForbiddenAddress,
     /// The lookup, the connection, the user's own proxy or the server's certificate failed.
     Unreachable,

@@ -5,6 +5,7 @@
 
 mod error;
 mod host;
+mod label;
 mod launch;
 mod network;
 mod plan;

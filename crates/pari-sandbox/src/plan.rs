@@ -121,13 +121,10 @@ impl Plan {
     /// Whether Landlock can keep `path` unreadable without its mask: it lies in the home, and below
     /// no writable folder.
     pub(crate) fn is_backed(&self, path: &Path) -> bool {
-        is_within(path, &self.home) && self.writable_around(path).is_none()
-    }
-
-    /// The outermost writable mount that `path` lies in. Landlock hides nothing below that.
-    fn writable_around(&self, path: &Path) -> Option<&Path> {
-        let mut writable = self.mounts.iter().filter(|(_, it)| matches!(it, Access::Write(_)));
-        writable.find(|(start, _)| is_within(path, start)).map(|(start, _)| start.as_path())
+        let is_writable = |(start, access): (&PathBuf, &Access)| {
+            matches!(access, Access::Write(_)) && is_within(path, start)
+        };
+        is_within(path, &self.home) && !self.mounts.iter().any(is_writable)
     }
 
     /// The masks of single files that nothing backs.
@@ -225,7 +222,8 @@ impl Plan {
             hidden: self
                 .hidden
                 .iter()
-                .map(|path| self.writable_around(path).unwrap_or(path).into())
+                .filter(|path| self.is_backed(path))
+                .map(Into::into)
                 .collect(),
             shown: self.opened.iter().map(Into::into).collect(),
             stand_ins: self

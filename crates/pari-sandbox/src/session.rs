@@ -4,23 +4,20 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::fs::File;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_inside::message::FileId;
-use pari_inside::{Channel, FILES_ABI, wait_for_any};
-use pari_paths::Access;
+use pari_inside::{Channel, wait_for_any};
 use rustix::event::PollFlags;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, socket_with};
 use rustix::process::{PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
-use serde::{Deserialize, Serialize};
 
+use crate::label::{Label, is_required, quoted};
 use crate::launch::expectations;
 use crate::{Error, Plan, Sandbox, Tools};
 
@@ -52,24 +49,6 @@ pub struct Session {
     /// Holds the sockets, where no grant reaches.
     folder: Utf8PathBuf,
     name: SessionName,
-}
-
-/// What a session was started as, to compare with what a later call needs.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Label {
-    /// A digest of the binary's identity.
-    binary: u64,
-    /// The options of the call that started it.
-    options: String,
-    /// A digest of what is not a mount.
-    reach: u64,
-    /// A digest of each mount that has to be as planned.
-    mounts: BTreeSet<(OsString, u64)>,
-    /// A digest of the others, which are not worth ending a server for.
-    trimmings: u64,
-    /// What a rebuilt folder shows of the host's, and what it leaves out. No mount tells of that.
-    shown: Vec<OsString>,
-    left_out: BTreeSet<OsString>,
 }
 
 /// Starts a first process with this label, and this door if it is a session's.
@@ -234,83 +213,4 @@ fn kill(sandbox: Sandbox) -> Result<(), Error> {
 fn first_process(sandbox: &Sandbox) -> io::Result<Option<OwnedFd>> {
     let first = rustix::net::sockopt::socket_peercred(&sandbox.channel)?.pid;
     Ok(pidfd_open(first, PidfdFlags::empty()).ok())
-}
-
-/// Whether a session is unsafe, or wrong, without this very mount.
-fn is_required(plan: &Plan, path: &Path, access: &Access) -> bool {
-    let in_rebuilt = plan.is_in_rebuilt(path);
-    match access {
-        Access::HiddenFile if plan.brokered.iter().any(|socket| socket == path) => false,
-        // It is there only for its decoys.
-        Access::HiddenFolder if in_rebuilt => false,
-        Access::HiddenFile | Access::HiddenFolder => {
-            !(plan.is_backed(path) && pari_sys::landlock_abi() >= FILES_ABI)
-        }
-        // It appears with the first saved rule, and what is planted in it grants nothing.
-        Access::Read(_) if path.ends_with(".pari") => false,
-        Access::Read(_) | Access::Rebuilt | Access::Link(_) => !in_rebuilt,
-        _ => true,
-    }
-}
-
-impl Label {
-    /// No sandbox's label has its `reach`, so neither kind of session is taken for the other.
-    fn unconfined(binary: &Path, options: &str) -> io::Result<Self> {
-        let binary = binary.metadata()?;
-        Ok(Self {
-            binary: digest(&(binary.dev(), binary.ino(), binary.mtime(), binary.mtime_nsec())),
-            options: options.to_owned(),
-            reach: digest(&"everything"),
-            mounts: BTreeSet::new(),
-            trimmings: 0,
-            shown: Vec::new(),
-            left_out: BTreeSet::new(),
-        })
-    }
-
-    fn new(plan: &Plan, tools: &Tools, options: &str) -> io::Result<Self> {
-        let (required, others): (Vec<_>, Vec<_>) =
-            plan.mounts.iter().partition(|(path, access)| is_required(plan, path, access));
-        let shown = others
-            .iter()
-            .filter(|(path, access)| matches!(access, Access::Read(_)) && plan.is_in_rebuilt(path));
-        let left_out = plan.hidden.iter().filter(|path| plan.is_in_rebuilt(path));
-        Ok(Self {
-            shown: shown.map(|(path, _)| path.into()).collect(),
-            left_out: left_out.map(Into::into).collect(),
-            reach: digest(&(plan.host_network, &plan.sockets, &plan.opened, &plan.own_ports)),
-            mounts: required
-                .into_iter()
-                .map(|(path, access)| (path.into(), digest(access)))
-                .collect(),
-            trimmings: digest(&others),
-            ..Self::unconfined(&tools.binary, options)?
-        })
-    }
-
-    /// What a session with this label shows otherwise than `wanted` says. A mount whose path is
-    /// gone has gone with it.
-    fn falls_short_of(&self, wanted: &Self) -> Option<String> {
-        let missing = wanted.mounts.difference(&self.mounts);
-        let extra =
-            self.mounts.difference(&wanted.mounts).filter(|(path, _)| Path::new(path).exists());
-        let is_shown =
-            |path: &&OsString| self.shown.iter().any(|it| Path::new(path).starts_with(it));
-        let exposed = wanted.left_out.difference(&self.left_out).filter(is_shown);
-        let path =
-            missing.chain(extra).map(|(path, _)| path).chain(exposed).cloned().map(quoted).max();
-        path.or_else(|| {
-            (self.reach != wanted.reach).then(|| "the network or a credential".to_owned())
-        })
-    }
-}
-
-fn quoted(path: OsString) -> String {
-    format!("{path:?}")
-}
-
-fn digest(value: &impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

@@ -78,6 +78,18 @@ fn package_network_rules_limit_installs_whatever_else_is_allowed() {
 }
 
 #[test]
+fn an_install_reaches_the_hosts_other_addresses_only_by_a_rule() {
+    let island = island();
+    let (w, line) = (&island.world, "pip install http://192.0.2.7/");
+    with_pip(w);
+    w.run(line).just_runs().prints("served");
+    island.add_address("192.0.2.7/32");
+    w.run(line).fails().says("local address");
+    w.rule("allow package-network 192.0.2.7");
+    w.run(line).just_runs().prints("served");
+}
+
+#[test]
 fn an_install_reaches_the_hosts_loopback_only_by_a_rule() {
     let (w, server) = (World::new(User::Ordinary), Server::start());
     with_pip(&w);

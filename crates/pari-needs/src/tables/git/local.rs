@@ -55,14 +55,15 @@ const REBASE: Facts = &[
 ];
 
 const SWEEPS: Facts = &[GitWrite, For(&Errand::Sweep)];
+const STASHES: Facts = &[GitWrite, For(&Errand::Stash)];
 
 const STASH: Facts = &[
     HELP,
     Opt("-m= --message=", TEXT),
     Sub("list show", &[]),
-    Sub("push save", SWEEPS),
+    Sub("push save", STASHES),
     Sub("pop apply drop clear branch create store export import", GIT_WRITE),
-    Else(SWEEPS),
+    Else(STASHES),
 ];
 
 const APPLY: Facts = &[

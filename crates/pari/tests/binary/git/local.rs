@@ -107,6 +107,27 @@ fn a_change_to_the_users_settings_is_asked_for_and_saved() {
 }
 
 #[test]
+fn a_stash_leaves_untracked_rules_and_settings_in_force() {
+    let w = World::new(User::Ordinary);
+    w.write(".pari/permissions", "deny bash make *\n");
+    w.write(".claude/settings.local.json", "{}");
+    w.approved("touch a && git stash -qu").just_runs();
+    w.run("make").refused();
+    assert!(!w.exists("a") && w.exists(".claude/settings.local.json"));
+    w.approved("git stash pop -q && git add .pari && git ls-files")
+        .just_runs()
+        .prints(".pari/permissions\nREADME");
+}
+
+#[test]
+fn a_new_work_tree_can_be_read_on_the_line_that_makes_it() {
+    let mut w = World::new(User::Ordinary);
+    w.sh("mkdir ~/code; cp -a . ~/code/app; echo A=1 > ~/code/app/.env").ok();
+    w.project = w.path("~/code/app");
+    w.approved("git worktree add -q ../x && cat ../x/README").just_runs().prints("hello");
+}
+
+#[test]
 fn a_hidden_env_file_is_neither_committed_stashed_nor_cleaned() {
     as_each_user(|w| {
         w.write(".env", SECRET);

@@ -39,7 +39,7 @@ impl Island {
         let server = world.command(&words).spawn().unwrap();
         eventually("the proxy starts", || world.exists("../reached"));
 
-        let enter = format!("nsenter --target {} --user --net --preserve-credentials", server.id());
+        let enter = enter(&server);
         world.write(
             "../ferry/pari",
             &format!("#!/bin/sh\nexec {enter} {}/bin/pari \"$@\"", world.root),
@@ -51,10 +51,19 @@ impl Island {
         Self { world, server }
     }
 
+    /// Gives the island's machine one more address.
+    pub fn add_address(&self, address: &str) {
+        self.world.sh(&format!("{} ip address add {address} dev lo", enter(&self.server))).ok();
+    }
+
     /// What the user's proxy was asked for, a line each.
     pub fn reached(&self) -> String {
         self.world.read("../reached")
     }
+}
+
+fn enter(server: &Child) -> String {
+    format!("nsenter --target {} --user --net --preserve-credentials", server.id())
 }
 
 impl Drop for Island {
