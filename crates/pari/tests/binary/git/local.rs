@@ -114,7 +114,7 @@ fn a_stash_leaves_untracked_rules_and_settings_in_force() {
     w.approved("touch a && git stash -qu").just_runs();
     w.run("make").refused();
     assert!(!w.exists("a") && w.exists(".claude/settings.local.json"));
-    w.approved("git stash pop -q && git add .pari && git ls-files")
+    w.approved("git stash pop >/dev/null && git add .pari && git ls-files")
         .just_runs()
         .prints(".pari/permissions\nREADME");
 }
