@@ -8,8 +8,8 @@ use pari_grant::{Approval, Grant, Grants};
 use pari_parts::Part;
 
 use crate::Variables;
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 use crate::variables::set;
 
 /// These are the sandbox's own, and forwarded ports.

@@ -15,8 +15,8 @@ use secrecy::SecretString;
 
 use crate::clients::point_at;
 use crate::hosts::Rules;
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 use crate::{Engine, Error, Options, Variables, Verdict};
 
 type Connect = Box<dyn Fn() -> io::Result<TcpStream> + Send + Sync>;

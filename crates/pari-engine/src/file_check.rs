@@ -9,7 +9,7 @@ use pari_grant::{Place, Tier};
 use pari_paths::{Sight, TMP, lossy};
 use pari_policy::{Access, Decision, File, Reason, Secret, Verdict};
 
-use crate::line::alone;
+use crate::shared::alone;
 use crate::{Asker, Engine, Error, Question};
 
 /// What the rules make of a path.

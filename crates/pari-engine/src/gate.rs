@@ -10,8 +10,8 @@ use pari_parts::{Kind, Line, Part};
 use pari_policy::{Decision, Judged, Verdict};
 
 use crate::git::{GitRun, Pull};
-use crate::line::{Shared, alone};
 use crate::outfit::{Order, Start};
+use crate::shared::{Shared, alone};
 use crate::stage::{Knock, Service};
 use crate::variables::{self, Changes};
 use crate::{Engine, Error};
@@ -221,7 +221,10 @@ impl Shared {
     ) -> Result<Answer, Error> {
         let mut stage = self.launch(order, start)?;
         let ended = stage.attend(Some(gate), None);
-        stage.close();
+        match &ended {
+            Ok((_, seen)) if !seen.left_processes => self.see_off(Some(stage.release())),
+            _ => stage.close(),
+        }
         let (exit, seen) = ended?;
         self.take_in(seen);
         Ok(Answer::Ended(exit))

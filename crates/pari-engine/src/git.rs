@@ -27,8 +27,8 @@ use pari_policy::{GitTarget, Judged};
 use pari_proxy::Upstream;
 
 use crate::Error;
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 use crate::stage::Service;
 use copies::Drafts;
 use lfs::Checkout;

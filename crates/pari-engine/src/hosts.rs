@@ -6,8 +6,8 @@ use std::sync::{Arc, PoisonError};
 use pari_grant::{Grant, Grants, HostPattern, Port};
 use pari_proxy::{Admission, Outcome, Warden};
 
-use crate::line::{Shared, alone};
 use crate::note::Blocked;
+use crate::shared::{Shared, alone};
 
 pub(crate) struct Rules {
     pub(crate) shared: Arc<Shared>,

@@ -41,6 +41,7 @@ mod project;
 mod resources;
 mod sentry;
 mod server;
+mod shared;
 mod stage;
 mod stand_ins;
 mod ticket;

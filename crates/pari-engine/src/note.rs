@@ -18,7 +18,7 @@ use crate::Exit;
 use crate::approve::adding;
 use crate::clients::cargo_did_not_resolve;
 use crate::harmless::is_harmless;
-use crate::line::Shared;
+use crate::shared::Shared;
 
 /// A note is for acting on, so it names a few things and counts the rest.
 const MOST_NAMED: usize = 4;

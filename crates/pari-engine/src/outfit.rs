@@ -19,7 +19,7 @@ use pari_sandbox::{
 
 use crate::egress::{Egress, own_ports};
 use crate::git::Fitting;
-use crate::line::Shared;
+use crate::shared::Shared;
 use crate::stage::{Service, Stage};
 use crate::variables::{Changes, set};
 use crate::{Error, Variables};

@@ -10,8 +10,8 @@ use pari_needs::Errand;
 use pari_paths::{Access, Regions, lossy};
 
 use crate::Variables;
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 use crate::variables::set;
 
 /// Where a sandbox has the list of what git is to ignore.

@@ -24,6 +24,7 @@ use crate::{Held, SetAside};
 
 /// Part of every name, so that one format's files are never read as another's.
 const FORMAT: u8 = 3;
+const FOLDER: &str = "guards";
 const FREE: u8 = 0;
 const TAKEN: u8 = 1;
 
@@ -47,7 +48,9 @@ impl Watcher {
         permit: &Permit,
         found: &mut Vec<SetAside>,
     ) -> io::Result<Self> {
-        let ledger = Ledger::of(state_dir, &subject)?;
+        let open = || Ledger::of(state_dir, &subject);
+        let ledger =
+            open().or_else(|_| make_private(&state_dir.join(FOLDER)).and_then(|()| open()))?;
         let mut seats = ledger.lock()?;
         let start = if seats.contains(&TAKEN) {
             // What others have planted so far must not pass as this command's own change.
@@ -90,7 +93,7 @@ pub(crate) fn is_guarded(state_dir: &Utf8Path, subject: &Subject) -> io::Result<
 
 pub(crate) fn recover(state_dir: &Utf8Path, is_quiet: &dyn Fn() -> bool) -> Vec<SetAside> {
     let mut found = Vec::new();
-    for entry in state_dir.join("guards").read_dir_utf8().into_iter().flatten().flatten() {
+    for entry in state_dir.join(FOLDER).read_dir_utf8().into_iter().flatten().flatten() {
         let Some(id) = entry.file_name().strip_suffix(".seats") else { continue };
         let recovered = Ledger::open(state_dir, id).and_then(|ledger| {
             let mut seats = ledger.lock()?;
@@ -129,11 +132,9 @@ impl Ledger {
     }
 
     fn open(state_dir: &Utf8Path, id: &str) -> io::Result<Self> {
-        let folder = state_dir.join("guards");
-        let stem = folder.join(id);
+        let stem = state_dir.join(FOLDER).join(id);
         let path = stem.with_extension("seats");
-        let seats =
-            Held::open(&path).or_else(|_| make_private(&folder).and_then(|()| Held::open(&path)));
+        let seats = Held::open(&path);
         let explain = |error: io::Error| {
             io::Error::new(error.kind(), format!("cannot write {path}: {error}"))
         };

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pari_git::{Variables, variable};
+use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
 
 use crate::follow::is_virtual;
 use crate::{Paths, is_within};
@@ -134,15 +135,21 @@ struct Set<'a> {
 impl Set<'_> {
     fn add_shelf(&mut self, folder: &Path, names: &[&str]) {
         let real_folder = self.paths.follow(folder).real;
-        let exists = real_folder.is_dir();
+        let shelf =
+            open(&real_folder, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
         for name in names {
-            let is_nested = name.contains('/');
-            let (plain, rest, name) = (real_folder.join(name), Path::new(name), folder.join(name));
             // Most entries are not there, and one call is enough to learn that.
-            if exists && (is_nested || plain.symlink_metadata().is_ok()) {
-                self.add(&name, self.paths.follow_from(&real_folder, rest).real);
+            let is_there = |shelf| {
+                name.contains('/') || statat(shelf, *name, AtFlags::SYMLINK_NOFOLLOW).is_ok()
+            };
+            if shelf.as_ref().is_ok_and(is_there) {
+                self.add(
+                    &folder.join(name),
+                    self.paths.follow_from(&real_folder, name.as_ref()).real,
+                );
             } else {
-                self.denied.push(Denied { name, real: plain, exists: false, keys: Vec::new() });
+                let (name, real) = (joined(folder, name), joined(&real_folder, name));
+                self.denied.push(Denied { name, real, exists: false, keys: Vec::new() });
             }
         }
     }
@@ -182,4 +189,11 @@ impl Set<'_> {
         }
         hideable
     }
+}
+
+/// [`Path::join`], in one allocation.
+fn joined(folder: &Path, name: &str) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + name.len() + 1);
+    path.extend([folder, name.as_ref()]);
+    path
 }

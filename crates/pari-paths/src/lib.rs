@@ -23,7 +23,7 @@ use deny::Denied;
 pub use dotenv::is_dotenv;
 pub use follow::Trail;
 pub use layout::Opening;
-pub use regions::{Access, Regions};
+pub use regions::{Access, Regions, innermost};
 pub use sight::Sight;
 pub use survey::Survey;
 

@@ -30,7 +30,7 @@ pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, ho
     let searched = variables.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
     for folder in searched.filter(|folder| folder.starts_with(RUN) && folder != Path::new(RUN)) {
         if let (None, Ok(real)) = (regions.around(&folder), folder.canonicalize()) {
-            regions.at.insert(folder, Access::Read(real));
+            regions.at.insert(folder.components().collect(), Access::Read(real));
         }
     }
     if host_network && let Ok(resolver) = Path::new("/etc/resolv.conf").canonicalize() {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use pari_inside::message::Bounds;
 use pari_inside::{BINARY, SIGNER};
-use pari_paths::{Access, Regions, is_within};
+use pari_paths::{Access, Regions, innermost, is_within};
 
 use crate::host::RUN;
 
@@ -49,6 +49,7 @@ impl Plan {
             own_ports: Vec::new(),
         };
         for (path, access) in regions.at {
+            debug_assert_eq!(path.as_os_str(), PathBuf::from_iter(&path).as_os_str());
             // A rebuilt home lacks the folder, and so would have no place for its decoys.
             let holds_decoys = plan.is_in_rebuilt(&path)
                 && regions.decoys.iter().any(|decoy| decoy.parent() == Some(&path));
@@ -74,8 +75,8 @@ impl Plan {
     }
 
     /// The mount that `path` lies in, not counting one at `path` itself.
-    pub(crate) fn above<'a>(&self, path: &'a Path) -> Option<(&'a Path, &Access)> {
-        path.ancestors().skip(1).find_map(|start| Some((start, self.mounts.get(start)?)))
+    pub(crate) fn above(&self, path: &Path) -> Option<(&Path, &Access)> {
+        innermost(&self.mounts, path.parent()?)
     }
 
     /// Whether the host's own file shows at `path` by the mounts above it, and if so, whether it is

@@ -118,7 +118,11 @@ pub fn all(scene: &Scene) -> Vec<Case> {
         quick(
             "pari hook claude",
             0.4,
-            Work { input: Some("event.json"), ..plain(Small, "pari hook claude") },
+            Work {
+                input: Some("event.json"),
+                reset: Scene::spend_tickets,
+                ..plain(Small, "pari hook claude")
+            },
         ),
         against(
             "pari file read, against pari check",

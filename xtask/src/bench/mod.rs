@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::{built, shown};
+use crate::process::{release_binary, shown};
 use crate::tools;
 use cases::{Case, Work};
 use scene::Scene;
@@ -22,7 +22,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 pub fn bench(filter: &[OsString]) -> Result<()> {
     tools::provide(&[tools::BUBBLEWRAP, tools::GIT, tools::RIPGREP])?;
-    let scene = Scene::new(built("--release --package pari --bin pari")?.get_program().as_ref())?;
+    let scene = Scene::new(&release_binary()?)?;
     let is_chosen = |name: &str| {
         filter.is_empty() || filter.iter().any(|word| name.contains(&*word.to_string_lossy()))
     };

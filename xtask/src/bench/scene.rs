@@ -123,6 +123,11 @@ impl Scene {
         command
     }
 
+    /// As the client would, by running each line.
+    pub fn spend_tickets(&self) -> Result<()> {
+        self.run(Project::Small, "rm -f ~/.pari/tickets/*")
+    }
+
     pub fn remove_copy(&self) -> Result<()> {
         self.run(Project::Large, "rm -rf package0/module0/copy")
     }

@@ -14,7 +14,7 @@ use pari_inside::message::Seen;
 use pari_paths::lossy;
 use walkdir::WalkDir;
 
-use crate::line::Shared;
+use crate::shared::Shared;
 
 /// A folder with a link to each of them. Links need no lock.
 const LIST: &str = "bare";

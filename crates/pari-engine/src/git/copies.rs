@@ -18,7 +18,7 @@ use pari_paths::{Access, Regions, lossy};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use tempfile::NamedTempFile;
 
-use crate::line::Shared;
+use crate::shared::Shared;
 use crate::{Engine, tidy_folder};
 
 /// A draft that is older was left by a command that was killed.

@@ -13,8 +13,8 @@ use pari_policy::Judged;
 
 use super::{Scene, lfs};
 use crate::Error;
-use crate::line::{Shared, alone};
 use crate::outfit::{Order, Start};
+use crate::shared::{Shared, alone};
 use crate::stage::{Knock, Service};
 use crate::variables::Changes;
 

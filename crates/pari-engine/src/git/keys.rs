@@ -16,8 +16,8 @@ use super::Scene;
 use super::signer::Signer;
 use super::ssh::Ssh;
 use crate::Error;
-use crate::line::Shared;
 use crate::outfit::{Order, Start};
+use crate::shared::Shared;
 use crate::stage::{Knock, Service};
 
 /// Where a sandbox that holds keys has the sockets of the user's agents.

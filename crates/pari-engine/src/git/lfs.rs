@@ -11,8 +11,8 @@ use pari_inside::gate::Answer;
 
 use super::Scene;
 use crate::Exit;
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 
 /// Set wherever LFS is installed.
 const FILTER: &str = "filter.lfs.smudge";

@@ -14,7 +14,7 @@ use pari_inside::MOST_KEPT;
 use pari_inside::message::Seen;
 use pari_paths::{Survey, lossy};
 
-use crate::line::Shared;
+use crate::shared::Shared;
 
 /// Those of one line.
 pub(crate) struct Newcomers {

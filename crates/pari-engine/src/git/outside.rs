@@ -10,8 +10,8 @@ use pari_needs::Errand;
 use pari_policy::GitTarget;
 use tempfile::TempDir;
 
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 use crate::{Error, Exit};
 
 /// Where `git config --global` has a copy of the user's settings.

@@ -15,8 +15,8 @@ use pari_inside::gate::Answer;
 
 use super::Scene;
 use super::keys::AGENTS;
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 use crate::stage::Knock;
 use crate::{Error, Exit};
 

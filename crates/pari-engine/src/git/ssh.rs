@@ -8,8 +8,8 @@ use pari_inside::gate::Answer;
 use pari_policy::Remote;
 
 use super::Scene;
-use crate::line::Shared;
 use crate::outfit::Order;
+use crate::shared::Shared;
 use crate::stage::Knock;
 use crate::{Error, Exit};
 

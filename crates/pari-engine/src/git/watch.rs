@@ -7,7 +7,7 @@ use pari_needs::{Errand, Unusual};
 use pari_paths::lossy;
 use pari_policy::{GitTarget, Judged, Remote};
 
-use crate::line::Shared;
+use crate::shared::Shared;
 
 /// What an approved command's words say that it is for.
 pub(super) fn purpose_of(judged: &Judged) -> Purpose {
