@@ -83,11 +83,8 @@ pub const FOR_INSTALLS: &[Tool] = &[BUBBLEWRAP, GIT, SETPRIV];
 /// libFuzzer is built from source.
 pub const FOR_FUZZING: &[Tool] = &[tool("command -v c++", ["g++", "gcc-c++", "gcc"])];
 
-/// For a network of their own, and for Claude Code's own sandbox.
-pub const FOR_CLIENTS: &[Tool] = &[
-    tool("PATH=$PATH:/usr/sbin command -v ip", ["iproute2", "iproute", "iproute2"]),
-    tool("command -v socat", ["socat"; 3]),
-];
+/// For Claude Code's own sandbox, and for OpenCode's search.
+pub const FOR_CLIENTS: &[Tool] = &[tool("command -v socat", ["socat"; 3]), RIPGREP];
 
 /// One of cargo's subcommands, with the program and the words that install it.
 type Subcommand = (&'static str, &'static str, &'static str);
