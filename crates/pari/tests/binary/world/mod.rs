@@ -203,18 +203,27 @@ impl World {
 impl Drop for World {
     fn drop(&mut self) {
         self.stop_sessions();
+        // A sentry takes a last look, and would write into what is being removed.
+        comes_to_hold(|| !self.processes().iter().any(|words| words.contains("--sentry")));
         let _ = Command::new("chmod").args(["-R", "u+rwX", self.root.as_str()]).output();
     }
 }
 
 /// Waits until something holds.
 #[track_caller]
-pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn eventually(what: &str, holds: impl FnMut() -> bool) {
+    assert!(comes_to_hold(holds), "never happened: {what}");
+}
+
+fn comes_to_hold(mut holds: impl FnMut() -> bool) -> bool {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < PATIENCE / 4, "never happened: {what}");
+        if start.elapsed() > PATIENCE / 4 {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(10));
     }
+    true
 }
 
 pub fn is_root() -> bool {
