@@ -20,15 +20,8 @@ pub fn excludes(
     let mut content = own_ignores(config, variables, work_tree, hidden).unwrap_or_default();
     content.push(b'\n');
     for path in ignored {
-        let mut pattern = String::from("/");
-        for character in path.strip_prefix(work_tree).unwrap_or(path).as_str().chars() {
-            match character {
-                '\n' | '\r' => pattern.push('?'),
-                '\\' | '*' | '?' | '[' | ' ' => pattern.extend(['\\', character]),
-                _ => pattern.push(character),
-            }
-        }
-        content.extend(pattern.bytes().chain(*b"\n"));
+        let inner = path.strip_prefix(work_tree).unwrap_or(path);
+        content.extend(format!("/{}\n", pari_git::as_pattern(inner.as_str())).bytes());
     }
     content
 }

@@ -128,7 +128,13 @@ impl Facts for Engine {
             RemoteUrl::Web(host) => Some(Remote::Web(host)),
             RemoteUrl::Ssh { host, .. } => Some(Remote::Ssh(host)),
             RemoteUrl::Local(path) => {
-                Some(Remote::Local(top.join(expand_path(path.as_str(), self.home()))))
+                let named = top.join(expand_path(path.as_str(), self.home()));
+                // git takes `../r` for `../r.git`, unless that is a repository by itself.
+                let is_there = |path: &Utf8Path| self.paths.view()(path).exists();
+                let is_whole = [".git", "HEAD"].iter().any(|it| is_there(&named.join(it)));
+                let longer =
+                    Some(Utf8PathBuf::from(format!("{named}.git"))).filter(|it| is_there(it));
+                Some(Remote::Local(longer.filter(|_| !is_whole).unwrap_or(named)))
             }
             RemoteUrl::Other => None,
         };

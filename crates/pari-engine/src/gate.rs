@@ -34,7 +34,7 @@ impl Gates {
         let mut parts = self.parts();
         let mut numbers = Vec::new();
         for (part, judged) in line.parts.iter().zip(&decision.parts) {
-            let gated = judged.gated && part.can_be_gated();
+            let gated = (judged.gated || self.shared.misleads_git(judged)) && part.can_be_gated();
             numbers.push(gated.then_some(parts.len()));
             parts.extend(gated.then(|| Some((part.clone(), judged.clone()))));
         }
@@ -141,7 +141,7 @@ impl Gates {
         let only_network =
             judged.grants.iter().all(|grant| matches!(grant, Grant::Network | Grant::Net(_)));
         let in_place = shared.tools.is_none()
-            || (judged.grants.is_empty() && !judged.confined)
+            || (judged.grants.is_empty() && !judged.confined && !shared.misleads_git(judged))
             || (only_network && judged.local_ports.as_ref().is_some_and(is_served))
             // Whatever the line finds by this name is not the program that the grant is for.
             || program == Some(None);
@@ -190,7 +190,7 @@ impl Shared {
         self: &Arc<Self>,
         judged: &Judged,
         changes: Changes,
-        start: Start,
+        mut start: Start,
         gate: &dyn crate::Caller,
     ) -> Result<(Answer, Option<Pull>), Error> {
         let mut order = Order {
@@ -204,7 +204,7 @@ impl Shared {
             let local = judged.local_ports.iter().flatten();
             order.grants.extend(local.map(|&port| Grant::Net(HostPattern::localhost(Some(port)))));
         }
-        let mut git = GitRun::prepare(self, judged, &start.folder, &mut order)?;
+        let mut git = GitRun::prepare(self, judged, &mut start, &mut order)?;
         let guards = self.guard(&order.grants, git.watch.take())?;
         let ended = self.run_beside(order, Start { service: git.service.take(), ..start }, gate);
         let finished = ended.and_then(|answer| git.finish(self, answer));

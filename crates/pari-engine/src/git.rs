@@ -4,10 +4,12 @@
 mod bare;
 mod copies;
 mod gh;
+mod hidden;
 mod keys;
 mod lfs;
 mod newcomers;
 mod outside;
+mod pin;
 mod signer;
 mod ssh;
 mod token;
@@ -23,11 +25,11 @@ use pari_grant::Grant;
 use pari_guard::{Purpose, Watch};
 use pari_inside::gate::Answer;
 use pari_needs::{Errand, RemoteName};
-use pari_policy::{GitTarget, Judged};
+use pari_policy::Judged;
 use pari_proxy::Upstream;
 
 use crate::Error;
-use crate::outfit::Order;
+use crate::outfit::{Order, Start};
 use crate::shared::Shared;
 use crate::stage::Service;
 use copies::Drafts;
@@ -47,6 +49,8 @@ pub(crate) struct Fitting {
     pub(crate) folder: Option<(PathBuf, PathBuf)>,
     /// What the git write is for.
     pub(crate) errand: Option<Errand>,
+    /// Whether it only reads, and needs to see the tracked files that the base hides.
+    pub(crate) compares: bool,
     /// Whether its `git` is a gate.
     pub(crate) is_gate: bool,
     /// For a git write, where it keeps the settings that are shown cleaned.
@@ -95,22 +99,23 @@ impl GitRun {
     pub(crate) fn prepare(
         shared: &Arc<Shared>,
         judged: &Judged,
-        folder: &Utf8Path,
+        start: &mut Start,
         order: &mut Order<'_>,
     ) -> Result<Self, Error> {
         let (mut run, writes) = (Self::default(), order.grants.contains(&Grant::GitWrite));
         let has_token = order.grants.contains(&Grant::Github);
+        order.git.compares = shared.misleads_git(judged);
         if judged.git.is_none() && !writes && !has_token {
             return Ok(run);
         }
-        let scene = Scene::of(shared, judged, folder);
+        let scene = Scene::of(shared, judged, &start.folder);
         if scene.is_gh && has_token {
             run.service = Some(gh::offer_git(&scene, order));
             return scene.lend_token(order).map(|()| run);
         }
         let purpose = writes.then(|| shared.purpose(watch::purpose_of(judged)));
         if let Some(target) = &judged.git {
-            scene.pin(target, order);
+            scene.pin(target, order, &mut start.argv);
             order.git.errand.clone_from(&target.call.errand);
             if target.call.errand == Some(Errand::UserSettings) && judged.unusual.is_some() {
                 return Err(Error::Unsafe(
@@ -189,19 +194,6 @@ impl<'a> Scene<'a> {
     /// Whether it works in the project's repository or a submodule.
     fn is_projects(&self) -> bool {
         self.repository.as_ref().is_some_and(|found| self.shared.engine.is_guarded(found))
-    }
-
-    /// Below the top of a work tree, a command could put a repository of its own in git's way.
-    fn pin(&self, target: &GitTarget, order: &mut Order<'_>) {
-        let chooses_itself = target.call.git_dir.is_some() || target.call.work_tree.is_some();
-        if let Some(Repository { work_tree: Some(top), git_dir, .. }) = &self.repository
-            && *top != target.folder
-            && self.is_git
-            && !chooses_itself
-        {
-            order.export("GIT_DIR", git_dir);
-            order.export("GIT_WORK_TREE", top);
-        }
     }
 
     /// Sets git up for its remotes.

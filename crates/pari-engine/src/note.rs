@@ -64,6 +64,8 @@ pub(crate) enum Blocked {
     GitWrite,
     Settings(PathPattern),
     Hidden(PathPattern),
+    /// A hidden file that git tracks.
+    Unseen(PathPattern),
     Move(PathPattern),
     RuledWrite(PathPattern),
     Write(PathPattern),
@@ -184,7 +186,7 @@ impl Blocked {
                 need(Grant::Network)
             ),
             Self::GitWrite => format!(
-                "blocked a write to .git; run git itself on the line, or {}",
+                "blocked a write to .git; {}, as does a git write on the line itself",
                 need(Grant::GitWrite)
             ),
             Self::Settings(path) => format!(
@@ -196,12 +198,17 @@ impl Blocked {
                 shown(path),
                 ways(Grant::Read(path.clone()), Rule::AllowRead(path.clone()))
             ),
+            Self::Unseen(path) => format!(
+                "git tracks {0} but cannot read it, as it is hidden; name the other files, or the user can run: git update-index --skip-worktree {1}",
+                shown(path),
+                pari_grant::escaped(&pari_bash::quote(path.as_path().as_str()))
+            ),
             Self::Move(path) => format!(
                 "blocked a move of {}, which is or holds a hidden or protected path; move the other files in it, or the user can move it",
                 shown(path)
             ),
             Self::RuledWrite(path) => format!(
-                "blocked a write to {}, which a `read-only` or `deny write` rule forbids; /tmp is writable",
+                "blocked a write to {}, which a `read-only` or `deny` rule forbids; /tmp is writable",
                 shown(path)
             ),
             Self::Create(path) => format!(
@@ -258,13 +265,18 @@ impl Shared {
             .for_each(|blocked| report.block(blocked));
     }
 
+    pub(crate) fn note_unseen(&self, files: &[PathBuf]) {
+        files.iter().for_each(|file| self.report().block(Blocked::Unseen(self.spelt(file))));
+    }
+
     fn blocked_write(&self, path: &Path, words: &[String]) -> Option<Blocked> {
         if is_harmless(path, self.engine.project.roots.home.as_ref(), words) {
             return None;
         }
         let (real, place) = self.engine.paths.locate(path);
         let limits = self.engine.policy.limits();
-        let is_ruled = limits.unwritable.iter().any(|denied| denied.covers(&lossy(real.clone())));
+        let mut denied = limits.unwritable.iter().chain(&limits.unreadable);
+        let is_ruled = denied.any(|denied| denied.covers(&lossy(real.clone())));
         match place {
             Place::Project | Place::Git | Place::Settings if limits.read_only => {
                 Some(Blocked::RuledWrite(self.spelt(&real)))

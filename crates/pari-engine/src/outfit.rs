@@ -174,8 +174,10 @@ impl Shared {
             && (order.direct || limits.hosts.is_empty())
             && order.interception.is_none();
 
-        let opening = Opening { grants: &grants, limits, repositories: &order.repositories };
+        let (repositories, is_for_git) = (&order.repositories, order.git.compares);
+        let opening = Opening { grants: &grants, limits, repositories, is_for_git };
         let mut regions = engine.paths.regions(&self.survey, opening)?;
+        self.note_unseen(&regions.unseen);
         let mut variables = engine.variables_for(&grants);
         let config = engine.git_config(engine.project.repository.as_ref());
         self.stand_in(&mut regions, order, &grants, &config);

@@ -35,6 +35,8 @@ pub(crate) struct Shared {
     /// What was answered about each host, for this line.
     pub(crate) hosts: Mutex<BTreeMap<HostPattern, bool>>,
     pub(crate) newcomers: Newcomers,
+    /// Whether the base sandbox hides a file that git tracks.
+    pub(crate) hides_tracked: OnceLock<bool>,
     /// The granted sandbox that was emptied last, and is coming down.
     emptied: Mutex<Option<Running>>,
     desk: Desk,
@@ -72,6 +74,7 @@ impl Shared {
             can_ask,
             hosts,
             newcomers: Newcomers::default(),
+            hides_tracked: OnceLock::new(),
             emptied: Mutex::default(),
             desk,
             report,

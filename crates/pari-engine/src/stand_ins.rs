@@ -5,19 +5,15 @@ use std::path::{Path, PathBuf};
 use camino::Utf8Path;
 use pari_credentials::SshFiles;
 use pari_git::{Config, Setting, variable};
-use pari_grant::{Grant, Grants, Place, SETTINGS};
-use pari_needs::Errand;
-use pari_paths::{Access, Regions, lossy};
+use pari_grant::{Grant, Grants, Place};
+use pari_paths::{Access, Regions};
 
 use crate::Variables;
 use crate::outfit::Order;
 use crate::shared::Shared;
 use crate::variables::set;
 
-/// Where a sandbox has the list of what git is to ignore.
-const IGNORED: &str = "/run/pari/ignored";
-
-/// Where it has room for what LFS would put in a read-only `.git`.
+/// Where a sandbox has room for what LFS would put in a read-only `.git`.
 const LFS_SCRATCH: &str = "/tmp/.pari-lfs";
 
 const SIGNING_KEYS: [&str; 3] = ["commit.gpgSign", "tag.gpgSign", "tag.forceSignAnnotated"];
@@ -61,7 +57,7 @@ impl Shared {
         grants: &Grants,
         config: Config,
     ) -> GitSettings {
-        let git = &mut order.git;
+        let git = &order.git;
         self.fit_ssh(regions, &config, grants);
         regions.sockets.extend(git.sockets.iter().map(|(inside, _)| inside.clone()));
         regions
@@ -69,16 +65,9 @@ impl Shared {
             .extend(git.sockets.iter().cloned().map(|(inside, real)| (inside, Access::Read(real))));
         regions.at.extend(git.folder.clone().map(|(inside, real)| (inside, Access::Write(real))));
 
-        if let Some(list) = self.ignore_list(regions, &config, git.errand.as_ref()) {
-            regions.at.insert(IGNORED.into(), Access::StandIn(list));
-            git.set("core.excludesFile", IGNORED);
-        }
-        if matches!(git.errand, Some(Errand::Sweep | Errand::Stash)) {
-            // git neither adds nor stashes a device, even by force.
-            let hints = regions.at.values_mut().filter(|access| matches!(access, Access::Hint(_)));
-            hints.for_each(|access| *access = Access::HiddenFile);
-        }
         let writes = grants.contains(&Grant::GitWrite);
+        self.ignore_hidden(regions, order, &config, writes);
+        let git = &mut order.git;
         if !writes && self.uses_lfs(&config) {
             git.set("lfs.storage", LFS_SCRATCH);
         }
@@ -92,29 +81,6 @@ impl Shared {
             on.for_each(|key| git.set(key, "false"));
         }
         GitSettings { config, more: git.settings.clone(), writes }
-    }
-
-    /// The user's own ignores and what git is to leave alone, if there is any of that.
-    fn ignore_list(
-        &self,
-        regions: &Regions,
-        config: &Config,
-        errand: Option<&Errand>,
-    ) -> Option<Vec<u8>> {
-        let project = &self.engine.project;
-        let mut ignored: Vec<_> =
-            self.survey.hidden_dotenv().map(|path| lossy(path.into())).collect();
-        if errand == Some(&Errand::Stash) {
-            // Or else the project's rules would be gone until the stash is applied.
-            ignored.extend(SETTINGS.iter().map(|name| project.root().join(name)));
-        }
-        let top = project.repository.as_ref().and_then(|found| found.work_tree.as_deref());
-        (!ignored.is_empty()).then(|| {
-            let (variables, top) = (&project.surroundings.variables, top.unwrap_or(project.root()));
-            pari_credentials::excludes(config, variables, top, &ignored, &|path| {
-                is_secret(regions, path)
-            })
-        })
     }
 
     /// Keys that are kept outside `~/.ssh` open and close with it.
@@ -186,7 +152,7 @@ impl GitSettings {
     }
 }
 
-fn is_secret(regions: &Regions, path: &Utf8Path) -> bool {
+pub(crate) fn is_secret(regions: &Regions, path: &Utf8Path) -> bool {
     let path = Path::new(path);
     regions.is_hidden(path) || matches!(regions.at.get(path), Some(Access::Hint(_)))
 }

@@ -1,6 +1,11 @@
 //! Which files git tracks.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Take};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use camino::Utf8Path;
@@ -18,6 +23,7 @@ const MAX_NAME: usize = 1 << 16;
 const STAT_BYTES: usize = 40;
 const EXTENDED: u8 = 0x40;
 const INTENT_TO_ADD: u8 = 0x20;
+const SKIP_WORKTREE: u8 = 0x40;
 
 /// If the index holds the content of `path`: when the file had last changed as git added it.
 /// The path is absolute, or relative to the work tree.
@@ -30,52 +36,104 @@ pub fn tracked(repository: &Repository, path: &Utf8Path, view: View<'_>) -> Opti
 
 /// Whether the index holds this very `content` for `path`. Doubt reads as for [`tracked`].
 pub fn is_staged(repository: &Repository, path: &Utf8Path, content: &[u8], view: View<'_>) -> bool {
-    let Ok(Some(Entry { hash, .. })) = search(repository, path, view) else { return false };
-    let blob = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
-    hash == Sha1::digest(&blob)[..] || hash == Sha256::digest(&blob)[..]
+    matches!(search(repository, path, view), Ok(Some(staged)) if staged.is(content))
 }
 
-struct Entry {
+/// The files at or below `paths` that git compares with the work tree. Doubt reads as for
+/// [`tracked`].
+pub fn staged_within(
+    repository: &Repository,
+    paths: &[&Path],
+    view: View<'_>,
+) -> Vec<(PathBuf, Staged)> {
+    let (mut found, top) = (Vec::new(), top_of(repository).as_std_path());
+    let inner = paths.iter().filter_map(|path| path.strip_prefix(top).ok());
+    let wanted: BTreeSet<_> = inner.map(|path| path.as_os_str().as_bytes()).collect();
+    // Entries are sorted, and `0` comes just after the slash.
+    let past_all = wanted.iter().map(|name| [name, &b"0"[..]].concat()).max().unwrap_or_default();
+    let Ok(mut index) = Index::open(repository, view) else { return found };
+    while let Ok(Some(entry)) = index.advance()
+        && index.name < past_all
+    {
+        let name = &index.name[..];
+        let mut ends = (0..=name.len()).filter(|&end| matches!(name.get(end), None | Some(b'/')));
+        if entry.flags & (INTENT_TO_ADD | SKIP_WORKTREE) == 0
+            && ends.any(|end| wanted.contains(&name[..end]))
+        {
+            found.push((top.join(OsStr::from_bytes(name)), index.staged(&entry)));
+        }
+    }
+    found
+}
+
+/// What the index holds for one file.
+pub struct Staged {
     modified: SystemTime,
     hash: Vec<u8>,
 }
 
-fn search(repository: &Repository, path: &Utf8Path, view: View<'_>) -> io::Result<Option<Entry>> {
-    let root = repository.work_tree.as_deref().unwrap_or(&repository.git_dir);
-    let name = path.strip_prefix(root).unwrap_or(path).as_str().as_bytes();
-    let path = view(&repository.git_dir.join("index"));
-    let (file, _) = open_regular(CWD, path.as_str(), OFlags::empty())?;
-    let mut input = BufReader::new(file.take(MAX_INDEX));
-    let [b'D', b'I', b'R', b'C', 0, 0, 0, version @ 2..=4] = bytes(&mut input)? else {
-        return Err(io::ErrorKind::InvalidData.into());
-    };
-    let count = u32::from_be_bytes(bytes(&mut input)?);
-    let hash_bytes = match repository.own_setting("extensions.objectformat", view).as_deref() {
-        Some("sha256") => 32,
-        _ => 20,
-    };
-    let mut index = Index { input, version, hash: vec![0; hash_bytes], name: Vec::new() };
-    for _ in 0..count {
-        let modified = index.advance()?;
+impl Staged {
+    /// Whether that is this very `content`.
+    pub fn is(&self, content: &[u8]) -> bool {
+        let blob = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
+        self.hash == Sha1::digest(&blob)[..] || self.hash == Sha256::digest(&blob)[..]
+    }
+}
+
+fn top_of(repository: &Repository) -> &Utf8Path {
+    repository.work_tree.as_deref().unwrap_or(&repository.git_dir)
+}
+
+fn search(repository: &Repository, path: &Utf8Path, view: View<'_>) -> io::Result<Option<Staged>> {
+    let name = path.strip_prefix(top_of(repository)).unwrap_or(path).as_str().as_bytes();
+    let mut index = Index::open(repository, view)?;
+    while let Some(entry) = index.advance()? {
         // Entries are sorted, and the files asked about mostly start with a dot.
         if index.name.as_slice() >= name {
-            let modified = modified.filter(|_| index.name == name);
-            return Ok(modified.map(|modified| Entry { modified, hash: index.hash }));
+            let has_content = index.name == name && entry.flags & INTENT_TO_ADD == 0;
+            return Ok(has_content.then(|| index.staged(&entry)));
         }
     }
     Ok(None)
 }
 
-struct Index<R> {
-    input: R,
+/// Reads one entry after another. It keeps the name and the hash of the last.
+struct Index {
+    input: BufReader<Take<File>>,
     version: u8,
+    entries_left: u32,
     hash: Vec<u8>,
     name: Vec<u8>,
 }
 
-impl<R: BufRead> Index<R> {
-    /// Moves to the next entry, and gives its file's time if it has content.
-    fn advance(&mut self) -> io::Result<Option<SystemTime>> {
+struct Entry {
+    modified: SystemTime,
+    flags: u8,
+}
+
+impl Index {
+    fn open(repository: &Repository, view: View<'_>) -> io::Result<Self> {
+        let path = view(&repository.git_dir.join("index"));
+        let (file, _) = open_regular(CWD, path.as_str(), OFlags::empty())?;
+        let mut input = BufReader::new(file.take(MAX_INDEX));
+        let [b'D', b'I', b'R', b'C', 0, 0, 0, version @ 2..=4] = bytes(&mut input)? else {
+            return Err(io::ErrorKind::InvalidData.into());
+        };
+        let entries_left = u32::from_be_bytes(bytes(&mut input)?);
+        let hash_bytes = match repository.own_setting("extensions.objectformat", view).as_deref() {
+            Some("sha256") => 32,
+            _ => 20,
+        };
+        Ok(Self { input, version, entries_left, hash: vec![0; hash_bytes], name: Vec::new() })
+    }
+
+    fn staged(&self, entry: &Entry) -> Staged {
+        Staged { modified: entry.modified, hash: self.hash.clone() }
+    }
+
+    fn advance(&mut self) -> io::Result<Option<Entry>> {
+        let Some(left) = self.entries_left.checked_sub(1) else { return Ok(None) };
+        self.entries_left = left;
         let mut length = STAT_BYTES + self.hash.len();
         self.skip(8)?;
         let seconds = u32::from_be_bytes(bytes(&mut self.input)?);
@@ -101,7 +159,7 @@ impl<R: BufRead> Index<R> {
             self.skip(length.next_multiple_of(8) - length)?;
         }
         let modified = SystemTime::UNIX_EPOCH + Duration::new(seconds.into(), nanoseconds);
-        Ok((more_flags & INTENT_TO_ADD == 0).then_some(modified))
+        Ok(Some(Entry { modified, flags: more_flags }))
     }
 
     fn skip(&mut self, count: usize) -> io::Result<()> {

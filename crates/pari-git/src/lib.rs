@@ -23,11 +23,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use change::{differences, rewrite};
 pub use config::{Config, Entry, Level, Source};
 pub use file::{MAX_FILE, open_regular, read_bounded, read_file};
-pub use index::{is_staged, tracked};
+pub use index::{Staged, is_staged, staged_within, tracked};
 pub use load::{expand_path, global_files, system_file};
 pub use repository::{Link, Repository};
 pub use syntax::{Setting, Settings, SyntaxError};
 pub use url::{GithubRepo, RemoteUrl};
+pub use wildcard::as_pattern;
 
 /// Maps a path as commands see it to the host's. They differ under the private `/tmp`.
 pub type View<'a> = &'a dyn Fn(&Utf8Path) -> Utf8PathBuf;

@@ -1,4 +1,17 @@
-//! git's wildcards, as conditional includes use them.
+//! git's wildcards, as conditional includes and lists of ignores use them.
+
+/// A pattern that matches `text`, and fits on one line.
+pub fn as_pattern(text: &str) -> String {
+    let mut pattern = String::new();
+    for character in text.chars() {
+        match character {
+            '\n' | '\r' => pattern.push('?'),
+            '\\' | '*' | '?' | '[' | ' ' => pattern.extend(['\\', character]),
+            _ => pattern.push(character),
+        }
+    }
+    pattern
+}
 
 /// Whether `pattern` matches all of `text`. `*`, `?` and `[...]` stay within a name, and `**`
 /// between slashes crosses folders. Takes time in proportion to the product of their lengths.

@@ -41,7 +41,8 @@ const CHANGES: &[Change] = &[
     change(libc::SYS_mkdirat, When::Always, Aim::Create, Some(0), 1),
     change(libc::SYS_symlinkat, When::Always, Aim::Create, Some(1), 2),
     change(libc::SYS_renameat2, When::Always, Aim::Replace, Some(2), 3),
-    // Only the top of a removed tree: watching each file in it would slow `rm -r` down.
+    // Only a removed tree's top and folders: watching each file in it would slow `rm -r` down.
+    change(libc::SYS_unlinkat, When::AnyBit(2, libc::AT_REMOVEDIR as u32), Aim::Remove, Some(0), 1),
     change(libc::SYS_unlinkat, When::OneOf(0, &[libc::AT_FDCWD as u32]), Aim::Remove, Some(0), 1),
     #[cfg(target_arch = "x86_64")]
     change(libc::SYS_open, When::AnyBit(1, WRITING), Aim::Write, None, 0),

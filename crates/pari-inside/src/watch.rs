@@ -102,12 +102,25 @@ impl Watch {
             if aim != Aim::Remove && is_notable(&target) && self.seen.made.len() < MOST_KEPT {
                 self.seen.made.insert(target.real()?);
             }
+            if let Some(source) = source.as_ref().filter(|_| !self.seen.made.is_empty()) {
+                self.follow_move(source, &target);
+            }
             if let Some(pinned) = source.filter(Target::is_pinned)
                 && self.seen.pinned.len() < MOST_KEPT
             {
                 self.seen.pinned.insert(pinned.real()?);
             }
         }
+        Some(())
+    }
+
+    /// What was made in a folder goes with it.
+    fn follow_move(&mut self, folder: &Target, to: &Target) -> Option<()> {
+        let (folder, to) = (folder.real()?, PathBuf::from(to.real()?));
+        let inner = self.seen.made.iter().filter_map(|it| Path::new(it).strip_prefix(&folder).ok());
+        let moved = inner.filter(|it| it.file_name().is_some()).map(|it| to.join(it).into());
+        let room = MOST_KEPT.saturating_sub(self.seen.made.len());
+        self.seen.made.extend(moved.take(room).collect::<Vec<_>>());
         Some(())
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use pari_git::Repository;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::survey::{Stamp, stamp};
 use crate::{Paths, Roots, lossy};
@@ -32,6 +33,8 @@ pub(crate) struct Dotenv {
     /// When the file and its repository's index had last changed. The finding holds until they do.
     changed: Stamp,
     index_changed: Stamp,
+    /// A digest of the content, if commands could read that.
+    known: Option<[u8; 32]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +47,8 @@ enum Owner {
 impl Dotenv {
     pub(crate) fn of_command(path: &Path, status: &std::fs::Metadata) -> Self {
         let changed = stamp(status.ctime(), status.ctime_nsec());
-        Self { path: path.into(), owner: Owner::Command, changed, index_changed: 0 }
+        let known = digest(path, changed);
+        Self { path: path.into(), owner: Owner::Command, changed, index_changed: 0, known }
     }
 
     pub(crate) fn is_hidden(&self) -> bool {
@@ -84,8 +88,8 @@ fn around(roots: &Roots) -> impl Iterator<Item = PathBuf> {
     .filter_map(|entry| Some(entry.ok()?.path()))
 }
 
-pub(crate) fn judge_one(paths: &Paths, path: PathBuf, earlier: &[Dotenv]) -> Option<Dotenv> {
-    let earlier = earlier.iter().find(|file| file.path == path);
+pub(crate) fn judge_one(paths: &Paths, path: PathBuf, all_earlier: &[Dotenv]) -> Option<Dotenv> {
+    let earlier = all_earlier.iter().find(|file| file.path == path);
     let status = match path.symlink_metadata() {
         Ok(status) => Some(status).filter(|status| status.is_file() && !paths.is_private(&path))?,
         // Behind a locked folder it is still what it was.
@@ -116,8 +120,23 @@ pub(crate) fn judge_one(paths: &Paths, path: PathBuf, earlier: &[Dotenv]) -> Opt
         repository.and_then(|repository| pari_git::tracked(&repository, &text, &view)).is_some_and(
             |added| !was_hidden || status.modified().is_ok_and(|modified| modified == added),
         );
-    let owner = if tracked { Owner::Repository } else { Owner::User };
-    Some(Dotenv { path: path.into(), owner, changed, index_changed })
+    // What commands have read is no secret, wherever they move it and whatever git says of it.
+    let known = digest(&path, changed);
+    let was_known =
+        !was_hidden && known.is_some() && all_earlier.iter().any(|it| it.known == known);
+    let (owner, known) = match (tracked, was_known) {
+        (true, _) => (Owner::Repository, known),
+        (false, true) => (Owner::Command, known),
+        (false, false) => (Owner::User, None),
+    };
+    Some(Dotenv { path: path.into(), owner, changed, index_changed, known })
+}
+
+/// Of the version of a file that was last `changed` then. An empty one is yet to be filled in.
+fn digest(path: &Path, changed: Stamp) -> Option<[u8; 32]> {
+    let content = pari_git::read_file(&lossy(path.into())).ok().filter(|it| !it.is_empty())?;
+    let status = path.symlink_metadata().ok()?;
+    (stamp(status.ctime(), status.ctime_nsec()) == changed).then(|| Sha256::digest(content).into())
 }
 
 /// The record for a file that a command wrote, unless it was the user's when that command began.

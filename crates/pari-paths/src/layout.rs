@@ -7,6 +7,7 @@ use pari_git::{Link, Repository};
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
 use crate::expand::expand;
+use crate::tracked::Tracked;
 use crate::{Access, Error, Paths, Regions, Survey, TMP, lossy};
 
 /// What one sandbox is to open, and what it must not.
@@ -18,6 +19,8 @@ pub struct Opening<'a> {
     pub limits: &'a Limits,
     /// The repositories that a git write is for. Without any it is for all of the project's.
     pub repositories: &'a [Repository],
+    /// Whether the command is a git that compares the work tree with the index.
+    pub is_for_git: bool,
 }
 
 impl Paths {
@@ -33,7 +36,7 @@ impl Paths {
         self.protect(&mut regions, survey, opening);
         self.hide_credentials(&mut regions, &named);
         self.hide_dotenv(&mut regions, survey, opening.grants, &named);
-        self.apply_limits(&mut regions, survey, opening.limits)?;
+        self.apply_limits(&mut regions, survey, opening)?;
         for folder in &self.roots.state {
             regions.hide(folder.as_std_path());
         }
@@ -193,16 +196,26 @@ impl Paths {
         Ok(survey.found(&self.roots.project).filter(|path| covers(&lossy(path.clone()))).collect())
     }
 
+    /// Where the matches of all these patterns lead.
+    pub(crate) fn real_matches(
+        &self,
+        survey: &Survey,
+        patterns: &[PathPattern],
+    ) -> Result<Vec<PathBuf>, Error> {
+        let mut found = Vec::new();
+        for pattern in patterns {
+            found.extend(self.matches(survey, pattern)?.iter().map(|path| self.follow(path).real));
+        }
+        Ok(found)
+    }
+
     fn apply_limits(
         &self,
         regions: &mut Regions,
         survey: &Survey,
-        limits: &Limits,
+        opening: Opening<'_>,
     ) -> Result<(), Error> {
-        let matches = |pattern: &PathPattern| -> Result<Vec<PathBuf>, Error> {
-            let found = self.matches(survey, pattern)?;
-            Ok(found.iter().map(|path| self.follow(path).real).collect())
-        };
+        let limits = opening.limits;
         if limits.read_only {
             self.roots
                 .git
@@ -210,12 +223,15 @@ impl Paths {
                 .chain([&self.roots.project])
                 .for_each(|root| regions.freeze(root.as_ref()));
         }
-        for pattern in &limits.unwritable {
-            matches(pattern)?.iter().for_each(|path| regions.freeze(path));
-        }
-        for pattern in &limits.unreadable {
-            matches(pattern)?.iter().for_each(|path| regions.hide(path));
-        }
+        self.real_matches(survey, &limits.unwritable)?.iter().for_each(|path| regions.freeze(path));
+        let unreadable = self.real_matches(survey, &limits.unreadable)?;
+        let hidden = unreadable.iter().map(PathBuf::as_path).chain(survey.hidden_dotenv());
+        let tracked = match opening.is_for_git || opening.grants.contains(&Grant::GitWrite) {
+            true => self.tracked(hidden, opening.repositories),
+            false => Tracked::default(),
+        };
+        unreadable.iter().for_each(|path| tracked.hide(regions, path));
+        tracked.mark_unseen(regions);
         Ok(())
     }
 }

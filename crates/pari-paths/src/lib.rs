@@ -10,6 +10,7 @@ mod regions;
 mod sight;
 mod sources;
 mod survey;
+mod tracked;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

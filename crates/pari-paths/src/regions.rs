@@ -39,6 +39,8 @@ pub struct Regions {
     pub decoys: Vec<PathBuf>,
     /// The host's sockets that no command can reach even without their masks.
     pub brokered: Vec<PathBuf>,
+    /// The files that git tracks, and that stay hidden although the sandbox is for git.
+    pub unseen: Vec<PathBuf>,
     /// The credentials that a grant has opened.
     pub opened: Vec<PathBuf>,
     /// The host's sockets that a grant has opened.

@@ -66,7 +66,8 @@ impl Scene {
             ["deny", "write", text] => limits.unwritable.push(path(text)),
             _ => panic!("no such opening: {words}"),
         }
-        let opening = Opening { grants: &grants, limits: &limits, repositories: &[] };
+        let opening =
+            Opening { grants: &grants, limits: &limits, repositories: &[], is_for_git: false };
         let regions = self.paths(&grants).regions(&self.survey(&limits), opening).unwrap();
         let kind = |access: &Access| format!("{access:?}").split('(').next().unwrap().to_owned();
         let own = regions

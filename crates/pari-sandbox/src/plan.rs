@@ -53,7 +53,7 @@ impl Plan {
             // A rebuilt home lacks the folder, and so would have no place for its decoys.
             let holds_decoys = plan.is_in_rebuilt(&path)
                 && regions.decoys.iter().any(|decoy| decoy.parent() == Some(&path));
-            if holds_decoys || plan.changes(&path, &access) {
+            if holds_decoys || regions.unseen.contains(&path) || plan.changes(&path, &access) {
                 plan.pin_above(&path);
                 plan.mounts.insert(path, access);
             }

@@ -190,3 +190,26 @@ fn a_commit_opens_the_users_editor_on_the_terminal() {
         .exits(0);
     w.sh("git log -1 --format=%s").prints("typed");
 }
+
+#[test]
+fn a_hook_that_makes_a_repository_of_its_own_leaves_the_projects_alone() {
+    let w = World::new(User::Ordinary);
+    let hook = "#!/bin/sh\ncd $(mktemp -d); git init -q; git commit -q --allow-empty -m fixture\n";
+    w.write(".git/hooks/pre-push", hook);
+    w.sh("chmod +x .git/hooks/pre-push; mkdir sub; git init -q --bare ../far.git").ok();
+    w.approved("cd sub && git push -q ../far main").just_runs();
+    w.sh("git log --format=%s; git -C ../far.git log --format=%s main").prints("start\nstart");
+
+    w.sh("echo a | tee sub/README sub/message >> README; git add sub").ok();
+    w.approved("cd sub && git commit -qm one README && git commit -qF message").just_runs();
+    w.sh("git log -2 --format=%s --name-only | xargs").prints("a sub/message one sub/README");
+}
+
+#[test]
+fn removing_a_nested_repository_earns_a_note_that_works() {
+    let w = World::new(User::Ordinary);
+    w.sh("git clone -q . dep").ok();
+    w.run("rm -rf dep").fails().says("pari need git-write");
+    w.approved("pari need git-write -- rm -rf dep").ok();
+    assert!(!w.exists("dep"));
+}

@@ -3,6 +3,7 @@
 mod forge;
 mod gh;
 mod guard;
+mod hidden;
 mod local;
 mod signing;
 mod ssh;
