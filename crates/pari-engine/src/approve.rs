@@ -33,6 +33,17 @@ impl Approved {
     pub fn tracing_folder(self) -> Self {
         Self { traces_folder: true, ..self }
     }
+
+    /// Says where `cd -` leads.
+    pub fn coming_from(mut self, folder: Option<Utf8PathBuf>) -> Self {
+        self.engine.last_folder = folder;
+        self
+    }
+
+    /// Whether it has an `exit`. If that ends its shell, no folder is traced.
+    pub fn may_exit(&self) -> bool {
+        self.line.parts.iter().any(|part| part.argv[0].literal() == Some("exit"))
+    }
 }
 
 /// Why nothing ran. It prints with the way forward.
@@ -46,6 +57,11 @@ pub struct Refusal {
     pub rules: Vec<Rule>,
     /// Whether the project's rule file has changes that nobody has accepted.
     pub has_pending: bool,
+}
+
+impl Refusal {
+    /// What to say of rules that wait to be accepted.
+    pub const PENDING: &str = "this project's rules have changes that do not count until the user accepts them: pari trust on";
 }
 
 impl Engine {
@@ -64,6 +80,8 @@ impl Engine {
             let may_accept = self.has_pending() && self.options.trust.is_none();
             let reviewed = may_accept.then(|| store.review(None)).transpose()?;
             let mut question = Question::new(text, &decision);
+            // The project's rules do not count then, so a saved one would not end the asking.
+            question.rules.take_if(|_| self.options.trust == Some(false));
             question.changes = reviewed.iter().flat_map(|it| it.pending.lines()).collect();
             match (asker.ask(&question), reviewed) {
                 (Answer::Trust, Some(reviewed)) => {
@@ -122,7 +140,8 @@ impl Engine {
         Refusal { message: decision.message(), answer, rules, has_pending: self.has_pending() }
     }
 
-    fn has_pending(&self) -> bool {
+    /// Whether the project's rule file has changes that nobody has accepted.
+    pub fn has_pending(&self) -> bool {
         !self.loaded.pending.is_empty() && self.loaded.trust.trust != Trust::Distrusted
     }
 
@@ -165,10 +184,7 @@ impl fmt::Display for Refusal {
             write!(f, "\n  to allow it, the user can run: {}", adding(rule))?;
         }
         if self.has_pending {
-            write!(
-                f,
-                "\n  this project's rules have changes that do not count until the user accepts them: pari trust on"
-            )?;
+            write!(f, "\n  {}", Self::PENDING)?;
         }
         Ok(())
     }

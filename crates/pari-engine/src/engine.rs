@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Approval, Grant, Grants, Place, Tier};
 use pari_parts::{Line, Start};
 use pari_paths::{Paths, Roots};
@@ -36,6 +36,8 @@ pub struct Engine {
     pub(crate) loaded: Loaded,
     pub(crate) policy: Policy,
     pub(crate) paths: Paths,
+    /// Where `cd -` leads.
+    pub(crate) last_folder: Option<Utf8PathBuf>,
 }
 
 impl Engine {
@@ -62,7 +64,7 @@ impl Engine {
             &project.surroundings.variables,
             &granted,
         );
-        Ok(Self { project, options, loaded, policy, paths })
+        Ok(Self { project, options, loaded, policy, paths, last_folder: None })
     }
 
     /// The project.

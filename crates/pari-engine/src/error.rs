@@ -24,6 +24,9 @@ pub enum Error {
     /// pari keeps paths as text.
     #[error("{0} is not an absolute path in UTF-8")]
     BadPath(&'static str),
+    /// A file's path ends in a slash.
+    #[error("{0:?} ends in a slash, so it names a folder; add the file's name")]
+    NotAFile(std::path::PathBuf),
     /// A folder cannot be used.
     #[error("cannot use {0:?}: {1}")]
     Folder(Utf8PathBuf, io::Error),

@@ -29,6 +29,9 @@ impl Engine {
         content: impl Read,
         asker: &mut dyn Asker,
     ) -> Result<Written, Error> {
+        if matches!(path.as_os_str().as_encoded_bytes(), [.., b'/'] | [.., b'/', b'.']) {
+            return Err(Error::NotAFile(path.into()));
+        }
         let write = |spot: &Spot, _: &Sight<'_>| spot.write(content, &self.workshop());
         self.perform("write", Access::Write, path, asker, write)
     }

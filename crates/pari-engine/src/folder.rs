@@ -14,8 +14,8 @@ use crate::{Engine, Error};
 /// Where the shell writes its last folder.
 const REPORT: RawFd = DOOR + 3;
 
-/// The builtins that move the shell, or run text that may.
-const MOVES: &[&str] = &["cd", "pushd", "popd", "source", ".", "eval"];
+/// The builtins that move or end the shell, or run text that may.
+const MOVES: &[&str] = &["cd", "pushd", "popd", "exit", "source", ".", "eval"];
 
 /// Asks a line's shell where it ended. Any of the line's processes could answer in its place.
 pub(crate) struct Trace(File);

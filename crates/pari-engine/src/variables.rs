@@ -59,6 +59,9 @@ impl Engine {
     /// The caller's environment, less what `deny env` names.
     pub(crate) fn undenied_variables(&self) -> Variables {
         let mut variables = self.project.surroundings.variables.clone();
+        // The caller's own would lead `cd -` to a folder that no line was ever in.
+        variables.remove(OsStr::new("OLDPWD"));
+        self.last_folder.iter().for_each(|folder| set(&mut variables, "OLDPWD", folder));
         for denied in &self.policy.limits().variables {
             variables.remove(OsStr::new(denied.as_str()));
         }

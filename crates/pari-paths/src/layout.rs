@@ -103,9 +103,10 @@ impl Paths {
                 regions.show(own.common_dir.clone().into(), true);
             }
         }
-        // A checkout has to update tracked settings, or it would stop half way.
-        if !writes_git && !opening.grants.contains(&Grant::Settings) {
-            self.settings().iter().for_each(|setting| regions.freeze(setting));
+        if !opening.grants.contains(&Grant::Settings) {
+            // A checkout has to update the project's, or it would stop half way. A guard watches those.
+            let projects = self.settings().iter().filter(|_| !writes_git);
+            projects.chain(self.users_settings()).for_each(|setting| regions.freeze(setting));
         }
     }
 

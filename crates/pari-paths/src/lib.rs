@@ -31,6 +31,20 @@ pub use survey::Survey;
 /// The folder that commands share, and that is private to their project.
 pub const TMP: &str = "/tmp";
 
+/// pari's own settings, in each of its folders.
+const OWN_SETTINGS: [&str; 2] = ["permissions", "config.toml"];
+
+/// Those in the home that keep an agent under pari.
+const AGENTS_SETTINGS: [&str; 7] = [
+    ".claude/settings.json",
+    ".codex/config.toml",
+    ".codex/hooks.json",
+    ".codex/rules",
+    ".config/opencode/plugins",
+    ".gemini/policies",
+    ".gemini/settings.json",
+];
+
 /// Why the paths of a sandbox cannot be settled.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -72,6 +86,7 @@ pub struct Paths {
     /// What some rule lets some command write, beyond the project.
     granted: Vec<PathBuf>,
     settings: OnceLock<Vec<PathBuf>>,
+    users_settings: OnceLock<Vec<PathBuf>>,
 }
 
 impl Paths {
@@ -104,6 +119,7 @@ impl Paths {
             shown,
             granted: Vec::new(),
             settings: OnceLock::new(),
+            users_settings: OnceLock::new(),
         };
         paths.granted = writable.iter().map(|root| paths.follow(root).real).collect();
         paths
@@ -152,9 +168,10 @@ impl Paths {
         } else if git.iter().any(|folder| real.starts_with(folder)) {
             Place::Git
         } else if let Ok(inner) = real.strip_prefix(project) {
+            let mut settings = self.settings().iter().chain(self.users_settings());
             if inner.iter().any(|name| name == ".git") {
                 Place::Git
-            } else if self.settings().iter().any(|setting| is_within(real, setting)) {
+            } else if settings.any(|setting| is_within(real, setting)) {
                 Place::Settings
             } else {
                 Place::Project
@@ -198,6 +215,19 @@ impl Paths {
     fn settings(&self) -> &[PathBuf] {
         let real = |name: &&str| self.follow_from(self.roots.project.as_ref(), name.as_ref()).real;
         self.settings.get_or_init(|| SETTINGS.iter().map(real).collect())
+    }
+
+    /// The user's own that commands could write, as where they are links into a project of dotfiles.
+    fn users_settings(&self) -> &[PathBuf] {
+        self.users_settings.get_or_init(|| {
+            let Roots { home, state, .. } = &self.roots;
+            let own = state.iter().flat_map(|folder| OWN_SETTINGS.map(|name| (folder, name)));
+            let all = own.chain(AGENTS_SETTINGS.map(|name| (home, name)));
+            let real =
+                all.map(|(folder, name)| self.follow_from(folder.as_ref(), name.as_ref()).real);
+            let admins = self.follow("/etc/pari/permissions".as_ref()).real;
+            real.chain([admins]).filter(|path| self.is_writable(path)).collect()
+        })
     }
 }
 

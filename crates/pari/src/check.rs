@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use pari_engine::{Decision, Engine, Exit, Judged, Verdict};
+use pari_engine::{Decision, Engine, Exit, Judged, Refusal, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::args::{Shared, Source};
@@ -35,8 +35,15 @@ pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
     if check.batch {
         return batch(&shared.engine()?).map(|()| Exit::Code(0));
     }
-    // The process ends next, and freeing thousands of rules would only delay that.
-    let decision = check.source.with(|line| judge(&ManuallyDrop::new(shared.engine()?), line));
+    let decision = check.source.with(|line| {
+        // The process ends next, and freeing thousands of rules would only delay that.
+        let engine = ManuallyDrop::new(shared.engine()?);
+        let decision = judge(&engine, line)?;
+        if decision.verdict != Verdict::Allow && engine.has_pending() {
+            print::note(Refusal::PENDING);
+        }
+        Ok(decision)
+    });
     if check.json {
         write_json(&decision)?;
     }

@@ -25,6 +25,8 @@ struct Shell<'a> {
     /// `None` in a session that the user has named, which outlives the shell.
     own_session: Option<OwnSession>,
     folder: Utf8PathBuf,
+    /// The one before it, for `cd -`.
+    last_folder: Option<Utf8PathBuf>,
     /// As of the last line.
     tier: Tier,
     warned: Vec<String>,
@@ -36,8 +38,17 @@ pub fn shell(shared: &Shared) -> Result<Exit> {
     project.store().hold_trust()?;
     let own_session = OwnSession::unless_named(&project, &mut options, "shell")?;
     let (folder, tier, warned) = (project.start().to_owned(), Tier::default(), Vec::new());
-    let mut shell =
-        Shell { shared, project, options, own_session, folder, tier, warned, is_over: false };
+    let mut shell = Shell {
+        shared,
+        project,
+        options,
+        own_session,
+        folder,
+        last_folder: None,
+        tier,
+        warned,
+        is_over: false,
+    };
 
     let engine = Engine::new(shell.project.clone(), shell.options.clone())?;
     print::note(&format!("{}; /help lists the commands", mode(&engine)));
@@ -117,14 +128,13 @@ impl Shell<'_> {
             anyhow::bail!("{lost} is gone, so nothing was run; the folder is now {}", self.folder);
         };
         let keys = Keys::catch()?;
+        let mut may_exit = false;
         let finished =
             engine.approve(line, &folder, &mut Terminal).map_err(Into::into).and_then(|approved| {
-                let mut finished = run::supervise(
-                    approved.tracing_folder(),
-                    input.for_commands()?,
-                    &keys,
-                    &mut Terminal,
-                )?;
+                may_exit = approved.may_exit();
+                let approved = approved.tracing_folder().coming_from(self.last_folder.clone());
+                let mut finished =
+                    run::supervise(approved, input.for_commands()?, &keys, &mut Terminal)?;
                 // Started while they are caught, the thread takes no signal.
                 if let Some(leftovers) = finished.leftovers.take() {
                     std::thread::Builder::new().spawn(|| leftovers.serve())?;
@@ -133,7 +143,12 @@ impl Shell<'_> {
             });
         self.is_over |= keys.release();
         let finished = finished?;
-        self.folder = finished.folder.unwrap_or(folder);
+        // `cd build || exit` is there to keep a script's next line out of the wrong folder.
+        self.is_over |= may_exit && finished.folder.is_none() && !input.is_typed();
+        self.folder = finished.folder.unwrap_or_else(|| folder.clone());
+        if self.folder != folder {
+            self.last_folder = Some(folder);
+        }
         Ok(finished.exit)
     }
 }

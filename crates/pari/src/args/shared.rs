@@ -85,7 +85,8 @@ impl Shared {
     }
 
     pub fn trust(&self) -> Option<bool> {
-        (self.trust || self.no_trust).then_some(self.trust)
+        // Both can be given, one on each side of the command.
+        (self.trust || self.no_trust).then_some(!self.no_trust)
     }
 
     pub fn options(&self) -> Result<Options> {

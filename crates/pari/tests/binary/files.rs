@@ -199,3 +199,12 @@ fn each_call_is_logged() {
         ]
     );
 }
+
+#[test]
+fn a_path_that_ends_in_a_slash_is_no_file_to_write() {
+    let w = World::new(User::Ordinary);
+    for path in ["new/", "README/", "README/."] {
+        w.sh(&format!("echo x | pari file write {path}")).exits(125).says("names a folder");
+    }
+    assert!(!w.exists("new") && w.read("README") == "hello\n");
+}

@@ -144,7 +144,15 @@ fn lines_come_from_a_pipe_too() {
     piped(&w, "mkdir gone; cd gone\nrmdir ../gone\ntouch never\nbasename $PWD")
         .prints("project")
         .says("is gone");
-    assert!(!w.exists("never"));
+    piped(&w, "cd sub || exit\n(exit 1)\ncd nowhere || exit 4\ntouch never").exits(4);
+    assert!(!w.exists("never") && !w.exists("sub/never"));
+}
+
+#[test]
+fn cd_back_leads_to_the_shells_own_last_folder() {
+    let mut w = World::new(User::Ordinary);
+    w.set("OLDPWD", "/usr");
+    piped(&w, "cd -\ncd /tmp\ntrue\ncd - >/dev/null\npwd").prints(w.project.as_str());
 }
 
 #[test]
@@ -172,7 +180,7 @@ fn learning_the_last_folder_changes_nothing_about_a_line() {
     }
     piped(&w, "cd /tmp; false\npwd").prints("/tmp");
     // The report is the line's to forge, and opens nothing.
-    piped(&w, "cd .; d=~/.ss; echo ${d}h >&240; exit\npwd").prints(w.project.as_str());
+    piped(&w, "cd .; d=~/.ss; echo ${d}h >&240; exec true\npwd").prints(w.project.as_str());
 }
 
 #[test]

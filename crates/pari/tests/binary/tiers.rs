@@ -122,3 +122,34 @@ fn trust_is_saved_only_when_the_user_confirms_it() {
     w.pari(&["trust", "forget"]).says("untrusted");
     w.pari(&["trust", "list"]).prints("");
 }
+
+#[test]
+fn no_trust_wins_and_rules_that_wait_are_named() {
+    let w = World::new(User::Ordinary);
+    w.write(".pari/permissions", "allow bash git tag\n");
+    w.pari(&["check", "git tag a"]).exits(10).says("pari trust on");
+    w.pari(&["--trust", "check", "git tag a"]).ok();
+    w.pari(&["--trust", "check", "--no-trust", "git tag a"]).exits(10);
+    w.pari(&["--no-trust", "check", "--trust", "git tag a"]).exits(10);
+}
+
+#[test]
+fn the_users_settings_are_protected_where_they_are_links_into_the_project() {
+    as_each_user(|w| {
+        w.sh(
+            "mkdir -p ~/.pari dot/claude; touch dot/{permissions,config.toml,claude/settings.json}
+              ln -s $PWD/dot/{permissions,config.toml} ~/.pari; ln -s $PWD/dot/claude ~/.claude
+              echo 'echo x > $1' > change.sh",
+        )
+        .ok();
+        w.run("sh change.sh dot/claude/notes.md").just_runs();
+        for file in ["dot/permissions", "dot/config.toml", "dot/claude/settings.json"] {
+            w.approved(&format!("echo x > {file}")).refused();
+            w.sh(&format!("echo x | pari file write --yes {file}")).refused();
+            w.run(&format!("sh change.sh {file}")).fails().says("holds settings");
+            w.approved(&format!("pari need git-write -- sh change.sh {file}")).fails();
+            w.run("mv dot moved").fails();
+            assert_eq!(w.read(file), "");
+        }
+    });
+}
