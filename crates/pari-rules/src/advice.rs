@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use pari_grant::{EnvName, HostPattern, Misspelt};
+use pari_grant::{HostPattern, Misspelt};
 
+use crate::Rule;
 use crate::error::Fault;
 use crate::grammar::{self, KINDS, Kind, VERBS, Verb};
 use crate::token::{Token, Tokens, is_operator};
-use crate::{Rule, WordPattern};
 
 pub(crate) const A_RULE: &str = "a rule looks like `allow bash git push` or `deny read secrets/**`";
 
@@ -144,31 +144,6 @@ pub(crate) fn unenforceable(
         (Verb::Ask, _) => "name the command instead: `ask bash COMMAND`".to_owned(),
     };
     Fault::new(span, format!("`{rule}` cannot be enforced"), advice)
-}
-
-/// Refuses a first word that no command could have, as a deny with it would silently never apply.
-pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), Fault> {
-    if assigns(word.source) {
-        let cause = "an assignment is not part of the command that a rule matches";
-        return Err(Fault::new(word.span(), cause, "remove it, and start with the program"));
-    }
-    if let Some(program) = word.source.strip_suffix(":*") {
-        let advice = format!("for any arguments, write `{program} *`");
-        return Err(Fault::new(word.span(), "`:*` is part of this program's name", advice));
-    }
-    let is_path = || word.shape.split(' ').next().is_some_and(|first| first.contains('/'));
-    if word.source.len() != word.shape.len() && word.shape.contains(' ') && !is_path() {
-        let words = word.shape.replace(WordPattern::STAR, "*");
-        let advice = format!("leave the quotes out: `{words}{}`", rest.trim_end());
-        return Err(Fault::new(word.span(), "the quotes make one word of this command", advice));
-    }
-    Ok(())
-}
-
-/// Whether a word, as it is written, has the form `NAME=VALUE`.
-pub(crate) fn assigns(source: &str) -> bool {
-    source.bytes().any(|byte| byte == b'=')
-        && source.split_once('=').is_some_and(|(name, _)| name.parse::<EnvName>().is_ok())
 }
 
 /// The line cannot be split into words from `start` on.

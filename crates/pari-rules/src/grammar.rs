@@ -7,7 +7,7 @@ use pari_grant::{Grant, Grants, HostPattern, Misspelt, PathPattern, Port};
 
 use crate::error::Fault;
 use crate::token::{Among, Token, Tokens};
-use crate::{Pattern, Rule, advice};
+use crate::{Pattern, Rule, advice, futile};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Verb {
@@ -86,14 +86,14 @@ fn after_verb(verb: Verb, first: &Token<'_>, tokens: &mut Tokens<'_>) -> Result<
     Ok(match (verb, kind) {
         (_, Kind::Bash) => command(verb, word.span(), tokens)?,
         (Verb::Allow, Kind::Net) => Rule::AllowNet(argument.reachable_host(tokens)?),
-        (Verb::Allow, Kind::Read) => Rule::AllowRead(argument.value(tokens)?),
-        (Verb::Allow, Kind::Write) => Rule::AllowWrite(argument.value(tokens)?),
+        (Verb::Allow, Kind::Read) => Rule::AllowRead(argument.path(tokens)?),
+        (Verb::Allow, Kind::Write) => Rule::AllowWrite(argument.path(tokens)?),
         (Verb::Allow, Kind::Env) => Rule::AllowEnv(argument.value(tokens)?),
         (Verb::Allow, Kind::Publish) => Rule::AllowPublish(argument.port(tokens)?),
         (Verb::Allow, Kind::PackageNetwork) => install_hosts(&word, tokens)?,
         (Verb::Deny, Kind::Net) => Rule::DenyNet(argument.value(tokens)?),
-        (Verb::Deny, Kind::Read) => Rule::DenyRead(argument.value(tokens)?),
-        (Verb::Deny, Kind::Write) => Rule::DenyWrite(argument.value(tokens)?),
+        (Verb::Deny, Kind::Read) => Rule::DenyRead(argument.path(tokens)?),
+        (Verb::Deny, Kind::Write) => Rule::DenyWrite(argument.path(tokens)?),
         (Verb::Deny, Kind::Env) => Rule::DenyEnv(argument.value(tokens)?),
         (Verb::Deny, Kind::PackageNetwork) => Rule::DenyPackageNetwork,
         _ => return Err(advice::unenforceable(verb, kind, first.start..word.span().end, tokens)),
@@ -132,8 +132,9 @@ fn pattern(
             Some(word) if word.source == "->" => break Some(word.span()),
             Some(word) => {
                 if pattern.is_empty() {
-                    advice::check_program(&word, tokens.rest)?;
+                    futile::check_program(&word, tokens.rest)?;
                 }
+                futile::check_word(&word)?;
                 pattern.push(&word);
             }
         }
@@ -182,8 +183,8 @@ fn grant(word: &Token<'_>, tokens: &mut Tokens<'_>) -> Result<Grant, Fault> {
         Kind::Github => Grant::Github,
         Kind::SshKey => Grant::SshKey,
         Kind::Net => Grant::Net(argument.reachable_host(tokens)?),
-        Kind::Read => Grant::Read(argument.value(tokens)?),
-        Kind::Write => Grant::Write(argument.value(tokens)?),
+        Kind::Read => Grant::Read(argument.path(tokens)?),
+        Kind::Write => Grant::Write(argument.path(tokens)?),
         Kind::Env => Grant::Env(argument.value(tokens)?),
         Kind::Publish => Grant::Publish(argument.port(tokens)?),
         Kind::Socket => Grant::Socket(argument.socket(tokens)?),
@@ -208,6 +209,10 @@ impl Argument<'_> {
         spelt(&self.word(tokens)?)
     }
 
+    fn path(&self, tokens: &mut Tokens<'_>) -> Result<PathPattern, Fault> {
+        path(&self.word(tokens)?)
+    }
+
     fn port(&self, tokens: &mut Tokens<'_>) -> Result<Port, Fault> {
         let word = self.word(tokens)?;
         let cause = || format!("`{}` is not a port", word.source);
@@ -227,13 +232,18 @@ impl Argument<'_> {
 
     fn socket(&self, tokens: &mut Tokens<'_>) -> Result<PathPattern, Fault> {
         let word = self.word(tokens)?;
-        let path: PathPattern = spelt(&word)?;
+        let path = path(&word)?;
         if path.is_glob() {
             let cause = "a socket reaches outside the sandbox, so no `*` opens one";
             return Err(Fault::new(word.span(), cause, "spell out its path"));
         }
         Ok(path)
     }
+}
+
+fn path(word: &Token<'_>) -> Result<PathPattern, Fault> {
+    futile::check_path(word)?;
+    spelt(word)
 }
 
 fn spelt<T: FromStr<Err = Misspelt>>(word: &Token<'_>) -> Result<T, Fault> {

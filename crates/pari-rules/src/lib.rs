@@ -10,6 +10,7 @@
 
 mod advice;
 mod error;
+mod futile;
 mod grammar;
 mod pattern;
 mod rule;

@@ -5,8 +5,8 @@ use std::fmt;
 
 use camino::Utf8Path;
 
-use crate::advice::assigns;
-use crate::token::{Among, Token, quote};
+use crate::futile::{MEANT, check_program};
+use crate::token::{Among, Token, Tokens, quote};
 
 // UTF-8 never uses these two bytes, so no word can be mistaken for them.
 const END: u8 = 0xff;
@@ -90,8 +90,12 @@ impl Pattern {
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut words: Vec<String> = self.words().map(|word| word.to_string()).collect();
-        if let Some(program) = words.first_mut().filter(|word| assigns(word)) {
-            program.insert_str(0, "''");
+        let is_odd = |program: &&mut String| match Tokens::new(program).next(Among::Words) {
+            Ok(Some(word)) => check_program(&word, "").is_err(),
+            _ => false,
+        };
+        if let Some(program) = words.first_mut().filter(is_odd) {
+            program.insert_str(0, MEANT);
         }
         match words.last_mut() {
             _ if self.rest => words.push("*".to_owned()),

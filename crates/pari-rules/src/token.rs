@@ -57,6 +57,22 @@ impl Token<'_> {
         self.source.eq_ignore_ascii_case(keyword)
     }
 
+    /// Whether it has only [`PLAIN`] bytes, or is a lone `*`.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.shape, Cow::Borrowed(_))
+    }
+
+    /// As it is written, with one `'` for each stretch that is quoted or escaped.
+    pub fn unquoted(&self) -> String {
+        let (mut rest, mut shape) = (self.source, String::new());
+        let next = || {
+            let (first, length) = (rest.chars().next()?, rest.len());
+            piece(&mut rest, &mut shape).ok()?;
+            Some(if length - rest.len() == first.len_utf8() { first } else { '\'' })
+        };
+        std::iter::from_fn(next).collect()
+    }
+
     /// After quote removal alone. Hosts and paths read their own wildcards, quoted or not.
     pub fn text(&self) -> Cow<'_, str> {
         match self.shape.contains(WordPattern::STAR) {
@@ -214,6 +230,11 @@ pub(crate) fn is_operator(c: char) -> bool {
     matches!(c, '|' | '&' | ';' | '<' | '>' | '(' | ')' | '`')
 }
 
+/// What a word processor makes of `-` and `--`.
+pub(crate) fn is_dash(c: char) -> bool {
+    matches!(c, '\u{2010}'..='\u{2015}' | '\u{2212}')
+}
+
 /// Whether a reader could overlook this character, or a terminal obey it.
 fn is_unseen(c: char) -> bool {
     let formats = matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
@@ -223,10 +244,10 @@ fn is_unseen(c: char) -> bool {
 /// `text` as one word on one line. Among grants, `*` and `~` keep their meaning.
 pub(crate) fn quote(text: &str, among: Among) -> Cow<'_, str> {
     let bare = match among {
-        Among::Words => !text.starts_with('~') && text.chars().all(is_bare),
-        Among::Grants => text.chars().all(|c| c == '*' || (is_bare(c) && c != ',')),
+        Among::Words => !text.starts_with('~') && text.chars().all(|c| is_bare(c) && !is_dash(c)),
+        Among::Grants => text.chars().all(|c| c == '*' || (is_bare(c) && !"?[{!".contains(c))),
     };
-    if bare && !text.is_empty() && !text.starts_with('#') {
+    if bare && !text.is_empty() && !text.starts_with('#') && !text.contains(',') {
         return text.into();
     }
     if !text.contains(|c| c == '\'' || is_unseen(c)) {

@@ -120,7 +120,7 @@ fn grants_read_the_same_once_a_shell_has_split_them() {
     }
 }
 
-const AWKWARD: &str = "[a/~*#,>$'\"\\\\ \t\n\r\u{1b}\u{a0}\u{2028}é=-]";
+const AWKWARD: &str = "[a/~*#,>$'\"\\\\ \t\n\r\u{1b}\u{a0}\u{2028}é=—?!{\\[-]";
 
 proptest! {
     #![proptest_config(ProptestConfig {
@@ -132,11 +132,11 @@ proptest! {
 
     #[test]
     fn any_words_print_as_one_line_that_parses_back(
-        words in prop::collection::vec(&*format!("{AWKWARD}{{0,5}}").leak(), 0..4),
+        words in prop::collection::vec(&*format!("{AWKWARD}{{0,5}}").leak(), 1..4),
         path in &*format!("{AWKWARD}{{1,5}}").leak(),
         rest: bool,
     ) {
-        let pattern = Pattern::literal(["x"].into_iter().chain(words.iter().map(String::as_str)));
+        let pattern = Pattern::literal(words.iter().map(String::as_str));
         let pattern = if rest { pattern.with_rest() } else { pattern };
         let grants = path.parse::<PathPattern>().ok().map(|path| [Grant::Read(path)].into());
         let rule = Rule::AllowCommand { pattern, grants };
