@@ -36,7 +36,10 @@ pub struct Edit {
 pub fn rules(shared: &Shared, action: Rules) -> Result<Exit> {
     match action {
         Rules::List => list(shared)?,
-        Rules::Add(edit) => change(shared, &edit, add)?,
+        Rules::Add(edit) => {
+            change(shared, &edit, add)?;
+            warn(shared, &edit.rule.parse()?);
+        }
         Rules::Remove(edit) => change(shared, &edit, remove)?,
         Rules::Lint => return lint(shared),
         Rules::Import(import) => crate::import::import(shared, import)?,
@@ -52,14 +55,26 @@ fn change(shared: &Shared, edit: &Edit, how: fn(&Store, Scope, Rule) -> Result<(
 }
 
 /// Rules that wait to be accepted are the ones most worth a look, so all count here.
-fn lint(shared: &Shared) -> Result<Exit> {
+fn linter(shared: &Shared) -> Result<Engine> {
     let options = Options {
         trust: Some(true),
         tier: Some(Tier::Guarded),
         approval: Some(Approval::OnAsk),
         ..Options::default()
     };
-    let engine = Engine::new(shared.project()?, options)?;
+    Ok(Engine::new(shared.project()?, options)?)
+}
+
+/// Names the flaw of a rule that is saved by now, so being unable to look is no failure.
+fn warn(shared: &Shared, rule: &Rule) {
+    let Ok(engine) = linter(shared) else { return };
+    if let Some((_, flaw)) = engine.lint().iter().find(|(stated, _)| stated.rule == *rule) {
+        print::note(&format!("`{rule}` {flaw}"));
+    }
+}
+
+fn lint(shared: &Shared) -> Result<Exit> {
+    let engine = linter(shared)?;
     let flaws = engine.lint();
     for (stated, flaw) in &flaws {
         say!("{}: `{}` {flaw}", stated.origin, stated.rule)?;

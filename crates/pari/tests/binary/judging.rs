@@ -66,6 +66,14 @@ fn rules_are_added_listed_and_removed() {
 }
 
 #[test]
+fn adding_a_rule_names_its_flaw() {
+    let w = World::new(User::Ordinary);
+    let added = w.pari(&["rules", "add", "deny bash git push:*"]).ok();
+    assert!(added.stderr.contains("never applies"), "{}", added.stderr);
+    assert_eq!(w.pari(&["rules", "add", "deny bash git push"]).ok().stderr, "");
+}
+
+#[test]
 fn rules_saved_at_once_are_all_kept() {
     let w = World::new(User::Ordinary);
     w.sh("for n in {1..64}; do pari rules add \"allow bash tool$n\" >/dev/null & done; wait").ok();
