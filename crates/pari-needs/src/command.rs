@@ -1,6 +1,6 @@
 //! Lays a table over a command's words: finds its subcommands, options and operands.
 
-use pari_options::{Argument, Scanner, Spelling, Style, Takes, is_listed};
+use pari_options::{Argument, Scanner, Spelling, Style, Takes, Value, is_listed};
 
 use crate::Unusual;
 use crate::fact::{Fact, Facts};
@@ -72,7 +72,7 @@ impl<'a> Reading<'a> {
                 Argument::Option(Some([Fact::Second(facts)]), _) => {
                     self.apply(facts, scanner.word().map(Into::into));
                 }
-                Argument::Option(Some(facts), value) => self.apply(facts, value),
+                Argument::Option(Some(facts), value) => self.option(facts, value, &scanner),
                 Argument::Option(None, value) => self.unlisted.extend(value),
                 Argument::Operand(index, word) => {
                     if Some(index) > last_subcommand {
@@ -97,10 +97,20 @@ impl<'a> Reading<'a> {
         let mut scanner = Scanner::new(self.argv, 1, Style::Bundled);
         loop {
             match scanner.next(|spelling| chain.option(spelling))? {
-                Argument::Option(facts, value) => self.apply(facts.unwrap_or_default(), value),
+                Argument::Option(facts, value) => {
+                    self.option(facts.unwrap_or_default(), value, &scanner)
+                }
                 Argument::Operand(index, _) => return Some(index),
             }
         }
+    }
+
+    /// Takes in the option that `scanner` read last.
+    fn option(&mut self, facts: Facts, value: Option<Value<'a>>, scanner: &Scanner<'a>) {
+        if let Some(start) = self.value_starts.get_mut(scanner.position() - 1) {
+            *start = value.map(Value::offset);
+        }
+        self.apply(facts, value);
     }
 
     /// Follows the subcommands, and returns the last one's index.

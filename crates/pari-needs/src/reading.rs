@@ -19,6 +19,8 @@ pub(crate) struct Reading<'a> {
     pub operands: Vec<Value<'a>>,
     /// The values attached to options that no table lists.
     pub unlisted: Vec<Value<'a>>,
+    /// Empty, unless [`value_starts`](crate::value_starts) is what is asked for.
+    pub value_starts: Vec<Option<usize>>,
     pub is_last_table: bool,
     pub hosts: Vec<HostPattern>,
     pub hosts_on_any_port: Vec<HostPattern>,

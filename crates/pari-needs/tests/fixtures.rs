@@ -4,7 +4,7 @@
 use std::fmt::Display;
 
 use pari_bash::Word;
-use pari_needs::{GitCall, Profile, RemoteName, Signing, is_harmless, profile, spellings};
+use pari_needs::{Dialect, GitCall, Profile, RemoteName, Signing, is_harmless, profile};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -120,12 +120,13 @@ fn a_variable_is_harmless_only_if_it_cannot_steer() {
 
 #[test]
 fn flags_are_equal_only_where_they_mean_the_same() {
-    let equal =
-        |program, subcommand, flag| spellings(program, subcommand, flag).collect::<Vec<_>>();
-    assert_eq!(equal("git", &["push"], "--force"), ["--force", "-f"]);
-    assert_eq!(equal("rm", &[], "-R"), ["--recursive", "-r", "-R"]);
-    assert_eq!(equal("git", &["commit"], "-n"), ["--no-verify", "-n"]);
-    assert!(equal("git", &["log"], "-n").is_empty());
+    let equal = |program, subcommand, flag| {
+        Dialect::new(program, subcommand).flags(flag).collect::<Vec<_>>()
+    };
+    assert_eq!(equal("git", "push", "--force"), ["--force", "-f"]);
+    assert_eq!(equal("rm", "", "-R"), ["--recursive", "-r", "-R"]);
+    assert_eq!(equal("git", "commit", "-n"), ["--no-verify", "-n"]);
+    assert!(equal("git", "log", "-n").is_empty());
 }
 
 /// A fixture's command, with words of the other fixtures and odd ones put in at any place.

@@ -1,12 +1,13 @@
 //! The command that a part stands for: past `pari need`, and with git's aliases expanded.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use camino::Utf8Path;
 use pari_bash::Word;
 use pari_grant::{Grants, shortened};
-use pari_needs::{Profile, profile};
+use pari_needs::{Dialect, Profile, profile};
 
 use crate::git;
 use crate::matching::base_name;
@@ -20,16 +21,31 @@ pub(crate) struct Form<'a> {
     /// Never empty.
     pub argv: Cow<'a, [Word]>,
     pub profile: Profile,
+    value_starts: OnceCell<Vec<Option<usize>>>,
 }
 
 impl<'a> Form<'a> {
     pub fn new(argv: impl Into<Cow<'a, [Word]>>) -> Self {
         let argv = argv.into();
-        Self { profile: profile(&argv), argv }
+        Self { profile: profile(&argv), argv, value_starts: OnceCell::new() }
     }
 
     pub fn program(&self) -> &str {
         self.argv[0].shape()
+    }
+
+    pub fn dialect(&self) -> Dialect<'_> {
+        Dialect::new(base_name(self.program()), self.subcommand().next().map_or("", Word::shape))
+    }
+
+    /// Where in the word at this place the value of a known option starts.
+    pub fn value_start(&self, at: usize) -> Option<usize> {
+        self.value_starts.get_or_init(|| pari_needs::value_starts(&self.argv))[at]
+    }
+
+    /// The same work as a command of its own, for the rules that narrow.
+    pub fn restated(&self) -> Option<Self> {
+        pari_needs::restated(&self.argv, &self.profile).map(Self::new)
     }
 
     /// The subcommand's words, without the options between them.

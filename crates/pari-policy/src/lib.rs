@@ -16,6 +16,7 @@ mod matching;
 mod message;
 mod part;
 mod policy;
+mod reach;
 mod scales;
 mod suggest;
 mod survey;

@@ -12,7 +12,8 @@ use pari_rules::{Origin, Pattern, Rule, Stated, WordPattern};
 
 use self::index::Index;
 use crate::call::Form;
-use crate::matching::{Fit, is_flag, reaches};
+use crate::matching::{Fit, is_flag};
+use crate::reach::reaches;
 use crate::survey::Survey;
 use crate::{Facts, Policy, Reason};
 
@@ -129,7 +130,8 @@ impl Policy {
         match &stated.rule {
             Rule::AllowCommand { .. } => None,
             Rule::DenyCommand(pattern) | Rule::AskCommand(pattern) => {
-                self.rules_for(&self.sample(pattern)).find(is_wider)
+                let sample = Some(self.sample(pattern)).filter(|words| !words.is_empty())?;
+                self.rules_for(&Form::new(sample)).find(is_wider)
             }
             rule => index.around(rule).find(is_wider),
         }

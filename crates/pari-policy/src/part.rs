@@ -10,10 +10,14 @@ use pari_rules::{Rule, Stated};
 
 use crate::call::{Call, Form, Request};
 use crate::matching::{self, Fit};
+use crate::reach::reaches;
 use crate::scales::{Allow, Scales};
 use crate::survey::Survey;
 use crate::wants::Wants;
 use crate::{Judged, Reason, Verdict};
+
+/// `python -m uv pip install` is restated twice.
+const MOST_RESTATED: usize = 2;
 
 /// A part's verdict before the approval policy. `next` is the part that follows it in the line.
 pub(crate) fn judge(part: &Part, next: Option<&Part>, survey: &Survey<'_>) -> Judged {
@@ -116,7 +120,7 @@ impl<'a> Matches<'a> {
         let by_name =
             LazyCell::new(|| call.meant.profile.install || survey.is_trusted(program, folder));
         for form in call.forms() {
-            for stated in policy.rules_for(&form.argv) {
+            for stated in policy.rules_for(form) {
                 let Rule::AllowCommand { pattern, grants } = &stated.rule else { continue };
                 match matching::allows(pattern, form, &policy.home, || *by_name) {
                     Fit::Yes => {
@@ -127,15 +131,19 @@ impl<'a> Matches<'a> {
             }
             matches.narrow(form, survey);
         }
+        if policy.narrows_commands() {
+            let restated = std::iter::successors(call.meant.restated(), Form::restated);
+            restated.take(MOST_RESTATED).for_each(|form| matches.narrow(&form, survey));
+        }
         matches
     }
 
     fn narrow(&mut self, form: &Form<'_>, survey: &Survey<'a>) {
-        for stated in survey.policy.rules_for(&form.argv) {
+        for stated in survey.policy.rules_for(form) {
             let (Rule::DenyCommand(pattern) | Rule::AskCommand(pattern)) = &stated.rule else {
                 continue;
             };
-            match (matching::reaches(pattern, form, &survey.policy.home), &stated.rule) {
+            match (reaches(pattern, form, &survey.policy.home), &stated.rule) {
                 (Fit::Yes, Rule::DenyCommand(_)) => self.deny = self.deny.or(Some(stated)),
                 (Fit::Yes, _) => self.asks.push(stated),
                 (fit, _) => self.may_narrow |= fit == Fit::Maybe,

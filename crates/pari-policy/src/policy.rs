@@ -8,6 +8,7 @@ use pari_bash::Word;
 use pari_grant::{Approval, Grant, Grants, HostPattern, Limits, PathPattern, Place, Tier};
 use pari_rules::{Pattern, Rule, Stated, WordPattern};
 
+use crate::call::Form;
 use crate::matching::{base_name, is_flag};
 use crate::survey::{Spot, Survey};
 use crate::{Access, Facts, Reason};
@@ -25,6 +26,7 @@ pub struct Policy {
     pub(crate) rules: Vec<Stated>,
     /// Scanning these costs less than building a map that is used once.
     commands: Vec<Entry>,
+    narrows_commands: bool,
     /// The places of the rules behind `limits`. Each needs a sandbox.
     pub(crate) limiting: Vec<usize>,
 }
@@ -41,6 +43,7 @@ impl Policy {
         let mut limits = Limits::default();
         let mut everywhere = Vec::new();
         let mut commands = Vec::with_capacity(rules.len());
+        let mut narrows_commands = false;
         let mut limiting = Vec::new();
         for (index, Stated { rule, .. }) in rules.iter().enumerate() {
             match rule {
@@ -48,6 +51,7 @@ impl Policy {
                 | Rule::AskCommand(pattern)
                 | Rule::DenyCommand(pattern) => {
                     commands.push(Entry::new(pattern, index, home));
+                    narrows_commands |= !rule.widens();
                     continue;
                 }
                 Rule::AllowNet(host) => everywhere.push(Grant::Net(host.clone())),
@@ -87,6 +91,7 @@ impl Policy {
             everywhere: everywhere.into_iter().collect(),
             rules,
             commands,
+            narrows_commands,
             limiting,
         }
     }
@@ -123,11 +128,13 @@ impl Policy {
         self.everywhere.iter().filter(|grant| survey.is_sound(grant)).cloned().collect()
     }
 
-    /// The command rules that might match these words.
-    pub(crate) fn rules_for(&self, argv: &[Word]) -> impl Iterator<Item = &Stated> {
-        let program = argv.first().map(|word| key(word.shape()));
+    /// The command rules that might match this command.
+    pub(crate) fn rules_for(&self, form: &Form<'_>) -> impl Iterator<Item = &Stated> {
+        let program = Some(key(form.program()));
         let arguments = LazyCell::new(|| {
-            argv.iter().skip(1).map(|word| word.literal().map(key)).collect::<Option<BTreeSet<_>>>()
+            let written = form.argv[1..].iter().map(Word::literal);
+            let others = form.dialect().subcommands().map(key).map(Some);
+            written.map(|word| word.map(key)).chain(others).collect::<Option<BTreeSet<_>>>()
         });
         let might_match = move |entry: &&Entry| {
             let is_there = |key| arguments.as_ref().is_none_or(|keys| keys.contains(&key));
@@ -138,7 +145,7 @@ impl Policy {
     }
 
     pub(crate) fn narrows_commands(&self) -> bool {
-        self.commands.iter().any(|entry| !self.rules[entry.rule].rule.widens())
+        self.narrows_commands
     }
 
     pub(crate) fn read_only_rule(&self) -> Option<&Stated> {
@@ -218,7 +225,8 @@ impl Entry {
     }
 }
 
-/// Equal for equal words, and for programs of one name in whatever folder.
+/// Equal for equal words, and for programs and paths of one name in whatever folder.
 fn key(word: &str) -> u32 {
-    base_name(word).bytes().fold(0, |key, byte| key.wrapping_mul(31).wrapping_add(byte.into()))
+    let name = pari_needs::family(base_name(word.trim_end_matches('/')));
+    name.bytes().fold(0, |key, byte| key.wrapping_mul(31).wrapping_add(byte.into()))
 }

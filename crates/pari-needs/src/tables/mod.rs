@@ -31,8 +31,8 @@ const FETCHES: Facts = &[CODE, UsesProxy, Unless(Looks, NETWORK)];
 /// The operand names a script or program, and every later word is that one's.
 const RUNS: Facts = &[hooks::BEHIND_RUNNER, Sub("*", &[CODE, OptionsEndAfter(0)]), Else(&[CODE])];
 
-pub(crate) fn read(argv: &[Word]) -> Reading<'_> {
-    let mut reading = Reading::new(argv);
+pub(crate) fn read(mut reading: Reading<'_>) -> Reading<'_> {
+    let argv = reading.argv;
     if let Some((index, module)) = python_module(argv) {
         // `-m NAME` counts as a subcommand, so that `python -m pytest` can be allowed as one.
         let is_attached = argv[index].shape() != module;

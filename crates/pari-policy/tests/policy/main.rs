@@ -7,4 +7,5 @@ mod machine;
 mod model;
 mod pitfalls;
 mod properties;
+mod reach;
 mod run_time;
