@@ -150,12 +150,25 @@ fn a_saved_rule_holds_no_keyword_message_or_secret() {
     assert_eq!(saved(HEREDOC_COMMIT), ["allow bash git commit"]);
     for line in [
         "curl -H 'X-Key: hunter2' https://me:hunter2@example.com/?k=hunter2",
-        "git push https://me:hunter2@example.com/x -f",
+        "redis-cli -h example.com auth hunter2",
         "gh api repos/a/b/issues -f body=hunter2 -H hunter2",
         "pari need network -- ./db -phunter2 --key=hunter2 -k hunter2 key=hunter2",
         "pari need network -- ./db sk-hunter2hunter2hunter2",
     ] {
         assert!(!saved(line).concat().contains("hunter2"), "{:?}", saved(line));
+    }
+}
+
+#[test]
+fn a_saved_rule_covers_no_other_code_host_or_danger() {
+    for (line, other) in [
+        ("pari need network -- uv run python x.py", "pari need network -- uv run python -c x"),
+        ("psql -h staging.test -U me app", "psql -h prod.test -U me app"),
+        ("psql -h staging.test -c 'select 1'", "psql -h staging.test -c x -h prod.test"),
+        ("git push --force-with-lease", "git push --force-with-lease --mirror"),
+        ("gh api repos/o/r/issues -f body=hello", "gh api repos/o/r/issues -f body=x -X DELETE"),
+    ] {
+        check(&saved(line).join("\n"), &[other], Ask);
     }
 }
 
