@@ -1,5 +1,7 @@
 //! Finding secrets in text, in one pass.
 
+mod command;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -76,9 +78,13 @@ pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
                 let in_path = start > 0 && text[start - 1] == b'/';
                 let itself = shaped(word, &text[start..]).map(|span| shift(span, start));
                 let attached = takes_password && word.len() > 2 && word.starts_with(b"-p");
+                let is_quoted = after.starts_with(b"'") || after.starts_with(b"\"");
                 let announces = is_setting || word.starts_with(b"--");
                 itself.or(attached.then(|| start + 2..at + value(after).end)).or_else(|| {
                     let span = match takes_password && word == b"-p" {
+                        true if is_quoted => {
+                            Some(value(after)).filter(|it| is_literal(&after[it.clone()]))
+                        }
                         true => spaced_value(after),
                         false => named_value(word, after, announces, in_path),
                     };
@@ -100,10 +106,33 @@ pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
 
 /// `text` with each secret replaced by `with`. If that is nothing, a login's `@` goes too.
 pub(crate) fn replace<'a>(text: &'a str, with: &str) -> Cow<'a, str> {
+    let spans = secrets(text.as_bytes()).map(|Found { span, is_login }| {
+        span.start..span.end + usize::from(is_login && with.is_empty())
+    });
+    splice(text, spans, with)
+}
+
+/// [`replace`] for a command line, where a secret's place can give it away too.
+pub(crate) fn replace_in_command<'a>(line: &'a str, with: &str) -> Cow<'a, str> {
+    let line = replace(line, with);
+    match &command::secrets(&line)[..] {
+        [] => line,
+        spans => splice(&line, spans.iter().cloned(), with).into_owned().into(),
+    }
+}
+
+fn splice<'a>(
+    text: &'a str,
+    spans: impl Iterator<Item = Range<usize>>,
+    with: &str,
+) -> Cow<'a, str> {
     let (mut clean, mut copied) = (String::new(), 0);
-    for Found { span, is_login } in secrets(text.as_bytes()) {
-        clean.extend([&text[copied..text.floor_char_boundary(span.start).max(copied)], with]);
-        copied = text.ceil_char_boundary(span.end + usize::from(is_login && with.is_empty()));
+    for span in spans {
+        // Spans that overlap become one.
+        if let Some(between) = text.get(copied..text.floor_char_boundary(span.start)) {
+            clean.extend([between, with]);
+        }
+        copied = text.ceil_char_boundary(span.end).max(copied);
     }
     if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
 }

@@ -32,5 +32,5 @@ pub fn is_secret(name: &OsStr, value: &OsStr) -> bool {
 
 /// A command line with `***` in place of each secret.
 pub fn mask(text: &str) -> Cow<'_, str> {
-    scan::replace(text, "***")
+    scan::replace_in_command(text, "***")
 }

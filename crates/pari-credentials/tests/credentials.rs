@@ -56,6 +56,7 @@ proptest! {
     #[test]
     fn a_token_is_masked_whatever_stands_before_it(pieces in prop::collection::vec(prop::sample::select(&[
         "token", "=", ":", "://", "@", "/", " ", "\"", "'", "\\", "é", "$", "-u", "-p", "mysql", "--", "Authorization", "Bearer", "\n",
+        "curl", "redis-cli", "-a", "|", "pass", "\\\n",
     ][..]), 0..12)) {
         let line = format!("{} ghp_madeUpMadeUp", pieces.concat());
         prop_assert!(!mask(&line).contains("madeUp"), "{}", mask(&line));
