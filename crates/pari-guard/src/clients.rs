@@ -147,10 +147,10 @@ impl Client {
     /// The worst that the settings in `new` but not in `old` can do, and their keys.
     /// None if `new` cannot be read for certain.
     pub(crate) fn harm(self, old: &[u8], new: &[u8]) -> Option<(Harm, Vec<String>)> {
-        let (old, new) = (self.parse(old).unwrap_or_default(), self.parse(new)?);
+        let (old, new) = (self.versions(old).unwrap_or_default(), self.versions(new)?);
         let known: BTreeSet<_> =
-            leaves(&old).into_iter().map(|(key, it)| (key, it.to_string())).collect();
-        let harms: Vec<_> = (leaves(&new).into_iter())
+            old.iter().flat_map(leaves).map(|(key, it)| (key, it.to_string())).collect();
+        let harms: Vec<_> = (new.iter().flat_map(leaves))
             .filter(|(key, value)| !known.contains(&(key.clone(), value.to_string())))
             .map(|(key, value)| (self.harm_of(&key, value), key[..key.len().min(2)].join(".")))
             .collect();
@@ -182,6 +182,12 @@ impl Client {
         };
         let rule = own.iter().chain(EVERYWHERE).find(|(patterns, _)| patterns.iter().any(fits));
         rule.map_or(Harm::RunsProgram, |(_, harm)| harm(value))
+    }
+
+    /// The settings, or both sides' where a merge has left a conflict in them.
+    fn versions(self, content: &[u8]) -> Option<Vec<Value>> {
+        let sides = || crate::conflict::sides(content).iter().map(|it| self.parse(it)).collect();
+        self.parse(content).map(|whole| vec![whole]).or_else(sides)
     }
 
     fn parse(self, content: &[u8]) -> Option<Value> {

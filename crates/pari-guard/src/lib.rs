@@ -9,6 +9,7 @@
 
 mod checkout;
 mod clients;
+mod conflict;
 mod git;
 mod git_keys;
 mod held;

@@ -159,6 +159,10 @@ pub(crate) fn stray(line: &str, start: usize) -> Fault {
         '>' if line[..start].ends_with('-') => {
             ("`->` touches the word before it".to_owned(), "put a space in front of `->`")
         }
+        '<' if line.starts_with("<<<<<<<") => (
+            "a merge has left a conflict here".to_owned(),
+            "no command runs until the user resolves it, or aborts the merge, outside pari",
+        ),
         '\n' => ("a rule is one line".to_owned(), "give one rule at a time"),
         '\r' => ("a carriage return stands alone".to_owned(), "save with LF or CRLF line ends"),
         '\\' => ("`\\` escapes nothing".to_owned(), "a rule is one line; write `\\\\` for a `\\`"),

@@ -194,3 +194,17 @@ fn cleaned_settings_are_seen_at_once_and_saving_them_ends_no_server() {
         w.run_in_session("pgrep sleep && cat .git/config").just_runs().keeps_the_secret();
     });
 }
+
+#[test]
+fn a_conflict_in_settings_is_left_to_be_resolved_if_neither_side_switches_pari_off() {
+    let w = World::new(User::Ordinary);
+    w.sh(r#"mkdir .claude; on() { git switch -qC $1 $2; echo "$3" > .claude/settings.json
+                                  git add .; git commit -qm $1; }
+            on main main {}; on plain main '{"model": "a"}'; on off main '{"disableAllHooks": true}'
+            on main main '{"model": "b"}'"#)
+        .ok();
+    w.approved("git merge plain").fails().never_says("set aside");
+    assert!(w.read(".claude/settings.json").starts_with("<<<<<<<"));
+    w.approved("git merge --abort").just_runs();
+    w.approved("git merge off").fails().says("set aside").says("disableAllHooks");
+}
