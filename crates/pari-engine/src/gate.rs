@@ -151,7 +151,7 @@ impl Gates {
 
         let mut changes = variables::changes(base_variables, call.variables);
         if judged.known {
-            changes.retain(|(name, value)| variables::is_declared(part, name, value.as_deref()));
+            changes = variables::declared(part, judged, changes)?;
         }
         let start = Start {
             program: program.flatten(),

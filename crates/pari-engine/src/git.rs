@@ -33,6 +33,7 @@ use crate::outfit::{Order, Start};
 use crate::shared::Shared;
 use crate::stage::Service;
 use copies::Drafts;
+pub(crate) use hidden::is_checking_out;
 use lfs::Checkout;
 pub(crate) use lfs::Pull;
 pub(crate) use newcomers::Newcomers;
@@ -51,6 +52,8 @@ pub(crate) struct Fitting {
     pub(crate) errand: Option<Errand>,
     /// Whether it only reads, and needs to see the tracked files that the base hides.
     pub(crate) compares: bool,
+    /// Whether it puts another commit's files in the work tree.
+    pub(crate) checks_out: bool,
     /// Whether its `git` is a gate.
     pub(crate) is_gate: bool,
     /// For a git write, where it keeps the settings that are shown cleaned.
@@ -105,6 +108,7 @@ impl GitRun {
         let (mut run, writes) = (Self::default(), order.grants.contains(&Grant::GitWrite));
         let has_token = order.grants.contains(&Grant::Github);
         order.git.compares = shared.misleads_git(judged);
+        order.git.checks_out = hidden::checks_out(&judged.subject);
         if judged.git.is_none() && !writes && !has_token {
             return Ok(run);
         }

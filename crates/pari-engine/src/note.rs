@@ -5,7 +5,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place, Port};
+use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place, Port, escaped};
 use pari_guard::SetAside;
 use pari_inside::message::Seen;
 use pari_inside::{NAME_SERVICE, PortState, port_state};
@@ -17,6 +17,7 @@ use pari_store::Entry;
 use crate::Exit;
 use crate::approve::adding;
 use crate::clients::cargo_did_not_resolve;
+use crate::git::is_checking_out;
 use crate::harmless::is_harmless;
 use crate::shared::Shared;
 
@@ -66,6 +67,8 @@ pub(crate) enum Blocked {
     Hidden(PathPattern),
     /// A hidden file that git tracks.
     Unseen(PathPattern),
+    /// A protected or hidden file that git was to update.
+    Stale(PathPattern),
     Move(PathPattern),
     RuledWrite(PathPattern),
     Write(PathPattern),
@@ -159,6 +162,7 @@ impl Blocked {
             format!("{}, or the user can run: {}", need(grant), adding(&rule))
         };
         let shown = |path: &PathPattern| path.to_string().escape_debug().to_string();
+        let typed = |path: &PathPattern| escaped(&pari_bash::quote(path.as_path().as_str()));
         match self {
             Self::Host(host) => {
                 let named = if host.is_localhost() { host.clone() } else { host.with_port(None) };
@@ -199,9 +203,14 @@ impl Blocked {
                 ways(Grant::Read(path.clone()), Rule::AllowRead(path.clone()))
             ),
             Self::Unseen(path) => format!(
-                "git tracks {0} but cannot read it, as it is hidden; name the other files, or the user can run: git update-index --skip-worktree {1}",
+                "git tracks {} but cannot read it, as it is hidden; name the other files, or the user can commit or restore it, or run: git update-index --skip-worktree {}",
                 shown(path),
-                pari_grant::escaped(&pari_bash::quote(path.as_path().as_str()))
+                typed(path)
+            ),
+            Self::Stale(path) => format!(
+                "git could not update {}, which is hidden or protected, and a commit would undo that update; the user can run: git checkout -- {}",
+                shown(path),
+                typed(path)
             ),
             Self::Move(path) => format!(
                 "blocked a move of {}, which is or holds a hidden or protected path; move the other files in it, or the user can move it",
@@ -280,6 +289,9 @@ impl Shared {
         match place {
             Place::Project | Place::Git | Place::Settings if limits.read_only => {
                 Some(Blocked::RuledWrite(self.spelt(&real)))
+            }
+            _ if (is_ruled || place == Place::Settings) && is_checking_out(words) => {
+                Some(Blocked::Stale(self.spelt(&real)))
             }
             _ if is_ruled => Some(Blocked::RuledWrite(self.spelt(&real))),
             Place::Git => Some(Blocked::GitWrite),

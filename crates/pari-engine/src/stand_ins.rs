@@ -57,7 +57,7 @@ impl Shared {
         grants: &Grants,
         config: Config,
     ) -> GitSettings {
-        let git = &order.git;
+        let git = &mut order.git;
         self.fit_ssh(regions, &config, grants);
         regions.sockets.extend(git.sockets.iter().map(|(inside, _)| inside.clone()));
         regions
@@ -66,8 +66,7 @@ impl Shared {
         regions.at.extend(git.folder.clone().map(|(inside, real)| (inside, Access::Write(real))));
 
         let writes = grants.contains(&Grant::GitWrite);
-        self.ignore_hidden(regions, order, &config, writes);
-        let git = &mut order.git;
+        self.ignore_hidden(regions, git, &config, writes);
         if !writes && self.uses_lfs(&config) {
             git.set("lfs.storage", LFS_SCRATCH);
         }

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use pari_credentials::is_secret;
 use pari_grant::{Grant, Grants};
 use pari_parts::Part;
+use pari_policy::Judged;
 
-use crate::{Engine, Variables};
+use crate::{Engine, Error, Variables};
 
 /// These lead to the host's sockets, so programs would only try them and fail.
 const HOST_SOCKETS: &[&str] = &[
@@ -103,8 +104,24 @@ pub(crate) fn changes(before: &Variables, now: Variables) -> Changes {
     changes
 }
 
+/// Those of a line's `changes` that a known program gets. To drop one that says where git works
+/// would turn git on another repository.
+pub(crate) fn declared(part: &Part, judged: &Judged, changes: Changes) -> Result<Changes, Error> {
+    let (kept, dropped): (Changes, Changes) =
+        changes.into_iter().partition(|(name, value)| is_declared(part, name, value.as_deref()));
+    let places = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
+    match dropped.iter().any(|(name, _)| places.iter().any(|it| name == it)) && judged.git.is_some()
+    {
+        true => Err(Error::Unsafe(
+            "the line changed GIT_DIR, GIT_WORK_TREE or GIT_INDEX_FILE where pari cannot see it; \
+             set it in front of git, or use `git -C`",
+        )),
+        false => Ok(kept),
+    }
+}
+
 /// Whether the part's own text sets this variable so, which means that it was judged.
-pub(crate) fn is_declared(part: &Part, name: &OsStr, value: Option<&OsStr>) -> bool {
+fn is_declared(part: &Part, name: &OsStr, value: Option<&OsStr>) -> bool {
     let (Some(name), Some(value)) = (name.to_str(), value.map(OsStr::to_string_lossy)) else {
         return false;
     };

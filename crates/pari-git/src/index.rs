@@ -15,6 +15,8 @@ use sha2::Sha256;
 
 use crate::{Repository, View, open_regular};
 
+const INDEX: &str = "index";
+
 /// Past these, an index is not one that git wrote.
 const MAX_INDEX: u64 = 1 << 30;
 const MAX_NAME: usize = 1 << 16;
@@ -39,8 +41,8 @@ pub fn is_staged(repository: &Repository, path: &Utf8Path, content: &[u8], view:
     matches!(search(repository, path, view), Ok(Some(staged)) if staged.is(content))
 }
 
-/// The files at or below `paths` that git compares with the work tree. Doubt reads as for
-/// [`tracked`].
+/// The files at or below `paths` that git compares with the work tree. Doubt reads as tracked: a
+/// split index may add entries that are out of date, and those come first.
 pub fn staged_within(
     repository: &Repository,
     paths: &[&Path],
@@ -51,16 +53,19 @@ pub fn staged_within(
     let wanted: BTreeSet<_> = inner.map(|path| path.as_os_str().as_bytes()).collect();
     // Entries are sorted, and `0` comes just after the slash.
     let past_all = wanted.iter().map(|name| [name, &b"0"[..]].concat()).max().unwrap_or_default();
-    let Ok(mut index) = Index::open(repository, view) else { return found };
-    while let Ok(Some(entry)) = index.advance()
-        && index.name < past_all
-    {
-        let name = &index.name[..];
-        let mut ends = (0..=name.len()).filter(|&end| matches!(name.get(end), None | Some(b'/')));
-        if entry.flags & (INTENT_TO_ADD | SKIP_WORKTREE) == 0
-            && ends.any(|end| wanted.contains(&name[..end]))
+    let files = view(&repository.git_dir).read_dir_utf8().into_iter().flatten().flatten();
+    let files = files.map(|file| file.file_name().to_owned());
+    for file in files.filter(|name| name.starts_with("sharedindex.")).chain([INDEX.to_owned()]) {
+        let Ok(mut index) = Index::open(repository, &file, view) else { continue };
+        while let Ok(Some(entry)) = index.advance()
+            && index.name < past_all
         {
-            found.push((top.join(OsStr::from_bytes(name)), index.staged(&entry)));
+            let name = &index.name[..];
+            let mut ends =
+                (1..=name.len()).filter(|&end| matches!(name.get(end), None | Some(b'/')));
+            if entry.flags & SKIP_WORKTREE == 0 && ends.any(|end| wanted.contains(&name[..end])) {
+                found.push((top.join(OsStr::from_bytes(name)), index.staged(&entry)));
+            }
         }
     }
     found
@@ -86,7 +91,7 @@ fn top_of(repository: &Repository) -> &Utf8Path {
 
 fn search(repository: &Repository, path: &Utf8Path, view: View<'_>) -> io::Result<Option<Staged>> {
     let name = path.strip_prefix(top_of(repository)).unwrap_or(path).as_str().as_bytes();
-    let mut index = Index::open(repository, view)?;
+    let mut index = Index::open(repository, INDEX, view)?;
     while let Some(entry) = index.advance()? {
         // Entries are sorted, and the files asked about mostly start with a dot.
         if index.name.as_slice() >= name {
@@ -112,8 +117,8 @@ struct Entry {
 }
 
 impl Index {
-    fn open(repository: &Repository, view: View<'_>) -> io::Result<Self> {
-        let path = view(&repository.git_dir.join("index"));
+    fn open(repository: &Repository, file: &str, view: View<'_>) -> io::Result<Self> {
+        let path = view(&repository.git_dir.join(file));
         let (file, _) = open_regular(CWD, path.as_str(), OFlags::empty())?;
         let mut input = BufReader::new(file.take(MAX_INDEX));
         let [b'D', b'I', b'R', b'C', 0, 0, 0, version @ 2..=4] = bytes(&mut input)? else {

@@ -127,9 +127,10 @@ impl Target {
         Some(start.iter().chain(rest).collect::<PathBuf>().into())
     }
 
-    /// Whether a read-only mount is what will make the call fail.
+    /// Whether a read-only mount or a mask is what will make the call fail.
     pub(crate) fn is_stopped(&self, aim: Aim) -> bool {
-        let is_in_read_only = || self.way.parent().is_some_and(is_read_only);
+        let is_in_read_only =
+            || self.way.parent().is_some_and(|it| is_read_only(it) || is_mask(it));
         match aim {
             Aim::Create => is_in_read_only() && !self.way.exists(),
             Aim::Remove => is_read_only(&self.way),
@@ -145,6 +146,11 @@ impl Target {
     pub(crate) fn is_pinned(&self) -> bool {
         is_mounted(self.way.as_os_str(), None)
     }
+}
+
+/// A hidden folder can be entered, and neither listed nor written.
+fn is_mask(folder: &Path) -> bool {
+    access(folder, Access::READ_OK) == Err(Errno::ACCESS) && is_mounted(folder.as_os_str(), None)
 }
 
 fn is_read_only(path: &Path) -> bool {

@@ -55,15 +55,18 @@ impl Tracked {
     }
 
     fn hide_the_rest(&self, regions: &mut Regions, path: &Path) {
-        let first = self.0.range(path.to_owned()..).next().filter(|(it, _)| it.starts_with(path));
-        match first {
+        let from_here = self.0.range(path.to_owned()..);
+        let mut within = from_here.take_while(|(file, _)| file.starts_with(path)).peekable();
+        match within.peek().copied() {
             Some((file, staged)) if file == path => {
                 if !read_file(&lossy(path.into())).is_ok_and(|content| staged.is(&content)) {
                     regions.hide(path);
                 }
             }
+            // Only in a mask is there room for a mark in place of a file that is missing.
             Some(_)
-                if !path.is_symlink()
+                if within.all(|(file, _)| file.symlink_metadata().is_ok())
+                    && !path.is_symlink()
                     && let Ok(entries) = path.read_dir() =>
             {
                 entries.flatten().for_each(|entry| self.hide_the_rest(regions, &entry.path()));
@@ -76,9 +79,7 @@ impl Tracked {
     pub(crate) fn mark_unseen(self, regions: &mut Regions) {
         for file in self.0.into_keys() {
             let is_hint = matches!(regions.at.get(&file), Some(Access::Hint(_)));
-            if (is_hint || regions.is_hidden(&file))
-                && file.symlink_metadata().is_ok_and(|it| !it.is_dir())
-            {
+            if (is_hint || regions.is_hidden(&file)) && !file.is_dir() {
                 regions.at.insert(file.clone(), Access::HiddenFile);
                 regions.unseen.push(file);
             }

@@ -21,7 +21,11 @@ impl Scene<'_> {
     /// Starts git at the top where that changes nothing, because hooks would inherit variables,
     /// and take every repository for this one.
     pub(super) fn pin(&self, target: &GitTarget, order: &mut Order<'_>, argv: &mut Vec<OsString>) {
-        let chooses_itself = target.call.git_dir.is_some() || target.call.work_tree.is_some();
+        let callers = self.shared.engine.project.surroundings.variables.keys();
+        let mut variables = order.changes.iter().map(|(name, _)| name).chain(callers);
+        let chooses_itself = target.call.git_dir.is_some()
+            || target.call.work_tree.is_some()
+            || variables.any(|name| name == "GIT_DIR" || name == "GIT_WORK_TREE");
         if let Some(Repository { work_tree: Some(top), git_dir, .. }) = &self.repository
             && *top != target.folder
             && self.is_git
@@ -47,7 +51,9 @@ impl Scene<'_> {
         let values = rest.iter().filter_map(|word| word.rsplit('=').next());
         let mut relative = (values.chain(profile.mentions.iter().filter_map(Word::literal)))
             .filter(|word| !word.is_empty() && !word.starts_with('/'));
-        let is_whole = WHOLE_TREE.contains(name) || (WHOLE_TREE_ALONE.contains(name) && is_alone);
+        let has_paths = rest.iter().any(|it| it.starts_with("--pathspec") || it.contains(":."));
+        let is_whole = !has_paths
+            && (WHOLE_TREE.contains(name) || (WHOLE_TREE_ALONE.contains(name) && is_alone));
         (is_whole && !relative.any(|word| paths.view()(&target.folder.join(word)).exists()))
             .then_some(at)
     }

@@ -40,7 +40,7 @@ fn a_checkout_updates_them_and_its_hook_reads_nothing_that_git_lacks() {
         .ok();
     w.approved("git switch -q next").ok();
     assert_eq!([w.read("secrets/sub/prod.yaml"), w.read("seen")], ["new\n", "ran\n"]);
-    w.approved("git switch -q last").says("blocked a write to conf.yml");
+    w.approved("git switch -q last").says("git checkout -- conf.yml");
     w.sh("git checkout conf.yml").ok();
     w.sh("git switch -q main; cat seen").prints(&format!("{SECRET}ran"));
 }
@@ -98,19 +98,42 @@ fn a_hidden_dotenv_is_ignored_in_its_own_repository_and_no_other() {
             .just_runs()
             .prints("a");
     }
-    w.run("git status -s").never_says(".env");
+    w.write("release.sh", "cd inner; git rm -q --cached a; git add -A; git ls-files");
+    w.approved("pari need git-write -- sh release.sh").prints("a");
+    w.run("git status -s; git -C inner status -s").never_says(".env");
     w.run("cd $(mktemp -d) && git init -q && echo x > .env && git add .env").just_runs();
 }
 
 #[test]
-fn the_text_in_a_hidden_dotenvs_place_is_never_committed() {
+fn a_checkout_stops_at_a_hidden_dotenv_and_a_commit_never_takes_the_text_in_its_place() {
     let w = World::new(User::Ordinary);
     w.sh(
         "git switch -qc other; echo A=1 > .env; git add .env; git commit -qm env; git switch -q -",
     )
     .ok();
     w.write(".env", SECRET);
-    w.approved("git switch -q other");
-    w.approved("git commit -qam work").fails().says("git tracks .env but cannot read it");
+    for command in ["switch", "merge", "rebase"] {
+        w.approved(&format!("git {command} other")).fails().says("would be overwritten");
+    }
+    w.run("git log --format=%s").prints("start");
+    for way in ["git add -N .env", "git add .env; git update-index --split-index"] {
+        w.sh(way).ok();
+        w.approved("git commit -qam work").fails().says("git tracks .env but cannot read it");
+    }
     assert_eq!(w.read(".env"), SECRET);
+}
+
+#[test]
+fn a_file_that_a_checkout_cannot_put_in_a_hidden_folder_is_not_taken_for_deleted() {
+    let w = World::new(User::Ordinary);
+    w.sh("git switch -qc other; mkdir secrets; touch secrets/a; git add .; git commit -qm a
+          git switch -q -")
+        .ok();
+    w.write("secrets/key", SECRET);
+    w.rule("deny read secrets");
+    w.approved("git switch -q other").says("git checkout -- secrets/a");
+    w.approved("echo more >> README; git commit -qam x").fails().says("git tracks secrets/a");
+    w.sh("git checkout -- secrets/a; git update-index --split-index").ok();
+    w.approved("git commit -qam x").just_runs();
+    w.sh("git show --name-status --format=").prints("M\tREADME");
 }

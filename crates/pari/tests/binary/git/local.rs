@@ -213,3 +213,16 @@ fn removing_a_nested_repository_earns_a_note_that_works() {
     w.approved("pari need git-write -- rm -rf dep").ok();
     assert!(!w.exists("dep"));
 }
+
+#[test]
+fn git_from_a_subfolder_works_where_the_line_says() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir sub out; cp README sub; git add .; git commit -qm sub
+          echo 'export GIT_WORK_TREE=$PWD/out' > place.sh; echo work | tee README sub/README")
+        .ok();
+    w.approved("cd sub && GIT_WORK_TREE=$PWD/../out git checkout -qf main").ok();
+    w.approved(". ./place.sh; git checkout -qf main").refused().says("GIT_WORK_TREE");
+    w.approved("cd sub && echo README | git checkout -q --pathspec-from-file=-").ok();
+    let files = ["README", "sub/README", "out/README"].map(|file| w.read(file));
+    assert_eq!(files, ["work\n", "hello\n", "hello\n"]);
+}
