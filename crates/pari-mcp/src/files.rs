@@ -9,7 +9,7 @@ use pari_engine::file::{self, Lines, Query};
 use serde::Deserialize;
 
 use crate::Call;
-use crate::output::bounded;
+use crate::output::{MOST_BYTES, bounded};
 use crate::workbench::Failure;
 
 const MOST_LINES: u64 = 2000;
@@ -27,9 +27,17 @@ pub(crate) fn read(engine: &Engine, it: Read, mut call: &Call<'_>) -> Result<Str
     let first = it.offset.unwrap_or(NonZero::<u64>::MIN);
     let lines = Lines { first, count: it.limit.or(Some(MOST_LINES)) };
     let content = engine.read_file(&it.path, lines, &mut call)?;
-    let mut text = bounded(&content.bytes);
-    if content.more {
-        text += &format!("\npari: the file goes on at line {}", first.get() + content.lines);
+    // A reader goes on at the line that is named, so none before that may be left out.
+    let (mut end, mut next) = (0, first.get());
+    for line in content.bytes.split_inclusive(|&byte| byte == b'\n') {
+        if end > 0 && end + line.len() > MOST_BYTES {
+            break;
+        }
+        (end, next) = (end + line.len(), next + 1);
+    }
+    let mut text = bounded(&content.bytes[..end]);
+    if content.more || end < content.bytes.len() {
+        text += &format!("\npari: the file goes on at line {next}");
     }
     Ok(text)
 }

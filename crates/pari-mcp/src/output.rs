@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 /// How much is kept of the start, and of the end.
 const KEPT: usize = 32 << 10;
 
+/// How much is kept whole.
+pub(crate) const MOST_BYTES: usize = 2 * KEPT;
+
 /// The start and the end of a stream, where commands say what matters.
 #[derive(Default)]
 pub(crate) struct Output {

@@ -245,3 +245,20 @@ fn a_question_does_not_keep_a_command_past_its_time() {
     assert!(text(&message).ends_with("pari: stopped after 2 seconds"));
     w.sh("git log --format=%s").prints("start");
 }
+
+#[test]
+fn a_long_file_is_read_whole_by_going_on_where_each_result_says() {
+    let w = World::new(User::Ordinary);
+    w.sh("seq -f %080g 3000 > long; printf '%070000d\\nend\\n' 1 > wide").ok();
+    let mut client = Client::start(&w, &["mcp"]);
+    let (mut seen, mut offset) = (String::new(), Some(1));
+    while offset.is_some() {
+        let page = client.call("read", json!({"path": "long", "offset": offset}));
+        let split = page.split_once("\npari: the file goes on at line ");
+        seen += split.map_or(&page[..], |(text, _)| text);
+        offset = split.map(|(_, next)| next.parse().unwrap());
+    }
+    assert!(seen == w.read("long"));
+    let wide = client.call("read", json!({"path": "wide"}));
+    assert!(wide.contains("are left out here") && wide.ends_with("goes on at line 2"));
+}
