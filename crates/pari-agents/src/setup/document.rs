@@ -54,13 +54,16 @@ impl Document {
         Ok(Self::parse(path, &crate::read(path)?.unwrap_or_default())?.get(&[]))
     }
 
-    /// Null if there is nothing at `key`.
+    /// Null if there is nothing at `key`, in which a number stands for a list's member.
     pub(crate) fn get(&self, key: &[String]) -> Value {
         let whole = match &self.tree {
             Tree::Json(root) => root.to_serde_value(),
             Tree::Toml(tree) => toml::from_str(&tree.to_string()).ok(),
         };
-        key.iter().fold(&whole.unwrap_or_default(), |value, name| &value[name]).clone()
+        let inner = key.iter().fold(whole.as_ref().unwrap_or(&Value::Null), |value, name| {
+            name.parse().map_or(&value[name], |index: usize| &value[index])
+        });
+        inner.clone()
     }
 
     /// Makes the tables on the way. `None` if something else is in their place, or a key is there twice.
@@ -68,14 +71,7 @@ impl Document {
         let (name, parents) = key.split_last()?;
         match &mut self.tree {
             Tree::Json(root) => {
-                let enter = |object: CstObject, name: &String| {
-                    unambiguous(&object, name)?.object_value_or_create(name)
-                };
-                edit_json(
-                    &parents.iter().try_fold(root.object_value_or_create()?, enter)?,
-                    name,
-                    step,
-                )
+                edit_json(&descend(root.object_value_or_create()?, parents)?, name, step)
             }
             Tree::Toml(tree) => {
                 let mut table: &mut dyn TableLike = tree.as_table_mut();
@@ -114,6 +110,17 @@ impl Document {
         let lines = lines.map(|(line, is)| line.replace('\n', if is { "\r\n" } else { "\n" }));
         let mark = if self.original.starts_with(MARK) { MARK } else { "" };
         mark.to_owned() + &lines.collect::<String>()
+    }
+}
+
+fn descend(object: CstObject, key: &[String]) -> Option<CstObject> {
+    let [name, rest @ ..] = key else { return Some(object) };
+    let object = unambiguous(&object, name)?;
+    match rest {
+        [index, rest @ ..] if let Ok(index) = index.parse() => {
+            descend(object.array_value(name)?.elements().into_iter().nth(index)?.as_object()?, rest)
+        }
+        _ => descend(object.object_value_or_create(name)?, rest),
     }
 }
 

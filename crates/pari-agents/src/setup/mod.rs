@@ -3,6 +3,7 @@
 mod document;
 mod edit;
 mod recipes;
+mod seat;
 
 use std::fmt;
 use std::io::{self, Write};

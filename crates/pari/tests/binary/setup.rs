@@ -1,5 +1,7 @@
 //! `pari setup`, `pari rules import`, and what `pari doctor` says of the clients.
 
+use serde_json::{Value, json};
+
 use crate::world::{SECRET, User, World};
 
 const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
@@ -114,7 +116,7 @@ fn an_outdated_hook_is_renewed_in_the_place_that_codex_has_reviewed() {
     let (w, file) = (World::new(User::Ordinary), "~/.codex/hooks.json");
     w.write(file, r#"{"hooks": {"PreToolUse": [{"hooks": [{"server": "pari"}]}, {"hooks": []}]}}"#);
     w.pari(&["setup", "codex", "--yes"]).ok().says("pre_tool_use:0:0");
-    let settings: serde_json::Value = serde_json::from_str(&w.read(file)).unwrap();
+    let settings: Value = serde_json::from_str(&w.read(file)).unwrap();
     assert_eq!(settings["hooks"]["PreToolUse"][0]["hooks"][0]["tool"], "decide");
     w.pari(&["setup", "codex"]).ok().says("already set up");
 }
@@ -182,7 +184,7 @@ fn hooks_that_came_after_paris_stay_reviewed_in_codex_when_it_goes() {
     let (w, hooks, config) =
         (World::new(User::Ordinary), "~/.codex/hooks.json", "~/.codex/config.toml");
     w.pari(&["setup", "codex", "--yes"]).ok();
-    let mut settings: serde_json::Value = serde_json::from_str(&w.read(hooks)).unwrap();
+    let mut settings: Value = serde_json::from_str(&w.read(hooks)).unwrap();
     let review = |group, hash| {
         format!(
             "[hooks.state.\"{}:pre_tool_use:{group}:0\"]\ntrusted_hash = \"{hash}\"\n",
@@ -191,7 +193,7 @@ fn hooks_that_came_after_paris_stay_reviewed_in_codex_when_it_goes() {
     };
     for (group, name) in [(1, "first"), (2, "second")] {
         let groups = settings["hooks"]["PreToolUse"].as_array_mut().unwrap();
-        groups.push(serde_json::json!({"hooks": [{"command": name}]}));
+        groups.push(json!({"hooks": [{"command": name}]}));
         w.write(config, &(w.read(config) + &review(group, name)));
     }
     w.write(hooks, &settings.to_string());
@@ -227,4 +229,39 @@ fn doctor_names_a_version_that_was_not_tested() {
     w.pari(&["doctor"]).ok().says("this is version 99.0.1").never_says(tested);
     w.write("~/codex/package.json", r#"{"name":"@openai/codex","version":"98.0.2"}"#);
     w.pari(&["doctor"]).ok().says("this is version 98.0.2").says(tested);
+}
+
+#[test]
+fn a_hook_that_the_user_adds_to_paris_group_is_all_that_stays() {
+    for (client, file, event) in [
+        ("claude", "~/.claude/settings.json", "PreToolUse"),
+        ("codex", "~/.codex/hooks.json", "PreToolUse"),
+        ("gemini", "~/.gemini/settings.json", "BeforeTool"),
+    ] {
+        let (w, config) = (World::new(User::Ordinary), "~/.codex/config.toml");
+        let load = || serde_json::from_str::<Value>(&w.read(file)).unwrap();
+        let review = |member| {
+            let name = format!("{}:pre_tool_use:0:{member}", w.path(file));
+            format!("[hooks.state.\"{name}\"]\ntrusted_hash = \"mine\"\n")
+        };
+        w.pari(&["setup", client, "--yes"]).ok();
+        let (mut settings, mine) = (load(), json!({"type": "command", "command": "mine"}));
+        settings["hooks"][event][0]["hooks"].as_array_mut().unwrap().push(mine.clone());
+        w.write(file, &settings.to_string());
+        if client == "codex" {
+            w.write(config, &(w.read(config) + &review(1)));
+        }
+        w.pari(&["setup", client]).ok().says("already set up");
+        w.sh("cd; pari doctor").ok().says("pari is in force");
+
+        settings["hooks"][event][0]["matcher"] = "Edit".into();
+        settings["hooks"][event][0]["hooks"][0]["timeout"] = 1.into();
+        w.write(file, &settings.to_string());
+        w.sh("cd; pari doctor").exits(1).says("is not as pari needs it");
+        w.sh(&format!("cd; pari setup {client} --yes; pari doctor")).ok();
+
+        w.pari(&["setup", client, "--remove", "--yes"]).ok();
+        assert_eq!(load(), json!({"hooks": {event: [{"matcher": "Edit", "hooks": [mine]}]}}));
+        assert!(client != "codex" || w.read(config).trim() == review(0).trim());
+    }
 }
