@@ -5,10 +5,11 @@
 use std::collections::BTreeSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_engine::{Access, Asker, Engine, Nobody, Tier, Verdict};
+use pari_engine::{Access, Asker, Engine, FileCheck, Nobody, Tier, Verdict};
 use pari_grant::normalize;
 
 use super::own::is_own;
+use super::search::Search;
 use super::tools::Files;
 use super::{Event, Hook, Input, required, text};
 use crate::{Client, Error};
@@ -25,10 +26,10 @@ pub(super) enum Held {
 }
 
 /// One call of a file tool.
-struct Holder<'a> {
-    hook: &'a Hook,
+pub(super) struct Holder<'a> {
+    pub(super) hook: &'a Hook,
     event: &'a Event,
-    engine: Engine,
+    pub(super) engine: Engine,
     asker: &'a mut dyn Asker,
     /// Whether the asker only keeps a question, for the client's own prompt.
     asks_later: bool,
@@ -80,25 +81,14 @@ impl Hook {
                 }
                 return Ok(Held::ClientsOwn);
             }
-            Files::Grep(name) => {
-                let path = Utf8Path::new(text(&input, name)?.unwrap_or("."));
-                if self.is_clients_own(Access::Read, path) && path.is_file() {
+            Files::Grep(name) | Files::Glob(name) => {
+                let search = Search::of(files, name, &input)?;
+                if self.is_clients_own_tree(&search.start) {
                     return Ok(Held::ClientsOwn);
                 }
-                // Gemini may hand this to `git grep`, which takes it for a path.
-                let filter = text(&input, "include_pattern")?.unwrap_or_default();
-                if filter.contains("..") || filter.starts_with(['/', ':']) {
-                    return Err(leaves_folder());
-                }
-                (name, holder.search(&holder.absolute(path.as_str())?, |_| true)?.into_string())
-            }
-            Files::Glob(name) => {
-                let (start, pattern) = split_glob(required(&input, "pattern")?)?;
-                let folder = Utf8Path::new(text(&input, name)?.unwrap_or(".")).join(start);
-                // A command sees the name of a hidden file too, but none in a hidden folder.
-                let folder = holder.search(&holder.absolute(folder.as_str())?, |it| it.is_dir())?;
-                input.insert("pattern".to_owned(), pattern.into());
-                (name, folder.into_string())
+                let start = holder.search(&search)?;
+                input.extend(search.pattern.map(|it| ("pattern".to_owned(), it.into())));
+                (name, start.into_string())
             }
             Files::Patch(name) => (name, holder.patch(required(&input, name)?)?),
         };
@@ -120,7 +110,7 @@ impl Hook {
     }
 
     /// Such a path goes to the client as it is, so it has to be beyond doubt.
-    fn is_clients_own(&self, access: Access, path: &Utf8Path) -> bool {
+    pub(super) fn is_clients_own(&self, access: Access, path: &Utf8Path) -> bool {
         normalize(path) == path
             && is_plain(self.client, path)
             && is_own(self.client, &self.surroundings, access, path)
@@ -128,16 +118,34 @@ impl Hook {
 }
 
 impl Holder<'_> {
-    fn absolute(&self, path: &str) -> Result<Utf8PathBuf, Error> {
+    pub(super) fn absolute(&self, path: &str) -> Result<Utf8PathBuf, Error> {
         self.hook.absolute(self.event, path)
     }
 
-    fn as_commands_know(&self, path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
+    pub(super) fn as_commands_know(&self, path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
         self.hook.as_commands_know(&self.engine, path)
     }
 
     /// The path for the client to use, if it may.
     fn admit(&mut self, access: Access, path: &Utf8Path) -> Result<Utf8PathBuf, Error> {
+        // Its model names a plan from the project's top, or in a patch.
+        if self.hook.client == Client::OpenCode && self.hook.is_clients_own(access, path) {
+            return Ok(path.into());
+        }
+        let (check, given) = self.check(access, path)?;
+        self.settle(&check, path)?;
+        if access == Access::Write {
+            self.engine.announce_write(&check, &texts(&self.event.tool_input))?;
+        }
+        Ok(given)
+    }
+
+    /// What the rules make of a path, and how the client is to name it. Nothing is asked or logged.
+    pub(super) fn check(
+        &self,
+        access: Access,
+        path: &Utf8Path,
+    ) -> Result<(FileCheck, Utf8PathBuf), Error> {
         let check = self.engine.check_file(access, self.as_commands_know(path)?.as_ref())?;
         let host = Utf8Path::from_path(&check.spot.host);
         // Clients keep track of files by name, so a link stays as long as it leads to the same file.
@@ -155,6 +163,12 @@ impl Holder<'_> {
             let above = above.filter(|it| it.starts_with(root) || it.starts_with(&state));
             self.hook.check_context(&self.engine, above.collect::<BTreeSet<_>>())?;
         }
+        let given = given.to_owned();
+        Ok((check, given))
+    }
+
+    /// Asks if it has to, and logs the decision as the one on this call for `path`.
+    pub(super) fn settle(&mut self, check: &FileCheck, path: &Utf8Path) -> Result<(), Error> {
         let call = pari_bash::join(&[&self.event.tool_name, path.as_str()]);
         match check.verdict {
             // The answer is given later, to the client, so there is none to log.
@@ -162,39 +176,13 @@ impl Holder<'_> {
                 self.asker.ask(&check.question(&call));
             }
             Verdict::Ask if self.hook.client == Client::OpenCode => {
-                let _ = self.engine.admit_file(&check, &call, &mut Nobody);
+                let _ = self.engine.admit_file(check, &call, &mut Nobody);
                 let why = format!("{}; only a shell command can ask for that here", check.message);
                 return Err(Error::Unjudgeable(why));
             }
-            _ => self.engine.admit_file(&check, &call, self.asker)?,
+            _ => self.engine.admit_file(check, &call, self.asker)?,
         }
-        if access == Access::Write {
-            self.engine.announce_write(&check, &texts(&self.event.tool_input))?;
-        }
-        Ok(given.into())
-    }
-
-    /// A hook sees only where a search starts, so nothing that `matters` may be hidden below there.
-    fn search(
-        &mut self,
-        path: &Utf8Path,
-        matters: fn(&std::path::Path) -> bool,
-    ) -> Result<Utf8PathBuf, Error> {
-        let given = self.admit(Access::Read, path)?;
-        // Given anything but a folder, OpenCode searches the one around it.
-        let widens = self.hook.client == Client::OpenCode && !given.is_dir();
-        let reach = path.parent().filter(|_| widens).unwrap_or(path);
-        if widens {
-            self.admit(Access::Read, reach)?;
-        }
-        let hidden = self.engine.hidden_below(self.as_commands_know(reach)?.as_ref(), true)?;
-        match hidden.iter().find(|it| matters(it)) {
-            None => Ok(given),
-            Some(first) => Err(Error::Unjudgeable(format!(
-                "this search would reach {}, which is hidden; search with the shell, or in a folder further down",
-                first.display()
-            ))),
-        }
+        Ok(())
     }
 
     /// A link is judged by where it leads, which says nothing of removing the link itself.
@@ -216,12 +204,12 @@ impl Holder<'_> {
                 Some((header, path)) => {
                     let path = path.trim_matches(is_blank);
                     let absolute = self.absolute(path)?;
-                    let given = self.admit(Access::Write, &absolute)?;
                     if (moves || *header == DELETE) && self.is_link(&absolute)? {
                         return Err(Error::Unjudgeable(format!(
                             "{path:?} is a link, which this patch could remove; use the shell"
                         )));
                     }
+                    let given = self.admit(Access::Write, &absolute)?;
                     let is_as_written =
                         bare == format!("{header} {path}") && given == self.event.cwd.join(path);
                     let rewritten = format!("{header} {given}\n");
@@ -250,21 +238,4 @@ fn is_plain(client: Client, path: &Utf8Path) -> bool {
     let is_decoded = client == Client::Gemini && text.split('%').skip(1).any(is_escape);
     let is_odd = text.ends_with(is_blank) || text.contains(|c: char| c.is_control() || c == '\\');
     unicode_normalization::is_nfc(text) && !is_decoded && !is_odd
-}
-
-/// The folder that a pattern spells out at its start, and the rest, which stays below that.
-fn split_glob(pattern: &str) -> Result<(String, String), Error> {
-    let literal = pattern.split(['*', '?', '[', '{', '(', '!', '\\']).next().unwrap_or(pattern);
-    let (start, rest) = pattern.split_at(literal.rfind('/').map_or(0, |slash| slash + 1));
-    let leaves = ["..", "{/", ",/", "}/.", "~/"].iter().any(|mark| rest.contains(mark));
-    match (leaves, start.starts_with(['/', '~']) || start.contains("..")) {
-        (true, _) => Err(leaves_folder()),
-        // Below a folder, a pattern without a slash would match at any depth.
-        (false, false) => Ok((String::new(), pattern.to_owned())),
-        (false, true) => Ok((start.to_owned(), rest.to_owned())),
-    }
-}
-
-fn leaves_folder() -> Error {
-    Error::Unjudgeable("this pattern may leave its folder; use the shell".to_owned())
 }

@@ -4,6 +4,7 @@ mod context;
 mod files;
 mod own;
 mod reply;
+mod search;
 mod shell;
 mod tools;
 mod unknown;

@@ -1,4 +1,6 @@
-//! The plans, notes and saved outputs that a client keeps for itself, outside the project.
+//! The plans, notes and saved outputs that a client keeps for itself.
+
+use std::path::Path;
 
 use camino::Utf8Path;
 use pari_engine::Access::{self, Read, Write};
@@ -29,6 +31,7 @@ const GEMINI: Places = &[("tmp/*", Write), ("GEMINI.md", Write), ("skills", Read
 
 const OPENCODE: Places = &[("skill", Read), ("skills", Read)];
 const OPENCODE_DATA: Places = &[("plans", Write), ("tool-output", Read)];
+const OPENCODE_PLANS: &str = ".opencode/plans";
 
 /// Whether `path`, which has no `..`, is the client's own business.
 pub(super) fn is_own(
@@ -62,9 +65,23 @@ pub(super) fn is_own(
         Client::OpenCode => {
             let data = named("XDG_DATA_HOME").or(named("HOME").map(|it| it.join(".local/share")));
             let data = data.map(|data| data.join("opencode"));
-            is_in(user.as_deref(), OPENCODE) || is_in(data.as_deref(), OPENCODE_DATA)
+            // In a repository, its plans are beside its settings.
+            let is_plan = path.extension() == Some("md")
+                && path.parent().is_some_and(|folder| folder.ends_with(OPENCODE_PLANS));
+            let work_tree = || surroundings.folder.ancestors().find(|it| it.join(".git").exists());
+            is_in(user.as_deref(), OPENCODE)
+                || is_in(data.as_deref(), OPENCODE_DATA)
+                || (is_plan && is_in(work_tree(), &[(OPENCODE_PLANS, Write)]))
         }
     }
+}
+
+/// Whether a search of `folder` could be led out of it.
+pub(super) fn holds_link(folder: &Path) -> bool {
+    folder.read_dir().into_iter().flatten().flatten().any(|entry| match entry.file_type() {
+        Ok(kind) if kind.is_dir() => holds_link(&entry.path()),
+        kind => !kind.is_ok_and(|kind| kind.is_file()),
+    })
 }
 
 fn fits(place: &str, path: &Utf8Path) -> bool {

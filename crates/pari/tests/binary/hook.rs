@@ -283,3 +283,42 @@ fn a_context_file_that_leads_to_a_secret_holds_back_the_prompt_or_the_tool_that_
     prompt().says("\"block\"").says(".aws/credentials");
     w.sh("cd; pari hook claude < event").prints("{}");
 }
+
+#[test]
+fn opencodes_plans_in_a_repository_are_its_own_unless_a_link_leads_away() {
+    let w = World::new(User::Ordinary);
+    let write = |path: &str| tool(&w, "opencode", "write", json!({"filePath": path}));
+    let plan = w.path(".opencode/plans/p.md");
+    write(plan.as_str()).prints("{}");
+    write(".opencode/plans/p.md").says("\"allow\"");
+    let patch = json!({"patchText": "*** Add File: .opencode/plans/p.md\n+x"});
+    tool(&w, "opencode", "apply_patch", patch).says("\"allow\"");
+    for other in ["plans/p.js", "plans/../agents/p.md", "agents/.opencode/plans/p.md"] {
+        write(&format!(".opencode/{other}")).says("\"deny\"");
+    }
+    w.sh("mkdir -p .opencode/agents; ln -s agents .opencode/plans").ok();
+    write(plan.as_str()).says("\"deny\"");
+}
+
+#[test]
+fn claude_searches_its_notes_unless_a_link_leads_away() {
+    let w = World::new(User::Ordinary);
+    w.write("~/.claude/projects/p/memory/deep/note.md", "remember");
+    let notes = w.path("~/.claude/projects/p/memory");
+    let search =
+        |name, pattern| tool(&w, "claude", name, json!({"path": notes, "pattern": pattern}));
+    search("Grep", "remember").prints("{}");
+    search("Glob", "**/*.md").prints("{}");
+    search("Glob", "../../../*").says("\"deny\"");
+    w.sh(&format!("ln -s ~/.ssh {notes}/deep")).ok();
+    search("Grep", "made-up").says("\"deny\"");
+    search("Glob", "**").says("\"deny\"");
+}
+
+#[test]
+fn a_refused_search_is_logged_as_refused() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", SECRET);
+    tool(&w, "claude", "Grep", json!({"pattern": "x"})).says("would reach");
+    w.pari(&["log"]).says("deny").says("Grep").never_says("allow");
+}
