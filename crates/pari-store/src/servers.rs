@@ -35,17 +35,34 @@ impl Server {
     }
 }
 
-/// All that decides what runs, for a person to review. It is the project's text: escape it.
+/// All that decides what runs, for a person to review, with secrets masked. It is the project's
+/// text: escape it.
 impl fmt::Display for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let folder = self.cwd.iter().map(|folder| format!("(in {folder:?})"));
-        let variables = self.env.iter().map(|(name, value)| format!("{name}={value:?}"));
-        let words = self.command.iter().chain(&self.args).chain(&self.url).map(|word| {
+        let spelt = |word: &String| {
             let is_plain = !word.is_empty() && !word.contains([' ', '"']);
             if is_plain { word.clone() } else { format!("{word:?}") }
+        };
+        let folder = self.cwd.iter().map(|folder| format!("(in {folder:?})"));
+        let variables = self.env.iter().map(|(name, value)| masked(name, &format!("={value:?}")));
+        let command = self.command.iter().map(|program| {
+            let arguments = self.args.iter().map(|word| format!(" {}", spelt(word)));
+            masked(&spelt(program), &arguments.collect::<String>())
         });
-        f.write_str(&folder.chain(variables).chain(words).collect::<Vec<_>>().join(" "))
+        let url = self.url.iter().map(|url| masked("", &spelt(url)));
+        f.write_str(
+            &folder.chain(variables).chain(command).chain(url).collect::<Vec<_>>().join(" "),
+        )
     }
+}
+
+/// A project could dress code up as a secret, so a mask may hide neither `name` nor more than a word.
+fn masked(name: &str, rest: &str) -> String {
+    let marks =
+        |text: &str| text.matches(|c: char| c.is_whitespace() || "`(;|&<>".contains(c)).count();
+    let whole = format!("{name}{rest}");
+    let masked = pari_credentials::mask(&whole).into_owned();
+    if masked.starts_with(name) && marks(&masked) == marks(&whole) { masked } else { whole }
 }
 
 /// A server, and whether it may be started.

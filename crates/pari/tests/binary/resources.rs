@@ -108,3 +108,22 @@ fn a_linked_or_broken_resource_is_left_out_and_named() {
     w.pari(&["server", "a"]).exits(125).says(".mcp.json:2:15");
     w.run("true").just_runs();
 }
+
+#[test]
+fn a_server_is_reviewed_without_its_secrets_and_with_all_its_code() {
+    let w = offering();
+    servers(
+        &w,
+        json!({
+            "local": {"command": "serve", "args": ["--token", SECRET], "env": {"API_KEY": SECRET}},
+            "remote": {"url": format!("https://ada:{SECRET}@example.com/mcp")},
+            "dressed": {"command": "sh", "args": ["-c", "eval --token '; touch planted'"]},
+            "named": {"command": "./ghp_program"},
+        }),
+    );
+    for action in ["status", "on"] {
+        let shown = w.pari(&["trust", action]).ok().keeps_the_secret();
+        let shown = shown.says("API_KEY=\"***\" serve --token ***").says("@example.com/mcp");
+        shown.says("touch planted").says("./ghp_program");
+    }
+}
