@@ -12,6 +12,9 @@ use crate::Error;
 
 const MARK: &str = "\u{feff}";
 
+/// Stands for the backslash of a lone surrogate, which JSON can hold and Rust's text cannot.
+const LONE: &str = "\u{fdd0}lone\u{fdd0}";
+
 /// A file's text, parsed.
 pub(crate) struct Document {
     tree: Tree,
@@ -42,7 +45,7 @@ impl Document {
                 plain.parse().map_err(|it: toml_edit::TomlError| broken(it.to_string()))?,
             ),
             _ => Tree::Json(
-                CstRootNode::parse(&plain, &ParseOptions::default())
+                CstRootNode::parse(&without_lone_surrogates(&plain), &ParseOptions::default())
                     .map_err(|it| broken(it.to_string()))?,
             ),
         };
@@ -91,7 +94,7 @@ impl Document {
     /// Each old line ends as it did, and a new one as most do.
     pub(crate) fn text(&self) -> String {
         let text = match &self.tree {
-            Tree::Json(root) => root.to_string(),
+            Tree::Json(root) => root.to_string().replace(LONE, "\\"),
             Tree::Toml(tree) => tree.to_string(),
         };
         let saved = self.original.trim_start_matches(MARK);
@@ -111,6 +114,24 @@ impl Document {
         let mark = if self.original.starts_with(MARK) { MARK } else { "" };
         mark.to_owned() + &lines.collect::<String>()
     }
+}
+
+/// Node writes one where it cuts a text in the middle of an emoji.
+fn without_lone_surrogates(mut json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
+    let mut clean = String::with_capacity(json.len());
+    while let Some(start) = json.find('\\') {
+        let (before, escape) = json.split_at(start);
+        let (kept, length) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (&escape[..12], 12),
+            (Some(0xd800..0xe000), _) => (LONE, 1),
+            _ if escape.starts_with(r"\\") => (r"\\", 2),
+            _ => (r"\", 1),
+        };
+        clean.extend([before, kept]);
+        json = &escape[length..];
+    }
+    clean + json
 }
 
 fn descend(object: CstObject, key: &[String]) -> Option<CstObject> {

@@ -3,10 +3,10 @@
 mod document;
 mod edit;
 mod recipes;
+mod save;
 mod seat;
 
 use std::fmt;
-use std::io::{self, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_engine::Surroundings;
@@ -14,6 +14,7 @@ use pari_engine::Surroundings;
 use crate::{Client, Error, read};
 pub(crate) use document::Document;
 use edit::{Edit, Receipt};
+use save::{make_folder, replace};
 
 /// What most people would answer "this repo" to: local git, and reading from GitHub.
 pub const STARTER_RULES: &[&str] = &[
@@ -131,26 +132,6 @@ impl Setup {
             replace(path, new.as_deref()).map_err(|error| Error::file(path, error))
         })
     }
-}
-
-fn make_folder(folder: &Utf8Path) -> io::Result<()> {
-    use std::os::unix::fs::DirBuilderExt;
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
-}
-
-/// In one step, keeping the file's mode and a link to it.
-fn replace(path: &Utf8Path, text: Option<&str>) -> io::Result<()> {
-    let Some(text) = text else { return std::fs::remove_file(path) };
-    let real = path.canonicalize_utf8().unwrap_or_else(|_| path.into());
-    let folder = real.parent().unwrap_or(&real);
-    make_folder(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    if let Ok(status) = real.metadata() {
-        file.as_file().set_permissions(status.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    Ok(file.persist(&real).map(drop)?)
 }
 
 impl fmt::Display for Setup {

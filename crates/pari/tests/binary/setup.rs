@@ -86,6 +86,27 @@ fn a_linked_file_stays_linked_and_a_broken_one_stops_everything() {
 }
 
 #[test]
+fn half_an_emoji_in_a_file_is_kept_as_it_is() {
+    let (w, file) = (World::new(User::Ordinary), "~/.claude.json");
+    let member = r#""history": ["\ud83d", "\uDE00\ud83d\ud83d\ude00", "\\ud83d\\\ud83d"]"#;
+    w.write(file, &format!("{{\n  {member}\n}}\n"));
+    let before = w.read(file);
+    w.sh("pari setup claude --yes; pari doctor").ok().says("in force");
+    assert!(w.read(file).contains(member));
+    w.pari(&["setup", "claude", "--remove", "--yes"]).ok();
+    assert_eq!(w.read(file), before);
+}
+
+#[test]
+fn the_files_stay_the_users_when_root_sets_up() {
+    let mut w = World::new(User::Ordinary);
+    w.write("~/.claude.json", "{}");
+    w.user = User::Root;
+    w.sh("cd; for client in claude codex; do pari setup $client --yes; done").ok();
+    w.sh("find ~ ! -uid $(stat -c %u ~) -o ! -gid $(stat -c %g ~)").prints("");
+}
+
+#[test]
 fn a_repeated_key_or_a_dangling_link_stops_everything() {
     let w = World::new(User::Ordinary);
     w.sh("mkdir ~/.claude ~/dotfiles; ln -s ~/dotfiles/claude.json ~/.claude/settings.json").ok();
