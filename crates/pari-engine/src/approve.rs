@@ -57,11 +57,17 @@ pub struct Refusal {
     pub rules: Vec<Rule>,
     /// Whether the project's rule file has changes that nobody has accepted.
     pub has_pending: bool,
+    /// How the commands that it advises start: [`Project::pari`](crate::Project::pari).
+    pub pari: String,
 }
 
 impl Refusal {
     /// What to say of rules that wait to be accepted.
-    pub const PENDING: &str = "this project's rules have changes that do not count until the user accepts them: pari trust on";
+    pub fn pending(pari: &str) -> String {
+        format!(
+            "this project's rules have changes that do not count until the user accepts them: {pari} trust on"
+        )
+    }
 }
 
 impl Engine {
@@ -137,7 +143,8 @@ impl Engine {
                 rules.push(rule.clone());
             }
         }
-        Refusal { message: decision.message(), answer, rules, has_pending: self.has_pending() }
+        let (has_pending, pari) = (self.has_pending(), self.project.pari());
+        Refusal { message: decision.message(), answer, rules, has_pending, pari }
     }
 
     /// Whether the project's rule file has changes that nobody has accepted.
@@ -181,18 +188,18 @@ impl fmt::Display for Refusal {
             Some(_) => return write!(f, "refused: {}, and the answer was no", self.message),
         }
         for rule in &self.rules {
-            write!(f, "\n  to allow it, the user can run: {}", adding(rule))?;
+            write!(f, "\n  to allow it, the user can run: {}", adding(&self.pari, rule))?;
         }
         if self.has_pending {
-            write!(f, "\n  {}", Self::PENDING)?;
+            write!(f, "\n  {}", Self::pending(&self.pari))?;
         }
         Ok(())
     }
 }
 
 /// The command that saves `rule`.
-pub(crate) fn adding(rule: &Rule) -> String {
-    format!("pari rules add {}", pari_bash::quote(&rule.to_string()))
+pub(crate) fn adding(pari: &str, rule: &Rule) -> String {
+    format!("{pari} rules add {}", pari_bash::quote(&rule.to_string()))
 }
 
 /// The rules that would spare a decision's question, as the log keeps them.

@@ -140,7 +140,7 @@ impl Approved {
         }
         shared.see_off(None);
         let folder = trace.and_then(|trace| trace.end(&shared.engine));
-        Ok(Finished { exit, notes: report.into_notes(&line.parts), leftovers, folder })
+        Ok(Finished { exit, notes: report.into_notes(&line.parts, project), leftovers, folder })
     }
 }
 

@@ -128,9 +128,9 @@ impl Report {
         entry.exit = Some(exit.code());
     }
 
-    pub(crate) fn into_notes(self, parts: &[Part]) -> Vec<String> {
+    pub(crate) fn into_notes(self, parts: &[Part], project: &crate::Project) -> Vec<String> {
         let mut notes = self.notices;
-        notes.extend(self.blocked.iter().take(MOST_NAMED).map(Blocked::sentence));
+        notes.extend(self.blocked.iter().take(MOST_NAMED).map(|it| it.sentence(&project.pari())));
         notes.extend(
             self.blocked
                 .len()
@@ -154,12 +154,12 @@ impl Report {
 }
 
 impl Blocked {
-    fn sentence(&self) -> String {
+    fn sentence(&self, pari: &str) -> String {
         let need = |grant: Grant| {
             format!("`pari need {} -- COMMAND` asks for it", Spelt(&Grants::from([grant])))
         };
         let ways = |grant: Grant, rule: Rule| {
-            format!("{}, or the user can run: {}", need(grant), adding(&rule))
+            format!("{}, or the user can run: {}", need(grant), adding(pari, &rule))
         };
         let shown = |path: &PathPattern| path.to_string().escape_debug().to_string();
         let typed = |path: &PathPattern| escaped(&pari_bash::quote(path.as_path().as_str()));
@@ -223,7 +223,7 @@ impl Blocked {
             Self::Create(path) => format!(
                 "blocked the making of {}, outside the project; use /tmp, or the user can make it and run: {}",
                 shown(path),
-                adding(&Rule::AllowWrite(path.clone()))
+                adding(pari, &Rule::AllowWrite(path.clone()))
             ),
             Self::SharedFolder(path) => format!(
                 "blocked a write to {}, which many programs share; use /tmp, or the user can make the program's own folder in it, and allow a write to that",

@@ -93,9 +93,7 @@ impl Project {
         let (home, pari_home) = (surroundings.home()?, surroundings.pari_home()?);
         let session_dir =
             session_dir.map(|folder| real(&surroundings.folder.join(folder))).transpose()?;
-        let is_candidate =
-            |folder: &&Utf8Path| !home.starts_with(folder) && !SYSTEM.contains(&folder.as_str());
-        let has = |folder: &Utf8Path, name| folder.join(name).symlink_metadata().is_ok();
+        let bounds = Bounds { home: &home, pari_home: &pari_home };
 
         let here = &surroundings.folder;
         let root = match named.map(|named| here.join(named)) {
@@ -103,15 +101,7 @@ impl Project {
                 .read_dir()
                 .and_then(|_| named.canonicalize_utf8())
                 .map_err(|error| Error::Folder(named, error))?,
-            None => {
-                let around = || here.ancestors().take_while(is_candidate);
-                let work_tree = around().find(|folder| has(folder, ".git"));
-                let marked = || {
-                    around()
-                        .find(|folder| has(folder, ".pari") && folder.join(".pari") != pari_home)
-                };
-                work_tree.or_else(marked).unwrap_or(here).to_owned()
-            }
+            None => bounds.enclosing(here).to_owned(),
         };
         let state: Vec<_> = session_dir.iter().cloned().chain([pari_home.clone()]).collect();
         if home.starts_with(&root) {
@@ -128,13 +118,10 @@ impl Project {
             .iter()
             .find(is_whole_tree)
             .map_or(&root, |repository| &repository.common_dir);
-        let outer = root.ancestors().skip(1).take_while(is_candidate);
+        let outer = bounds.around(&root).skip(1).filter(|folder| bounds.is_marked(folder));
         let store = Store::new(Locations {
             identity: identity.clone(),
-            outer_projects: outer
-                .filter(|folder| has(folder, ".pari") && folder.join(".pari") != pari_home)
-                .map(Into::into)
-                .collect(),
+            outer_projects: outer.map(Into::into).collect(),
             session_dir,
             ..locations(pari_home.clone(), &root)
         });
@@ -147,6 +134,18 @@ impl Project {
     /// The project's folder.
     pub fn root(&self) -> &Utf8Path {
         &self.roots.project
+    }
+
+    /// How a command for this project starts, to be typed in its folder. That takes an option if
+    /// the folder is part of a larger project.
+    pub fn pari(&self) -> String {
+        let (root, home) = (self.root(), &self.roots.home);
+        match self.surroundings.pari_home() {
+            Ok(pari_home) if (Bounds { home, pari_home: &pari_home }).enclosing(root) == root => {
+                "pari".to_owned()
+            }
+            _ => pari_bash::join(&["pari", "--project", root.as_str()]),
+        }
     }
 
     /// Where a line starts unless it is told otherwise: the current folder, if that is in the project.
@@ -212,6 +211,32 @@ impl Project {
         let is_ready =
             tmp.metadata().is_ok_and(|status| status.permissions().mode() & 0o700 == 0o700);
         if is_ready { Ok(()) } else { make().map_err(|error| Error::Folder(tmp.clone(), error)) }
+    }
+}
+
+/// What the search for a project keeps clear of.
+#[derive(Clone, Copy)]
+struct Bounds<'a> {
+    home: &'a Utf8Path,
+    pari_home: &'a Utf8Path,
+}
+
+impl Bounds<'_> {
+    /// `folder` and those around it, as far as they could be projects.
+    fn around(self, folder: &Utf8Path) -> impl Iterator<Item = &Utf8Path> {
+        let could_be =
+            move |it: &&Utf8Path| !self.home.starts_with(it) && !SYSTEM.contains(&it.as_str());
+        folder.ancestors().take_while(could_be)
+    }
+
+    fn is_marked(self, folder: &Utf8Path) -> bool {
+        let mark = folder.join(".pari");
+        mark.symlink_metadata().is_ok() && mark != self.pari_home
+    }
+
+    fn enclosing(self, folder: &Utf8Path) -> &Utf8Path {
+        let work_tree = self.around(folder).find(|it| it.join(".git").symlink_metadata().is_ok());
+        work_tree.or_else(|| self.around(folder).find(|it| self.is_marked(it))).unwrap_or(folder)
     }
 }
 

@@ -15,8 +15,10 @@ impl Engine {
     /// judged and run like any other.
     pub fn server_line(&self, name: &str) -> Result<String, Error> {
         let refusal = |why: &str| {
-            let message = format!("server {name:?} is not started, because {why}: pari trust on");
-            let refusal = Refusal { message, answer: None, rules: Vec::new(), has_pending: false };
+            let pari = self.project.pari();
+            let message = format!("server {name:?} is not started, because {why}: {pari} trust on");
+            let refusal =
+                Refusal { message, answer: None, rules: Vec::new(), has_pending: false, pari };
             Err(Error::Refused(Box::new(refusal)))
         };
         if !self.is_trusted() {
@@ -72,7 +74,7 @@ fn word(mut text: &str, variables: &Variables) -> Result<String, String> {
             (Err(_), _) => literal.extend(["${", inside, "}"]),
             (Ok(_), Some(default)) if value.is_none_or(|it| it.is_empty()) => literal += default,
             (Ok(name), _) if value.is_none() => {
-                let rule = adding(&Rule::AllowEnv(name.clone()));
+                let rule = adding("pari", &Rule::AllowEnv(name.clone()));
                 return Err(format!(
                     "it needs ${name}; set that, and if it is a secret run: {rule}"
                 ));

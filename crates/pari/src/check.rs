@@ -40,7 +40,7 @@ pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
         let engine = ManuallyDrop::new(shared.engine()?);
         let decision = judge(&engine, line)?;
         if decision.verdict != Verdict::Allow && engine.has_pending() {
-            print::note(Refusal::PENDING);
+            print::note(&Refusal::pending(&engine.project().pari()));
         }
         Ok(decision)
     });

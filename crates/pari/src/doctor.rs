@@ -12,8 +12,10 @@ pub fn doctor(shared: &Shared) -> Result<Exit> {
     let engine = shared.project().and_then(|project| Ok(Engine::new(project, shared.options()?)?));
     let mut findings = pari_engine::examine(&surroundings, engine.as_ref().ok());
     findings.extend(project(&engine));
-    let here = engine.as_ref().ok().map(|engine| &**engine.project());
-    findings.extend(pari_agents::examine(&surroundings, here));
+    let whole = engine.as_ref().ok().map(|engine| &**engine.project());
+    let here = whole.and_then(|whole| shared.project_here(whole));
+    let projects: Vec<_> = whole.into_iter().chain(&here).collect();
+    findings.extend(pari_agents::examine(&surroundings, &projects));
 
     let mut page = Page::new();
     for Finding { health, subject, detail } in &findings {

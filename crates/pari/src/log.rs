@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use camino::Utf8Path;
 use clap::Args;
 use pari_grant::{Grant, HostPattern, Verdict, escaped, shortened};
 use pari_rules::{Rule, Stated};
@@ -39,18 +40,18 @@ pub struct Log {
     summary: bool,
 }
 
-pub fn log(shared: &Shared, mut options: Log) -> Result<()> {
+pub fn log(shared: &Shared, options: Log) -> Result<()> {
     let project = if options.all { None } else { shared.project_if_any()? };
+    // A client that is started in a subfolder has that for its project.
     let root = project.as_ref().map(|project| project.root());
-    options.all = root.is_none();
     let mut entries = shared.log()?.read()?;
     entries.retain(|entry| {
-        root.is_none_or(|root| root == entry.project)
+        root.is_none_or(|root| entry.project.starts_with(root))
             && (options.verdict.is_empty() || options.verdict.contains(&entry.verdict))
             && options.grep.as_ref().is_none_or(|text| entry.command.contains(text))
     });
     if options.summary {
-        return summarise(&entries, &shared.rules(project.as_deref())?.rules);
+        return summarise(&entries, root, &shared.rules(project.as_deref())?.rules);
     }
     let latest = &entries[entries.len().saturating_sub(options.limit)..];
     if options.json {
@@ -58,13 +59,13 @@ pub fn log(shared: &Shared, mut options: Log) -> Result<()> {
     }
     if latest.is_empty() {
         let elsewhere =
-            if options.all { "" } else { " in this project; `--all` shows every project" };
+            if root.is_none() { "" } else { " in this project; `--all` shows every project" };
         print::note(&format!("no decision to show{elsewhere}"));
         return Ok(());
     }
     let mut page = Page::new();
     page.styled(print::FAINT, "TIME                  RESULT EXIT  COMMAND\n");
-    latest.iter().for_each(|entry| row(&mut page, entry, options.all));
+    latest.iter().for_each(|entry| row(&mut page, entry, root != Some(&entry.project)));
     Ok(page.print()?)
 }
 
@@ -94,13 +95,17 @@ fn row(page: &mut Page, entry: &Entry, with_project: bool) {
     page.plain("\n");
 }
 
-fn summarise(entries: &[Entry], in_force: &[Stated]) -> Result<()> {
+fn summarise(entries: &[Entry], root: Option<&Utf8Path>, in_force: &[Stated]) -> Result<()> {
     let in_force: BTreeSet<_> = in_force.iter().map(|it| it.rule.to_string()).collect();
     let unsaved = entries.iter().filter(|entry| entry.answer != Some(Answer::ThisRepo));
-    section(
-        "Asked most, and the rule that would end it:",
-        unsaved.flat_map(|entry| &entry.suggested).filter(|rule| !in_force.contains(*rule)),
-    )?;
+    let suggested = unsaved.flat_map(|entry| {
+        let is_inner = root.is_some_and(|root| root != entry.project);
+        let place =
+            if is_inner { format!("  # for --project {}", entry.project) } else { String::new() };
+        let rules = entry.suggested.iter().filter(|rule| !in_force.contains(*rule));
+        rules.map(move |rule| format!("{rule}{place}"))
+    });
+    section("Asked most, and the rule that would end it:", suggested)?;
     section("Hosts reached through the proxy:", entries.iter().flat_map(|entry| &entry.hosts))?;
 
     let installs =
@@ -115,14 +120,14 @@ fn summarise(entries: &[Entry], in_force: &[Stated]) -> Result<()> {
     Ok(())
 }
 
-fn section<'a>(title: &str, items: impl Iterator<Item = &'a String>) -> Result<()> {
+fn section(title: &str, items: impl Iterator<Item = impl AsRef<str> + Ord>) -> Result<()> {
     let mut counts = BTreeMap::<_, usize>::new();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     say!("{title}{}", if counts.is_empty() { " none" } else { "" })?;
     for (item, count) in counts.into_iter().take(MOST_SUMMARISED) {
-        say!("{count:>7}  {}", escaped(item))?;
+        say!("{count:>7}  {}", escaped(item.as_ref()))?;
     }
     Ok(())
 }

@@ -20,16 +20,26 @@ pub enum Session {
 
 pub fn session(shared: &Shared, action: Session) -> Result<()> {
     let project = shared.project()?;
+    let here = shared.project_here(&project);
+    let projects = [Some(&*project), here.as_ref()].into_iter().flatten();
     match action {
         Session::List => {
-            for (name, busy) in project.sessions() {
-                say!("{name}  {}", if busy { "busy" } else { "idle" })?;
+            for owner in projects {
+                let is_inner = owner.root() != project.root();
+                let place = if is_inner { format!("  in {}", owner.root()) } else { String::new() };
+                for (name, busy) in owner.sessions() {
+                    say!("{name}  {}{place}", if busy { "busy" } else { "idle" })?;
+                }
             }
         }
-        Session::Stop { name } if project.stop_session(&name)? => {
-            say!("session {name} was stopped")?
+        Session::Stop { name } => {
+            for owner in projects {
+                if owner.stop_session(&name)? {
+                    return Ok(say!("session {name} was stopped")?);
+                }
+            }
+            say!("session {name} is not running in {}", project.root())?
         }
-        Session::Stop { name } => say!("session {name} is not running in {}", project.root())?,
     }
     Ok(())
 }

@@ -61,6 +61,13 @@ impl Shared {
         .into())
     }
 
+    /// The project of a client that is started here, if that is only a part of `whole`.
+    pub fn project_here(&self, whole: &Project) -> Option<Project> {
+        let here =
+            Some(whole.start()).filter(|&it| self.project.is_none() && it != whole.root())?;
+        Project::find(Self::surroundings().ok()?, Some(here), self.session_dir.as_deref()).ok()
+    }
+
     /// `None` in a folder that cannot be a project, such as the home.
     pub fn project_if_any(&self) -> Result<Option<Arc<Project>>> {
         match self.project() {

@@ -322,3 +322,29 @@ fn a_refused_search_is_logged_as_refused() {
     tool(&w, "claude", "Grep", json!({"pattern": "x"})).says("would reach");
     w.pari(&["log"]).says("deny").says("Grep").never_says("allow");
 }
+
+#[test]
+fn commands_typed_in_a_subfolder_reach_the_client_that_was_started_there() {
+    let mut w = World::new(User::Ordinary);
+    w.write("web/.env", SECRET);
+    w.set("CLAUDE_PROJECT_DIR", w.path("web"));
+    let in_web = |line: &str| w.sh(&format!("cd web; {line}"));
+    let read = || tool(&w, "claude", "Read", json!({"file_path": w.path("web/.env")}));
+    let refusal = read().says("\"deny\"").stdout;
+    let advice = refusal.split_once("can run: ").and_then(|(_, rest)| rest.split('"').next());
+    in_web(advice.unwrap()).ok();
+    read().says("\"allow\"");
+
+    w.sh(&wrapped(&w, "echo started")).ok();
+    w.pari(&["log"]).says("web: echo started");
+    in_web("pari session list").says("claude-s  idle  in ");
+    in_web("pari session stop claude-s").says("was stopped");
+
+    w.write("web/.claude/settings.json", r#"{"disableAllHooks": true}"#);
+    in_web("pari setup claude --yes; pari doctor").exits(1).says("web/.claude/settings.json: it");
+    w.write("web/.claude/settings.json", r#"{"permissions": {"deny": ["Bash(rm:*)"]}}"#);
+    in_web("eval $(pari doctor | sed -n 's/.*fix: pari/pari/p'); pari doctor")
+        .ok()
+        .never_says("lacks");
+    assert!(w.read("web/.pari/permissions").contains("deny bash rm *"));
+}
