@@ -6,8 +6,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_agents::{Client, import};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/agents");
-const FILES: [(Client, &str); 2] =
-    [(Client::Claude, "claude-settings.json"), (Client::Codex, "codex.rules")];
+const FILES: [(Client, &str); 4] = [
+    (Client::Claude, "claude-settings.json"),
+    (Client::Codex, "codex.rules"),
+    (Client::Gemini, "gemini-policy.toml"),
+    (Client::OpenCode, "opencode-settings.json"),
+];
 
 fn imported(client: Client, file: Utf8PathBuf) -> String {
     let found = import(client, &[file]).unwrap();

@@ -1,14 +1,15 @@
 //! `pari rules import`.
 
 use std::collections::BTreeMap;
+use std::io::{self, IsTerminal, Write};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use camino::Utf8PathBuf;
 use clap::Args;
 use pari_agents::{Client, Left, rule_files};
 use pari_grant::escaped;
 use pari_rules::Rule;
-use pari_store::{Scope, Store};
+use pari_store::{Scope, Store, Trust};
 
 use crate::args::Shared;
 use crate::print::say;
@@ -18,7 +19,8 @@ const MOST_SHOWN: usize = 100;
 
 #[derive(Args)]
 pub struct Import {
-    /// claude or codex.
+    /// The agent.
+    #[arg(value_parser = crate::args::OneOf(&Client::ALL))]
     client: Client,
     /// Read these files, in place of the client's own.
     #[arg(long, value_name = "FILE")]
@@ -32,10 +34,6 @@ pub struct Import {
 }
 
 pub fn import(shared: &Shared, Import { client, file, user, dry_run }: Import) -> Result<()> {
-    ensure!(
-        matches!(client, Client::Claude | Client::Codex),
-        "only claude's and codex's rules can be imported"
-    );
     let scopes: &[_] = match (user, file.is_empty()) {
         (true, _) => &[Scope::User],
         (false, true) => &[Scope::User, Scope::Project],
@@ -57,10 +55,33 @@ pub fn import(shared: &Shared, Import { client, file, user, dry_run }: Import) -
             if dry_run {
                 return list(&format!("would go in {}", store.rules_file(scope)), &found.rules);
             }
-            save(store, scope, &found.rules)
+            // `--trust` lasts for one run, and what is saved here lasts.
+            let flag = shared.trust().filter(|&trusts| !trusts);
+            if scope == Scope::User
+                || !file.is_empty()
+                || store.status(flag)?.trust == Trust::Trusted
+            {
+                return save(store, scope, &found.rules);
+            }
+            let (allows, limits): (Vec<_>, _) = found.rules.into_iter().partition(Rule::widens);
+            save(store, scope, &limits)?;
+            offer_untrusted(shared, client, store, &lacking(store, &allows)?)
         })?;
     }
     Ok(())
+}
+
+/// Such a project's allows are someone else's wishes, which only a person accepts.
+fn offer_untrusted(shared: &Shared, client: Client, store: &Store, allows: &[Rule]) -> Result<()> {
+    let heading = "this project is not trusted, and also allows";
+    if allows.is_empty() {
+        return Ok(());
+    } else if can_ask(shared) {
+        return ask(store, Scope::Project, heading, allows);
+    }
+    list(heading, allows)?;
+    let again = format!("{} rules import {client}", shared.project()?.pari());
+    Ok(say!("these were not added; on a terminal and without `--yes`, `{again}` asks about them")?)
 }
 
 /// Calls `work` with a scope's store, and the files in which `client` keeps that scope's rules.
@@ -87,7 +108,35 @@ pub fn save(store: &Store, scope: Scope, rules: &[Rule]) -> Result<()> {
     list(&format!("now in {}", store.rules_file(scope)), rules)
 }
 
-pub fn list(heading: &str, rules: &[Rule]) -> Result<()> {
+/// Those of `rules` that are not in force.
+pub fn lacking(store: &Store, rules: &[Rule]) -> Result<Vec<Rule>> {
+    let in_force = store.load(None)?.rules;
+    let is_new = |rule: &&Rule| !in_force.iter().any(|stated| stated.rule == **rule);
+    Ok(rules.iter().filter(is_new).cloned().collect())
+}
+
+pub fn can_ask(shared: &Shared) -> bool {
+    !shared.yes && io::stdin().is_terminal()
+}
+
+/// Shows `rules`, and saves them if the user agrees.
+pub fn ask(store: &Store, scope: Scope, heading: &str, rules: &[Rule]) -> Result<()> {
+    list(heading, rules)?;
+    if agrees(&format!("Add these to {}?", store.rules_file(scope)))? {
+        store.add_rules(scope, rules)?;
+    }
+    Ok(())
+}
+
+pub fn agrees(question: &str) -> io::Result<bool> {
+    write!(io::stdout(), "{} [y/N] ", escaped(question))?;
+    io::stdout().flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+fn list(heading: &str, rules: &[Rule]) -> Result<()> {
     if !rules.is_empty() {
         say!("{heading}:")?;
     }

@@ -20,7 +20,7 @@ pub enum Rules {
     Remove(Edit),
     /// Find rules that never apply, repeat another, or are wider than they look. Exits 1 if any.
     Lint,
-    /// Carry over Claude Code's or Codex's rules, and list those that cannot be.
+    /// Carry over an agent's own rules, and list those that cannot be.
     Import(crate::import::Import),
 }
 

@@ -1,6 +1,6 @@
 //! `pari setup`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -9,7 +9,7 @@ use pari_rules::Rule;
 use pari_store::{Scope, Store};
 
 use crate::args::Shared;
-use crate::import::{list, list_left, save, with_store};
+use crate::import::{agrees, ask, can_ask, lacking, list_left, save, with_store};
 use crate::print::say;
 
 #[derive(Args)]
@@ -52,7 +52,7 @@ pub fn setup(shared: &Shared, Setup { client, remove, starter_rules }: Setup) ->
         with_store(shared, client, scope, |store, files| {
             let mut found = pari_agents::import(client, &files)?;
             let (allows, denies): (Vec<_>, _) = found.rules.into_iter().partition(Rule::widens);
-            found.left.retain(|(_, why)| why.is_a_gap());
+            found.left.retain(|(_, why)| why.is_a_surprise());
             list_left(&found.left)?;
             let later = format!("pari rules import {client}");
             let heading = format!("{client}'s own limits, which do not see wrapped commands");
@@ -77,27 +77,10 @@ fn offer(
     rules: &[Rule],
     later: &str,
 ) -> Result<()> {
-    let in_force = store.load(None)?.rules;
-    let is_new = |rule: &&Rule| !in_force.iter().any(|stated| stated.rule == **rule);
-    let rules: Vec<_> = rules.iter().filter(is_new).cloned().collect();
-    if rules.is_empty() {
-        return Ok(());
-    } else if shared.yes && !rules.iter().any(Rule::widens) {
-        return save(store, scope, &rules);
-    } else if shared.yes || !io::stdin().is_terminal() {
-        return Ok(say!("{heading}: `{}` and the like; `{later}` adds them", rules[0])?);
+    match &lacking(store, rules)?[..] {
+        [] => Ok(()),
+        rules if can_ask(shared) => ask(store, scope, heading, rules),
+        rules if shared.yes && !rules.iter().any(Rule::widens) => save(store, scope, rules),
+        [first, ..] => Ok(say!("{heading}: `{first}` and the like; to add them: {later}")?),
     }
-    list(heading, &rules)?;
-    if agrees(&format!("Add these to {}?", store.rules_file(scope)))? {
-        store.add_rules(scope, &rules)?;
-    }
-    Ok(())
-}
-
-fn agrees(question: &str) -> io::Result<bool> {
-    write!(io::stdout(), "{} [y/N] ", pari_grant::escaped(question))?;
-    io::stdout().flush()?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

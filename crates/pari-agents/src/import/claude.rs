@@ -3,18 +3,43 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::PathPattern;
 use pari_paths::Survey;
-use pari_rules::{Pattern, Rule};
+use pari_rules::Rule;
 use serde_json::Value;
 
-use super::{Effect, Import, Left, command};
+use super::{Effect, Import, Left, Outcome, wildcards};
 use crate::Error;
-use crate::setup::Document;
 
-/// Stands for a wildcard while a command is split into words.
-const STAR: &str = "\u{e000}";
+/// What git, package managers and builds make.
+const MADE: &[&str] = &[
+    ".git",
+    ".gradle",
+    ".mypy_cache",
+    ".next",
+    ".nuxt",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".svelte-kit",
+    ".tox",
+    ".turbo",
+    ".venv",
+    "__pycache__",
+    "build",
+    "coverage",
+    "dist",
+    "node_modules",
+    "obj",
+    "out",
+    "site-packages",
+    "target",
+    "vendor",
+    "venv",
+];
 
-pub(super) fn read(file: &Utf8Path, text: &str, import: &mut Import) -> Result<(), Error> {
-    let permissions = &Document::parse(file, text)?.get(&[])["permissions"];
+/// How the names of lock files end.
+const LOCKS: &[&str] = &[".lock", ".lockb", "-lock.json", "-lock.yaml", ".lock.json", "go.sum"];
+
+pub(super) fn read(file: &Utf8Path, settings: &Value, import: &mut Import) -> Result<(), Error> {
+    let permissions = &settings["permissions"];
     for (name, effect) in [("deny", Effect::Deny), ("ask", Effect::Ask), ("allow", Effect::Allow)] {
         let entries = match &permissions[name] {
             Value::Null => Vec::new(),
@@ -23,18 +48,20 @@ pub(super) fn read(file: &Utf8Path, text: &str, import: &mut Import) -> Result<(
             })?,
         };
         for entry in entries {
-            let source = format!("{name} {entry}");
-            translate(effect, entry.trim()).into_iter().for_each(|it| import.take(&source, it));
+            import.take(&format!("{name} {entry}"), translate(effect, entry.trim()));
         }
     }
     Ok(())
 }
 
-fn translate(effect: Effect, entry: &str) -> Vec<Result<Rule, Left>> {
+fn translate(effect: Effect, entry: &str) -> Vec<Outcome> {
     let parts = entry.strip_suffix(')').and_then(|entry| entry.split_once('('));
     let (tool, subject) = parts.map_or((entry, None), |(tool, subject)| (tool, Some(subject)));
     match (tool, subject, effect) {
-        ("Bash", ..) => vec![bash(effect, subject.unwrap_or("*"))],
+        ("Bash", ..) => bash(effect, subject.unwrap_or("*")),
+        ("Read" | "Edit" | "Write", Some(path), Effect::Deny) if is_worked_on(path) => {
+            vec![Err(Left::WorkedOn)]
+        }
         ("Read", Some(path), Effect::Deny) => paths(path, Rule::DenyRead),
         ("Edit" | "Write", Some(path), Effect::Deny) => paths(path, Rule::DenyWrite),
         ("WebFetch", Some(site), Effect::Deny) => {
@@ -45,45 +72,28 @@ fn translate(effect: Effect, entry: &str) -> Vec<Result<Rule, Left>> {
     }
 }
 
-fn bash(effect: Effect, subject: &str) -> Result<Rule, Left> {
-    let unfit = if effect == Effect::Allow { Left::Needless } else { Left::Unenforced };
+fn bash(effect: Effect, subject: &str) -> Vec<Outcome> {
     let subject = subject.replace(r"\(", "(").replace(r"\)", ")");
     let subject = subject.strip_suffix(":*").map_or(subject.clone(), |start| format!("{start} *"));
-    // The rule grammar reads `~` as the shell does.
-    let text = subject.replace('*', STAR).replace(" ~/", &format!(" {STAR}{STAR}~/"));
-    let mut words = pari_bash::split(&text).ok_or(unfit)?;
-    let mut takes_rest = words.pop_if(|last| last == STAR).is_some();
-    if effect != Effect::Allow {
-        // In the middle, a `*` spans any words. A deny finds its flags in any position anyway.
-        let before_flag = |index: usize| words.get(index + 1).is_some_and(|it| it.starts_with('-'));
-        let keep =
-            |&(index, word): &(usize, &String)| word != STAR || index == 0 || !before_flag(index);
-        words = words.iter().enumerate().filter(keep).map(|(_, word)| word.clone()).collect();
-        takes_rest = true;
-    }
-    let spans = |word: &String| word == STAR;
-    if words.iter().any(spans) || words.first().is_some_and(|it| it.starts_with(STAR)) {
-        return Err(unfit);
-    }
-    let is_literal = !words.is_empty() && !words.iter().any(|word| word.contains(STAR));
-    let spelt: Vec<_> =
-        words.iter().map(|word| spell(word)).chain(takes_rest.then(|| "*".into())).collect();
-    let pattern: Pattern = spelt.join(" ").parse().map_err(|_| unfit)?;
-    command(effect, pattern, is_literal.then_some(&words))
+    wildcards::translate(effect, &subject)
 }
 
-fn spell(word: &str) -> String {
-    let below_home = word.strip_prefix(&format!("{STAR}{STAR}~/"));
-    let quoted = |text: &str| match text {
-        "" => String::new(),
-        _ => Pattern::literal([text]).to_string(),
+/// People deny these to keep the model's file tools off them. pari's rule would hold for git, the
+/// compiler and the package manager too.
+fn is_worked_on(path: &str) -> bool {
+    let is_in_projects = !path.starts_with("//") && !path.starts_with('~') || path.contains("**/");
+    let mut names = path.split('/').filter(|name| !name.trim_matches('*').is_empty());
+    let is_made = |name: &str| {
+        let name = name.trim_end_matches('*');
+        MADE.contains(&name) || LOCKS.iter().any(|end| name.ends_with(end))
     };
-    let pieces: Vec<_> = below_home.unwrap_or(word).split(STAR).map(quoted).collect();
-    format!("{}{}", below_home.map_or("", |_| "~/"), pieces.join("*"))
+    is_in_projects
+        && (names.next_back().is_some_and(is_made)
+            || names.any(|name| [".git", "node_modules"].contains(&name)))
 }
 
 /// Claude Code's paths are those of `.gitignore`, with `//` for the machine's root.
-fn paths(path: &str, rule: fn(PathPattern) -> Rule) -> Vec<Result<Rule, Left>> {
+fn paths(path: &str, rule: fn(PathPattern) -> Rule) -> Vec<Outcome> {
     let rule = |path: &str| match path.contains(['?', '[', '{', '!']) {
         true => Err(Left::Unenforced),
         false => path.parse().map(rule).map_err(|_| Left::Unenforced),

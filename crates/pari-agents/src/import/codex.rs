@@ -10,7 +10,8 @@ use winnow::combinator::{
 use winnow::prelude::*;
 use winnow::token::{any, none_of, take_while};
 
-use super::{Effect, Import, Left, command};
+use super::command::command;
+use super::{Effect, Import, Left};
 
 /// Each place in a pattern can list choices, and every combination is a rule.
 const MOST_COMBINATIONS: usize = 1000;
@@ -26,13 +27,13 @@ pub(super) fn read(text: &str, import: &mut Import) {
             let first = lines.next().unwrap_or(start);
             let inner = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
             rest = &start[first.len() + inner.map(str::len).sum::<usize>()..];
-            import.take(first.trim(), Err(Left::Unenforced));
+            import.take(first.trim(), [Err(Left::Unenforced)]);
             continue;
         };
         for words in prefixes {
             let pattern = Pattern::literal(words.iter().map(String::as_str)).with_rest();
             let source = format!("{name} {}", pari_bash::join(&words));
-            import.take(&source, command(effect, pattern, Some(&words)));
+            import.take(&source, [command(effect, pattern, Some(&words))]);
         }
     }
 }

@@ -2,13 +2,17 @@
 
 mod claude;
 mod codex;
+mod command;
+mod gemini;
+mod opencode;
+mod ranked;
+mod wildcards;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_bash::Word;
 use pari_engine::Surroundings;
-use pari_grant::{Grant, Grants};
-use pari_rules::{Pattern, Rule};
+use pari_rules::Rule;
 
+use crate::setup::Document;
 use crate::{Client, Error};
 
 /// What became of a file's rules.
@@ -16,16 +20,24 @@ use crate::{Client, Error};
 pub struct Import {
     /// Each rule once, in the order of the file.
     pub rules: Vec<Rule>,
-    /// The client's rules that are not carried over in full, with the reason.
+    /// The client's rules that are not carried over as they are, with the reason.
     pub left: Vec<(String, Left)>,
 }
 
-/// Why a rule is not carried over.
+/// Why a rule is not carried over as it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Left {
     /// A deny or an ask that has no equal among pari's rules.
     #[error("NO LONGER ENFORCED, as pari has no such rule")]
     Unenforced,
+    /// A deny or an ask for every command that no other rule names.
+    #[error("NO LONGER ENFORCED: other commands run in the sandbox, and ask if they need more")]
+    Fallback,
+    /// A deny or an ask for a bare `env` or the like.
+    #[error(
+        "NO LONGER ENFORCED, as pari's rule would also stop lines that set a variable; commands get no secret ones"
+    )]
+    Variables,
     /// A name that is denied in every folder of some place outside the project.
     #[error(
         "ENFORCED IN PART: outside the project, only two levels deep; name deeper folders in rules"
@@ -36,6 +48,12 @@ pub enum Left {
         "enforced at any depth, but commands still see matches inside dependencies and build output"
     )]
     NotInDependencies,
+    /// A deny or an ask that was exact, or had exceptions or conditions.
+    #[error("WIDER in pari, where it holds with any further arguments and without exceptions")]
+    Stricter,
+    /// A deny for `.git`, dependencies, build output or a lock file.
+    #[error("left to the client's file tools, as git, builds and installs need these")]
+    WorkedOn,
     /// An allow for a program that uses credentials or the host's sockets.
     #[error("would open credentials or a host socket; add a rule by hand if you mean that")]
     OpensCredentials,
@@ -51,18 +69,22 @@ pub enum Left {
 }
 
 impl Left {
-    /// Whether pari stops less than the client's rule did.
-    pub fn is_a_gap(self) -> bool {
-        matches!(self, Self::Unenforced | Self::Shallow | Self::NotInDependencies)
+    /// Whether pari stops less than the client's rule did, or more.
+    pub fn is_a_surprise(self) -> bool {
+        !matches!(self, Self::OpensCredentials | Self::Wider | Self::Needless | Self::Elsewhere)
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// From the loosest to the strictest.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Effect {
     Allow,
     Ask,
     Deny,
 }
+
+/// One of the things that a client's rule becomes.
+type Outcome = Result<Rule, Left>;
 
 /// The files that hold a client's rules: the project's, or else the user's.
 pub fn rule_files(
@@ -74,80 +96,55 @@ pub fn rule_files(
         Some(project) => project.join(client.project_folder()),
         None => client.user_folder(surroundings)?,
     };
+    let named =
+        |folder: &Utf8Path, names: &[&str]| names.iter().map(|it| folder.join(it)).collect();
+    let listed = |name: &str, extension: &str| -> Vec<_> {
+        let entries = folder.join(name).read_dir_utf8().into_iter().flatten().flatten();
+        let is_theirs =
+            |it: &Utf8PathBuf| it.extension() == Some(extension) && it.file_stem() != Some("pari");
+        entries.map(|entry| entry.into_path()).filter(is_theirs).collect()
+    };
     let mut files: Vec<_> = match client {
-        Client::Claude => ["settings.json", "settings.local.json"].map(|it| folder.join(it)).into(),
-        Client::Codex => {
-            let entries = folder.join("rules").read_dir_utf8().into_iter().flatten().flatten();
-            let is_theirs =
-                |it: &Utf8PathBuf| it.extension() == Some("rules") && !it.ends_with("pari.rules");
-            entries.map(|entry| entry.into_path()).filter(is_theirs).collect()
+        Client::Claude => named(&folder, &["settings.json", "settings.local.json"]),
+        Client::Codex => listed("rules", "rules"),
+        Client::Gemini => [listed("policies", "toml"), named(&folder, &["settings.json"])].concat(),
+        Client::OpenCode => {
+            let names = ["opencode.json", "opencode.jsonc"];
+            let more =
+                project.map_or_else(|| named(&folder, &["config.json"]), |it| named(it, &names));
+            [named(&folder, &names), more].concat()
         }
-        Client::Gemini | Client::OpenCode => Vec::new(),
     };
     files.retain(|file| file.exists());
     files.sort();
     Ok(files)
 }
 
-/// Translates the rules in some files of Claude Code's or Codex's.
+/// Translates the rules in some of a client's files.
 pub fn import(client: Client, files: &[Utf8PathBuf]) -> Result<Import, Error> {
-    let mut import = Import::default();
+    let (mut import, mut ranked) = (Import::default(), Vec::new());
     for file in files {
         let text = crate::read(file)?.ok_or_else(|| Error::file(file, "there is no such file"))?;
+        let data = || Document::parse(file, &text).map(|document| document.get(&[]));
         match client {
-            Client::Claude => claude::read(file, &text, &mut import)?,
+            Client::Claude => claude::read(file, &data()?, &mut import)?,
             Client::Codex => codex::read(&text, &mut import),
-            _ => return Err(Error::file(file, "only claude's and codex's rules can be imported")),
+            Client::Gemini => ranked.extend(gemini::read(&data()?)),
+            Client::OpenCode => ranked.extend(opencode::read(&data()?)),
         }
     }
+    ranked::take(&ranked, &mut import);
     Ok(import)
 }
 
 impl Import {
-    fn take(&mut self, source: &str, outcome: Result<Rule, Left>) {
-        match outcome {
-            Ok(rule) if self.rules.contains(&rule) => {}
-            Ok(rule) => self.rules.push(rule),
-            Err(why) => self.left.push((source.to_owned(), why)),
+    fn take(&mut self, source: &str, outcomes: impl IntoIterator<Item = Outcome>) {
+        for outcome in outcomes {
+            match outcome.map_err(|why| (source.to_owned(), why)) {
+                Ok(rule) if !self.rules.contains(&rule) => self.rules.push(rule),
+                Err(left) if !self.left.contains(&left) => self.left.push(left),
+                _ => {}
+            }
         }
     }
-}
-
-/// The rule for commands that fit `pattern`, whose words are `words` if it has no wildcard in them.
-fn command(effect: Effect, pattern: Pattern, words: Option<&[String]>) -> Result<Rule, Left> {
-    match effect {
-        Effect::Deny => Ok(Rule::DenyCommand(pattern)),
-        Effect::Ask => Ok(Rule::AskCommand(pattern)),
-        Effect::Allow => allow(pattern, words.ok_or(Left::Needless)?),
-    }
-}
-
-/// In a client, an allow only spares a prompt. In pari it grants, so it carries over only for a
-/// program whose whole purpose is that grant.
-fn allow(pattern: Pattern, words: &[String]) -> Result<Rule, Left> {
-    let is_open = pattern.takes_rest();
-    // With an operand, `git branch` writes and `curl` has somewhere to go.
-    let operand = is_open.then_some("example.com");
-    let argv: Vec<_> = words.iter().map(String::as_str).chain(operand).map(Word::from).collect();
-    let profile = pari_needs::profile(&argv);
-    let is_git = words.first().is_some_and(|program| program == "git" || program == "gh");
-    let is_whole_program = is_git && is_open && profile.subcommand.end > words.len();
-    let has_needs = !profile.needs.is_empty()
-        || profile.git.as_ref().is_some_and(|git| !git.remotes.is_empty());
-    if !is_whole_program && (!profile.known || profile.install || !has_needs) {
-        Err(Left::Needless)
-    } else if !is_git && profile.needs.iter().any(is_private) {
-        Err(Left::OpensCredentials)
-    } else if !is_open && profile.subcommand.end == words.len() {
-        // Such a rule covers the subcommand with any ordinary arguments.
-        Err(Left::Wider)
-    } else {
-        // What git and gh need depends on their arguments, and pari knows it.
-        let grants: Option<Grants> = (!is_git).then_some(profile.needs);
-        Ok(Rule::AllowCommand { pattern, grants })
-    }
-}
-
-fn is_private(grant: &Grant) -> bool {
-    matches!(grant, Grant::Read(_) | Grant::Write(_) | Grant::Socket(_) | Grant::Env(_))
 }

@@ -14,6 +14,7 @@ use pari_engine::Surroundings;
 use crate::{Client, Error, read};
 pub(crate) use document::Document;
 use edit::{Edit, Receipt};
+pub(crate) use recipes::GEMINI_PRIORITY;
 use save::{make_folder, replace};
 
 /// What most people would answer "this repo" to: local git, and reading from GitHub.

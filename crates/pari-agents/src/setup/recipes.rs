@@ -15,6 +15,9 @@ use crate::{Client, Error};
 /// It keeps running while a person decides.
 const SECONDS_TO_ANSWER: u32 = 3600;
 
+/// That of the policy which allows wrapped commands.
+pub(crate) const GEMINI_PRIORITY: u64 = 100;
+
 const HEADER: &str = "Written by `pari setup`, and removed by its `--remove`.";
 
 type Recipe = Vec<(Utf8PathBuf, Want)>;
@@ -149,7 +152,7 @@ fn reviews(folder: &Utf8Path, seat: &Seat, spelt: &str, hook: &Value) -> Result<
 fn gemini(binary: &str, folder: &Utf8Path) -> Result<Recipe, Error> {
     let policy = format!(
         "# {HEADER}\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = {}\n\
-         decision = \"allow\"\npriority = 100\nallowRedirection = true\n",
+         decision = \"allow\"\npriority = {GEMINI_PRIORITY}\nallowRedirection = true\n",
         json!(wrapper(binary))
     );
     // Gemini lets a call through if its hook crashes or times out.

@@ -286,3 +286,73 @@ fn a_hook_that_the_user_adds_to_paris_group_is_all_that_stays() {
         assert!(client != "codex" || w.read(config).trim() == review(0).trim());
     }
 }
+
+#[test]
+fn an_untrusted_projects_allows_are_imported_only_by_a_person() {
+    let w = World::new(User::Ordinary);
+    let allow = |rule: &str| {
+        let permissions = json!({"deny": ["Bash(rm:*)"], "allow": [format!("Bash({rule}:*)")]});
+        w.write(".claude/settings.json", &json!({"permissions": permissions}).to_string());
+    };
+    allow("git tag");
+    for flag in ["", "--yes", "--trust"] {
+        let imported = w.sh(&format!("pari rules import claude {flag}")).ok();
+        imported.says("allow bash git tag *").says("were not added");
+    }
+    w.on_terminal("pari rules import claude --yes").shows("were not added").exits(0);
+    assert_eq!(w.read(".pari/permissions"), "deny bash rm *\n");
+    w.on_terminal("pari rules import claude").shows("[y/N]").types("y\n").exits(0);
+    w.run("git tag v1").just_runs();
+
+    allow("git branch");
+    w.sh("pari rules import claude --file .claude/settings.json; pari run 'git branch b'").ok();
+    allow("git add");
+    w.sh("pari trust on; pari rules import claude; pari run 'git add README'").ok();
+}
+
+#[test]
+fn geminis_and_opencodes_denies_come_along_too() {
+    let w = World::new(User::Ordinary);
+    let policy = "[[rule]]\ncommandPrefix = 'rm -rf'\ndecision = 'deny'\n";
+    w.write("~/.gemini/policies/mine.toml", policy);
+    w.write(".gemini/settings.json", r#"{"tools": {"exclude": ["run_shell_command(touch)"]}}"#);
+    w.pari(&["setup", "gemini", "--yes"]).ok();
+    w.run("rm -rf README").refused();
+    w.run("touch x").refused();
+
+    w.sh("rm -r ~/.gemini; pari setup opencode --yes").ok();
+    let permission = json!({"permission": {"bash": {"*": "ask", "rmdir $HOME": "deny"}}});
+    w.write("~/.config/opencode/opencode.json", &permission.to_string());
+    w.pari(&["doctor"]).ok().says("fix: pari rules import opencode --user");
+    w.pari(&["rules", "import", "opencode", "--user"]).ok().says("NO LONGER ENFORCED");
+    w.run("rmdir ~").refused();
+    w.run("ls").just_runs();
+}
+
+#[test]
+fn denies_that_only_steer_the_file_tools_leave_commands_working() {
+    let w = World::new(User::Ordinary);
+    let deny = ["Read(./.git/**)", "Read(./build/**)", "Edit(*.lock)", "Bash(env)", "Bash(id)"];
+    w.write("~/.claude/settings.json", &json!({"permissions": {"deny": deny}}).to_string());
+    w.pari(&["setup", "claude", "--yes"]).ok().says("left to the client's file").says("WIDER");
+    w.run("git status && mkdir -p build/x && touch a.lock && env A=1 true").just_runs();
+}
+
+#[test]
+fn doctor_sees_the_users_own_switches_and_lets_ordinary_settings_be() {
+    let w = World::new(User::Ordinary);
+    let set_up = |client, file, text| {
+        w.write(file, text);
+        w.sh(&format!("pari setup {client} --yes >/dev/null; pari doctor"))
+    };
+    let (claude, codex) = ("~/.claude/settings.json", "~/.codex/config.toml");
+    set_up("claude", claude, r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/true"}}"#)
+        .exits(1)
+        .says("remove env.CLAUDE_CODE_SHELL_PREFIX");
+    set_up("claude", claude, r#"{"env": {"PATH": "/bin", "CLAUDE_CODE_SIMPLE": "0"}}"#).ok();
+    w.sh("CLAUDE_CODE_SHELL_PREFIX=/bin/true pari doctor").exits(1).says("unset it");
+    set_up("codex", codex, "profile = 'work'\n[profiles.work.features]\nhooks = false\n")
+        .exits(1)
+        .says("remove profiles.work.features.hooks");
+    set_up("codex", codex, "[profiles.work.features]\nhooks = false\n").ok();
+}
