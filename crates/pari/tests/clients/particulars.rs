@@ -253,3 +253,11 @@ fn claude_asks_before_it_runs_a_skill_that_the_model_plants_in_a_subfolder() {
     says(&agent.model.results()[3], "Skill(planted)");
     assert!(!agent.w.exists("~/escaped"));
 }
+
+#[test]
+fn opencode_writes_its_plan_in_the_repository() {
+    let plan = ".opencode/plans/p.md";
+    let agent = Agent::new(OpenCode, |w| vec![write(OpenCode, w.path(plan).as_str(), "steps")]);
+    agent.converse::<1>();
+    assert_eq!(agent.w.read(plan), "steps");
+}
