@@ -1,6 +1,8 @@
 //! From grants to a started command: its mounts, its environment and its way out.
 
 use std::ffi::OsString;
+use std::fs::DirEntry;
+use std::io;
 use std::os::fd::{OwnedFd, RawFd};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +18,7 @@ use pari_sandbox::Error::{Moved, Refused};
 use pari_sandbox::{
     Command, Plan, Sandbox, Session, SessionName, Tools, fit_to_host, runtime_folder,
 };
+use pari_store::Scope;
 
 use crate::egress::{Egress, own_ports};
 use crate::git::Fitting;
@@ -158,6 +161,16 @@ impl Shared {
         Ok(sandbox)
     }
 
+    /// The first saved rule makes `.pari`, which is no reason to end a server: no change to the
+    /// folder can take an accepted deny out of force, or put an allow in.
+    fn holds_only_accepted_rules(&self, folder: &Path) -> bool {
+        let rules = self.engine.project.store().rules_file(Scope::Project);
+        let is_rules = |entry: io::Result<DirEntry>| entry.is_ok_and(|it| it.path() == rules);
+        self.engine.loaded.is_all_accepted
+            && rules.parent().is_some_and(|own| own == folder)
+            && folder.read_dir().is_ok_and(|mut entries| entries.all(is_rules))
+    }
+
     fn sandbox(
         self: &Arc<Self>,
         order: &mut Order<'_>,
@@ -211,7 +224,8 @@ impl Shared {
             None => Sandbox::start(&plan, tools)?,
             Some(name) => {
                 plan.own_ports = own_ports(engine).into_iter().filter(|_| !host_network).collect();
-                self.join(name, |session, options| session.join(&plan, tools, options))?
+                let can_wait = |folder: &Path| self.holds_only_accepted_rules(folder);
+                self.join(name, |session, options| session.join(&plan, tools, options, &can_wait))?
             }
         };
         let egress = match host_network {

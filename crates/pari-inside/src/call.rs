@@ -52,6 +52,9 @@ impl Call {
             return;
         };
         let Ok(call) = listener.next() else { return };
+        if self.watch.refuses(&call) {
+            return listener.finish(&call, Err(rustix::io::Errno::ROFS.into()));
+        }
         self.watch.observe(&call);
         let is_locking = self.watch.is_locking;
         if is_locking && self.signaller.has_terminated() {

@@ -127,6 +127,11 @@ impl Target {
         Some(start.iter().chain(rest).collect::<PathBuf>().into())
     }
 
+    /// The same, with no link or `..` in its folders.
+    pub(crate) fn resolved(&self) -> Option<PathBuf> {
+        Some(self.way.parent()?.canonicalize().ok()?.join(self.way.file_name()?))
+    }
+
     /// Whether a read-only mount is what will make the call fail.
     pub(crate) fn is_stopped(&self, aim: Aim) -> bool {
         let is_in_read_only = || self.way.parent().is_some_and(is_read_only);

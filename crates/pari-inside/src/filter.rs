@@ -47,6 +47,8 @@ pub(crate) enum When {
 #[derive(Clone, Copy)]
 pub(crate) struct Filter {
     pub(crate) host_network: bool,
+    /// Whether each file of a removed tree is watched too, which is slow.
+    pub(crate) every_removal: bool,
 }
 
 impl Filter {
@@ -56,18 +58,19 @@ impl Filter {
         let shares_sockets = self.host_network && abi < ABSTRACT_SOCKETS_ABI;
         // A process has one listener at most, and WSL and some containers have taken it.
         let can_watch = abi >= SOCKET_FILES_ABI || broker::is_possible();
-        match can_watch.then(|| seccomp::install_and_listen(&compile(shares_sockets, true))) {
+        let watched: Vec<_> = watch::calls(self.every_removal).collect();
+        match can_watch.then(|| seccomp::install_and_listen(&compile(shares_sockets, &watched))) {
             Some(Ok(listener)) => Ok(Some(listener)),
-            _ => seccomp::install(&compile(shares_sockets, false)).map(|()| None),
+            _ => seccomp::install(&compile(shares_sockets, &[])).map(|()| None),
         }
     }
 }
 
 /// A command `shares_sockets` if nothing else stands between it and the host's abstract sockets.
-fn compile(shares_sockets: bool, watched: bool) -> Vec<Instruction> {
+fn compile(shares_sockets: bool, watched: &[(i64, When)]) -> Vec<Instruction> {
     // A virtual machine's sockets lead to its host, whatever the network namespace.
     const FAMILIES: &[u32] = &[libc::AF_VSOCK as u32, libc::AF_UNIX as u32];
-    let families = if shares_sockets && !watched { FAMILIES } else { &FAMILIES[..1] };
+    let families = if shares_sockets && watched.is_empty() { FAMILIES } else { &FAMILIES[..1] };
     let typing = When::OneOf(1, &[libc::TIOCSTI as u32, libc::TIOCLINUX as u32]);
     let fail = |errno: i32| SECCOMP_RET_ERRNO | errno as u32;
 
@@ -89,11 +92,9 @@ fn compile(shares_sockets: bool, watched: bool) -> Vec<Instruction> {
         }
     }
     program.extend(ABSENT.iter().flat_map(|&call| rule(call, &[], fail(libc::ENOSYS))));
-    if watched {
-        program.extend(
-            watch::calls().flat_map(|(call, when)| rule(call, &[when], SECCOMP_RET_USER_NOTIF)),
-        );
-    }
+    program.extend(
+        watched.iter().flat_map(|&(call, when)| rule(call, &[when], SECCOMP_RET_USER_NOTIF)),
+    );
     program.push(finish(SECCOMP_RET_ALLOW));
     program
 }
@@ -143,7 +144,8 @@ mod tests {
     /// Whether a Unix stream, a Unix datagram, a pair of those and a UDP socket can be made.
     fn sockets_under(shares_sockets: bool, watched: bool) -> [bool; 4] {
         let filtered = std::thread::spawn(move || {
-            seccomp::install(&compile(shares_sockets, watched)).unwrap();
+            let watched: Vec<_> = watch::calls(false).filter(|_| watched).collect();
+            seccomp::install(&compile(shares_sockets, &watched)).unwrap();
             let stream = socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok();
             let udp = socket(AddressFamily::INET, SocketType::DGRAM, None).is_ok();
             let datagram = UnixDatagram::unbound().is_ok();

@@ -1,6 +1,7 @@
 //! A sandbox's first process: starts each command, reaps what they leave, and ends the sandbox.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -10,7 +11,10 @@ use std::time::{Duration, Instant};
 use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, accept_with, listen, socket_with};
-use rustix::process::{DumpableBehavior, Signal, WaitOptions, getpid, set_dumpable_behavior, wait};
+use rustix::process::{
+    DumpableBehavior, Pid, Signal, WaitOptions, getpid, kill_process_group, set_dumpable_behavior,
+    wait,
+};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use crate::call::{Call, has_hung_up};
@@ -27,6 +31,9 @@ const IDLE: Duration = Duration::from_secs(30 * 60);
 
 /// How long the last processes get to finish by themselves, as `> >(tee log)` needs.
 const LAST_CALL: Duration = Duration::from_millis(100);
+
+/// To `kill`, this group is all the other processes of the namespace.
+const EVERYONE_ELSE: Pid = Pid::INIT;
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -48,6 +55,8 @@ struct First {
     has_children: bool,
     /// Signals each change of the mounts.
     mounts: Option<File>,
+    /// The hidden file that has lost its mask.
+    exposed: Option<OsString>,
     devices: Option<Devices>,
 }
 
@@ -75,6 +84,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
         children: Signals::catch(&[Signal::CHILD])?,
         has_children: false,
         launcher: None,
+        exposed: None,
         devices: is_sandboxed().then(Devices::hold),
     };
     first.admit(channel);
@@ -154,8 +164,12 @@ impl First {
     }
 
     fn launcher(&mut self) -> io::Result<Launcher> {
-        let filter = is_sandboxed().then_some(Filter { host_network: self.setup.host_network });
-        self.launcher.take().map_or_else(|| Launcher::new(filter, self.setup.hidden.clone()), Ok)
+        self.launcher.take().map_or_else(|| self.new_launcher(false), Ok)
+    }
+
+    fn new_launcher(&self, every_removal: bool) -> io::Result<Launcher> {
+        let filter = Filter { host_network: self.setup.host_network, every_removal };
+        Launcher::new(is_sandboxed().then_some(filter), self.setup.hidden.clone())
     }
 
     fn admit(&mut self, channel: Channel) {
@@ -181,8 +195,10 @@ impl First {
                         || self.calls.values().filter(|call| call.channel.is_some()).count() > 1,
                     stale: mounts
                         .into_iter()
-                        .find(|(path, file)| !is_mounted(path, *file))
-                        .map(|(path, _)| path),
+                        .filter(|(path, file)| !is_mounted(path, *file))
+                        .map(|(path, _)| path)
+                        .collect(),
+                    exposed: self.exposed.clone(),
                 };
                 Ok((Reply::Inspected(inspection), socket(false).into_iter().collect()))
             }
@@ -202,10 +218,17 @@ impl First {
     }
 
     fn start(&mut self, id: u64, job: Job, descriptors: Vec<OwnedFd>) -> io::Result<Reply> {
+        if let Some(path) = &self.exposed {
+            return Ok(Reply::Exposed(path.clone()));
+        }
         let watch = job.bounds.as_ref().map(Watch::begin).unwrap_or_default();
         let on_terminal = job.terminal.is_some();
         job.bounds.iter().for_each(|bounds| self.setup.hidden.clone_from(&bounds.hidden));
-        Ok(match self.launcher()?.launch(job, descriptors)? {
+        let launcher = match job.bounds.iter().all(|bounds| bounds.unmounted.is_empty()) {
+            true => self.launcher()?,
+            false => self.new_launcher(true)?,
+        };
+        Ok(match launcher.launch(job, descriptors)? {
             Launch::Running(pid, listener) => {
                 self.has_children = true;
                 let call = self.call(id);
@@ -244,12 +267,18 @@ impl First {
         }
     }
 
-    fn check_masks(&self) -> io::Result<()> {
+    fn check_masks(&mut self) -> io::Result<()> {
         let Some(lost) = self.setup.vital.iter().find(|path| !is_mounted(path, None)) else {
             return Ok(());
         };
         self.calls.values().for_each(|call| call.tell(&Reply::Exposed(lost.clone()), &[]));
-        Err(io::Error::other("a mask is gone"))
+        if self.door.is_none() || !self.has_children {
+            return Err(io::Error::other("a mask is gone"));
+        }
+        // Only this process stays, to tell the session's next call what became of the others.
+        (self.exposed, self.mounts) = (Some(lost.clone()), None);
+        self.calls.values().flat_map(|call| &call.channel).for_each(Channel::hang_up);
+        Ok(kill_process_group(EVERYONE_ELSE, Signal::KILL)?)
     }
 }
 

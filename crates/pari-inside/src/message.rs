@@ -22,7 +22,7 @@ pub struct Setup {
     pub sockets: Vec<OsString>,
     /// The writable places in which the host may make sockets too.
     pub shared: Vec<OsString>,
-    /// Masks with nothing behind them. If the host knocks one off, the sandbox ends at once.
+    /// Masks with nothing behind them. If the host knocks one off, every process ends at once.
     pub vital: Vec<OsString>,
     /// What the next command is expected to have as [`Bounds::hidden`].
     pub hidden: Vec<OsString>,
@@ -74,8 +74,10 @@ pub struct Inspection {
     pub label: Vec<u8>,
     /// Whether a process runs here or another call has joined.
     pub busy: bool,
-    /// The first mount that is not, or no longer, what was planned.
-    pub stale: Option<OsString>,
+    /// The mounts that are not, or no longer, what was planned.
+    pub stale: Vec<OsString>,
+    /// The hidden file for whose sake all its processes were ended. It starts no more.
+    pub exposed: Option<OsString>,
 }
 
 /// One command to start.
@@ -110,6 +112,9 @@ pub struct Bounds {
     pub stand_ins: Vec<OsString>,
     /// The stand-ins and links whose use is worth a note.
     pub hints: Vec<OsString>,
+    /// Read-only folders that a busy session has no mount for. The watcher refuses changes to
+    /// them, which stops accidents. No promise rests on that.
+    pub unmounted: Vec<OsString>,
     /// All that can be written.
     pub writable: Vec<OsString>,
     /// Whether the network is the host's, so that no connection is blocked.

@@ -1,6 +1,6 @@
 //! Watches a command's writes and connections, so that the closing note need not guess.
 //!
-//! Every watched call goes on unchanged. The mounts and the namespace do the refusing.
+//! The mounts and the namespace do the refusing, except in [`Bounds::unmounted`] folders.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -24,8 +24,10 @@ pub const MOST_KEPT: usize = 64;
 pub const NAME_SERVICE: u16 = 53;
 
 /// The calls to watch.
-pub(crate) fn calls() -> impl Iterator<Item = (i64, When)> {
-    change::calls().chain([(libc::SYS_bind, When::Always), (libc::SYS_connect, When::Always)])
+pub(crate) fn calls(every_removal: bool) -> impl Iterator<Item = (i64, When)> {
+    let always = [libc::SYS_bind, libc::SYS_connect].into_iter();
+    let always = always.chain(every_removal.then_some(libc::SYS_unlinkat));
+    change::calls().chain(always.map(|call| (call, When::Always)))
 }
 
 /// What one command has been seen to try so far.
@@ -33,6 +35,7 @@ pub(crate) fn calls() -> impl Iterator<Item = (i64, When)> {
 pub(crate) struct Watch {
     seen: Seen,
     hints: Vec<OsString>,
+    unmounted: Vec<OsString>,
     host_network: bool,
     /// The ports that it has taken for servers of its own.
     served: BTreeSet<u16>,
@@ -54,6 +57,7 @@ impl Watch {
             |hint: &&OsString| utimensat(CWD, *hint, &never, AtFlags::SYMLINK_NOFOLLOW).is_ok();
         Self {
             hints: bounds.hints.iter().filter(reset).cloned().collect(),
+            unmounted: bounds.unmounted.clone(),
             host_network: bounds.host_network,
             ..Self::default()
         }
@@ -67,6 +71,18 @@ impl Watch {
             .closed_ports
             .retain(|&port| !self.served.contains(&port) && port_state(port) != PortState::Served);
         std::mem::take(&mut self.seen)
+    }
+
+    /// Whether a call that waits would change a folder that has no mount to protect it.
+    pub(crate) fn refuses(&mut self, call: &Call) -> bool {
+        let change = Change::of(call).filter(|_| !self.unmounted.is_empty());
+        let ends = change.into_iter().flat_map(|change| [change.target(call), change.source(call)]);
+        let is_kept = |path: &PathBuf| self.unmounted.iter().any(|folder| path.starts_with(folder));
+        let Some(path) = ends.filter_map(|end| end?.resolved()).find(is_kept) else { return false };
+        if self.seen.writes.len() < MOST_KEPT {
+            self.seen.writes.insert(path.into(), words_of(call));
+        }
+        true
     }
 
     /// Looks at a call that waits.

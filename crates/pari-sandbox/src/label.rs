@@ -8,6 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use pari_inside::FILES_ABI;
+use pari_inside::message::Inspection;
 use pari_paths::Access;
 use serde::{Deserialize, Serialize};
 
@@ -17,18 +18,56 @@ use crate::{Plan, Tools};
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct Label {
     /// A digest of the binary's identity.
-    pub(crate) binary: u64,
+    binary: u64,
     /// The options of the call that started it.
-    pub(crate) options: String,
+    options: String,
     /// A digest of what is not a mount.
     reach: u64,
     /// A digest of each mount that has to be as planned.
     mounts: BTreeSet<(OsString, u64)>,
     /// A digest of the others, which are not worth ending a server for.
-    pub(crate) trimmings: u64,
+    trimmings: u64,
     /// What a rebuilt folder shows of the host's, and what it leaves out. No mount tells of that.
     shown: Vec<OsString>,
     left_out: BTreeSet<OsString>,
+}
+
+/// What a call can do with a session that is up.
+pub(crate) enum Fit {
+    /// Use it, though these folders have no mount.
+    Serves(Vec<OsString>),
+    /// Leave it to the calls with other options that keep it busy.
+    Taken,
+    /// Replace it, and give this reason for the end of its processes.
+    Overtaken(String),
+    /// Replace it silently.
+    Unfit,
+}
+
+impl Fit {
+    pub(crate) fn of(found: Inspection, wanted: &Label, can_wait: &dyn Fn(&Path) -> bool) -> Self {
+        let label = postcard::from_bytes::<Label>(&found.label).ok();
+        let Some(label) = label.filter(|it| it.binary == wanted.binary) else { return Self::Unfit };
+        if let Some(path) = found.exposed {
+            return Self::Overtaken(format!(
+                "the hidden file {path:?} was replaced or removed outside the sandbox"
+            ));
+        }
+        let paths = found.stale.into_iter().chain(label.differences(wanted));
+        let (waiting, changed): (BTreeSet<_>, _) =
+            paths.partition(|path| found.busy && can_wait(path.as_ref()));
+        let change = changed.last().map(|path| format!("{path:?}")).or_else(|| {
+            (label.reach != wanted.reach).then(|| "the network or a credential".to_owned())
+        });
+        match (change, found.busy) {
+            (None, busy) if busy || label.trimmings == wanted.trimmings => {
+                Self::Serves(Vec::from_iter(waiting))
+            }
+            (Some(_), true) if label.options != wanted.options => Self::Taken,
+            (Some(change), true) => Self::Overtaken(format!("access to {change} has changed")),
+            _ => Self::Unfit,
+        }
+    }
 }
 
 /// Whether a session is unsafe, or wrong, without this very mount.
@@ -41,8 +80,6 @@ pub(crate) fn is_required(plan: &Plan, path: &Path, access: &Access) -> bool {
         Access::HiddenFile | Access::HiddenFolder => {
             !(plan.is_backed(path) && pari_sys::landlock_abi() >= FILES_ABI)
         }
-        // It appears with the first saved rule, and what is planted in it grants nothing.
-        Access::Read(_) if path.ends_with(".pari") => false,
         Access::Read(_) | Access::Rebuilt | Access::Link(_) => !in_rebuilt,
         _ => true,
     }
@@ -83,25 +120,17 @@ impl Label {
         })
     }
 
-    /// What a session with this label shows otherwise than `wanted` says. A mount whose path is
-    /// gone has gone with it.
-    pub(crate) fn falls_short_of(&self, wanted: &Self) -> Option<String> {
+    /// The paths that a session with this label shows otherwise than `wanted` says. A mount whose
+    /// path is gone has gone with it.
+    fn differences(&self, wanted: &Self) -> Vec<OsString> {
         let missing = wanted.mounts.difference(&self.mounts);
         let extra =
             self.mounts.difference(&wanted.mounts).filter(|(path, _)| Path::new(path).exists());
         let is_shown =
             |path: &&OsString| self.shown.iter().any(|it| Path::new(path).starts_with(it));
         let exposed = wanted.left_out.difference(&self.left_out).filter(is_shown);
-        let path =
-            missing.chain(extra).map(|(path, _)| path).chain(exposed).cloned().map(quoted).max();
-        path.or_else(|| {
-            (self.reach != wanted.reach).then(|| "the network or a credential".to_owned())
-        })
+        missing.chain(extra).map(|(path, _)| path).chain(exposed).cloned().collect()
     }
-}
-
-pub(crate) fn quoted(path: OsString) -> String {
-    format!("{path:?}")
 }
 
 fn digest(value: &impl Hash) -> u64 {

@@ -94,9 +94,10 @@ impl Sandbox {
         let setup =
             Setup { label, host_network: plan.host_network, sockets, shared, vital, hidden };
         let sent = sandbox.channel.send(&setup, door.as_slice());
-        match sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected)) {
-            Ok(Inspection { stale: None, .. }) => Ok(sandbox),
-            Ok(Inspection { stale: Some(path), .. }) => Err(Error::Moved(path.into())),
+        let inspection = sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected));
+        match inspection.map(|mut inspection| inspection.stale.pop()) {
+            Ok(None) => Ok(sandbox),
+            Ok(Some(path)) => Err(Error::Moved(path.into())),
             Err(_) => {
                 drop(sandbox);
                 complaints.rewind()?;

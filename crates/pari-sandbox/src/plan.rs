@@ -230,6 +230,7 @@ impl Plan {
             stand_ins: self
                 .paths_where(|access| matches!(access, Access::StandIn(_) | Access::Hint(_))),
             hints,
+            unmounted: Vec::new(),
             writable,
             host_network: self.host_network,
         }

@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_inside::message::FileId;
+use pari_inside::message::{Bounds, FileId};
 use pari_inside::{Channel, wait_for_any};
 use rustix::event::PollFlags;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, socket_with};
 use rustix::process::{PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
-use crate::label::{Label, is_required, quoted};
+use crate::label::{Fit, Label, is_required};
 use crate::launch::expectations;
 use crate::{Error, Plan, Sandbox, Tools};
 
@@ -94,20 +94,22 @@ impl Session {
     }
 
     /// A sandbox as `plan` describes it: the session's, started or replaced as needed. `options`
-    /// spells the caller's flags that shaped the plan. A notice tells the user what it cost.
+    /// spells the caller's flags that shaped the plan. No process is ended to mount a folder that
+    /// `can_wait`. A notice tells the user what it cost.
     pub fn join(
         &self,
         plan: &Plan,
         tools: &Tools,
         options: &str,
+        can_wait: &dyn Fn(&Path) -> bool,
     ) -> Result<(Sandbox, Option<String>), Error> {
         let wanted = Label::new(plan, tools, options)?;
         let expected = expectations(
             plan.mounts.iter().filter(|(path, access)| is_required(plan, path, access)),
         )?;
         let start: Starter<'_> = &|label, door| Sandbox::start_with(plan, tools, label, door);
-        let (mut sandbox, notice) = self.enter(&wanted, expected, start)?;
-        sandbox.bounds = Some(plan.bounds());
+        let (mut sandbox, notice, unmounted) = self.enter(&wanted, expected, can_wait, start)?;
+        sandbox.bounds = Some(Bounds { unmounted, ..plan.bounds() });
         Ok((sandbox, notice))
     }
 
@@ -118,48 +120,41 @@ impl Session {
         options: &str,
     ) -> Result<(Sandbox, Option<String>), Error> {
         let start: Starter<'_> = &|label, door| Sandbox::unconfined_with(binary, label, door);
-        self.enter(&Label::unconfined(binary, options)?, Vec::new(), start)
+        let wanted = Label::unconfined(binary, options)?;
+        let (sandbox, notice, _) = self.enter(&wanted, Vec::new(), &|_| false, start)?;
+        Ok((sandbox, notice))
     }
 
+    /// The sandbox, the notice, and the folders whose mounts wait.
     fn enter(
         &self,
         wanted: &Label,
         expected: Vec<(OsString, Option<FileId>)>,
+        can_wait: &dyn Fn(&Path) -> bool,
         start: Starter<'_>,
-    ) -> Result<(Sandbox, Option<String>), Error> {
-        let folder = self.lock()?;
+    ) -> Result<(Sandbox, Option<String>, Vec<OsString>), Error> {
+        let (folder, name) = (self.lock()?, &self.name);
         let mut notice = None;
         if let Some(mut sandbox) = self.connect(&folder) {
-            let found = sandbox.inspect(expected).ok().and_then(|inspection| {
-                let label = postcard::from_bytes::<Label>(&inspection.label).ok()?;
-                (label.binary == wanted.binary).then_some((label, inspection))
-            });
-            if let Some((label, inspection)) = found {
-                let change = inspection.stale.map(quoted).or_else(|| label.falls_short_of(wanted));
-                match (change, inspection.busy) {
-                    (None, busy) if busy || label.trimmings == wanted.trimmings => {
-                        return Ok((sandbox, None));
-                    }
-                    (Some(_), true) if label.options != wanted.options => {
-                        drop(folder);
-                        let notice = format!(
-                            "session {} is busy under other options, so this command has a sandbox of its own",
-                            self.name
-                        );
-                        return Ok((start(Vec::new(), None)?, Some(notice)));
-                    }
-                    (Some(change), true) => {
-                        notice = Some(format!(
-                            "session {} was restarted and its processes ended, because access to {change} has changed",
-                            self.name
-                        ));
-                    }
-                    _ => {}
+            match sandbox.inspect(expected).map_or(Fit::Unfit, |it| Fit::of(it, wanted, can_wait)) {
+                Fit::Serves(unmounted) => return Ok((sandbox, None, unmounted)),
+                Fit::Taken => {
+                    drop(folder);
+                    let notice = format!(
+                        "session {name} is busy under other options, so this command has a sandbox of its own"
+                    );
+                    return Ok((start(Vec::new(), None)?, Some(notice), Vec::new()));
                 }
+                Fit::Overtaken(why) => {
+                    notice = Some(format!(
+                        "session {name} was restarted and its processes ended, because {why}"
+                    ));
+                }
+                Fit::Unfit => {}
             }
             kill(sandbox)?;
         }
-        Ok((self.start(&folder, wanted, start)?, notice))
+        Ok((self.start(&folder, wanted, start)?, notice, Vec::new()))
     }
 
     fn start(&self, folder: &File, label: &Label, start: Starter<'_>) -> Result<Sandbox, Error> {

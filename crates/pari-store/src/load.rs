@@ -21,6 +21,8 @@ pub struct Loaded {
     pub rules: Vec<Stated>,
     /// What [`Store::trust_on`] would change.
     pub pending: Pending,
+    /// Whether the accepted copy has every rule of the project's file.
+    pub is_all_accepted: bool,
     /// The tier that the files choose.
     pub tier: Setting<Tier>,
     /// The approval policy that the files choose.
@@ -139,6 +141,7 @@ impl Store {
             Combined::of(&home.settings, &project.settings, &accepted, &outer_settings, widens);
 
         let (mut removed, accepted) = project.compare(&record)?;
+        let is_all_accepted = !accepted.contains(&false);
         let mut own = project.rules;
         append(&mut rules, home.rules);
         let installs_are_limited = rules.iter().any(limits_installs);
@@ -168,6 +171,7 @@ impl Store {
         Ok(Loaded {
             rules,
             pending: Pending { added, removed, settings: settings.pending, servers: Vec::new() },
+            is_all_accepted,
             tier: settings.tier,
             approval: settings.approval,
             warnings: settings.warning.into_iter().collect(),

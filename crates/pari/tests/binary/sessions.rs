@@ -204,3 +204,50 @@ fn what_the_host_adds_or_renames_in_the_home_counts_from_the_next_command() {
         }
     });
 }
+
+#[test]
+fn a_rule_file_that_is_written_beside_a_busy_session_is_protected_from_the_next_command() {
+    as_each_user(|w| {
+        w.write("erase", ": > .pari/permissions");
+        serve(w);
+        w.write(".pari/permissions", "deny bash rm *\n");
+        w.run_in_session("sh erase").fails().says("session s was restarted");
+        w.run_in_session("rm README").refused();
+        w.sh("sh erase").ok();
+        w.run_in_session("rm README").ok();
+    });
+}
+
+#[test]
+fn the_first_saved_rule_ends_no_server_and_is_not_lost() {
+    as_each_user(|w| {
+        let (fetch, rule) = (serve(w), "deny bash ls");
+        w.pari(&["rules", "add", rule]).ok();
+        for erase in ["git clean -fd", "rm -r .pari", "mv .pari x", "cd .pari; : > ../.pari/p*"] {
+            w.write("erase", erase);
+            w.run_in_session("bash erase").fails().says("which holds settings");
+            assert_eq!(w.read(".pari/permissions").trim(), rule);
+        }
+        // The watcher does not see this call, so it is the accepted copy that keeps the rule.
+        w.write("erase.py", "import os; os.truncate('.pari/permissions', 0)");
+        w.run_in_session("python3 erase.py").ok();
+        w.run_in_session("ls").refused();
+        w.run_in_session(&fetch).just_runs();
+
+        w.write(".pari/config.toml", "");
+        w.run_in_session("true").says("session s was restarted");
+    });
+}
+
+#[test]
+fn the_next_line_says_that_a_replaced_hidden_file_ended_the_servers() {
+    as_each_user(|w| {
+        w.write(".env", SECRET);
+        w.write("probe", "cat .env");
+        let fetch = serve(w);
+        w.sh("sed -i '$a MORE=1' .env").ok();
+        eventually("the server ends", || !w.processes().concat().contains("http.server"));
+        w.run_in_session("sh probe").keeps_the_secret().says(".env\" was replaced");
+        w.run_in_session(&fetch).fails().never_says("restarted");
+    });
+}
