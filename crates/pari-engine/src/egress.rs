@@ -56,8 +56,14 @@ impl Egress {
             grants: grants.clone(),
             confined: order.confined,
         });
-        for port in rules.host_ports() {
+        let host_ports = rules.host_ports();
+        for &port in &host_ports {
             egress.lead_out(shared, &network, order, port);
+        }
+        for port in shared.servers() {
+            if !host_ports.contains(&port) && !grants.contains(&Grant::Publish(port)) {
+                egress.lead_to_base(shared, &network, port);
+            }
         }
         for grant in grants {
             let &Grant::Publish(port) = grant else { continue };
@@ -96,6 +102,17 @@ impl Egress {
                 shared.report().reach(&HostPattern::localhost(Some(port)));
                 Ok(server)
             }
+        };
+        self.forward(network.listen_on(port), connect);
+    }
+
+    /// Joins a port of a granted sandbox's loopback to the server that the base has there.
+    fn lead_to_base(&mut self, shared: &Shared, network: &Network, port: Port) {
+        let Some(base) = shared.base_network().cloned() else { return };
+        // By now the port may be one that leads the base, and the base alone, to the host.
+        let connect = move || match base.servers().contains(&port) {
+            true => base.connect(port),
+            false => Err(io::ErrorKind::ConnectionRefused.into()),
         };
         self.forward(network.listen_on(port), connect);
     }

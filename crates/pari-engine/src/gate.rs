@@ -220,12 +220,14 @@ impl Shared {
         gate: &dyn crate::Caller,
     ) -> Result<Answer, Error> {
         let mut stage = self.launch(order, start)?;
+        let is_on_host = stage.egress.network().is_none();
         let ended = stage.attend(Some(gate), None);
         match &ended {
             Ok((_, seen)) if !seen.left_processes => self.see_off(Some(stage.release())),
             _ => stage.close(),
         }
-        let (exit, seen) = ended?;
+        let (exit, mut seen) = ended?;
+        self.note_missed_servers(&mut seen, is_on_host);
         self.take_in(seen);
         Ok(Answer::Ended(exit))
     }

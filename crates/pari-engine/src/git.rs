@@ -201,6 +201,14 @@ impl<'a> Scene<'a> {
         // What is typed into a sandbox, its hooks can read.
         order.export("GIT_TERMINAL_PROMPT", "0");
         order.export("GIT_ASKPASS", "");
+        let is_lines_own = |remote: &RemoteUrl| {
+            matches!(remote, RemoteUrl::Web(host) if host.is_localhost()
+                && host.port().is_some_and(|port| self.shared.servers().contains(&port)))
+        };
+        if !self.remotes.is_empty() && self.remotes.iter().all(is_lines_own) {
+            // On the host's network, `localhost` would be another.
+            order.grants.remove(&Grant::Network);
+        }
         for remote in &self.remotes {
             if let RemoteUrl::Web(host) = remote
                 && order.grants.contains(&Grant::Network)

@@ -59,6 +59,10 @@ pub(crate) enum Blocked {
     DeniedHost(HostPattern),
     InstallHost(HostPattern),
     LocalAddress(HostPattern),
+    /// The line's server, which a command on the host's network cannot see.
+    Unpublished(Port),
+    /// The line's server, which was not up when a granted command started.
+    Late(Port),
     Lookup,
     Direct(SocketAddr),
     GitWrite,
@@ -177,6 +181,13 @@ impl Blocked {
                 "blocked a connection to {host}, which leads to a local address; {}",
                 need(Grant::Network)
             ),
+            Self::Unpublished(port) => format!(
+                "a command with `network` has the host's localhost, and missed the sandbox's server on port {port}; give it `net HOST` instead, or the user can run: {}",
+                adding(&Rule::AllowPublish(*port))
+            ),
+            Self::Late(port) => format!(
+                "a granted command missed the server on port {port}, which came up after it; wait for the server first"
+            ),
             Self::Lookup => format!(
                 "blocked a name lookup by a program that does not use the proxy; {}",
                 need(Grant::Network)
@@ -263,6 +274,18 @@ impl Shared {
             .chain(direct)
             .chain(ports)
             .for_each(|blocked| report.block(blocked));
+    }
+
+    /// Takes the ports that a granted command tried in vain, though the line has a server there.
+    pub(crate) fn note_missed_servers(&self, seen: &mut Seen, is_on_host: bool) {
+        if seen.closed_ports.is_empty() {
+            return;
+        }
+        let blocked = if is_on_host { Blocked::Unpublished } else { Blocked::Late };
+        let missed = self.servers().into_iter().filter(|it| seen.closed_ports.remove(&it.get()));
+        missed.for_each(|port| self.report().block(blocked(port)));
+        // The host's ports were open to it.
+        seen.closed_ports.retain(|_| !is_on_host);
     }
 
     pub(crate) fn note_unseen(&self, files: &[PathBuf]) {

@@ -1,10 +1,10 @@
 //! What the commands of one line have in common: its rules, its report and its questions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::replace;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use pari_grant::{Grant, Grants, HostPattern, Tier};
+use pari_grant::{Grant, Grants, HostPattern, Port, Tier};
 use pari_guard::{Allowed, Guard, Watch};
 use pari_inside::gate::DOOR;
 use pari_paths::Survey;
@@ -93,6 +93,16 @@ impl Shared {
     pub(crate) fn customises_bash(&self) -> bool {
         let mut names = self.engine.project.surroundings.variables.keys();
         names.any(|name| name == "BASH_ENV" || name.as_encoded_bytes().starts_with(b"BASH_FUNC_"))
+    }
+
+    /// The base sandbox's loopback, once that is up and if it has its own.
+    pub(crate) fn base_network(&self) -> Option<&Arc<Network>> {
+        self.base.get()?.1.as_ref()
+    }
+
+    /// The ports of the servers that the line, or its session, runs on that loopback.
+    pub(crate) fn servers(&self) -> BTreeSet<Port> {
+        self.base_network().map(|base| base.servers()).unwrap_or_default()
     }
 
     pub(crate) fn report(&self) -> MutexGuard<'_, Report> {

@@ -24,7 +24,7 @@ use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
 use crate::message::{Exit, Inspection, Job, Reply, Request, Setup};
 use crate::watch::Watch;
-use crate::{FIRST_CHANNEL, confine};
+use crate::{FIRST_CHANNEL, confine, sockets};
 
 /// How long a named session stays up with nothing in it.
 const IDLE: Duration = Duration::from_secs(30 * 60);
@@ -203,6 +203,7 @@ impl First {
                 Ok((Reply::Inspected(inspection), socket(false).into_iter().collect()))
             }
             Request::Socket { v6 } => socket(v6).map(|socket| (Reply::Made, vec![socket])),
+            Request::Servers => Ok((Reply::Servers(sockets::own_servers()), Vec::new())),
             Request::Terminal => terminal().map(|ends| (Reply::Made, ends.into())),
             Request::Start(job) => {
                 self.start(id, *job, descriptors).map(|reply| (reply, Vec::new()))

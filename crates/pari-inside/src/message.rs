@@ -40,6 +40,8 @@ pub enum Request {
         /// For IPv6, not IPv4.
         v6: bool,
     },
+    /// List the TCP ports on which commands listen.
+    Servers,
     /// Make a pseudo-terminal.
     Terminal,
     /// Start this channel's one command, with the descriptors that come with this.
@@ -55,6 +57,8 @@ pub enum Reply {
     Inspected(Inspection),
     /// What was asked for comes with this.
     Made,
+    /// The answer to [`Request::Servers`].
+    Servers(BTreeSet<u16>),
     /// The command has started.
     Started,
     /// The host has replaced this hidden file, so the sandbox is ending.
@@ -145,7 +149,7 @@ pub struct Seen {
     pub writes: BTreeMap<OsString, Vec<String>>,
     /// Addresses beyond the sandbox that it tried to reach directly.
     pub addresses: BTreeSet<SocketAddr>,
-    /// Ports of the sandbox's loopback that it tried, and on which nothing listened.
+    /// Ports of its loopback that it tried, and on which nothing listened.
     pub closed_ports: BTreeSet<u16>,
     /// The [`Bounds::hints`] that it used.
     pub hints: BTreeSet<OsString>,

@@ -1,4 +1,4 @@
-//! Tells a sandbox's own Unix sockets from the host's.
+//! Tells a sandbox's own sockets from the host's and the supervisor's.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -57,19 +57,44 @@ fn identify(file: &OwnedFd) -> io::Result<Bound> {
     Ok([status.stx_ino as u32, device.ok_or(Errno::NODEV)?])
 }
 
-/// The sockets of this network that are bound to a file, by `sock_diag(7)`.
+/// The sockets of this network that are bound to a file.
 fn bound_to(file: Bound) -> io::Result<BTreeSet<u32>> {
-    const BY_FAMILY: u32 = 20;
     const SHOW_FILE: u32 = 2;
     /// The length and kind of the attribute that holds a [`Bound`].
     const FILE: u32 = 12 | 1 << 16;
+    list(&[libc::AF_UNIX as u32, u32::MAX, 0, SHOW_FILE, 0, 0], |row| match *row {
+        [_, socket, _, _, FILE, inode, device, ..] if [inode, device] == file => Some(socket),
+        _ => None,
+    })
+}
+
+/// The TCP ports on which only commands listen. What the supervisor listens on leads elsewhere.
+pub(crate) fn own_servers() -> BTreeSet<u16> {
+    const LISTENING: u32 = 1 << 10;
+    let listeners = |family: i32| {
+        let mut request = [0; 14];
+        request[..2].copy_from_slice(&[(family | libc::IPPROTO_TCP << 8) as u32, LISTENING]);
+        list(&request, |row| Some((u16::from_be(*row.get(1)? as u16), *row.get(17)?)))
+    };
+    let listeners = [libc::AF_INET, libc::AF_INET6].into_iter().flat_map(listeners).flatten();
+    let held = held();
+    let (own, others): (Vec<_>, Vec<_>) = listeners.partition(|(_, socket)| held.contains(socket));
+    let ports = own.into_iter().map(|(port, _)| port);
+    ports.filter(|port| others.iter().all(|(other, _)| other != port)).collect()
+}
+
+/// Picks from the kernel's list of this network's sockets, by `sock_diag(7)`.
+fn list<T: Ord>(request: &[u32], pick: impl Fn(&[u32]) -> Option<T>) -> io::Result<BTreeSet<T>> {
+    const BY_FAMILY: u32 = 20;
     const DUMP: u32 = ((libc::NLM_F_REQUEST | libc::NLM_F_DUMP) as u32) << 16;
     let (family, flags) = (AddressFamily::NETLINK, SocketFlags::CLOEXEC);
     let kernel = socket_with(family, SocketType::RAW, flags, Some(netlink::SOCK_DIAG))?;
-    let request = [40, BY_FAMILY | DUMP, 0, 0, libc::AF_UNIX as u32, u32::MAX, 0, SHOW_FILE, 0, 0];
-    write(&kernel, request.map(u32::to_le_bytes).as_flattened())?;
+    let header = [16 + size_of_val(request) as u32, BY_FAMILY | DUMP, 0, 0];
+    let request: Vec<_> =
+        header.iter().chain(request).flat_map(|word| word.to_le_bytes()).collect();
+    write(&kernel, &request)?;
 
-    let (mut sockets, mut buffer) = (BTreeSet::new(), vec![0; 32 << 10]);
+    let (mut picked, mut buffer) = (BTreeSet::new(), vec![0; 32 << 10]);
     loop {
         let length = read(&kernel, &mut buffer)?;
         let words = buffer[..length].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
@@ -77,15 +102,10 @@ fn bound_to(file: Bound) -> io::Result<BTreeSet<u32>> {
         while let Some(message) =
             rest.first().and_then(|&size| rest.get(..size.div_ceil(4) as usize))
         {
-            match *message {
-                [_, _, _, _, _, socket, _, _, FILE, inode, device, ..]
-                    if [inode, device] == file =>
-                {
-                    sockets.insert(socket);
-                }
-                [_, kind, ..] if kind & 0xffff == BY_FAMILY => {}
+            match message {
+                [_, kind, _, _, row @ ..] if kind & 0xffff == BY_FAMILY => picked.extend(pick(row)),
                 // The list's end, or an error.
-                _ => return Ok(sockets),
+                _ => return Ok(picked),
             }
             rest = &rest[message.len()..];
         }

@@ -141,7 +141,7 @@ impl Watch {
     }
 
     fn observe_connection(&mut self, call: &Call) -> Option<()> {
-        if self.host_network || self.seen.addresses.len() >= MOST_KEPT {
+        if self.seen.addresses.len() >= MOST_KEPT {
             return None;
         }
         let address = address_in(call.read(call.arguments[1], &mut [0; 24]).ok()?)?;
@@ -152,8 +152,11 @@ impl Watch {
         } else if address.port() != NAME_SERVICE && !is_stream(call) {
             // Programs connect a datagram socket only to learn their own address.
         } else if !is_local || address.port() == NAME_SERVICE {
-            self.seen.addresses.insert(address);
-        } else if self.seen.closed_ports.len() < MOST_KEPT && !self.served.contains(&address.port())
+            self.seen.addresses.extend((!self.host_network).then_some(address));
+        } else if self.seen.closed_ports.len() < MOST_KEPT
+            && !self.served.contains(&address.port())
+            // The host's server may have gone by the time that the command ends.
+            && !(self.host_network && port_state(address.port()) == PortState::Served)
         {
             self.seen.closed_ports.insert(address.port());
         }

@@ -1,14 +1,15 @@
 //! Sockets in a sandbox's network, held from outside. A socket stays in the network where it was
 //! made, so this is all that the proxy needs, and no route ever leads in or out.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
 use std::num::NonZeroU16;
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pari_inside::Channel;
-use pari_inside::message::Request;
+use pari_inside::message::{Reply, Request};
 use rustix::net::sockopt::{set_socket_reuseaddr, set_socket_reuseport};
 
 use crate::launch::ask;
@@ -57,6 +58,14 @@ impl Network {
             .any(|ip| bind(ip).is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse))
     }
 
+    /// The ports of the servers that its commands run, which pari's own listeners are not among.
+    pub fn servers(&self) -> BTreeSet<NonZeroU16> {
+        match ask(&self.supply().channel, &Request::Servers, &[]) {
+            Ok((Reply::Servers(ports), _)) => ports.into_iter().flat_map(NonZeroU16::new).collect(),
+            _ => BTreeSet::new(),
+        }
+    }
+
     /// Connects to a server of the sandbox.
     pub fn connect(&self, port: NonZeroU16) -> io::Result<TcpStream> {
         let connect = |ip| {
@@ -68,11 +77,15 @@ impl Network {
     }
 
     pub(crate) fn hang_up(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).channel.hang_up();
+        self.supply().channel.hang_up();
+    }
+
+    fn supply(&self) -> MutexGuard<'_, Supply> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn socket(&self, ip: IpAddr) -> io::Result<OwnedFd> {
-        let Supply { channel, spare } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Supply { channel, spare } = &mut *self.supply();
         let ask = || ask(channel, &Request::Socket { v6: ip.is_ipv6() }, &[]).ok()?.1.pop();
         let socket = spare.take_if(|_| ip.is_ipv4()).or_else(ask);
         let socket = socket.ok_or_else(|| io::Error::other("the sandbox made no socket"))?;

@@ -125,3 +125,68 @@ fn a_host_socket_opens_for_the_command_that_a_rule_gives_it() {
         w.run("python3 talk.py; python3 ./talk.py").fails().prints("served");
     });
 }
+
+/// Leaves a server in the session.
+fn serve_in_session(w: &World) -> u16 {
+    let port = free_port();
+    w.run_in_session(&format!("{} >/dev/null 2>&1 &", serve(port))).just_runs();
+    eventually("the server answers", || w.run_in_session(&get(port)).code == 0);
+    port
+}
+
+#[test]
+fn hooks_installs_and_other_granted_parts_reach_the_sessions_servers() {
+    as_each_user(|w| {
+        let port = serve_in_session(w);
+        w.write("get", &format!("#!/bin/sh\n{}", get(port)));
+        w.sh("chmod +x get; cp get .git/hooks/pre-commit; cp get ../bin/pip").ok();
+        w.sh("git clone -q --bare . r.git; git -C r.git update-server-info").ok();
+        let run = |line: &str| w.pari(&["run", "--session", "s", "--yes", line]);
+        for line in
+            ["git commit -q --allow-empty -m x", "pari need net a.test -- ./get", "pip install x"]
+        {
+            run(line).ok().says("hello");
+            w.pari(&["run", "--yes", line]).fails();
+        }
+        run(&format!("git fetch -q http://localhost:{port}/r.git")).just_runs();
+    });
+}
+
+#[test]
+fn a_part_on_the_hosts_network_is_told_how_to_reach_the_sessions_server() {
+    let w = World::new(User::Ordinary);
+    let port = serve_in_session(&w);
+    w.write("get", &get(port));
+    w.rule("allow bash sh get");
+    let rule = format!("allow publish {port}");
+    w.run_in_session("sh get").fails().says(&format!("pari rules add '{rule}'"));
+    w.rule(&rule);
+    w.run_in_session("sh get").just_runs().prints("hello");
+}
+
+#[test]
+fn a_granted_part_is_told_that_it_started_before_the_server() {
+    let (w, port) = (World::new(User::Ordinary), free_port());
+    let wait = |test: &str| format!("until {test}; do sleep 0.02; done");
+    w.write("get", &format!("touch started; {}; {}", wait("[ -e up ]"), get(port)));
+    w.write(
+        "late",
+        &format!("{}; {} & {}; touch up", wait("[ -e started ]"), serve(port), wait(&get(port))),
+    );
+    w.rule("allow bash sh get -> net a.test");
+    w.run("sh late >/dev/null 2>&1 & sh get").fails().says("came up after it");
+}
+
+#[test]
+fn a_limited_install_does_not_get_the_bases_way_to_the_host() {
+    as_each_user(|w| {
+        let server = Server::start();
+        w.write("../bin/pip", &format!("#!/bin/sh\n{}", get(server.port)));
+        w.sh("chmod +x ../bin/pip").ok();
+        w.rule(&format!("allow net localhost:{}", server.port));
+        w.rule("deny package-network");
+        w.run_in_session("sh ../bin/pip").prints("served");
+        w.run_in_session("pip install x; exit").fails();
+        assert_eq!(server.requests().len(), 1);
+    });
+}
