@@ -4,16 +4,16 @@ use std::ffi::OsString;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_grant::{Grant, HostPattern};
+use pari_grant::Grant;
 use pari_inside::gate::{Answer, Subject};
 use pari_parts::{Kind, Line, Part};
 use pari_policy::{Decision, Judged, Verdict};
 
-use crate::git::{GitRun, Pull};
-use crate::outfit::{Order, Start};
+use crate::git::Pull;
+use crate::outfit::Start;
 use crate::shared::{Shared, alone};
 use crate::stage::{Knock, Service};
-use crate::variables::{self, Changes};
+use crate::variables::{self};
 use crate::{Engine, Error};
 
 /// The parts that a line's gates may ask for.
@@ -181,54 +181,5 @@ impl Knock<'_> {
         folder
             .filter(|it| it.is_absolute())
             .ok_or(Error::BadPath("the folder of a granted command"))
-    }
-}
-
-impl Shared {
-    /// Runs a judged command with its grants, under guard. A checkout may leave something to do.
-    pub(crate) fn run_granted(
-        self: &Arc<Self>,
-        judged: &Judged,
-        changes: Changes,
-        mut start: Start,
-        gate: &dyn crate::Caller,
-    ) -> Result<(Answer, Option<Pull>), Error> {
-        let mut order = Order {
-            grants: judged.grants.clone(),
-            confined: judged.confined,
-            known: judged.known,
-            changes,
-            ..Order::default()
-        };
-        if order.grants.contains(&Grant::Network) {
-            let local = judged.local_ports.iter().flatten();
-            order.grants.extend(local.map(|&port| Grant::Net(HostPattern::localhost(Some(port)))));
-        }
-        let mut git = GitRun::prepare(self, judged, &mut start, &mut order)?;
-        let guards = self.guard(&order.grants, git.watch.take())?;
-        let ended = self.run_beside(order, Start { service: git.service.take(), ..start }, gate);
-        let finished = ended.and_then(|answer| git.finish(self, answer));
-        self.finish_guards(guards);
-        finished
-    }
-
-    /// Runs a command for a gate, in a sandbox of its own.
-    pub(crate) fn run_beside(
-        self: &Arc<Self>,
-        order: Order<'_>,
-        start: Start,
-        gate: &dyn crate::Caller,
-    ) -> Result<Answer, Error> {
-        let mut stage = self.launch(order, start)?;
-        let is_on_host = stage.egress.network().is_none();
-        let ended = stage.attend(Some(gate), None);
-        match &ended {
-            Ok((_, seen)) if !seen.left_processes => self.see_off(Some(stage.release())),
-            _ => stage.close(),
-        }
-        let (exit, mut seen) = ended?;
-        self.note_missed_servers(&mut seen, is_on_host);
-        self.take_in(seen);
-        Ok(Answer::Ended(exit))
     }
 }

@@ -32,6 +32,7 @@ mod files;
 mod folder;
 mod gate;
 mod git;
+mod granted;
 mod harmless;
 mod hosts;
 mod line;

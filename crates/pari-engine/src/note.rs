@@ -21,7 +21,7 @@ use crate::harmless::is_harmless;
 use crate::shared::Shared;
 
 /// A note is for acting on, so it names a few things and counts the rest.
-const MOST_NAMED: usize = 4;
+pub(crate) const MOST_NAMED: usize = 4;
 
 /// How many hosts and blocked things a line's report keeps.
 const MOST_KEPT: usize = 256;

@@ -1,5 +1,6 @@
 //! Supervising one command: its signals, its gates, its network and its questions.
 
+use std::collections::BTreeSet;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -130,6 +131,14 @@ impl Stage {
         let Self { running, egress, door, gates } = self;
         drop((egress, door, running));
         gates.into_iter().for_each(|gate| drop(gate.join()));
+    }
+
+    /// As [`Self::close`], for a granted sandbox. It names the processes that had to be killed.
+    pub(crate) fn finish(self) -> BTreeSet<String> {
+        drop((self.egress, self.door));
+        let killed = self.running.finish();
+        self.gates.into_iter().for_each(|gate| drop(gate.join()));
+        killed
     }
 
     /// As [`Self::close`], for a sandbox without processes. It is gone once the result is dropped.

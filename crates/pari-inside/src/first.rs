@@ -24,7 +24,7 @@ use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
 use crate::message::{Exit, Inspection, Job, Reply, Request, Setup};
 use crate::watch::Watch;
-use crate::{FIRST_CHANNEL, confine, sockets};
+use crate::{FIRST_CHANNEL, confine, processes, sockets};
 
 /// How long a named session stays up with nothing in it.
 const IDLE: Duration = Duration::from_secs(30 * 60);
@@ -57,6 +57,8 @@ struct First {
     mounts: Option<File>,
     /// The hidden file that has lost its mask.
     exposed: Option<OsString>,
+    /// Who is to hear of the processes that end with the sandbox.
+    heir: Option<Channel>,
     devices: Option<Devices>,
 }
 
@@ -85,6 +87,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
         has_children: false,
         launcher: None,
         exposed: None,
+        heir: None,
         devices: is_sandboxed().then(Devices::hold),
     };
     first.admit(channel);
@@ -117,7 +120,7 @@ impl First {
         while self.has_children && Instant::now() < deadline {
             self.turn(Some(deadline))?;
         }
-        Ok(())
+        self.heir.iter().try_for_each(|heir| heir.send(&Reply::Left(processes::names()), &[]))
     }
 
     /// Handles what happens next, and says whether anything did before `deadline`.
@@ -210,6 +213,10 @@ impl First {
             }
             Request::Attach => {
                 return descriptors.pop().into_iter().for_each(|socket| self.admit(socket.into()));
+            }
+            Request::Finish => {
+                self.heir = self.call(id).channel.take();
+                return;
             }
             Request::Signal(number) => return self.call(id).signal(Signal::from_named_raw(number)),
         };

@@ -4,6 +4,7 @@
 //! and says the rest on that channel. The door has no name, so no other line can find it.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
@@ -13,6 +14,7 @@ use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use serde::{Deserialize, Serialize};
 
 use crate::channel::{Channel, receive_with, send_with, wait_for_any};
@@ -65,13 +67,16 @@ pub struct Call {
     pub descriptors: Vec<RawFd>,
 }
 
-/// The supervisor's last word to a gate.
+/// What the supervisor tells a gate.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Answer {
     /// No grant is needed: become this command.
     RunInPlace(Vec<OsString>),
     /// The command ran elsewhere, and ended so.
     Ended(Exit),
+    /// The same, but it has left processes. They last while the gate's channel stays open, and
+    /// another answer follows when they have ended.
+    Lingers(Exit),
     /// The command did not run, for this reason.
     NotRun(Exit, String),
 }
@@ -128,6 +133,10 @@ pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
 
     match await_answer(&channel, &signals)? {
         Answer::Ended(exit) => Ok(exit),
+        Answer::Lingers(exit) => {
+            drop((signals, inherited));
+            stand_in(&channel).map(|()| exit)
+        }
         Answer::NotRun(exit, why) => writeln!(io::stderr(), "pari: {why}").map(|()| exit),
         Answer::RunInPlace(argv) => {
             let [program, arguments @ ..] = &argv[..] else { return Ok(Exit::Code(0)) };
@@ -137,6 +146,17 @@ pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
             Ok(job::not_started(program, &error, rustix::stdio::stderr()))
         }
     }
+}
+
+/// Leaves a child in place of what a command has left in its own sandbox. So a session is busy
+/// while those processes run, and whatever ends the child ends them.
+fn stand_in(channel: &Channel) -> io::Result<()> {
+    if pari_sys::fork()?.is_none() {
+        let nothing = File::options().read(true).write(true).open("/dev/null")?;
+        dup2_stdin(&nothing).and(dup2_stdout(&nothing)).and(dup2_stderr(&nothing))?;
+        let _ = channel.receive::<Answer>();
+    }
+    Ok(())
 }
 
 /// Passes signals on over `channel`, as plain numbers, until the answer comes.

@@ -18,6 +18,7 @@ mod keeper;
 mod leader;
 pub mod message;
 mod port;
+mod processes;
 mod replace;
 mod signaller;
 mod sockets;

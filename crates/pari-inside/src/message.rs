@@ -48,6 +48,8 @@ pub enum Request {
     Start(Box<Job>),
     /// Signal that command's process group.
     Signal(i32),
+    /// As hanging up, in a sandbox that is no session's, but with a last word on who was left.
+    Finish,
 }
 
 /// What the first process answers or reports.
@@ -69,6 +71,8 @@ pub enum Reply {
     Stopped,
     /// The command has ended. The channel closes once all that it started has too.
     Ended(Exit, Seen),
+    /// The names of the processes that did not end by themselves, and are about to be killed.
+    Left(BTreeSet<String>),
 }
 
 /// The state of a sandbox.

@@ -1,5 +1,6 @@
 //! One command in a sandbox, from its start until all that it started has ended.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
 use std::path::PathBuf;
@@ -130,6 +131,16 @@ impl Running {
     /// Takes the terminal again.
     pub fn resume(&mut self) {
         self.relay.iter_mut().for_each(Relay::resume);
+    }
+
+    /// Ends a sandbox that is no session's, and names the processes that had to be killed.
+    pub fn finish(self) -> BTreeSet<String> {
+        let _ = self.sandbox.channel.send(&Request::Finish, &[]);
+        self.release();
+        match hear(&self.sandbox.channel) {
+            Ok((Reply::Left(names), _)) => names,
+            _ => BTreeSet::new(),
+        }
     }
 
     /// See [`Sandbox::release`].

@@ -251,3 +251,62 @@ fn the_next_line_says_that_a_replaced_hidden_file_ended_the_servers() {
         w.run_in_session(&fetch).fails().never_says("restarted");
     });
 }
+
+#[test]
+fn what_a_granted_part_leaves_running_lasts_as_long_as_the_session() {
+    as_each_user(|w| {
+        let port = free_port();
+        w.write("start", &format!("python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1 &"));
+        w.rule(&format!("allow bash sh start -> publish {port}"));
+        let fetch = format!("curl -sf localhost:{port}/README");
+
+        w.run(&format!("sh start; until {fetch}; do sleep 0.05; done"))
+            .prints("hello")
+            .says("`--session NAME` keeps");
+        assert_eq!(w.processes(), [""; 0]);
+
+        for stop in ["pari run --session s \"pkill -f 'sh star[t]'\"", "pari session stop s"] {
+            w.run_in_session("sh start | cat").just_runs();
+            eventually("the host reaches it", || w.sh(&fetch).code == 0);
+            w.run_in_session(&fetch).prints("hello");
+            w.pari(&["session", "list"]).prints("s  busy");
+            w.sh(stop).ok();
+            eventually("the port closes", || w.sh(&fetch).code == 7);
+        }
+        eventually("every process ends", || w.processes().is_empty());
+    });
+}
+
+#[test]
+fn a_session_is_idle_again_when_what_a_granted_part_left_has_ended() {
+    let w = World::new(User::Ordinary);
+    w.write(
+        "start",
+        "(until [ -e go ]; do sleep 0.01; done; touch alive) >/dev/null 2>&1 & exit 3",
+    );
+    w.rule("allow bash sh start");
+    w.run_in_session("sh start").exits(3);
+    w.write("go", "");
+    eventually("it is idle", || w.pari(&["session", "list"]).stdout == "s  idle\n");
+    assert!(w.exists("alive"));
+}
+
+#[test]
+fn what_a_git_write_leaves_running_is_ended_with_a_note_unless_it_is_a_helper() {
+    as_each_user(|w| {
+        w.rule("allow bash git commit");
+        w.sh("cp $(command -v sleep) gpg-agent; cp gpg-agent watcher").ok();
+        let commit = |program: &str| {
+            let wait = format!("until [ $(cat /proc/$!/comm) = {program} ]; do :; done");
+            w.write(
+                ".git/hooks/post-commit",
+                &format!("#!/bin/sh\n./{program} 600 >/dev/null 2>&1 &\n{wait}"),
+            );
+            w.sh("chmod +x .git/hooks/post-commit").ok();
+            w.run_in_session("git commit -q --allow-empty -m x")
+        };
+        commit("watcher").ok().says("ended \"watcher\"");
+        commit("gpg-agent").just_runs();
+        assert!(!w.processes().concat().contains(" 600"));
+    });
+}
