@@ -53,6 +53,7 @@ impl Egress {
         };
         let rules = Arc::new(Rules {
             shared: shared.clone(),
+            network: network.clone(),
             grants: grants.clone(),
             confined: order.confined,
         });

@@ -1,16 +1,19 @@
 //! Which hosts one sandbox may reach through the proxy.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr, TcpStream};
 use std::sync::{Arc, PoisonError};
 
 use pari_grant::{Grant, Grants, HostPattern, Port};
+use pari_inside::loopbacks;
 use pari_proxy::{Admission, Outcome, Warden};
+use pari_sandbox::Network;
 
 use crate::note::Blocked;
 use crate::shared::{Shared, alone};
 
 pub(crate) struct Rules {
     pub(crate) shared: Arc<Shared>,
+    pub(crate) network: Arc<Network>,
     pub(crate) grants: Grants,
     /// Whether it is an install that has no network but what rules name.
     pub(crate) confined: bool,
@@ -46,6 +49,17 @@ impl Rules {
             .collect()
     }
 
+    /// Where the sandbox itself serves `host`. `no_proxy` cannot spell all of the loopback in a way
+    /// that every client reads, so the proxy leads back to what they could have reached without it.
+    fn own_server(&self, host: &HostPattern) -> Option<SocketAddr> {
+        let port = host.port().filter(|_| host.is_loopback())?.get();
+        let addresses = match host.host().parse() {
+            Ok(address) => vec![SocketAddr::new(address, port)],
+            Err(_) => loopbacks(port).into(),
+        };
+        addresses.into_iter().find(|&address| self.network.serves_at(address))
+    }
+
     /// Asks about a host once for the whole line. Other connections to it wait meanwhile.
     fn ask_about(&self, host: &HostPattern) -> bool {
         let mut answers = self.shared.hosts.lock().unwrap_or_else(PoisonError::into_inner);
@@ -63,6 +77,8 @@ impl Rules {
         let installs = self.grants.contains(&Grant::PackageNetwork);
         if self.is_denied(host) {
             Err(Blocked::DeniedHost)
+        } else if self.own_server(host).is_some() {
+            Ok(Admission::Inside)
         } else if self.grants.contains(&Grant::Network) {
             Ok(Admission::Anywhere)
         } else if self.named().any(|named| named.covers(host)) {
@@ -71,7 +87,7 @@ impl Rules {
             Err(Blocked::InstallHost)
         } else if installs {
             Ok(Admission::Remote)
-        } else if !host.is_localhost() && self.ask_about(host) {
+        } else if !host.is_loopback() && self.ask_about(host) {
             // `--yes` answers without looking, so an answer never opens a local address.
             Ok(Admission::Remote)
         } else {
@@ -86,6 +102,10 @@ impl Warden for Rules {
             self.shared.report().block(blocked(host.clone()));
             Admission::Refuse
         })
+    }
+
+    fn connect_inside(&self, host: &HostPattern) -> Option<TcpStream> {
+        self.network.connect_to(self.own_server(host)?).ok()
     }
 
     fn report(&self, host: &HostPattern, outcome: Outcome) {

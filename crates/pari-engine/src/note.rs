@@ -140,7 +140,7 @@ impl Report {
                 .map(|more| format!("blocked {more} more")),
         );
         let is_remote =
-            |blocked: &Blocked| matches!(blocked, Blocked::Host(host) if !host.is_localhost());
+            |blocked: &Blocked| matches!(blocked, Blocked::Host(host) if !host.is_loopback());
         if self.blocked.iter().any(is_remote)
             || (self.cargo_is_offline && parts.iter().any(cargo_did_not_resolve))
         {
@@ -165,7 +165,7 @@ impl Blocked {
         let shown = |path: &PathPattern| path.to_string().escape_debug().to_string();
         match self {
             Self::Host(host) => {
-                let named = if host.is_localhost() { host.clone() } else { host.with_port(None) };
+                let named = if host.is_loopback() { host.clone() } else { host.with_port(None) };
                 format!(
                     "blocked a connection to {host}; {}",
                     ways(Grant::Net(named.clone()), Rule::AllowNet(named))

@@ -14,8 +14,8 @@ pub type Port = NonZeroU16;
 
 /// `example.com`, `*.example.com` or `localhost:5432`. Without a port it means every port.
 ///
-/// A host has one spelling here: lower case, no final dot, and `localhost` for the usual loopback
-/// addresses. So a rule and a connection cannot read one name in two ways.
+/// A host has one spelling here: lower case, no final dot, and `localhost` for the names below
+/// it and the usual loopback addresses. So a rule and a connection cannot read one name in two ways.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct HostPattern {
     host: String,
@@ -46,6 +46,11 @@ impl HostPattern {
     /// Whether this names the loopback.
     pub fn is_localhost(&self) -> bool {
         self.host == "localhost"
+    }
+
+    /// Whether this is `localhost`, or another of the loopback's addresses, such as `127.0.0.2`.
+    pub fn is_loopback(&self) -> bool {
+        self.is_localhost() || self.host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
     }
 
     /// Whether everything that `other` names is named by this too.
@@ -93,7 +98,8 @@ fn canonical(host: &str) -> Option<String> {
     // Resolvers read `0x7f.1` and `2130706433` as addresses, which no rule would recognise.
     let last = labels.rsplit('.').next()?;
     let numeric = last.starts_with("0x") || last.bytes().all(|b| b.is_ascii_digit());
-    (!numeric && labels.split('.').all(is_label)).then_some(name)
+    let name = if last == "localhost" { last } else { &name };
+    (!numeric && labels.split('.').all(is_label)).then(|| name.to_owned())
 }
 
 impl fmt::Display for HostPattern {
@@ -117,9 +123,11 @@ mod tests {
     #[test]
     fn a_host_has_one_spelling() {
         assert_eq!(host("Example.COM."), host("example.com"));
-        for loopback in ["127.0.0.1:80", "[::1]:80", "[::ffff:127.0.0.1]:80", "LOCALHOST:80"] {
+        for loopback in ["127.0.0.1:80", "[::1]:80", "[::ffff:127.0.0.1]:80", "A.LOCALHOST:80"] {
             assert_eq!(host(loopback).to_string(), "localhost:80");
         }
+        assert!(host("127.0.0.2").is_loopback() && !host("127.0.0.2").is_localhost());
+        assert!(!host("localhost.example.com").is_loopback());
         assert_eq!(host("2001:DB8::1").to_string(), "[2001:db8::1]");
     }
 

@@ -102,7 +102,7 @@ impl Scales<'_> {
     fn local_ports(&self) -> Option<Vec<Port>> {
         let hosts = self.wants.hosts.as_ref()?;
         let is_local = !self.requested
-            && hosts.iter().all(HostPattern::is_localhost)
+            && hosts.iter().all(HostPattern::is_loopback)
             && self.wants.needs.iter().eq([&Grant::Network]);
         is_local.then(|| hosts.iter().filter_map(HostPattern::port).collect())
     }

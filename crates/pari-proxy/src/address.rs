@@ -18,7 +18,7 @@ const METADATA: [IpAddr; 8] = [
 
 pub(crate) fn is_admitted(address: IpAddr, admission: Admission) -> bool {
     match admission {
-        Admission::Refuse => false,
+        Admission::Refuse | Admission::Inside => false,
         Admission::Remote => is_public(address) && !is_own(address.to_canonical()),
         Admission::Public => is_public(address),
         Admission::Anywhere => true,

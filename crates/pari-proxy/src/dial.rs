@@ -19,7 +19,7 @@ use tokio::time::timeout;
 use tokio_socks::tcp::Socks5Stream;
 
 use crate::failure::Failure;
-use crate::{Admission, Outcome, Stream, Upstream, Warden, address};
+use crate::{Admission, Outcome, Stream, Upstream, Warden, address, adopt};
 
 /// For a whole attempt, from the lookup to the end of a TLS handshake.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -69,6 +69,9 @@ impl Dialer {
 
     pub(crate) async fn dial(&self, pass: &Pass, traffic: Traffic) -> Result<Link, Failure> {
         let host = pass.host.clone();
+        if pass.admission == Admission::Inside {
+            return self.back_inside(&host).await.map_err(|it| Failure::Unreachable(host, it));
+        }
         let (outcome, link) = match within(PATIENCE, self.open(pass, traffic)).await {
             Ok(Some(link)) => (Outcome::Reached, Ok(link)),
             Ok(None) => (Outcome::ForbiddenAddress, Err(Failure::ForbiddenAddress(host))),
@@ -77,6 +80,14 @@ impl Dialer {
         let (warden, host) = (Arc::clone(&self.warden), pass.host.clone());
         let _ = spawn_blocking(move || warden.report(&host, outcome)).await;
         link
+    }
+
+    /// Nothing leaves the client's network, so there is nothing to report.
+    async fn back_inside(&self, host: &HostPattern) -> io::Result<Link> {
+        let (warden, host) = (Arc::clone(&self.warden), host.clone());
+        let stream = spawn_blocking(move || warden.connect_inside(&host)).await?;
+        let stream = adopt(stream.ok_or(io::ErrorKind::ConnectionRefused)?)?;
+        Ok(Link { stream: Box::new(stream), proxy: None })
     }
 
     /// `None` if the pass does not cover where the name leads.

@@ -84,9 +84,7 @@ impl Proxy {
             let connect = Arc::clone(&connect);
             async move {
                 let server = spawn_blocking(move || connect()).await??;
-                server.set_nonblocking(true)?;
-                server.set_nodelay(true)?;
-                join(client, TcpStream::from_std(server)?).await
+                join(client, adopt(server)?).await
             }
         })
     }
@@ -128,6 +126,13 @@ impl Drop for Proxy {
 trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Stream for T {}
+
+/// Takes over a connection that the caller has made.
+fn adopt(stream: net::TcpStream) -> io::Result<TcpStream> {
+    stream.set_nonblocking(true)?;
+    stream.set_nodelay(true)?;
+    TcpStream::from_std(stream)
+}
 
 /// Copies both ways until both have ended. The end of one way is passed on by itself.
 async fn join(mut client: impl Stream, mut server: impl Stream) -> io::Result<()> {

@@ -1,13 +1,20 @@
 //! What the proxy asks its caller, and what it tells it.
 
+use std::net::TcpStream;
+
 use pari_grant::HostPattern;
 
 /// Decides which hosts are reached. A host always comes with its port, and is never a wildcard.
 ///
-/// Both methods may block. Each call has a thread to itself, so several can overlap.
+/// Its methods may block. Each call has a thread to itself, so several can overlap.
 pub trait Warden: Send + Sync {
     /// Called for each tunnel and each plain request, before the name is looked up.
     fn admit(&self, host: &HostPattern) -> Admission;
+
+    /// Connects to a host that was admitted as [`Admission::Inside`].
+    fn connect_inside(&self, _host: &HostPattern) -> Option<TcpStream> {
+        None
+    }
 
     /// Called for each attempt to connect to an admitted host, before the client hears of it.
     fn report(&self, host: &HostPattern, outcome: Outcome);
@@ -18,6 +25,8 @@ pub trait Warden: Send + Sync {
 pub enum Admission {
     /// Nowhere. The name is not even looked up.
     Refuse,
+    /// Only back to the client's own network, by [`Warden::connect_inside`].
+    Inside,
     /// As [`Self::Public`], and to none of this machine's own addresses.
     Remote,
     /// Anywhere but the loopback, link-local and multicast addresses, and clouds' metadata

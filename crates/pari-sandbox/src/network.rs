@@ -48,14 +48,17 @@ impl Network {
         LOOPBACKS.into_iter().flat_map(listen).collect()
     }
 
-    /// Whether something in the sandbox listens on `port`.
+    /// Whether something in the sandbox listens on `port` of `localhost`.
     pub fn serves(&self, port: NonZeroU16) -> bool {
-        let bind = |ip| {
-            io::Result::Ok(rustix::net::bind(self.socket(ip)?, &SocketAddr::new(ip, port.get()))?)
-        };
-        LOOPBACKS
-            .into_iter()
-            .any(|ip| bind(ip).is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse))
+        LOOPBACKS.into_iter().any(|ip| self.serves_at(SocketAddr::new(ip, port.get())))
+    }
+
+    /// The same for one address.
+    pub fn serves_at(&self, address: SocketAddr) -> bool {
+        let bind = |socket| Ok(rustix::net::bind(socket, &address)?);
+        self.socket(address.ip())
+            .and_then(bind)
+            .is_err_and(|it| it.kind() == io::ErrorKind::AddrInUse)
     }
 
     /// The ports of the servers that its commands run, which pari's own listeners are not among.
@@ -66,14 +69,17 @@ impl Network {
         }
     }
 
-    /// Connects to a server of the sandbox.
+    /// Connects to a server on the sandbox's `localhost`.
     pub fn connect(&self, port: NonZeroU16) -> io::Result<TcpStream> {
-        let connect = |ip| {
-            let socket = self.socket(ip)?;
-            rustix::net::connect(&socket, &SocketAddr::new(ip, port.get()))?;
-            io::Result::Ok(socket.into())
-        };
+        let connect = |ip| self.connect_to(SocketAddr::new(ip, port.get()));
         connect(LOOPBACKS[0]).or_else(|_| connect(LOOPBACKS[1]))
+    }
+
+    /// The same for one address.
+    pub fn connect_to(&self, address: SocketAddr) -> io::Result<TcpStream> {
+        let socket = self.socket(address.ip())?;
+        rustix::net::connect(&socket, &address)?;
+        Ok(socket.into())
     }
 
     pub(crate) fn hang_up(&self) {

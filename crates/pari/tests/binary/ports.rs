@@ -190,3 +190,22 @@ fn a_limited_install_does_not_get_the_bases_way_to_the_host() {
         assert_eq!(server.requests().len(), 1);
     });
 }
+
+#[test]
+fn each_name_and_address_of_the_loopback_is_the_sandboxs_own() {
+    as_each_user(|w| {
+        let (port, hosts) = (free_port(), Server::start());
+        w.run_in_session(&format!("python3 -m http.server {port} >/dev/null 2>&1 &")).just_runs();
+        eventually("the server answers", || w.run_in_session(&get(port)).code == 0);
+        for host in ["app.localhost", "127.0.0.2"] {
+            for curl in ["curl -fs", "no_proxy= NO_PROXY= curl -fs", "curl -fs --proxytunnel"] {
+                w.run_in_session(&format!("{curl} {host}:{port}/README"))
+                    .just_runs()
+                    .prints("hello");
+                w.run_in_session(&format!("{curl} {host}:{}", hosts.port)).fails();
+            }
+        }
+        assert_eq!(hosts.requests(), [""; 0]);
+        w.sh(&format!("curl -fs app.localhost:{}", hosts.port)).prints("served");
+    });
+}
