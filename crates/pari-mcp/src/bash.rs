@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use pari_engine::{Engine, Exit};
 use pari_inside::wait_for_any;
+use pari_parts::is_builtin;
 use rustix::event::PollFlags;
 use rustix::process::Signal;
 use serde::Deserialize;
@@ -33,16 +34,27 @@ pub(crate) struct Bash {
 }
 
 impl Bash {
-    /// The line, as a request if it has needs.
+    /// The line, as a request if it has needs. That runs apart from the line's shell, so a `cd` in
+    /// front stays outside it, where it lasts.
     fn line(self) -> Result<String, Failure> {
         if self.needs.is_empty() {
             return Ok(self.command);
         }
         let grants = pari_rules::parse_grants(&self.needs.join(", "))?;
         let needs = pari_rules::Spelt(&grants).to_string();
-        let words = pari_bash::split(&self.command);
-        let words = words.unwrap_or_else(|| vec!["bash".into(), "-c".into(), self.command]);
-        Ok(format!("pari need {needs} -- {}", pari_bash::join(&words)))
+        let request = |command: &str| {
+            let words = pari_bash::split(command).filter(|words| !is_builtin(&words[0]));
+            let words = words.unwrap_or_else(|| vec!["bash".into(), "-c".into(), command.into()]);
+            format!("pari need {needs} -- {}", pari_bash::join(&words))
+        };
+        let links: Vec<_> = self.command.split("&&").collect();
+        // Only a chain of plain commands means the same when it is cut.
+        let chain: Option<Vec<_>> = links.iter().map(|link| pari_bash::split(link)).collect();
+        let moves = chain.iter().flatten().take_while(|words| words[0] == "cd");
+        let mut line: Vec<_> = moves.map(|words| pari_bash::join(words)).collect();
+        let rest = &links[line.len()..];
+        line.extend((!rest.is_empty()).then(|| request(&rest.join("&&"))));
+        Ok(line.join(" && "))
     }
 }
 

@@ -10,8 +10,9 @@ use crate::shell::{Folder, Function, Pushed, follow};
 use crate::site::Arg;
 use crate::walk::{Walk, Walked, weight};
 
+/// Whether bash itself runs a command of this name.
 #[rustfmt::skip]
-pub(crate) fn is_builtin(name: &str) -> bool {
+pub fn is_builtin(name: &str) -> bool {
     matches!(name,
         "." | ":" | "[" | "alias" | "bg" | "bind" | "break" | "builtin" | "caller" | "cd" | "command"
         | "compgen" | "complete" | "compopt" | "continue" | "declare" | "dirs" | "disown" | "echo"

@@ -17,6 +17,7 @@ mod wrappers;
 use camino::Utf8Path;
 use pari_bash::{Error, Node};
 
+pub use builtins::is_builtin;
 pub use part::{Kind, Part, Redirect, Variable};
 
 /// Where a line starts.

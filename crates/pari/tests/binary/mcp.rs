@@ -151,6 +151,26 @@ fn an_older_client_is_asked_by_a_request_and_needs_are_asked_for() {
 }
 
 #[test]
+fn a_line_with_needs_keeps_its_folder_and_its_processes() {
+    let w = World::new(User::Ordinary);
+    w.write("src/deep/script", "echo sourced");
+    let mut client = Client::start(&w, &["mcp", "--yes"]);
+    let mut needing = |line| client.call("bash", json!({"command": line, "needs": ["net a.test"]}));
+    assert_eq!(needing("cd src"), "");
+    assert_eq!(needing("cd deep && echo 'a  b' && ls"), "a  b\nscript\n");
+    assert_eq!(needing("source ./script"), "sourced\n");
+    assert_eq!(needing("cd .. # && echo no"), "");
+    assert_eq!(
+        needing("(until [ -e go ]; do sleep 0.01; done; touch alive) >/dev/null 2>&1 &"),
+        ""
+    );
+    w.write("src/deep/go", "");
+    eventually("the process goes on", || w.exists("src/deep/alive"));
+    drop(client);
+    eventually("every process ends", || w.processes().is_empty());
+}
+
+#[test]
 fn a_stateless_answer_counts_once_and_only_for_the_call_that_asked() {
     let w = World::new(User::Ordinary);
     let mut client = Client::start(&w, &["mcp"]);
