@@ -22,7 +22,7 @@ use crate::channel::{Channel, wait_for_any};
 use crate::devices::Devices;
 use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
-use crate::message::{Exit, Inspection, Job, Reply, Request, Setup};
+use crate::message::{Exit, FileId, Inspection, Job, Reply, Request, Setup};
 use crate::watch::Watch;
 use crate::{FIRST_CHANNEL, confine, processes, sockets};
 
@@ -53,6 +53,7 @@ struct First {
     launcher: Option<Launcher>,
     children: Signals,
     has_children: bool,
+    was_inspected: bool,
     /// Signals each change of the mounts.
     mounts: Option<File>,
     /// The hidden file that has lost its mask.
@@ -85,6 +86,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
         door: door.pop(),
         children: Signals::catch(&[Signal::CHILD])?,
         has_children: false,
+        was_inspected: false,
         launcher: None,
         exposed: None,
         heir: None,
@@ -192,18 +194,7 @@ impl First {
         };
         let answer = match request {
             Request::Inspect(mounts) => {
-                let inspection = Inspection {
-                    label: self.setup.label.clone(),
-                    busy: self.has_children
-                        || self.calls.values().filter(|call| call.channel.is_some()).count() > 1,
-                    stale: mounts
-                        .into_iter()
-                        .filter(|(path, file)| !is_mounted(path, *file))
-                        .map(|(path, _)| path)
-                        .collect(),
-                    exposed: self.exposed.clone(),
-                };
-                Ok((Reply::Inspected(inspection), socket(false).into_iter().collect()))
+                Ok((Reply::Inspected(self.inspect(mounts)), socket(false).into_iter().collect()))
             }
             Request::Socket { v6 } => socket(v6).map(|socket| (Reply::Made, vec![socket])),
             Request::Servers => Ok((Reply::Servers(sockets::own_servers()), Vec::new())),
@@ -223,6 +214,18 @@ impl First {
         let (reply, made) =
             answer.unwrap_or_else(|error| (Reply::Failed(error.to_string()), Vec::new()));
         self.call(id).tell(&reply, &made);
+    }
+
+    fn inspect(&mut self, mounts: Vec<(OsString, Option<FileId>)>) -> Inspection {
+        let stale = mounts.into_iter().filter(|(path, file)| !is_mounted(path, *file));
+        let stale: Vec<_> = stale.map(|(path, _)| path).collect();
+        if !std::mem::replace(&mut self.was_inspected, true) && !stale.is_empty() {
+            // It never was what its starter planned, who waits for it to end and then tries again.
+            self.door = None;
+        }
+        let callers = self.calls.values().filter(|call| call.channel.is_some()).count();
+        let (label, exposed) = (self.setup.label.clone(), self.exposed.clone());
+        Inspection { label, busy: self.has_children || callers > 1, stale, exposed }
     }
 
     fn start(&mut self, id: u64, job: Job, descriptors: Vec<OwnedFd>) -> io::Result<Reply> {

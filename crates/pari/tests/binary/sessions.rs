@@ -310,3 +310,16 @@ fn what_a_git_write_leaves_running_is_ended_with_a_note_unless_it_is_a_helper() 
         assert!(!w.processes().concat().contains(" 600"));
     });
 }
+
+#[test]
+fn a_session_whose_mounts_move_as_it_starts_is_started_again() {
+    as_each_user(|w| {
+        let real = w.sh("command -v bwrap").stdout;
+        let swap = format!("cd {}; [ -e old ] || {{ mv .git old; cp -r old .git; }}", w.project);
+        let shim = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{swap}\nexec {} \"$@\"", real.trim());
+        w.write("~/shim/bwrap", &shim);
+        w.sh("chmod +x ~/shim/bwrap; PATH=~/shim:$PATH pari run --session s 'ls -d old'")
+            .just_runs()
+            .prints("old");
+    });
+}
