@@ -2,7 +2,10 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
+
+use pari_inside::{PortState, port_state};
 
 pub struct Server {
     pub port: u16,
@@ -36,7 +39,11 @@ impl Server {
     }
 }
 
-/// A port that nothing on the host listens on just now.
+/// A port that nothing on the host listens on. It is below those that the kernel hands out, and is
+/// given only once, so no other test takes it meanwhile.
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    let start = std::process::id() % 200 * 100;
+    let next = || (10_000 + (start + GIVEN.fetch_add(1, Ordering::Relaxed)) % 20_000) as u16;
+    std::iter::repeat_with(next).find(|&port| port_state(port) == PortState::Free).unwrap()
 }
