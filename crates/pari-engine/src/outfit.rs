@@ -146,19 +146,17 @@ impl Shared {
         let binary = &project.surroundings.binary;
         let Some(name) = session else { return Ok(Sandbox::unconfined(binary)?) };
         project.make_own_folders()?;
-        self.join(name, |session, options| session.join_unconfined(binary, options))
+        self.join(name, |session, options, tell| session.join_unconfined(binary, options, tell))
     }
 
     fn join(
         &self,
         name: &SessionName,
-        join: impl FnOnce(Session, &str) -> Result<(Sandbox, Option<String>), pari_sandbox::Error>,
+        join: impl FnOnce(Session, &str, &dyn Fn(String)) -> Result<Sandbox, pari_sandbox::Error>,
     ) -> Result<Sandbox, Error> {
         let engine = &self.engine;
         let options = format!("{:?}", (engine.options.tier, engine.options.trust));
-        let (sandbox, notice) = join(engine.project.session(name), &options)?;
-        notice.into_iter().for_each(|notice| self.report().tell(notice));
-        Ok(sandbox)
+        Ok(join(engine.project.session(name), &options, &|notice| self.report().tell(notice))?)
     }
 
     /// The first saved rule makes `.pari`, which is no reason to end a server: no change to the
@@ -225,7 +223,9 @@ impl Shared {
             Some(name) => {
                 plan.own_ports = own_ports(engine).into_iter().filter(|_| !host_network).collect();
                 let can_wait = |folder: &Path| self.holds_only_accepted_rules(folder);
-                self.join(name, |session, options| session.join(&plan, tools, options, &can_wait))?
+                self.join(name, |session, options, tell| {
+                    session.join(&plan, tools, options, &can_wait, tell)
+                })?
             }
         };
         let egress = match host_network {

@@ -95,22 +95,23 @@ impl Session {
 
     /// A sandbox as `plan` describes it: the session's, started or replaced as needed. `options`
     /// spells the caller's flags that shaped the plan. No process is ended to mount a folder that
-    /// `can_wait`. A notice tells the user what it cost.
+    /// `can_wait`. What it cost is `tell`'s to pass on, even if no sandbox comes of it.
     pub fn join(
         &self,
         plan: &Plan,
         tools: &Tools,
         options: &str,
         can_wait: &dyn Fn(&Path) -> bool,
-    ) -> Result<(Sandbox, Option<String>), Error> {
+        tell: &dyn Fn(String),
+    ) -> Result<Sandbox, Error> {
         let wanted = Label::new(plan, tools, options)?;
         let expected = expectations(
             plan.mounts.iter().filter(|(path, access)| is_required(plan, path, access)),
         )?;
         let start: Starter<'_> = &|label, door| Sandbox::start_with(plan, tools, label, door);
-        let (mut sandbox, notice, unmounted) = self.enter(&wanted, expected, can_wait, start)?;
+        let (mut sandbox, unmounted) = self.enter(&wanted, expected, can_wait, tell, start)?;
         sandbox.bounds = Some(Bounds { unmounted, ..plan.bounds() });
-        Ok((sandbox, notice))
+        Ok(sandbox)
     }
 
     /// As [`Self::join`], for commands that have no sandbox.
@@ -118,35 +119,37 @@ impl Session {
         &self,
         binary: &Path,
         options: &str,
-    ) -> Result<(Sandbox, Option<String>), Error> {
+        tell: &dyn Fn(String),
+    ) -> Result<Sandbox, Error> {
         let start: Starter<'_> = &|label, door| Sandbox::unconfined_with(binary, label, door);
         let wanted = Label::unconfined(binary, options)?;
-        let (sandbox, notice, _) = self.enter(&wanted, Vec::new(), &|_| false, start)?;
-        Ok((sandbox, notice))
+        let (sandbox, _) = self.enter(&wanted, Vec::new(), &|_| false, tell, start)?;
+        Ok(sandbox)
     }
 
-    /// The sandbox, the notice, and the folders whose mounts wait.
+    /// The sandbox, and the folders whose mounts wait.
     fn enter(
         &self,
         wanted: &Label,
         expected: Vec<(OsString, Option<FileId>)>,
         can_wait: &dyn Fn(&Path) -> bool,
+        tell: &dyn Fn(String),
         start: Starter<'_>,
-    ) -> Result<(Sandbox, Option<String>, Vec<OsString>), Error> {
+    ) -> Result<(Sandbox, Vec<OsString>), Error> {
         let (folder, name) = (self.lock()?, &self.name);
-        let mut notice = None;
         if let Some(mut sandbox) = self.connect(&folder) {
             match sandbox.inspect(expected).map_or(Fit::Unfit, |it| Fit::of(it, wanted, can_wait)) {
-                Fit::Serves(unmounted) => return Ok((sandbox, None, unmounted)),
+                Fit::Serves(unmounted) => return Ok((sandbox, unmounted)),
                 Fit::Taken => {
                     drop(folder);
-                    let notice = format!(
+                    let own = start(Vec::new(), None)?;
+                    tell(format!(
                         "session {name} is busy under other options, so this command has a sandbox of its own"
-                    );
-                    return Ok((start(Vec::new(), None)?, Some(notice), Vec::new()));
+                    ));
+                    return Ok((own, Vec::new()));
                 }
                 Fit::Overtaken(why) => {
-                    notice = Some(format!(
+                    tell(format!(
                         "session {name} was restarted and its processes ended, because {why}"
                     ));
                 }
@@ -154,7 +157,7 @@ impl Session {
             }
             kill(sandbox)?;
         }
-        Ok((self.start(&folder, wanted, start)?, notice, Vec::new()))
+        Ok((self.start(&folder, wanted, start)?, Vec::new()))
     }
 
     fn start(&self, folder: &File, label: &Label, start: Starter<'_>) -> Result<Sandbox, Error> {

@@ -127,7 +127,9 @@ fn many_calls_can_start_one_session_at_once() {
 #[test]
 fn a_dead_session_or_another_versions_is_replaced_unnoticed() {
     as_each_user(|w| {
-        let mark = || w.run_in_session("ls /dev/shm; touch /dev/shm/mark").just_runs().stdout;
+        // An idle session would also be replaced for a socket that another test has made.
+        let line = "ls /dev/shm; touch /dev/shm/mark; sleep 600 >/dev/null 2>&1 &";
+        let mark = || w.run_in_session(line).just_runs().stdout;
         assert_eq!((mark(), mark()), (String::new(), "mark\n".into()));
 
         let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).stdout;
@@ -314,12 +316,14 @@ fn what_a_git_write_leaves_running_is_ended_with_a_note_unless_it_is_a_helper() 
 #[test]
 fn a_session_whose_mounts_move_as_it_starts_is_started_again() {
     as_each_user(|w| {
+        serve(w);
+        w.write(".env", SECRET);
         let real = w.sh("command -v bwrap").stdout;
         let swap = format!("cd {}; [ -e old ] || {{ mv .git old; cp -r old .git; }}", w.project);
         let shim = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{swap}\nexec {} \"$@\"", real.trim());
         w.write("~/shim/bwrap", &shim);
         w.sh("chmod +x ~/shim/bwrap; PATH=~/shim:$PATH pari run --session s 'ls -d old'")
-            .just_runs()
+            .says("session s was restarted")
             .prints("old");
     });
 }
