@@ -22,7 +22,7 @@ use crate::harmless::is_harmless;
 use crate::shared::Shared;
 
 /// A note is for acting on, so it names a few things and counts the rest.
-const MOST_NAMED: usize = 4;
+pub(crate) const MOST_NAMED: usize = 4;
 
 /// How many hosts and blocked things a line's report keeps.
 const MOST_KEPT: usize = 256;
@@ -60,6 +60,10 @@ pub(crate) enum Blocked {
     DeniedHost(HostPattern),
     InstallHost(HostPattern),
     LocalAddress(HostPattern),
+    /// The line's server, which a command on the host's network cannot see.
+    Unpublished(Port),
+    /// The line's server, which was not up when a granted command started.
+    Late(Port),
     Lookup,
     Direct(SocketAddr),
     GitWrite,
@@ -139,7 +143,7 @@ impl Report {
                 .map(|more| format!("blocked {more} more")),
         );
         let is_remote =
-            |blocked: &Blocked| matches!(blocked, Blocked::Host(host) if !host.is_localhost());
+            |blocked: &Blocked| matches!(blocked, Blocked::Host(host) if !host.is_loopback());
         if self.blocked.iter().any(is_remote)
             || (self.cargo_is_offline && parts.iter().any(cargo_did_not_resolve))
         {
@@ -165,7 +169,7 @@ impl Blocked {
         let typed = |path: &PathPattern| escaped(&pari_bash::quote(path.as_path().as_str()));
         match self {
             Self::Host(host) => {
-                let named = if host.is_localhost() { host.clone() } else { host.with_port(None) };
+                let named = if host.is_loopback() { host.clone() } else { host.with_port(None) };
                 format!(
                     "blocked a connection to {host}; {}",
                     ways(Grant::Net(named.clone()), Rule::AllowNet(named))
@@ -180,6 +184,13 @@ impl Blocked {
             Self::LocalAddress(host) => format!(
                 "blocked a connection to {host}, which leads to a local address; {}",
                 need(Grant::Network)
+            ),
+            Self::Unpublished(port) => format!(
+                "a command with `network` has the host's localhost, and missed the sandbox's server on port {port}; give it `net HOST` instead, or the user can run: {}",
+                adding(pari, &Rule::AllowPublish(*port))
+            ),
+            Self::Late(port) => format!(
+                "a granted command missed the server on port {port}, which came up after it; wait for the server first"
             ),
             Self::Lookup => format!(
                 "blocked a name lookup by a program that does not use the proxy; {}",
@@ -272,6 +283,18 @@ impl Shared {
             .chain(direct)
             .chain(ports)
             .for_each(|blocked| report.block(blocked));
+    }
+
+    /// Takes the ports that a granted command tried in vain, though the line has a server there.
+    pub(crate) fn note_missed_servers(&self, seen: &mut Seen, is_on_host: bool) {
+        if seen.closed_ports.is_empty() {
+            return;
+        }
+        let blocked = if is_on_host { Blocked::Unpublished } else { Blocked::Late };
+        let missed = self.servers().into_iter().filter(|it| seen.closed_ports.remove(&it.get()));
+        missed.for_each(|port| self.report().block(blocked(port)));
+        // The host's ports were open to it.
+        seen.closed_ports.retain(|_| !is_on_host);
     }
 
     pub(crate) fn note_unseen(&self, files: &[PathBuf]) {

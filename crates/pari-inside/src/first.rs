@@ -1,6 +1,7 @@
 //! A sandbox's first process: starts each command, reaps what they leave, and ends the sandbox.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -10,7 +11,10 @@ use std::time::{Duration, Instant};
 use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, accept_with, listen, socket_with};
-use rustix::process::{DumpableBehavior, Signal, WaitOptions, getpid, set_dumpable_behavior, wait};
+use rustix::process::{
+    DumpableBehavior, Pid, Signal, WaitOptions, getpid, kill_process_group, set_dumpable_behavior,
+    wait,
+};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use crate::call::{Call, has_hung_up};
@@ -18,15 +22,18 @@ use crate::channel::{Channel, wait_for_any};
 use crate::devices::Devices;
 use crate::filter::Filter;
 use crate::job::{Launch, Launcher, is_mounted};
-use crate::message::{Exit, Inspection, Job, Reply, Request, Setup};
+use crate::message::{Exit, FileId, Inspection, Job, Reply, Request, Setup};
 use crate::watch::Watch;
-use crate::{FIRST_CHANNEL, confine};
+use crate::{FIRST_CHANNEL, confine, processes, sockets};
 
 /// How long a named session stays up with nothing in it.
 const IDLE: Duration = Duration::from_secs(30 * 60);
 
 /// How long the last processes get to finish by themselves, as `> >(tee log)` needs.
 const LAST_CALL: Duration = Duration::from_millis(100);
+
+/// To `kill`, this group is all the other processes of the namespace.
+const EVERYONE_ELSE: Pid = Pid::INIT;
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -46,8 +53,13 @@ struct First {
     launcher: Option<Launcher>,
     children: Signals,
     has_children: bool,
+    was_inspected: bool,
     /// Signals each change of the mounts.
     mounts: Option<File>,
+    /// The hidden file that has lost its mask.
+    exposed: Option<OsString>,
+    /// Who is to hear of the processes that end with the sandbox.
+    heir: Option<Channel>,
     devices: Option<Devices>,
 }
 
@@ -74,7 +86,10 @@ pub(crate) fn serve() -> io::Result<Exit> {
         door: door.pop(),
         children: Signals::catch(&[Signal::CHILD])?,
         has_children: false,
+        was_inspected: false,
         launcher: None,
+        exposed: None,
+        heir: None,
         devices: is_sandboxed().then(Devices::hold),
     };
     first.admit(channel);
@@ -107,7 +122,7 @@ impl First {
         while self.has_children && Instant::now() < deadline {
             self.turn(Some(deadline))?;
         }
-        Ok(())
+        self.heir.iter().try_for_each(|heir| heir.send(&Reply::Left(processes::names()), &[]))
     }
 
     /// Handles what happens next, and says whether anything did before `deadline`.
@@ -154,8 +169,12 @@ impl First {
     }
 
     fn launcher(&mut self) -> io::Result<Launcher> {
-        let filter = is_sandboxed().then_some(Filter { host_network: self.setup.host_network });
-        self.launcher.take().map_or_else(|| Launcher::new(filter, self.setup.hidden.clone()), Ok)
+        self.launcher.take().map_or_else(|| self.new_launcher(false), Ok)
+    }
+
+    fn new_launcher(&self, every_removal: bool) -> io::Result<Launcher> {
+        let filter = Filter { host_network: self.setup.host_network, every_removal };
+        Launcher::new(is_sandboxed().then_some(filter), self.setup.hidden.clone())
     }
 
     fn admit(&mut self, channel: Channel) {
@@ -175,24 +194,20 @@ impl First {
         };
         let answer = match request {
             Request::Inspect(mounts) => {
-                let inspection = Inspection {
-                    label: self.setup.label.clone(),
-                    busy: self.has_children
-                        || self.calls.values().filter(|call| call.channel.is_some()).count() > 1,
-                    stale: mounts
-                        .into_iter()
-                        .find(|(path, file)| !is_mounted(path, *file))
-                        .map(|(path, _)| path),
-                };
-                Ok((Reply::Inspected(inspection), socket(false).into_iter().collect()))
+                Ok((Reply::Inspected(self.inspect(mounts)), socket(false).into_iter().collect()))
             }
             Request::Socket { v6 } => socket(v6).map(|socket| (Reply::Made, vec![socket])),
+            Request::Servers => Ok((Reply::Servers(sockets::own_servers()), Vec::new())),
             Request::Terminal => terminal().map(|ends| (Reply::Made, ends.into())),
             Request::Start(job) => {
                 self.start(id, *job, descriptors).map(|reply| (reply, Vec::new()))
             }
             Request::Attach => {
                 return descriptors.pop().into_iter().for_each(|socket| self.admit(socket.into()));
+            }
+            Request::Finish => {
+                self.heir = self.call(id).channel.take();
+                return;
             }
             Request::Signal(number) => return self.call(id).signal(Signal::from_named_raw(number)),
         };
@@ -201,11 +216,30 @@ impl First {
         self.call(id).tell(&reply, &made);
     }
 
+    fn inspect(&mut self, mounts: Vec<(OsString, Option<FileId>)>) -> Inspection {
+        let stale = mounts.into_iter().filter(|(path, file)| !is_mounted(path, *file));
+        let stale: Vec<_> = stale.map(|(path, _)| path).collect();
+        if !std::mem::replace(&mut self.was_inspected, true) && !stale.is_empty() {
+            // It never was what its starter planned, who waits for it to end and then tries again.
+            self.door = None;
+        }
+        let callers = self.calls.values().filter(|call| call.channel.is_some()).count();
+        let (label, exposed) = (self.setup.label.clone(), self.exposed.clone());
+        Inspection { label, busy: self.has_children || callers > 1, stale, exposed }
+    }
+
     fn start(&mut self, id: u64, job: Job, descriptors: Vec<OwnedFd>) -> io::Result<Reply> {
+        if let Some(path) = &self.exposed {
+            return Ok(Reply::Exposed(path.clone()));
+        }
         let watch = job.bounds.as_ref().map(Watch::begin).unwrap_or_default();
         let on_terminal = job.terminal.is_some();
         job.bounds.iter().for_each(|bounds| self.setup.hidden.clone_from(&bounds.hidden));
-        Ok(match self.launcher()?.launch(job, descriptors)? {
+        let launcher = match job.bounds.iter().all(|bounds| bounds.unmounted.is_empty()) {
+            true => self.launcher()?,
+            false => self.new_launcher(true)?,
+        };
+        Ok(match launcher.launch(job, descriptors)? {
             Launch::Running(pid, listener) => {
                 self.has_children = true;
                 let call = self.call(id);
@@ -244,12 +278,18 @@ impl First {
         }
     }
 
-    fn check_masks(&self) -> io::Result<()> {
+    fn check_masks(&mut self) -> io::Result<()> {
         let Some(lost) = self.setup.vital.iter().find(|path| !is_mounted(path, None)) else {
             return Ok(());
         };
         self.calls.values().for_each(|call| call.tell(&Reply::Exposed(lost.clone()), &[]));
-        Err(io::Error::other("a mask is gone"))
+        if self.door.is_none() || !self.has_children {
+            return Err(io::Error::other("a mask is gone"));
+        }
+        // Only this process stays, to tell the session's next call what became of the others.
+        (self.exposed, self.mounts) = (Some(lost.clone()), None);
+        self.calls.values().flat_map(|call| &call.channel).for_each(Channel::hang_up);
+        Ok(kill_process_group(EVERYONE_ELSE, Signal::KILL)?)
     }
 }
 

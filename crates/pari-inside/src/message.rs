@@ -22,7 +22,7 @@ pub struct Setup {
     pub sockets: Vec<OsString>,
     /// The writable places in which the host may make sockets too.
     pub shared: Vec<OsString>,
-    /// Masks with nothing behind them. If the host knocks one off, the sandbox ends at once.
+    /// Masks with nothing behind them. If the host knocks one off, every process ends at once.
     pub vital: Vec<OsString>,
     /// What the next command is expected to have as [`Bounds::hidden`].
     pub hidden: Vec<OsString>,
@@ -40,12 +40,16 @@ pub enum Request {
         /// For IPv6, not IPv4.
         v6: bool,
     },
+    /// List the TCP ports on which commands listen.
+    Servers,
     /// Make a pseudo-terminal.
     Terminal,
     /// Start this channel's one command, with the descriptors that come with this.
     Start(Box<Job>),
     /// Signal that command's process group.
     Signal(i32),
+    /// As hanging up, in a sandbox that is no session's, but with a last word on who was left.
+    Finish,
 }
 
 /// What the first process answers or reports.
@@ -55,6 +59,8 @@ pub enum Reply {
     Inspected(Inspection),
     /// What was asked for comes with this.
     Made,
+    /// The answer to [`Request::Servers`].
+    Servers(BTreeSet<u16>),
     /// The command has started.
     Started,
     /// The host has replaced this hidden file, so the sandbox is ending.
@@ -65,6 +71,8 @@ pub enum Reply {
     Stopped,
     /// The command has ended. The channel closes once all that it started has too.
     Ended(Exit, Seen),
+    /// The names of the processes that did not end by themselves, and are about to be killed.
+    Left(BTreeSet<String>),
 }
 
 /// The state of a sandbox.
@@ -74,8 +82,10 @@ pub struct Inspection {
     pub label: Vec<u8>,
     /// Whether a process runs here or another call has joined.
     pub busy: bool,
-    /// The first mount that is not, or no longer, what was planned.
-    pub stale: Option<OsString>,
+    /// The mounts that are not, or no longer, what was planned.
+    pub stale: Vec<OsString>,
+    /// The hidden file for whose sake all its processes were ended. It starts no more.
+    pub exposed: Option<OsString>,
 }
 
 /// One command to start.
@@ -110,6 +120,9 @@ pub struct Bounds {
     pub stand_ins: Vec<OsString>,
     /// The stand-ins and links whose use is worth a note.
     pub hints: Vec<OsString>,
+    /// Read-only folders that a busy session has no mount for. The watcher refuses changes to
+    /// them, which stops accidents. No promise rests on that.
+    pub unmounted: Vec<OsString>,
     /// All that can be written.
     pub writable: Vec<OsString>,
     /// Whether the network is the host's, so that no connection is blocked.
@@ -140,7 +153,7 @@ pub struct Seen {
     pub writes: BTreeMap<OsString, Vec<String>>,
     /// Addresses beyond the sandbox that it tried to reach directly.
     pub addresses: BTreeSet<SocketAddr>,
-    /// Ports of the sandbox's loopback that it tried, and on which nothing listened.
+    /// Ports of its loopback that it tried, and on which nothing listened.
     pub closed_ports: BTreeSet<u16>,
     /// The [`Bounds::hints`] that it used.
     pub hints: BTreeSet<OsString>,

@@ -127,7 +127,9 @@ fn many_calls_can_start_one_session_at_once() {
 #[test]
 fn a_dead_session_or_another_versions_is_replaced_unnoticed() {
     as_each_user(|w| {
-        let mark = || w.run_in_session("ls /dev/shm; touch /dev/shm/mark").just_runs().stdout;
+        // An idle session would also be replaced for a socket that another test has made.
+        let line = "ls /dev/shm; touch /dev/shm/mark; sleep 600 >/dev/null 2>&1 &";
+        let mark = || w.run_in_session(line).just_runs().stdout;
         assert_eq!((mark(), mark()), (String::new(), "mark\n".into()));
 
         let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).stdout;
@@ -202,5 +204,126 @@ fn what_the_host_adds_or_renames_in_the_home_counts_from_the_next_command() {
         if w.has_landlock() {
             seen.prints("added");
         }
+    });
+}
+
+#[test]
+fn a_rule_file_that_is_written_beside_a_busy_session_is_protected_from_the_next_command() {
+    as_each_user(|w| {
+        w.write("erase", ": > .pari/permissions");
+        serve(w);
+        w.write(".pari/permissions", "deny bash rm *\n");
+        w.run_in_session("sh erase").fails().says("session s was restarted");
+        w.run_in_session("rm README").refused();
+        w.sh("sh erase").ok();
+        w.run_in_session("rm README").ok();
+    });
+}
+
+#[test]
+fn the_first_saved_rule_ends_no_server_and_is_not_lost() {
+    as_each_user(|w| {
+        let (fetch, rule) = (serve(w), "deny bash ls");
+        w.pari(&["rules", "add", rule]).ok();
+        for erase in ["git clean -fd", "rm -r .pari", "mv .pari x", "cd .pari; : > ../.pari/p*"] {
+            w.write("erase", erase);
+            w.run_in_session("bash erase").fails().says("which holds settings");
+            assert_eq!(w.read(".pari/permissions").trim(), rule);
+        }
+        // The watcher does not see this call, so it is the accepted copy that keeps the rule.
+        w.write("erase.py", "import os; os.truncate('.pari/permissions', 0)");
+        w.run_in_session("python3 erase.py").ok();
+        w.run_in_session("ls").refused();
+        w.run_in_session(&fetch).just_runs();
+
+        w.write(".pari/config.toml", "");
+        w.run_in_session("true").says("session s was restarted");
+    });
+}
+
+#[test]
+fn the_next_line_says_that_a_replaced_hidden_file_ended_the_servers() {
+    as_each_user(|w| {
+        w.write(".env", SECRET);
+        w.write("probe", "cat .env");
+        let fetch = serve(w);
+        w.sh("sed -i '$a MORE=1' .env").ok();
+        eventually("the server ends", || !w.processes().concat().contains("http.server"));
+        w.run_in_session("sh probe").keeps_the_secret().says(".env\" was replaced");
+        w.run_in_session(&fetch).fails().never_says("restarted");
+    });
+}
+
+#[test]
+fn what_a_granted_part_leaves_running_lasts_as_long_as_the_session() {
+    as_each_user(|w| {
+        let port = free_port();
+        w.write("start", &format!("python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1 &"));
+        w.rule(&format!("allow bash sh start -> publish {port}"));
+        let fetch = format!("curl -sf localhost:{port}/README");
+
+        w.run(&format!("sh start; until {fetch}; do sleep 0.05; done"))
+            .prints("hello")
+            .says("`--session NAME` keeps");
+        assert_eq!(w.processes(), [""; 0]);
+
+        for stop in ["pari run --session s \"pkill -f 'sh star[t]'\"", "pari session stop s"] {
+            w.run_in_session("sh start | cat").just_runs();
+            eventually("the host reaches it", || w.sh(&fetch).code == 0);
+            w.run_in_session(&fetch).prints("hello");
+            w.pari(&["session", "list"]).prints("s  busy");
+            w.sh(stop).ok();
+            eventually("the port closes", || w.sh(&fetch).code == 7);
+        }
+        eventually("every process ends", || w.processes().is_empty());
+    });
+}
+
+#[test]
+fn a_session_is_idle_again_when_what_a_granted_part_left_has_ended() {
+    let w = World::new(User::Ordinary);
+    w.write(
+        "start",
+        "(until [ -e go ]; do sleep 0.01; done; touch alive) >/dev/null 2>&1 & exit 3",
+    );
+    w.rule("allow bash sh start");
+    w.run_in_session("sh start").exits(3);
+    w.write("go", "");
+    eventually("it is idle", || w.pari(&["session", "list"]).stdout == "s  idle\n");
+    assert!(w.exists("alive"));
+}
+
+#[test]
+fn what_a_git_write_leaves_running_is_ended_with_a_note_unless_it_is_a_helper() {
+    as_each_user(|w| {
+        w.rule("allow bash git commit");
+        w.sh("cp $(command -v sleep) gpg-agent; cp gpg-agent watcher").ok();
+        let commit = |program: &str| {
+            let wait = format!("until [ $(cat /proc/$!/comm) = {program} ]; do :; done");
+            w.write(
+                ".git/hooks/post-commit",
+                &format!("#!/bin/sh\n./{program} 600 >/dev/null 2>&1 &\n{wait}"),
+            );
+            w.sh("chmod +x .git/hooks/post-commit").ok();
+            w.run_in_session("git commit -q --allow-empty -m x")
+        };
+        commit("watcher").ok().says("ended \"watcher\"");
+        commit("gpg-agent").just_runs();
+        assert!(!w.processes().concat().contains(" 600"));
+    });
+}
+
+#[test]
+fn a_session_whose_mounts_move_as_it_starts_is_started_again() {
+    as_each_user(|w| {
+        serve(w);
+        w.write(".env", SECRET);
+        let real = w.sh("command -v bwrap").stdout;
+        let swap = format!("cd {}; [ -e old ] || {{ mv .git old; cp -r old .git; }}", w.project);
+        let shim = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{swap}\nexec {} \"$@\"", real.trim());
+        w.write("~/shim/bwrap", &shim);
+        w.sh("chmod +x ~/shim/bwrap; PATH=~/shim:$PATH pari run --session s 'ls -d old'")
+            .says("session s was restarted")
+            .prints("old");
     });
 }
