@@ -33,7 +33,6 @@ mod folder;
 mod gate;
 mod git;
 mod granted;
-mod harmless;
 mod hosts;
 mod line;
 mod note;

@@ -43,7 +43,7 @@ const PROGRAMS: &[(&str, &[&str])] = &[
 const BROWSER: &[&str] = &[".cache", ".config", ".local", ".pki", "/opt", "/usr"];
 
 /// Whether the process with these words loses nothing if it cannot write `path`.
-pub(crate) fn is_harmless(path: &Path, home: &Path, words: &[String]) -> bool {
+pub(super) fn is_harmless(path: &Path, home: &Path, words: &[String]) -> bool {
     // A browser rewrites its words as one.
     let program = words.first().and_then(|word| word.split(' ').next()?.rsplit('/').next());
     let is_its_habit = |(name, folders): &(&str, &[&str])| {
