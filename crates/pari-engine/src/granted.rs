@@ -19,6 +19,10 @@ use crate::variables::Changes;
 const HELPERS: &[&str] =
     &["dirmngr", "git", "gpg-agent", "keyboxd", "pari", "sccache", "scdaemon", "ssh-agent"];
 
+/// A later `kill $(cat pid)` would hit whichever process of the session has that number.
+const OWN_NUMBERS: &str = "what a granted command left running has process numbers of its own, so \
+                           `kill PID` would miss it; `pkill -f` with that command's words ends it";
+
 impl Order<'_> {
     /// Whether its processes may go on after it. pari has work to do when a git write, a change of
     /// settings or a token's use is over, and an install has its network without anyone's approval.
@@ -83,6 +87,9 @@ impl Shared {
             self.see_off(Some(stage.release()));
         } else if may_linger {
             self.take_in(std::mem::take(&mut seen));
+            if self.engine.options.session.is_some() {
+                self.report().tell(OWN_NUMBERS.to_owned());
+            }
             if gate.send(&Answer::Lingers(exit), &[]).is_ok() {
                 // It returns when those processes have gone, or the gate has.
                 let _ = stage.attend(Some(gate), None);

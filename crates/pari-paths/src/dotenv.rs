@@ -47,7 +47,7 @@ enum Owner {
 impl Dotenv {
     pub(crate) fn of_command(path: &Path, status: &std::fs::Metadata) -> Self {
         let changed = stamp(status.ctime(), status.ctime_nsec());
-        let known = digest(path, changed);
+        let known = content(path, changed).as_deref().map(digest);
         Self { path: path.into(), owner: Owner::Command, changed, index_changed: 0, known }
     }
 
@@ -116,27 +116,35 @@ pub(crate) fn judge_one(paths: &Paths, path: PathBuf, all_earlier: &[Dotenv]) ->
     }
     // A command can `git add` a file that is hidden from it, but cannot know the real file's time.
     let was_hidden = earlier.is_some_and(Dotenv::is_hidden);
-    let tracked =
-        repository.and_then(|repository| pari_git::tracked(&repository, &text, &view)).is_some_and(
-            |added| !was_hidden || status.modified().is_ok_and(|modified| modified == added),
-        );
-    // What commands have read is no secret, wherever they move it and whatever git says of it.
-    let known = digest(&path, changed);
-    let was_known =
-        !was_hidden && known.is_some() && all_earlier.iter().any(|it| it.known == known);
-    let (owner, known) = match (tracked, was_known) {
-        (true, _) => (Owner::Repository, known),
-        (false, true) => (Owner::Command, known),
-        (false, false) => (Owner::User, None),
+    let repository = repository.filter(|repository| {
+        let added = pari_git::tracked(repository, &text, &view);
+        added.is_some_and(|added| !was_hidden || status.modified().is_ok_and(|it| it == added))
+    });
+    // What commands could read is no secret, wherever they move it and whatever git says of it.
+    let content = content(&path, changed);
+    let known = content.as_deref().map(digest);
+    let was_known = known.is_some() && all_earlier.iter().any(|it| it.known == known);
+    let (owner, known) = match repository {
+        // A rule may hide a tracked file, but not what git has of it.
+        Some(repository) => {
+            let is_staged = |it: &Vec<u8>| pari_git::is_staged(&repository, &text, it, &view);
+            (Owner::Repository, known.filter(|_| content.iter().any(is_staged)))
+        }
+        None if was_known && !was_hidden => (Owner::Command, known),
+        None => (Owner::User, None),
     };
     Some(Dotenv { path: path.into(), owner, changed, index_changed, known })
 }
 
 /// Of the version of a file that was last `changed` then. An empty one is yet to be filled in.
-fn digest(path: &Path, changed: Stamp) -> Option<[u8; 32]> {
+fn content(path: &Path, changed: Stamp) -> Option<Vec<u8>> {
     let content = pari_git::read_file(&lossy(path.into())).ok().filter(|it| !it.is_empty())?;
     let status = path.symlink_metadata().ok()?;
-    (stamp(status.ctime(), status.ctime_nsec()) == changed).then(|| Sha256::digest(content).into())
+    (stamp(status.ctime(), status.ctime_nsec()) == changed).then_some(content)
+}
+
+fn digest(content: &[u8]) -> [u8; 32] {
+    Sha256::digest(content).into()
 }
 
 /// The record for a file that a command wrote, unless it was the user's when that command began.

@@ -45,8 +45,8 @@ pub(crate) fn check_word(word: &Token<'_>) -> Result<(), Fault> {
         let advice = format!("write plain hyphens, as in `{dashes}{name}`, or quote the word");
         return Err(Fault::new(word.span(), "no option starts with a typographic dash", advice));
     }
-    // `cut -d,` and `cut -d ,` mean their comma.
-    let is_separator = name == "," || name.len() + 1 == bare.len();
+    // `cut -d,`, `cut -d ,` and `cut --delimiter=,` mean their comma.
+    let is_separator = name == "," || name.ends_with("=,") || name.len() + 1 == bare.len();
     let is_list = has_choices(&bare) || (bare.ends_with(',') && !is_separator);
     if is_list { Err(list(word, "command")) } else { Ok(()) }
 }

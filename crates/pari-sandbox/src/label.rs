@@ -12,6 +12,7 @@ use pari_inside::message::Inspection;
 use pari_paths::Access;
 use serde::{Deserialize, Serialize};
 
+use crate::host::RUN;
 use crate::{Plan, Tools};
 
 /// What a session was started as, to compare with what a later call needs.
@@ -56,7 +57,9 @@ impl Fit {
         let paths = found.stale.into_iter().chain(label.differences(wanted));
         let (waiting, changed): (BTreeSet<_>, _) =
             paths.partition(|path| found.busy && can_wait(path.as_ref()));
-        let change = changed.last().map(|path| format!("{path:?}")).or_else(|| {
+        // pari's own files only follow from the user's.
+        let named = changed.iter().max_by_key(|path| !Path::new(path).starts_with(RUN));
+        let change = named.map(|path| format!("{path:?}")).or_else(|| {
             (label.reach != wanted.reach).then(|| "the network or a credential".to_owned())
         });
         match (change, found.busy) {

@@ -45,7 +45,7 @@ impl Shared {
         writes: bool,
     ) {
         let (project, errand) = (&self.engine.project, git.errand.as_ref());
-        if git.checks_out || matches!(errand, Some(Errand::Sweep | Errand::Stash)) {
+        if matches!(errand, Some(Errand::Sweep | Errand::Stash)) {
             // git neither adds nor stashes a device, even by force.
             let hints = regions.at.values_mut().filter(|access| matches!(access, Access::Hint(_)));
             hints.for_each(|access| *access = Access::HiddenFile);

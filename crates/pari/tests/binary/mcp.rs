@@ -160,10 +160,8 @@ fn a_line_with_needs_keeps_its_folder_and_its_processes() {
     assert_eq!(needing("cd deep && echo 'a  b' && ls"), "a  b\nscript\n");
     assert_eq!(needing("source ./script"), "sourced\n");
     assert_eq!(needing("cd .. # && echo no"), "");
-    assert_eq!(
-        needing("(until [ -e go ]; do sleep 0.01; done; touch alive) >/dev/null 2>&1 &"),
-        ""
-    );
+    let note = needing("(until [ -e go ]; do sleep 0.01; done; touch alive) >/dev/null 2>&1 &");
+    assert!(note.contains("left running has process numbers of its own"), "{note}");
     w.write("src/deep/go", "");
     eventually("the process goes on", || w.exists("src/deep/alive"));
     drop(client);

@@ -157,7 +157,8 @@ fn changed_rules_and_new_credentials_count_from_the_next_command() {
         w.run_in_session(&fetch).just_runs();
 
         w.write(".env", SECRET);
-        w.run_in_session("sh probe").keeps_the_secret().says("session s was restarted");
+        let restarted = w.run_in_session("sh probe").keeps_the_secret();
+        restarted.says("session s was restarted").says(".env\" has changed");
         w.write("data", SECRET);
         w.run_in_session("sh probe").says(SECRET);
         w.rule("deny read data");
@@ -268,7 +269,7 @@ fn what_a_granted_part_leaves_running_lasts_as_long_as_the_session() {
         assert_eq!(w.processes(), [""; 0]);
 
         for stop in ["pari run --session s \"pkill -f 'sh star[t]'\"", "pari session stop s"] {
-            w.run_in_session("sh start | cat").just_runs();
+            w.run_in_session("sh start | cat").ok().says("`kill PID` would miss it");
             eventually("the host reaches it", || w.sh(&fetch).code == 0);
             w.run_in_session(&fetch).prints("hello");
             w.pari(&["session", "list"]).prints("s  busy");

@@ -137,3 +137,22 @@ fn a_file_that_a_checkout_cannot_put_in_a_hidden_folder_is_not_taken_for_deleted
     w.approved("git commit -qam x").just_runs();
     w.sh("git show --name-status --format=").prints("M\tREADME");
 }
+
+#[test]
+fn a_copy_of_what_a_rule_hides_is_hidden_too() {
+    let w = World::new(User::Ordinary);
+    w.sh("echo A=1 > .env.production; git add .; git commit -qm env").ok();
+    w.write(".env.production", SECRET);
+    w.rule("deny read .env.production");
+    w.run("true").just_runs();
+    w.sh("cp .env.production .env; cat .env").says(SECRET);
+    w.run("cat .en?").says("is hidden").keeps_the_secret();
+}
+
+#[test]
+fn what_a_checkout_starts_can_load_a_hidden_dotenv() {
+    let w = World::new(User::Ordinary);
+    w.script(".git/hooks/post-checkout", "set -e; . ./.env");
+    w.write(".env", SECRET);
+    w.approved("git switch -qc other").ok().says(".env is hidden");
+}
