@@ -123,7 +123,13 @@ impl Regions {
     /// Builds `folder` anew from its harmless entries, and so on down to each hidden path. This
     /// keeps out a file that the host makes or replaces later, where Landlock cannot.
     pub fn rebuild(&mut self, folder: &Path) {
-        let leads_to_hidden = self.hidden.iter().any(|path| is_within(path, folder));
+        // A writable folder is shown whole, so what is hidden in it gains nothing from this.
+        let is_in_writable = |path: &Path| {
+            let around = path.parent().and_then(|folder| self.around(folder));
+            matches!(around, Some((start, Access::Write(source))) if start == source)
+        };
+        let leads_to_hidden =
+            self.hidden.iter().any(|path| is_within(path, folder) && !is_in_writable(path));
         let is_plain = match self.around(folder) {
             Some((start, Access::Read(source))) => start == source,
             Some((_, access)) => *access == Access::Rebuilt,
