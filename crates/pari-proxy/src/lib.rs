@@ -136,7 +136,8 @@ fn adopt(stream: net::TcpStream) -> io::Result<TcpStream> {
 
 /// Copies both ways until both have ended. The end of one way is passed on by itself.
 async fn join(mut client: impl Stream, mut server: impl Stream) -> io::Result<()> {
-    const BUFFER: usize = 64 << 10;
+    // Waking the other end costs more than copying. Pages that are never filled cost nothing.
+    const BUFFER: usize = 512 << 10;
     tokio::io::copy_bidirectional_with_sizes(&mut client, &mut server, BUFFER, BUFFER).await?;
     Ok(())
 }
