@@ -152,11 +152,16 @@ pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
 /// while those processes run, and whatever ends the child ends them.
 fn stand_in(channel: &Channel) -> io::Result<()> {
     if pari_sys::fork()?.is_none() {
-        let nothing = File::options().read(true).write(true).open("/dev/null")?;
-        dup2_stdin(&nothing).and(dup2_stdout(&nothing)).and(dup2_stderr(&nothing))?;
+        release_streams()?;
         let _ = channel.receive::<Answer>();
     }
     Ok(())
+}
+
+/// Lets go of stdin, stdout and stderr, whose other ends wait for every copy.
+pub fn release_streams() -> io::Result<()> {
+    let nothing = File::options().read(true).write(true).open("/dev/null")?;
+    Ok(dup2_stdin(&nothing).and(dup2_stdout(&nothing)).and(dup2_stderr(&nothing))?)
 }
 
 /// Passes signals on over `channel`, as plain numbers, until the answer comes.

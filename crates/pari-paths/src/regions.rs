@@ -50,9 +50,7 @@ pub struct Regions {
 impl Regions {
     /// Shows a host path that exists. It stays writable if it already was.
     pub fn show(&mut self, path: PathBuf, writable: bool) {
-        let stays =
-            matches!(self.around(&path), Some((start, Access::Write(source))) if start == source);
-        if !stays && path.exists() {
+        if !self.is_shared(&path) && path.exists() {
             let access =
                 if writable { Access::Write(path.clone()) } else { Access::Read(path.clone()) };
             self.at.insert(path, access);
@@ -87,7 +85,7 @@ impl Regions {
                 *access = Access::Read(std::mem::take(source));
             }
         }
-        if matches!(self.around(path), Some((start, Access::Write(source))) if start == source) {
+        if self.is_shared(path) {
             self.cover(path, |_| Access::Read(path.into()));
         }
     }
@@ -95,7 +93,7 @@ impl Regions {
     /// Begins a region at a path that exists, given whether that is a folder.
     fn cover(&mut self, path: &Path, access: impl Fn(bool) -> Access) {
         // A command can unlock a folder that it has locked, so that folder goes out of sight whole.
-        let is_writable = |folder: &&Path| matches!(folder.parent().and_then(|outer| self.around(outer)), Some((start, Access::Write(source))) if start == source);
+        let is_writable = |folder: &&Path| folder.parent().is_some_and(|it| self.is_shared(it));
         let is_locked = |folder: &&Path| {
             folder
                 .symlink_metadata()
@@ -108,6 +106,11 @@ impl Regions {
         {
             self.at.insert(path.into(), access(status.is_dir()));
         }
+    }
+
+    /// Whether commands write the host's own file at this path.
+    fn is_shared(&self, path: &Path) -> bool {
+        matches!(self.around(path), Some((start, Access::Write(source))) if start == source)
     }
 
     /// Whether the sandbox hides this path.
@@ -124,10 +127,7 @@ impl Regions {
     /// keeps out a file that the host makes or replaces later, where Landlock cannot.
     pub fn rebuild(&mut self, folder: &Path) {
         // A writable folder is shown whole, so what is hidden in it gains nothing from this.
-        let is_in_writable = |path: &Path| {
-            let around = path.parent().and_then(|folder| self.around(folder));
-            matches!(around, Some((start, Access::Write(source))) if start == source)
-        };
+        let is_in_writable = |path: &Path| path.parent().is_some_and(|it| self.is_shared(it));
         let leads_to_hidden =
             self.hidden.iter().any(|path| is_within(path, folder) && !is_in_writable(path));
         let is_plain = match self.around(folder) {

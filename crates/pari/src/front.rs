@@ -4,16 +4,14 @@
 //! Then a child goes on supervising, and the first process stands in for it as a gate would.
 
 use std::cell::OnceCell;
-use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 
 use pari_engine::{Caller, Exit, Leftovers};
-use pari_inside::gate::{Answer, await_answer};
+use pari_inside::gate::{Answer, await_answer, release_streams};
 use pari_inside::{Channel, PASSED_ON};
 use pari_sys::Signals;
 use rustix::process::{Signal, WaitOptions, waitpid};
-use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 pub struct Front {
     /// Never let through again: one that came too late for the command must not change its status.
@@ -85,8 +83,7 @@ impl AsFd for Front {
 
 /// Lets go of all that pari's caller could be waiting on.
 pub fn detach() -> io::Result<()> {
-    let nothing = File::options().read(true).write(true).open("/dev/null")?;
-    dup2_stdin(&nothing).and(dup2_stdout(&nothing)).and(dup2_stderr(&nothing))?;
+    release_streams()?;
     drop(pari_sys::inherited()?);
     rustix::process::setsid()?;
     std::env::set_current_dir("/")
