@@ -20,7 +20,7 @@ if [ "$(cat $tools/installed 2>/dev/null)" != "$0" ]; then
 fi
 $tools/node_modules/.bin/oxlint --deny-warnings crates
 $tools/node_modules/.bin/tsc --strict --noEmit --allowJs --checkJs --module preserve --target es2022 \
-    --lib es2022 --types node --typeRoots $tools/node_modules/@types crates/pari-agents/src/setup/opencode*.[jt]s
+    --lib es2022 --types node --typeRoots $tools/node_modules/@types crates/fronts/agents/src/setup/opencode*.[jt]s
 "#;
 
 pub fn check() -> Result<()> {

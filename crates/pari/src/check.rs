@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use pari_engine::{Decision, Engine, Exit, Judged, Refusal, Verdict};
+use pari_engine::{Decision, Engine, Exit, PartDecision, Refusal, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::args::{Shared, Source};
@@ -27,7 +27,7 @@ pub struct Check {
 }
 
 pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
-    if pari_inside::is_inside() {
+    if pari_init::is_inside() {
         print::note(
             "inside a sandbox the user's rules are out of sight, so the verdict outside may differ",
         );
@@ -115,7 +115,7 @@ fn write_plain(decision: &Decision) -> io::Result<()> {
     page.print()
 }
 
-fn suggestion(part: &Judged) -> Option<String> {
+fn suggestion(part: &PartDecision) -> Option<String> {
     part.rule_to_save().filter(|_| part.verdict != Verdict::Allow).map(ToString::to_string)
 }
 
@@ -138,8 +138,8 @@ struct Part<'a> {
     suggestion: Option<String>,
 }
 
-impl<'a> From<&'a Judged> for Part<'a> {
-    fn from(part: &'a Judged) -> Self {
+impl<'a> From<&'a PartDecision> for Part<'a> {
+    fn from(part: &'a PartDecision) -> Self {
         Self {
             argv: &part.argv,
             verdict: part.verdict.to_string(),

@@ -8,8 +8,8 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 
 use pari_engine::{Caller, Exit, Leftovers};
-use pari_inside::gate::{Answer, await_answer, release_streams};
-use pari_inside::{Channel, PASSED_ON};
+use pari_init::gate::{Answer, await_answer, release_streams};
+use pari_init::{Channel, PASSED_ON};
 use pari_sys::Signals;
 use rustix::process::{Signal, WaitOptions, waitpid};
 

@@ -35,7 +35,7 @@ use args::{Arguments, Command};
 
 /// Does what the words of a call say, and ends the process.
 pub fn main(argv: Vec<OsString>) -> ! {
-    pari_inside::take_role(&argv);
+    pari_init::take_role(&argv);
     pari_engine::take_sentrys_role(&argv);
     let is_hook = argv.get(1).is_some_and(|word| word == "hook");
     let exit = match Arguments::read(&argv) {
@@ -62,7 +62,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Need { .. } => bail!(
             "`pari need` asks for a grant only as a part of a line: pari run 'pari need network -- COMMAND'"
         ),
-        _ if pari_inside::is_inside() => bail!(
+        _ if pari_init::is_inside() => bail!(
             "inside a sandbox, pari can neither see nor change its own state; the user can run this outside"
         ),
         Command::Shell => return shell::shell(&shared),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use camino::Utf8Path;
 use clap::Args;
 use pari_grant::{Grant, HostPattern, Verdict, escaped, shortened};
-use pari_rules::{Rule, Stated};
+use pari_rules::{Rule, SourcedRule};
 use pari_store::{Answer, Entry};
 
 use crate::args::{OneOf, Shared};
@@ -95,7 +95,7 @@ fn row(page: &mut Page, entry: &Entry, with_project: bool) {
     page.plain("\n");
 }
 
-fn summarise(entries: &[Entry], root: Option<&Utf8Path>, in_force: &[Stated]) -> Result<()> {
+fn summarise(entries: &[Entry], root: Option<&Utf8Path>, in_force: &[SourcedRule]) -> Result<()> {
     let in_force: BTreeSet<_> = in_force.iter().map(|it| it.rule.to_string()).collect();
     let unsaved = entries.iter().filter(|entry| entry.answer != Some(Answer::ThisRepo));
     let suggested = unsaved.flat_map(|entry| {

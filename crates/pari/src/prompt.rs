@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use pari_engine::{Answer, Asker, Question};
-use pari_inside::wait_for_any;
+use pari_init::wait_for_any;
 use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::process::{Signal, getpgrp};

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use pari_engine::{Engine, Exit, Options};
 use pari_grant::{Approval, Tier};
-use pari_rules::{Rule, Stated};
+use pari_rules::{Rule, SourcedRule};
 use pari_store::{Scope, Store};
 
 use crate::args::Shared;
@@ -103,7 +103,7 @@ fn remove(store: &Store, scope: Scope, rule: Rule) -> Result<()> {
 
 fn list(shared: &Shared) -> Result<()> {
     let loaded = shared.rules(shared.project_if_any()?.as_deref())?;
-    let is_gone = |stated: &Stated| loaded.pending.removed.contains(stated);
+    let is_gone = |stated: &SourcedRule| loaded.pending.removed.contains(stated);
     let in_force = loaded.rules.iter().map(|stated| {
         (
             stated,

@@ -28,7 +28,7 @@ pub struct Run {
 impl Run {
     pub fn start(self, shared: &Shared) -> Result<Exit> {
         match (self.ticket, &self.source.words[..]) {
-            (Some(_), [line]) if pari_inside::is_inside() => run(shared, &line.to_string_lossy()),
+            (Some(_), [line]) if pari_init::is_inside() => run(shared, &line.to_string_lossy()),
             (Some(token), words) => redeem(token, words),
             (None, _) => self.source.with(|line| run(shared, line)),
         }
@@ -36,7 +36,7 @@ impl Run {
 }
 
 pub fn run(shared: &Shared, line: &str) -> Result<Exit> {
-    if pari_inside::is_inside() {
+    if pari_init::is_inside() {
         // There is nothing to grant from in here, and the sandbox around holds.
         return Err(std::process::Command::new("bash")
             .args(["--norc", "-c", "--", line])

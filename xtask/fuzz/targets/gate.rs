@@ -6,9 +6,9 @@ use std::io::Write;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 
-use pari_inside::Channel;
-use pari_inside::gate::{Answer, Call};
-use pari_inside::message::{Reply, Request};
+use pari_init::Channel;
+use pari_init::gate::{Answer, Call};
+use pari_init::message::{Reply, Request};
 use pari_parts::{Line, Start};
 
 /// A channel on which `body` has arrived as one message.

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
 use pari_engine::Caller;
-use pari_inside::{PASSED_ON, wait_for_any};
+use pari_init::{PASSED_ON, wait_for_any};
 use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::process::Signal;

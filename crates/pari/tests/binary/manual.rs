@@ -61,7 +61,7 @@ fn try_example(kind: &str, text: &str) {
         }
         "json" => drop(serde_json::from_str::<serde_json::Value>(text).unwrap()),
         "rust" => {
-            let compiled = read("crates/pari-engine/examples/embed.rs");
+            let compiled = read("crates/run/engine/examples/embed.rs");
             for line in text.lines() {
                 assert!(compiled.contains(line.trim()), "examples/embed.rs has no `{line}`");
             }

@@ -8,7 +8,7 @@ use pari_grant::{Approval, Tier};
 use crate::world::{User, World};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Wants {
+enum Requirements {
     Nothing,
     Network,
     GitWrite,
@@ -31,12 +31,12 @@ enum Trust {
     NoFlag,
 }
 
-const COMMANDS: [(&str, Wants); 5] = [
-    ("make test", Wants::Nothing),
-    ("curl https://example.com", Wants::Network),
-    ("git commit", Wants::GitWrite),
-    ("touch .pari/permissions", Wants::Settings),
-    ("aws s3 ls", Wants::Credential),
+const COMMANDS: [(&str, Requirements); 5] = [
+    ("make test", Requirements::Nothing),
+    ("curl https://example.com", Requirements::Network),
+    ("git commit", Requirements::GitWrite),
+    ("touch .pari/permissions", Requirements::Settings),
+    ("aws s3 ls", Requirements::Credential),
 ];
 const TIERS: [Tier; 3] = [Tier::Guarded, Tier::Workspace, Tier::Full];
 const APPROVALS: [Approval; 4] =
@@ -55,23 +55,26 @@ const KINDS: [&str; 5] = ["", "allow", "ask", "deny", "read-only"];
 /// The real binary judges one case in this many. It shares no factor with the tables' lengths.
 const SAMPLE: usize = 11;
 
-fn model(wants: Wants, tier: Tier, approval: Approval, trust: Trust, kind: &str) -> Verdict {
+fn model(wants: Requirements, tier: Tier, approval: Approval, trust: Trust, kind: &str) -> Verdict {
     let is_allowed = kind == "allow" && matches!(trust, Trust::On | Trust::Flag);
     let tier = if kind == "read-only" { tier.min(Tier::Workspace) } else { tier };
     let lacks = tier != Tier::Full
         && match wants {
-            Wants::Nothing => false,
-            Wants::Network => !is_allowed && tier == Tier::Guarded,
-            Wants::GitWrite | Wants::Credential => !is_allowed,
-            Wants::Settings => true,
+            Requirements::Nothing => false,
+            Requirements::Network => !is_allowed && tier == Tier::Guarded,
+            Requirements::GitWrite | Requirements::Credential => !is_allowed,
+            Requirements::Settings => true,
         };
-    let is_frozen = kind == "read-only" && matches!(wants, Wants::GitWrite | Wants::Settings);
+    let is_frozen =
+        kind == "read-only" && matches!(wants, Requirements::GitWrite | Requirements::Settings);
     match approval {
-        _ if kind == "deny" || is_frozen || (lacks && wants == Wants::Credential) => Verdict::Deny,
+        _ if kind == "deny" || is_frozen || (lacks && wants == Requirements::Credential) => {
+            Verdict::Deny
+        }
         Approval::Always => Verdict::Ask,
         _ if kind != "ask" && !lacks => Verdict::Allow,
         Approval::Never => Verdict::Deny,
-        Approval::Auto if !(lacks && wants == Wants::Settings) => Verdict::Allow,
+        Approval::Auto if !(lacks && wants == Requirements::Settings) => Verdict::Allow,
         Approval::OnAsk | Approval::Auto => Verdict::Ask,
     }
 }

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use pari_inside::{PortState, port_state};
+use pari_init::{PortState, port_state};
 
 pub struct Server {
     pub port: u16,

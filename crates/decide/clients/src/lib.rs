@@ -1,0 +1,1 @@
+//! One record for each coding agent: its paths, keys and hosts.

@@ -1,0 +1,144 @@
+//! What is known of one command before it runs.
+
+use std::fmt;
+use std::ops::Range;
+
+use pari_bash::Word;
+use pari_grant::{Grants, HostPattern};
+
+/// What a command's words say about it.
+///
+/// A hole is read as the ordinary value that it nearly always is, so a command with holes has to
+/// be profiled again, with its real words, before it is given anything.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    /// Whether `needs` is all that it needs. Not so for what runs project code, such as
+    /// `npm test` or `bundle install`: that also depends on the line's environment.
+    pub known: bool,
+    /// Whether it is a package install. It then needs the package network alone.
+    pub install: bool,
+    /// Whether a hole hides its subcommand or an address, so that it may need more than it seems.
+    pub undecided: bool,
+    /// From the first subcommand word to the last: `push`, `pr view`, `run build`. Options that
+    /// stand between them are in the range too.
+    pub subcommand: Range<usize>,
+    /// The indices of the words that are neither an option nor its value, subcommand included.
+    pub operands: Vec<usize>,
+    /// What it cannot work without. A path may start with `~`, or be relative to its folder.
+    pub needs: Grants,
+    /// Every host that it will reach, if the words tell. A host has no port if that is a hole, or
+    /// if the protocol has none.
+    pub hosts: Option<Vec<HostPattern>>,
+    /// Whether it heeds the proxy variables, so that a grant of `hosts` alone serves it.
+    pub uses_proxy: bool,
+    /// Why a rule that only names its subcommand does not cover it.
+    pub unusual: Option<Unusual>,
+    /// Paths that it is known to change.
+    pub writes: Vec<Word>,
+    /// Words that may be paths that it opens, `writes` included.
+    pub mentions: Vec<Word>,
+    /// Its own credentials, which a rule that names the program opens. Those that are not in
+    /// `needs` too are optional.
+    pub owns: Grants,
+    /// How it uses git, for git and for what writes through git.
+    pub git: Option<GitCall>,
+}
+
+/// What makes a command more than an ordinary use of its subcommand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unusual {
+    /// A push that may overwrite history.
+    ForcedPush,
+    /// A push that removes refs.
+    DeletingPush,
+    /// A push that makes the remote a copy of this repository.
+    MirroringPush,
+    /// A `gh api` call that is not a plain read.
+    ApiWrite,
+    /// An option, setting or address that names a program to run.
+    NamesProgram,
+    /// An option that pari does not know stands before the subcommand, and may hide the real one.
+    HidesSubcommand,
+}
+
+/// Reads after "it": "it is a forced push".
+impl fmt::Display for Unusual {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ForcedPush => "is a forced push",
+            Self::DeletingPush => "is a deleting push",
+            Self::MirroringPush => "is a mirroring push",
+            Self::ApiWrite => "writes through the API",
+            Self::NamesProgram => "can name a program to run",
+            Self::HidesSubcommand => "has an unknown option before its subcommand",
+        })
+    }
+}
+
+/// Where git works, and what it does there.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GitCall {
+    /// Each `-C`, in order; one is relative to the one before. The profile's relative paths are
+    /// relative to the last.
+    pub folders: Vec<Word>,
+    /// `--git-dir`.
+    pub git_dir: Option<Word>,
+    /// `--work-tree`.
+    pub work_tree: Option<Word>,
+    /// The subcommand, if git has none of that name: an alias, or a `git-NAME` program.
+    pub alias: Option<String>,
+    /// The remotes that it reaches.
+    pub remotes: Vec<RemoteName>,
+    /// Whether it pushes to them, so that their push URLs count.
+    pub pushes: bool,
+    /// The folder that it makes a repository in, for `init` and `clone`.
+    pub creates: Option<Word>,
+    /// Whether it signs.
+    pub signs: Signing,
+    /// What it is for, where that is more than writing history.
+    pub errand: Option<GitPurpose>,
+}
+
+/// What a git write is for, where that changes how it has to be run or watched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GitPurpose {
+    /// It takes in untracked files, and can be told to take ignored ones.
+    Sweep,
+    /// It sweeps, and takes what it finds out of the work tree.
+    Stash,
+    /// It installs or removes hooks.
+    Hooks,
+    /// It sets these keys in the repository's settings.
+    Keys(Vec<String>),
+    /// It changes the user's own settings.
+    UserSettings,
+    /// It makes a linked work tree.
+    AddWorkTree,
+    /// It removes one.
+    RemoveWorkTree,
+}
+
+/// A remote, as a command line names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RemoteName {
+    /// None is named, so git chooses.
+    Default,
+    /// A remote's name, a URL or a path.
+    Named(Word),
+    /// Every remote of the repository.
+    All,
+    /// The remotes of the submodules.
+    Submodules,
+}
+
+/// Whether a git command signs what it makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Signing {
+    /// It makes nothing to sign, or is told not to.
+    #[default]
+    Never,
+    /// If git's settings say so.
+    IfConfigured,
+    /// An option says so.
+    Always,
+}

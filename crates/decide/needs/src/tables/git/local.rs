@@ -1,0 +1,167 @@
+//! git's subcommands for the work tree, the index and history.
+
+use crate::fact::Fact::*;
+use crate::fact::Mark::*;
+use crate::fact::*;
+use crate::{GitPurpose, Signing};
+
+/// Writes `.git` whatever its arguments: even a dry run takes the index's lock.
+pub(super) const WRITER: Facts = &[HELP, GitWrite];
+const PATH_WRITER: Facts = &[Like(WRITER), Opt("--pathspec-from-file=", READS), FILES];
+pub(super) const UNLESS_LOOKING: Fact = Unless(Looks, GIT_WRITE);
+const UNLESS_DRY: Facts = &[HELP, Opt("-n --dry-run", LOOKS), UNLESS_LOOKING];
+
+pub(super) const COMMITS: Facts = &[
+    Like(WRITER),
+    Opt("-S? --gpg-sign", &[Signs(Signing::Always)]),
+    Opt("--no-gpg-sign", &[Signs(Signing::Never)]),
+    Signs(Signing::IfConfigured),
+];
+
+pub(super) const MESSAGE: Facts = &[Opt("-m= --message=", TEXT), Opt("-F= --file=", READS)];
+
+/// Any other strategy is a program, `git-merge-NAME`.
+pub(super) const STRATEGY: Facts = &[Where(
+    |name| {
+        !matches!(name.shape(), "ort" | "recursive" | "resolve" | "octopus" | "ours" | "subtree")
+    },
+    PROGRAM,
+)];
+
+pub(super) const MERGES: Facts =
+    &[Like(COMMITS), Opt("--strategy=", STRATEGY), Opt("-X= --strategy-option= --cleanup=", TEXT)];
+
+const HISTORY: Facts = &[
+    Opt("-n= -S= -G= -L= -I= --grep= --author= --committer= --since= --until=", TEXT),
+    Opt("--output=", WRITES),
+    FILES,
+];
+
+const COMMIT: Facts = &[
+    Like(MESSAGE),
+    Like(COMMITS),
+    Opt("-t= --template= --pathspec-from-file=", READS),
+    Opt("-C= -c= -u? --reuse-message= --reedit-message= --fixup= --squash=", TEXT),
+    Opt("--author= --date= --trailer= --cleanup=", TEXT),
+    FILES,
+];
+
+const REBASE: Facts = &[
+    Like(MERGES),
+    Opt("-x= --exec=", PROGRAM),
+    Opt("-s=", STRATEGY),
+    Opt("--onto= -C= -r? --whitespace= --empty=", TEXT),
+    Opt("--show-current-patch", INERT),
+];
+
+const SWEEPS: Facts = &[GitWrite, For(&GitPurpose::Sweep)];
+const STASHES: Facts = &[GitWrite, For(&GitPurpose::Stash)];
+
+const STASH: Facts = &[
+    HELP,
+    Opt("-m= --message=", TEXT),
+    Sub("list show", &[]),
+    Sub("push save", STASHES),
+    Sub("pop apply drop clear branch create store export import", GIT_WRITE),
+    Else(STASHES),
+];
+
+const APPLY: Facts = &[
+    HELP,
+    Opt("--cached --index -3 --3way -N --intent-to-add", CHANGES),
+    Opt("--check --stat --numstat --summary", LOOKS),
+    Opt("--apply", GIVEN),
+    Opt("-p= -C= --exclude= --include= --directory= --whitespace=", TEXT),
+    If(Changes, &[UNLESS_LOOKING, If(Given, GIT_WRITE)]),
+    FILES,
+];
+
+const GREP: Facts = &[
+    Opt("-e=", GIVEN),
+    Opt("-f=", &[Set(Given), Reads]),
+    Opt("-O? --open-files-in-pager", PROGRAM),
+    Opt("-A= -B= -C= -m= --max-depth= --max-count= --threads= --context=", TEXT),
+    If(Given, &[Nth(0, READS)]),
+    Each(1, READS),
+];
+
+const BISECT: Facts = &[
+    HELP,
+    Sub("log terms view visualize help", &[]),
+    Sub("run", &[OptionsEndAfter(0), GitWrite, Like(PROGRAM)]),
+    Sub("*", GIT_WRITE),
+];
+
+/// The usual ones, which are looked for first.
+pub(super) const SUBCOMMANDS: Facts = &[
+    Sub("status rev-parse ls-files blame merge-base describe ls-tree cat-file", &[FILES]),
+    Sub("diff log show rev-list shortlog", HISTORY),
+    Sub("add stage", &[Like(PATH_WRITER), For(&GitPurpose::Sweep)]),
+    Sub("rm reset", PATH_WRITER),
+    Sub("commit", COMMIT),
+    Sub("checkout switch", &[Like(WRITER), Opt("-b= -B= -c= -C= --orphan= --conflict=", TEXT)]),
+    Sub("restore", &[Like(PATH_WRITER), Opt("-s= --source= --conflict=", TEXT)]),
+    Sub("mv", PATH_WRITER),
+    Sub("stash", STASH),
+    Sub("grep", GREP),
+    Sub("rebase", REBASE),
+    Sub("merge", &[Like(MERGES), Like(MESSAGE), Opt("-s=", STRATEGY), Opt("--into-name=", TEXT)]),
+    Sub("cherry-pick revert", &[Like(MERGES), Opt("-m= --mainline=", TEXT)]),
+    Sub("apply", APPLY),
+    Sub("clean", &[Opt("-e= --exclude=", TEXT), FILES]),
+];
+
+pub(super) const RARE: Facts = &[
+    Sub("am", &[Like(COMMITS), Opt("--show-current-patch", INERT), FILES]),
+    Sub("commit-tree", &[Like(COMMITS), Like(MESSAGE), Opt("-p=", TEXT)]),
+    Sub("bisect", BISECT),
+    Sub("whatchanged diff-files diff-index diff-tree diff-pairs range-diff", HISTORY),
+    Sub("format-patch", &[Opt("-o= --output-directory=", WRITES), Like(HISTORY)]),
+    Sub("hash-object", &[HELP, Opt("-w", GIT_WRITE), Opt("-t= --path=", TEXT), FILES]),
+    Sub("update-index", &[HELP, Like(SWEEPS)]),
+    Sub("checkout-index", &[HELP, Opt("-u --index", GIT_WRITE)]),
+    Sub("fsck fsck-objects", &[HELP, Opt("--lost-found", GIT_WRITE)]),
+    Sub("prune prune-packed", UNLESS_DRY),
+    Sub(
+        "merge-tree",
+        &[
+            HELP,
+            Opt("--trivial-merge", LOOKS),
+            Opt("-X= --merge-base=", TEXT),
+            Missing(2, &[UNLESS_LOOKING]),
+        ],
+    ),
+    Sub("pack-objects", &[HELP, Opt("--stdout", LOOKS), UNLESS_LOOKING]),
+    Sub("index-pack", &[HELP, Opt("--stdin", GIT_WRITE), FILES]),
+    Sub(
+        "bundle",
+        &[HELP, Sub("create", &[Nth(0, WRITES)]), Sub("unbundle", GIT_WRITE), ANY, FILES],
+    ),
+    Sub("sparse-checkout", &[HELP, Sub("list check-rules", &[]), Sub("*", GIT_WRITE)]),
+    Sub("rerere", &[HELP, Sub("status diff remaining", &[]), Sub("*", GIT_WRITE), Else(GIT_WRITE)]),
+    Sub(
+        "commit-graph multi-pack-index refs",
+        &[HELP, Opt("--object-dir=", READS), Sub("verify list exists", &[]), Sub("*", GIT_WRITE)],
+    ),
+    Sub("maintenance", &[HELP, Sub("*", GIT_WRITE)]),
+    Sub("difftool", &[Opt("-x= --extcmd= -t= --tool=", PROGRAM), FILES]),
+    Sub("mergetool", &[Like(WRITER), Opt("-t= --tool=", PROGRAM), Opt("--tool-help", INERT)]),
+    Sub("filter-branch filter-repo merge-index for-each-repo", &[Like(WRITER), Like(PROGRAM)]),
+    Sub(
+        "gc repack pack-refs read-tree write-tree update-ref update-server-info mktag \
+         mktree unpack-objects fast-import replay quiltimport receive-pack merge-octopus \
+         merge-one-file merge-ours merge-recursive merge-recursive-ours merge-recursive-theirs \
+         merge-resolve merge-subtree citool gui",
+        WRITER,
+    ),
+    Sub(
+        "annotate bugreport check-attr check-ignore check-mailmap check-ref-format cherry column \
+         count-objects credential credential-cache credential-store cvsexportcommit cvsserver \
+         daemon diagnose fast-export fmt-merge-msg for-each-ref get-tar-commit-id help hook \
+         http-backend instaweb interpret-trailers last-modified mailinfo mailsplit merge-file \
+         name-rev pack-redundant patch-id pickaxe repo shell show-branch show-index show-ref \
+         stripspace unpack-file upload-archive upload-pack var verify-commit verify-pack \
+         verify-tag version",
+        &[FILES],
+    ),
+];

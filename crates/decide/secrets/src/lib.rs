@@ -1,0 +1,1 @@
+//! The one secret detector, and the placeholders that stand for secrets.

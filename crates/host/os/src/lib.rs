@@ -1,0 +1,1 @@
+//! Safe file operations, and what the kernel supports.

@@ -1,0 +1,238 @@
+//! From grants and limits to what one sandbox shows at each path.
+
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use pari_git::{Link, Repository};
+use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
+
+use crate::expand::expand;
+use crate::tracked::Tracked;
+use crate::{Access, Error, Paths, ProjectScan, Regions, TMP, lossy};
+
+/// What one sandbox is to open, and what it must not.
+#[derive(Clone, Copy)]
+pub struct Opening<'a> {
+    /// All of the command's grants, anchored.
+    pub grants: &'a Grants,
+    /// What no grant overrides.
+    pub limits: &'a Limits,
+    /// The repositories that a git write is for. Without any it is for all of the project's.
+    pub repositories: &'a [Repository],
+    /// Whether the command is a git that compares the work tree with the index.
+    pub is_for_git: bool,
+}
+
+impl Paths {
+    /// Lays a sandbox out: first what is writable, then what is protected, then what is hidden.
+    pub fn regions(&self, survey: &ProjectScan, opening: Opening<'_>) -> Result<Regions, Error> {
+        let mut regions = Regions::default();
+        regions.at.extend(self.roots.tmp.iter().map(|tmp| (TMP.into(), Access::Write(tmp.into()))));
+        for path in &self.shown {
+            regions.show(self.follow(path).real, false);
+        }
+        regions.show(self.roots.project.clone().into(), true);
+        let named = self.open_granted(&mut regions, opening.grants)?;
+        self.protect(&mut regions, survey, opening);
+        self.hide_credentials(&mut regions, &named);
+        self.hide_dotenv(&mut regions, survey, opening.grants, &named);
+        self.apply_limits(&mut regions, survey, opening)?;
+        for folder in &self.roots.state {
+            regions.hide(folder.as_std_path());
+        }
+        Ok(regions)
+    }
+
+    /// Opens what the grants name, and returns the paths that they spell out in full.
+    fn open_granted(
+        &self,
+        regions: &mut Regions,
+        grants: &Grants,
+    ) -> Result<Vec<(PathBuf, bool)>, Error> {
+        let mut named = Vec::new();
+        for grant in grants {
+            let (pattern, writes) = match grant {
+                Grant::Read(pattern) if pattern.is_glob() && !pattern.root().starts_with(TMP) => {
+                    continue;
+                }
+                Grant::Read(pattern) | Grant::Socket(pattern) => (pattern, false),
+                Grant::Write(pattern) => (pattern, true),
+                _ => continue,
+            };
+            for path in expand(pattern)? {
+                let Some(real) = self.follow_unplanted(&path) else { continue };
+                if !pattern.is_glob() {
+                    named.extend([(path, writes), (real.clone(), writes)]);
+                }
+                if matches!(grant, Grant::Socket(_)) {
+                    if real.metadata().is_ok_and(|status| status.file_type().is_socket()) {
+                        regions.sockets.push(real.clone());
+                        regions.show(real, false);
+                    }
+                } else if real != Path::new(TMP)
+                    && (writes || !real.starts_with(&self.roots.project))
+                {
+                    regions.show(real, writes);
+                }
+            }
+        }
+        Ok(named)
+    }
+
+    /// Makes git folders and settings read-only, less those that the command is to write.
+    fn protect(&self, regions: &mut Regions, survey: &ProjectScan, opening: Opening<'_>) {
+        let writes_git = opening.grants.contains(&Grant::GitWrite);
+        let is_opened = |git: &Path| {
+            let is_part_of =
+                |own: &Repository| git.starts_with(&own.common_dir) || self.points_into(git, own);
+            writes_git
+                && (opening.repositories.is_empty() || opening.repositories.iter().any(is_part_of))
+        };
+        let nested = survey.repositories(&self.roots.project).map(|top| top.join(".git"));
+        for git in self.roots.git.iter().map(PathBuf::from).chain(nested) {
+            let real = self.follow(&git).real;
+            if !is_opened(&real) {
+                regions.freeze(&real);
+            } else if self.roots.git.iter().any(|own| *own == real) {
+                regions.show(real, true);
+            }
+        }
+        // A submodule's git folder lies within its superproject's.
+        for own in opening.repositories.iter().filter(|_| writes_git) {
+            if self.place(own.common_dir.as_ref()) == Place::Git {
+                regions.show(own.common_dir.clone().into(), true);
+            }
+        }
+        if !opening.grants.contains(&Grant::Settings) {
+            // A checkout has to update the project's, or it would stop half way. A guard watches those.
+            let projects = self.settings().iter().filter(|_| !writes_git);
+            projects.chain(self.users_settings()).for_each(|setting| regions.freeze(setting));
+        }
+    }
+
+    /// Whether a `.git` file is that of one of the repository's submodules or work trees.
+    fn points_into(&self, pointer: &Path, own: &Repository) -> bool {
+        let other =
+            pointer.parent().and_then(|tree| Repository::at(&lossy(tree.into()), &self.view()));
+        other.is_some_and(|other| {
+            other.link != Link::Unverified && other.git_dir.starts_with(&own.common_dir)
+        })
+    }
+
+    /// Hides each credential that no grant names. A grant for a folder around it opens nothing.
+    fn hide_credentials(&self, regions: &mut Regions, named: &[(PathBuf, bool)]) {
+        let mut opened = Vec::new();
+        for denied in self.denied() {
+            match named
+                .iter()
+                .filter(|(path, _)| *path == denied.name || *path == denied.real)
+                .map(|(_, writes)| *writes)
+                .max()
+            {
+                Some(writes) => opened.push((denied.real.clone(), writes)),
+                None if denied.exists => {
+                    regions.hide(&denied.real);
+                    regions.decoys.extend_from_slice(&denied.keys);
+                }
+                None => regions.hidden.push(denied.real.clone()),
+            }
+        }
+        let inner = named.iter().filter(|(path, _)| {
+            matches!(self.place(path), Place::Credential(_)) && self.follow(path).links.is_empty()
+        });
+        for (path, writes) in opened.into_iter().chain(inner.cloned()) {
+            regions.hidden.retain(|hidden| *hidden != path);
+            regions.at.remove(&path);
+            regions.opened.push(path.clone());
+            regions.show(path, writes);
+        }
+    }
+
+    fn hide_dotenv(
+        &self,
+        regions: &mut Regions,
+        survey: &ProjectScan,
+        grants: &Grants,
+        named: &[(PathBuf, bool)],
+    ) {
+        for file in survey.hidden_dotenv() {
+            let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if self.shows_dotenv(p, file)));
+            if granted || named.iter().any(|(path, _)| path == file) {
+                regions.opened.push(file.into());
+            } else if !regions.is_hidden(file) {
+                regions.hide(file);
+                if let Some(access) = regions.at.get_mut(file) {
+                    *access = Access::Hint(
+                        b"# pari hides this file. An `allow read` rule for it shows it.\n".to_vec(),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Whether a grant names this `.env` file. One for a folder around it does not.
+    pub(crate) fn shows_dotenv(&self, pattern: &PathPattern, file: &Path) -> bool {
+        let text = lossy(file.into());
+        (pattern.covers(&text) && !text.parent().is_some_and(|folder| pattern.covers(folder)))
+            || self.links_to(pattern, file)
+    }
+
+    /// Whether the pattern names a `.env` that is a link to `file`. The link opens nothing else.
+    fn links_to(&self, pattern: &PathPattern, file: &Path) -> bool {
+        pattern.as_path().file_name().is_some_and(|name| crate::is_dotenv(name.as_ref()))
+            && !file.starts_with(&self.roots.project)
+            && self.follow(pattern.as_path().as_ref()).real == file
+    }
+
+    /// The paths that a rule's pattern names, with no link followed.
+    pub(crate) fn matches(
+        &self,
+        survey: &ProjectScan,
+        pattern: &PathPattern,
+    ) -> Result<Vec<PathBuf>, Error> {
+        if !ProjectScan::looks_for(&self.roots.project, pattern) {
+            return expand(pattern);
+        }
+        let covers = pattern.matcher();
+        Ok(survey.found(&self.roots.project).filter(|path| covers(&lossy(path.clone()))).collect())
+    }
+
+    /// Where the matches of all these patterns lead.
+    pub(crate) fn real_matches(
+        &self,
+        survey: &ProjectScan,
+        patterns: &[PathPattern],
+    ) -> Result<Vec<PathBuf>, Error> {
+        let mut found = Vec::new();
+        for pattern in patterns {
+            found.extend(self.matches(survey, pattern)?.iter().map(|path| self.follow(path).real));
+        }
+        Ok(found)
+    }
+
+    fn apply_limits(
+        &self,
+        regions: &mut Regions,
+        survey: &ProjectScan,
+        opening: Opening<'_>,
+    ) -> Result<(), Error> {
+        let limits = opening.limits;
+        if limits.read_only {
+            self.roots
+                .git
+                .iter()
+                .chain([&self.roots.project])
+                .for_each(|root| regions.freeze(root.as_ref()));
+        }
+        self.real_matches(survey, &limits.unwritable)?.iter().for_each(|path| regions.freeze(path));
+        let unreadable = self.real_matches(survey, &limits.unreadable)?;
+        let hidden = unreadable.iter().map(PathBuf::as_path).chain(survey.hidden_dotenv());
+        let tracked = match opening.is_for_git || opening.grants.contains(&Grant::GitWrite) {
+            true => self.tracked(hidden, opening.repositories),
+            false => Tracked::default(),
+        };
+        unreadable.iter().for_each(|path| tracked.hide(regions, path));
+        tracked.mark_unseen(regions);
+        Ok(())
+    }
+}

@@ -1,0 +1,1 @@
+//! The package registries that the user's settings and managers name.

@@ -1,0 +1,1 @@
+//! A project's checkpoints: storing, comparing and restoring them.

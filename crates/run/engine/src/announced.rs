@@ -1,0 +1,63 @@
+//! `.env` files that a tool outside pari writes for the model, which are not the user's secrets.
+//!
+//! Such a tool is judged before it writes, and its user may yet say no and make the file by hand.
+//! So a file is credited only if it holds no word that the model did not have.
+
+use std::fs;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use pari_paths::{ProjectScan, is_dotenv};
+use rustix::fs::{CWD, OFlags};
+
+use crate::{Engine, Error, FileCheck, tidy_folder};
+
+/// It includes the time that a person takes to answer the client's own prompt.
+const LIFETIME: Duration = Duration::from_secs(3600);
+
+impl Engine {
+    /// Notes that a tool of your own is about to write a file, out of these `texts` and what the
+    /// file holds now. It only matters for a `.env` file.
+    pub fn announce_write(&self, check: &FileCheck, texts: &[&str]) -> Result<(), Error> {
+        let real = &check.spot.real;
+        let Some(path) = real.to_str().filter(|_| real.file_name().is_some_and(is_dotenv)) else {
+            return Ok(());
+        };
+        if self.sight()?.is_users_dotenv(real) {
+            return Ok(());
+        }
+        let old = read(path).map(|(text, _)| text).unwrap_or_default();
+        let record = format!("{path}\0{}\n{}", old, texts.join("\n"));
+        let folder = self.announcements();
+        tidy_folder(&folder, LIFETIME)
+            .and_then(|()| fs::write(folder.join(pari_store::project_key(path.into())), record))
+            .map_err(|error| Error::Folder(folder, error))
+    }
+
+    /// Keeps the files in sight that were written as announced. Call it before judging anything.
+    pub fn credit_announced_writes(&self) {
+        let folder = self.announcements();
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let record = fs::read_to_string(entry.path()).unwrap_or_default();
+            let Some((path, known)) = record.split_once('\0') else { continue };
+            if let Some((text, status)) = read(path)
+                && text.split(|c: char| c.is_whitespace() || c == '=').all(|it| known.contains(it))
+            {
+                ProjectScan::credit_version(path.as_ref(), &status, &self.project.own);
+            }
+            // A file that is left only costs this look again.
+            let _ = tidy_folder(&folder, LIFETIME);
+        }
+    }
+
+    fn announcements(&self) -> Utf8PathBuf {
+        self.project.own.join("announced")
+    }
+}
+
+/// A file's text, and which version of which file that was.
+fn read(path: &str) -> Option<(String, fs::Metadata)> {
+    let (file, size) = pari_git::open_regular(CWD, path, OFlags::NOFOLLOW).ok()?;
+    let status = file.metadata().ok()?;
+    Some((String::from_utf8(pari_git::read_bounded((file, size)).ok()?).ok()?, status))
+}

@@ -1,0 +1,185 @@
+//! Checking the machine: what a sandbox needs of it, and the fix for what is missing.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use pari_init::{ABSTRACT_SOCKETS_ABI, FILES_ABI, SOCKET_FILES_ABI};
+use pari_paths::Regions;
+use pari_sandbox::{MountPlan, Sandbox, Tools, runtime_folder};
+
+use crate::{Engine, Surroundings};
+
+/// The newest of Bubblewrap's options that pari passes. Backports make versions a poor guide.
+const OPTIONS: &[&str] = &["--as-pid-1", "--cap-drop", "--perms", "--ro-bind-data"];
+
+/// How one thing stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    /// As it should be.
+    Good,
+    /// pari works, with a limit that is worth knowing.
+    Limited,
+    /// pari does not work until this is fixed.
+    Broken,
+}
+
+/// One thing that was checked.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// How it stands.
+    pub health: Health,
+    /// What was checked.
+    pub subject: String,
+    /// What was found. A line that starts with `fix:` follows, where there is something to do.
+    pub detail: String,
+}
+
+impl Finding {
+    /// A finding about `subject`.
+    pub fn new(health: Health, subject: impl Into<String>, detail: impl ToString) -> Self {
+        Self { health, subject: subject.into(), detail: detail.to_string() }
+    }
+}
+
+/// Checks the machine, and starts a real sandbox on it. `engine` is the project's, if there is one.
+pub fn examine(surroundings: &Surroundings, engine: Option<&Engine>) -> Vec<Finding> {
+    let find = |name| match engine {
+        Some(engine) => engine.trusted_program(name),
+        None => on_path(name, surroundings),
+    };
+    let mut findings = Vec::new();
+    match find("bwrap") {
+        Some(bubblewrap) => {
+            findings.push(features(&bubblewrap));
+            findings.push(trial(Tools { bubblewrap, binary: surroundings.binary.clone() }));
+        }
+        None => findings.push(Finding::new(
+            Health::Broken,
+            "Bubblewrap",
+            pari_sandbox::Error::NoBubblewrap,
+        )),
+    }
+    findings.push(match find("bash") {
+        Some(bash) => Finding::new(Health::Good, "bash", bash.display()),
+        None => {
+            Finding::new(Health::Broken, "bash", "not on PATH\nfix: install the package `bash`")
+        }
+    });
+    findings.push(landlock(pari_sys::landlock_abi()));
+    findings
+        .extend(wsl(&std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default()));
+    findings
+}
+
+fn on_path(name: &str, surroundings: &Surroundings) -> Option<PathBuf> {
+    let path = pari_git::variable(&surroundings.variables, "PATH");
+    which::which_in_global(name, path).ok()?.find(|program| program.is_absolute())
+}
+
+fn features(bubblewrap: &Path) -> Finding {
+    let answer = |option| {
+        let output = Command::new(bubblewrap).arg(option).env_clear().output();
+        output.map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap_or_default()
+    };
+    let (help, version) = (answer("--help"), answer("--version"));
+    let found = format!("{} at {}", version.trim(), bubblewrap.display());
+    let is_setuid = bubblewrap.metadata().is_ok_and(|it| it.permissions().mode() & 0o4000 != 0);
+    let (health, more) = match OPTIONS.iter().find(|option| !help.contains(*option)) {
+        Some(option) => {
+            (Health::Broken, format!(" lacks {option}\nfix: install Bubblewrap 0.6.1 or later"))
+        }
+        None if is_setuid => (
+            Health::Limited,
+            format!(
+                " is setuid, which has been a way to become root\n\
+                 fix: switch user namespaces on, and run `sudo chmod u-s {}`",
+                bubblewrap.display()
+            ),
+        ),
+        None => (Health::Good, String::new()),
+    };
+    Finding::new(health, "Bubblewrap", found + &more)
+}
+
+/// User namespaces, AppArmor and a container's `/proc` show best in what Bubblewrap says of them.
+fn trial(tools: Tools) -> Finding {
+    let plan = MountPlan::new(Regions::default(), Path::new("/"), &runtime_folder(), false);
+    match Sandbox::start(&plan, &tools) {
+        Ok(_) => {
+            let detail = "starts, with its own user namespace, /proc and network";
+            Finding::new(Health::Good, "sandbox", detail)
+        }
+        Err(error) => Finding::new(Health::Broken, "sandbox", error),
+    }
+}
+
+fn landlock(abi: u32) -> Finding {
+    let (health, detail) = if abi >= SOCKET_FILES_ABI {
+        (Health::Good, "guards files and the host's sockets")
+    } else if abi >= ABSTRACT_SOCKETS_ABI {
+        (
+            Health::Limited,
+            "pari itself keeps commands from the host's sockets, but cannot stop a datagram to a new one\n\
+             fix: use Linux 7.1 or later",
+        )
+    } else if abi >= FILES_ABI {
+        (
+            Health::Limited,
+            "a command with the `network` grant gets no Unix datagram sockets, and pari cannot stop \
+             another's datagram to a new socket of the host's\n\
+             fix: use Linux 6.12 or later for the first, and 7.1 or later for both",
+        )
+    } else {
+        (
+            Health::Limited,
+            "mounts alone hide credentials, so sandboxes start more slowly, and the commands of a \
+             session can inspect each other\n\
+             fix: use Linux 5.19 or later, with `landlock` in the `lsm=` boot option",
+        )
+    };
+    let version = if abi == 0 { "off".to_owned() } else { format!("version {abi}") };
+    Finding::new(health, "Landlock", format!("{version}: {detail}"))
+}
+
+/// WSL names itself in the kernel's release, with a capital only in its first version.
+fn wsl(release: &str) -> Option<Finding> {
+    let (health, detail) = if release.contains("Microsoft") {
+        (
+            Health::Broken,
+            "version 1 has no user namespaces\nfix: in Windows, run `wsl --set-version DISTRIBUTION 2`",
+        )
+    } else if release.contains("microsoft") {
+        (
+            Health::Limited,
+            "Windows programs do not start in a sandbox, because they would run outside it\n\
+             fix: install the Linux version of each tool",
+        )
+    } else {
+        return None;
+    };
+    Some(Finding::new(health, "WSL", detail))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_landlock_that_falls_short_names_a_kernel() {
+        for (abi, kernel) in [(0, "5.19"), (1, "5.19"), (2, "6.12"), (5, "6.12"), (8, "7.1")] {
+            let found = landlock(abi);
+            assert_eq!(found.health, Health::Limited);
+            assert!(found.detail.contains(&format!("fix: use Linux {kernel}")), "{found:?}");
+        }
+        assert_eq!(landlock(SOCKET_FILES_ABI).health, Health::Good);
+    }
+
+    #[test]
+    fn the_two_versions_of_wsl_are_told_apart() {
+        let health = |release| wsl(release).map(|found| found.health);
+        assert_eq!(health("4.4.0-19041-Microsoft"), Some(Health::Broken));
+        assert_eq!(health("6.6.87.2-microsoft-standard-WSL2"), Some(Health::Limited));
+        assert_eq!(health("6.8.0-45-generic"), None);
+    }
+}

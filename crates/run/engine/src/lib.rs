@@ -1,0 +1,68 @@
+//! The sequence from a line to its result: gather facts, decide, ask, run, record.
+//!
+//! This is pari as a library, and every front of the `pari` binary goes through it.
+//!
+//! 1. A [`Project`] is found once, from the [`Surroundings`] of the process that pari acts for.
+//! 2. An [`Engine`] holds its rules as they are now. Make a new one for each call.
+//! 3. [`Engine::check`] only judges. [`Engine::approve`] also puts any [`Question`] to an [`Asker`],
+//!    and gives an [`Approved`] line or [`Error::Refused`].
+//! 4. Only an approved line can run: here, with [`Approved::run`], or in another process, with a
+//!    [`Ticket`]. Its signals come from a [`Caller`].
+//!
+//! The file tools are methods of the engine too, from [`Engine::read_file`] on.
+//! [`Engine::check_file`] judges a path for a tool of your own.
+//!
+//! Every call blocks. The `pari` binary has to be installed, since it runs inside each sandbox.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/embed.rs")]
+//! ```
+
+mod announced;
+mod approve;
+mod ask;
+mod clients;
+mod doctor;
+mod egress;
+mod engine;
+mod error;
+mod facts;
+mod file_check;
+mod files;
+mod folder;
+mod gate;
+mod git;
+mod granted;
+mod hosts;
+mod line;
+mod note;
+mod outfit;
+mod project;
+mod resources;
+mod sentry;
+mod server;
+mod shared;
+mod stage;
+mod stand_ins;
+mod ticket;
+mod variables;
+
+pub use approve::{Approved, Refusal};
+pub use ask::{Answer, Asker, Nobody, Question};
+pub use doctor::{Finding, Health, examine};
+pub use engine::{Engine, Options};
+pub use error::Error;
+pub use file_check::FileCheck;
+pub use line::{Finished, Leftovers};
+pub use pari_files as file;
+pub use pari_grant::{Approval, Tier};
+pub use pari_init::message::{Exit, Variables};
+pub use pari_policy::{Access, Decision, PartDecision, Verdict};
+pub use pari_rules::Rule;
+pub use pari_sandbox::SessionName;
+pub use project::{Project, Surroundings};
+pub use resources::{Context, Resources, Server, Skill};
+pub use rustix::process::Signal;
+pub use sentry::take_sentrys_role;
+pub use stage::Caller;
+pub use ticket::{Ticket, Token, tidy_folder};

@@ -1,0 +1,1 @@
+//! The process that follows a project's changes.

@@ -1,0 +1,1 @@
+//! One line's sandboxes, gates, proxy and notes.

@@ -1,0 +1,184 @@
+//! The gate: stands where a granted program would, and asks the supervisor to run it.
+//!
+//! A line's processes inherit one socket, the [`GateSocket`]. A gate passes a fresh channel through it,
+//! and says the rest on that channel. The door has no name, so no other line can find it.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use pari_sys::Signals;
+use rustix::event::PollFlags;
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
+use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
+use serde::{Deserialize, Serialize};
+
+use crate::channel::{Channel, receive_with, send_with, wait_for_any};
+use crate::message::{Exit, Variables};
+use crate::{PASSED_ON, job};
+
+/// The argument that makes the binary a gate.
+pub const ROLE: &str = "--gate";
+
+/// Where a line's processes have the door: below what bash keeps, and clear of the round numbers
+/// that scripts choose, as in `flock 200`.
+pub const GATE_FD: RawFd = 237;
+
+/// What a gate stands in for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Subject {
+    /// The line's part with this number.
+    Part(usize),
+    /// The ssh that git starts.
+    Ssh,
+    /// The signing program that git starts.
+    Signer,
+    /// The git that gh starts.
+    Git,
+}
+
+impl Subject {
+    pub(crate) fn parse(word: &OsStr) -> io::Result<Self> {
+        match word.to_str().unwrap_or_default() {
+            "ssh" => Ok(Self::Ssh),
+            number => number.parse().map(Self::Part).map_err(io::Error::other),
+        }
+    }
+}
+
+/// A gate's request. Any process of the line can forge one, so nothing in it is believed.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Call {
+    /// What the gate stands in for.
+    pub subject: Subject,
+    /// The real words.
+    pub argv: Vec<OsString>,
+    /// The gate's environment.
+    pub variables: Variables,
+    /// The gate's folder.
+    pub folder: OsString,
+    /// The gate's mask for new files' modes.
+    pub umask: u32,
+    /// The number of each descriptor that comes with the request.
+    pub descriptors: Vec<RawFd>,
+}
+
+/// What the supervisor tells a gate.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    /// No grant is needed: become this command.
+    RunInPlace(Vec<OsString>),
+    /// The command ran elsewhere, and ended so.
+    Ended(Exit),
+    /// The same, but it has left processes. They last while the gate's channel stays open, and
+    /// another answer follows when they have ended.
+    Lingers(Exit),
+    /// The command did not run, for this reason.
+    NotRun(Exit, String),
+}
+
+/// The supervisor's side of the door.
+pub struct GateSocket(OwnedFd);
+
+impl GateSocket {
+    /// A new door, and its other side, which a command inherits at [`GATE_FD`].
+    pub fn new() -> io::Result<(Self, OwnedFd)> {
+        let (outer, inner) =
+            socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        Ok((Self(outer), inner))
+    }
+
+    /// The channel of the gate that knocked, or `None` once no gate can.
+    pub fn admit(&self) -> Option<Channel> {
+        receive_with(self.as_fd(), &mut [0]).ok()?.1.pop().map(Channel::from)
+    }
+}
+
+impl AsFd for GateSocket {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
+    let signals = Signals::catch(&PASSED_ON)?;
+    let inherited = pari_sys::inherited()?;
+    let door = inherited.iter().find(|fd| fd.as_raw_fd() == GATE_FD);
+    let lost = || {
+        io::Error::other(format!(
+            "a granted command cannot start: its line has ended, or has taken descriptor {GATE_FD}"
+        ))
+    };
+    let door = door.ok_or_else(lost)?;
+    let (channel, far) = Channel::pair()?;
+    send_with(door.as_fd(), &[0], &[far.as_fd()]).map_err(|_| lost())?;
+    drop(far);
+
+    let streams = [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
+    let others = inherited.iter().map(AsFd::as_fd).filter(|fd| fd.as_raw_fd() != GATE_FD);
+    let descriptors: Vec<_> = streams.into_iter().chain(others).collect();
+    let call = Call {
+        subject,
+        argv: argv.to_vec(),
+        variables: std::env::vars_os().collect(),
+        folder: std::env::current_dir()?.into(),
+        umask: umask(),
+        descriptors: descriptors.iter().map(AsRawFd::as_raw_fd).collect(),
+    };
+    channel.send(&call, &descriptors)?;
+
+    match await_answer(&channel, &signals)? {
+        Answer::Ended(exit) => Ok(exit),
+        Answer::Lingers(exit) => {
+            drop((signals, inherited));
+            stand_in(&channel).map(|()| exit)
+        }
+        Answer::NotRun(exit, why) => writeln!(io::stderr(), "pari: {why}").map(|()| exit),
+        Answer::RunInPlace(argv) => {
+            let [program, arguments @ ..] = &argv[..] else { return Ok(Exit::Code(0)) };
+            drop(signals);
+            inherited.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?;
+            let error = Command::new(program).args(arguments).exec();
+            Ok(job::not_started(program, &error, rustix::stdio::stderr()))
+        }
+    }
+}
+
+/// Leaves a child in place of what a command has left in its own sandbox. So a session is busy
+/// while those processes run, and whatever ends the child ends them.
+fn stand_in(channel: &Channel) -> io::Result<()> {
+    if pari_sys::fork()?.is_none() {
+        release_streams()?;
+        let _ = channel.receive::<Answer>();
+    }
+    Ok(())
+}
+
+/// Lets go of stdin, stdout and stderr, whose other ends wait for every copy.
+pub fn release_streams() -> io::Result<()> {
+    let nothing = File::options().read(true).write(true).open("/dev/null")?;
+    Ok(dup2_stdin(&nothing).and(dup2_stdout(&nothing)).and(dup2_stderr(&nothing))?)
+}
+
+/// Passes signals on over `channel`, as plain numbers, until the answer comes.
+pub fn await_answer(channel: &Channel, signals: &Signals) -> io::Result<Answer> {
+    let sources = [(true, channel.as_fd(), PollFlags::IN), (false, signals.as_fd(), PollFlags::IN)];
+    while let [(false, _)] = wait_for_any(&sources, None)?[..] {
+        // If the other end has gone, the next round reads why.
+        let _ = channel.send(&signals.next()?.as_raw(), &[]);
+    }
+    let answer = channel.receive().map_err(|_| io::Error::other("the supervisor has gone"))?;
+    Ok(answer.0)
+}
+
+/// This process's mask for new files' modes.
+pub fn umask() -> u32 {
+    // It can only be read by setting it. For that instant it errs on the private side.
+    let mask = rustix::process::umask(rustix::fs::Mode::from(0o077));
+    rustix::process::umask(mask);
+    mask.bits()
+}

@@ -1,0 +1,70 @@
+//! What this machine and its kernel add to a sandbox's regions.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use pari_init::message::Variables;
+use pari_init::{FILES_ABI, SOCKET_FILES_ABI};
+use pari_paths::{Access, Regions, TMP};
+
+/// The host's sockets live here, so each sandbox has its own.
+pub(crate) const RUN: &str = "/run";
+
+/// The links through which NixOS and Guix reach their programs.
+const SYSTEM_LINKS: &[&str] = &["/run/current-system", "/run/booted-system", "/run/opengl-driver"];
+
+/// The sandbox's `XDG_RUNTIME_DIR`.
+pub fn runtime_folder() -> PathBuf {
+    format!("/run/user/{}", rustix::process::getuid().as_raw()).into()
+}
+
+/// Keeps what programs need of `/run`, and does with mounts what this kernel's Landlock cannot.
+pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, host_network: bool) {
+    for link in SYSTEM_LINKS {
+        regions
+            .at
+            .extend(std::fs::read_link(link).map(|target| (link.into(), Access::Link(target))));
+    }
+    let searched = variables.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
+    for folder in searched.filter(|folder| folder.starts_with(RUN) && folder != Path::new(RUN)) {
+        if let (None, Ok(real)) = (regions.around(&folder), folder.canonicalize()) {
+            regions.at.insert(folder.components().collect(), Access::Read(real));
+        }
+    }
+    if host_network && let Ok(resolver) = Path::new("/etc/resolv.conf").canonicalize() {
+        regions.show(resolver, false);
+    }
+
+    let abi = pari_sys::landlock_abi();
+    if abi < SOCKET_FILES_ABI {
+        let has_broker = std::cell::LazyCell::new(pari_init::is_sure_of_broker);
+        for (socket, takes_datagrams) in host_sockets() {
+            if !regions.sockets.contains(&socket) {
+                regions.hide(&socket);
+                regions.brokered.extend((!takes_datagrams && *has_broker).then_some(socket));
+            }
+        }
+    }
+    // Landlock cannot withhold anything below a folder that it lets a command read.
+    if abi < FILES_ABI || home.starts_with(TMP) {
+        regions.rebuild(home);
+    }
+}
+
+/// The socket files that the host is listening on, and whether each takes datagrams.
+fn host_sockets() -> Vec<(PathBuf, bool)> {
+    const DATAGRAM: &[u8] = b"0002";
+    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
+    let sockets = table.split(|&byte| byte == b'\n').filter_map(|row| {
+        let start = row.windows(2).position(|pair| pair == b" /")? + 1;
+        let kind = row.split(|&byte| byte == b' ').nth(4)?;
+        Some((Path::new(OsStr::from_bytes(&row[start..])), kind == DATAGRAM))
+    });
+    let sockets: std::collections::BTreeSet<_> =
+        sockets.filter(|(path, _)| !path.starts_with(RUN)).collect();
+    let real =
+        sockets.into_iter().filter_map(|(path, kind)| Some((path.canonicalize().ok()?, kind)));
+    real.filter(|(path, _)| path.metadata().is_ok_and(|it| it.file_type().is_socket())).collect()
+}

@@ -1,0 +1,242 @@
+//! The mounts that make a sandbox's regions real. Nothing here touches the machine.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::num::NonZeroU16;
+use std::os::fd::RawFd;
+use std::path::{Path, PathBuf};
+
+use pari_init::message::LandlockRules;
+use pari_init::{BINARY, SIGNER};
+use pari_paths::{Access, Regions, innermost, is_within};
+
+use crate::host::RUN;
+
+/// The descriptor that holds the first stand-in's content. The others follow it.
+pub(crate) const FIRST_CONTENT: RawFd = 4;
+
+/// All that one sandbox is.
+#[derive(Clone, Debug)]
+pub struct MountPlan {
+    /// In the order of mounting, which puts a folder before what is in it.
+    pub(crate) mounts: BTreeMap<PathBuf, Access>,
+    pub(crate) sockets: Vec<PathBuf>,
+    pub(crate) host_network: bool,
+    home: PathBuf,
+    runtime: PathBuf,
+    pub(crate) hidden: Vec<PathBuf>,
+    decoys: Vec<PathBuf>,
+    pub(crate) brokered: Vec<PathBuf>,
+    pub(crate) opened: Vec<PathBuf>,
+    /// The ports that the call's own options open or close. All that share a loopback share its
+    /// ports, so only calls that agree on these can share a session.
+    pub own_ports: Vec<NonZeroU16>,
+}
+
+impl MountPlan {
+    /// Keeps the regions that change something, and pins the folders around them.
+    pub fn new(regions: Regions, home: &Path, runtime: &Path, host_network: bool) -> Self {
+        let mut plan = Self {
+            mounts: BTreeMap::new(),
+            sockets: regions.sockets,
+            host_network,
+            home: home.into(),
+            runtime: runtime.into(),
+            hidden: regions.hidden.into_iter().filter(|path| is_within(path, home)).collect(),
+            decoys: Vec::new(),
+            brokered: regions.brokered,
+            opened: regions.opened,
+            own_ports: Vec::new(),
+        };
+        for (path, access) in regions.at {
+            debug_assert_eq!(path.as_os_str(), PathBuf::from_iter(&path).as_os_str());
+            // A rebuilt home lacks the folder, and so would have no place for its decoys.
+            let holds_decoys = plan.is_in_rebuilt(&path)
+                && regions.decoys.iter().any(|decoy| decoy.parent() == Some(&path));
+            if holds_decoys || regions.unseen.contains(&path) || plan.changes(&path, &access) {
+                plan.pin_above(&path);
+                plan.mounts.insert(path, access);
+            }
+        }
+        plan.decoys = regions.decoys.into_iter().filter(|path| plan.is_vacant(path)).collect();
+        plan.decoys.sort();
+        plan.decoys.dedup();
+        plan
+    }
+
+    pub(crate) fn is_in_rebuilt(&self, path: &Path) -> bool {
+        matches!(self.above(path), Some((_, Access::Rebuilt)))
+    }
+
+    /// Whether `path` is an unused name in a hidden folder.
+    fn is_vacant(&self, path: &Path) -> bool {
+        path.parent().and_then(|folder| self.mounts.get(folder)) == Some(&Access::HiddenFolder)
+            && !self.mounts.keys().any(|start| is_within(start, path))
+    }
+
+    /// The mount that `path` lies in, not counting one at `path` itself.
+    pub(crate) fn above(&self, path: &Path) -> Option<(&Path, &Access)> {
+        innermost(&self.mounts, path.parent()?)
+    }
+
+    /// Whether the host's own file shows at `path` by the mounts above it, and if so, whether it is
+    /// writable.
+    fn host_file(&self, path: &Path) -> Option<bool> {
+        match self.above(path) {
+            None => (!path.starts_with(RUN)).then_some(false),
+            Some((start, Access::Read(source))) => (start == source).then_some(false),
+            Some((start, Access::Write(source))) => (start == source).then_some(true),
+            Some(_) => None,
+        }
+    }
+
+    fn changes(&self, path: &Path, access: &Access) -> bool {
+        let host_file = self.host_file(path);
+        match access {
+            Access::Read(source) => source != path || host_file != Some(false),
+            Access::Write(source) => source != path || host_file != Some(true),
+            Access::HiddenFolder | Access::HiddenFile => {
+                host_file.is_some() || self.is_below_read_only(path)
+            }
+            Access::StandIn(_) | Access::Hint(_) | Access::Rebuilt | Access::Link(_) => true,
+        }
+    }
+
+    /// Whether `path` lies in a read-only mount, which may show a host folder under another name.
+    fn is_below_read_only(&self, path: &Path) -> bool {
+        matches!(self.above(path), Some((_, Access::Read(_))))
+    }
+
+    /// A mount point cannot be renamed, but the folder around it can, and would carry it off. So
+    /// each writable folder on the way becomes a mount point too.
+    fn pin_above(&mut self, path: &Path) {
+        let Some((start, Access::Write(source))) = self.above(path) else { return };
+        let between = path.ancestors().skip(1).take_while(|folder| *folder != start);
+        let pin = |folder: &Path| {
+            Some((folder.into(), Access::Write(source.join(folder.strip_prefix(start).ok()?))))
+        };
+        let pins: Vec<_> = between.filter_map(pin).collect();
+        self.mounts.extend(pins);
+    }
+
+    /// Whether Landlock can keep `path` unreadable without its mask: it lies in the home, and below
+    /// no writable folder.
+    pub(crate) fn is_backed(&self, path: &Path) -> bool {
+        let is_writable = |(start, access): (&PathBuf, &Access)| {
+            matches!(access, Access::Write(_)) && is_within(path, start)
+        };
+        is_within(path, &self.home) && !self.mounts.iter().any(is_writable)
+    }
+
+    /// The masks of single files that nothing backs.
+    pub(crate) fn vital(&self) -> impl Iterator<Item = &Path> {
+        let is_vital = |path: &Path, access: &Access| match access {
+            // A cleaned copy of git's settings.
+            Access::Read(source) | Access::Write(source) => {
+                source != path && self.host_file(path).is_some() && path.ends_with("config")
+            }
+            Access::Hint(_) | Access::HiddenFile | Access::StandIn(_) => {
+                !self.is_backed(path) && !self.is_in_rebuilt(path)
+            }
+            _ => false,
+        };
+        self.mounts
+            .iter()
+            .filter(move |(path, access)| is_vital(path, access))
+            .map(|(path, _)| path.as_path())
+    }
+
+    /// The places that both the host and commands write.
+    pub(crate) fn shared(&self) -> impl Iterator<Item = &PathBuf> {
+        self.mounts.iter().filter_map(|(path, access)| match access {
+            Access::Write(source) if source == path => Some(path),
+            _ => None,
+        })
+    }
+
+    /// The stand-ins' contents, in the order of their descriptors.
+    pub(crate) fn contents(&self) -> impl Iterator<Item = &[u8]> {
+        self.mounts.values().filter_map(|access| match access {
+            Access::StandIn(content) | Access::Hint(content) => Some(content.as_slice()),
+            _ => None,
+        })
+    }
+
+    /// Bubblewrap's options, a group at a time. None is newer than Bubblewrap 0.6.1.
+    pub fn options(&self, binary: &Path, as_root: bool, has_landlock: bool) -> Vec<Vec<OsString>> {
+        let mut groups = Vec::new();
+        let mut add = |words: &[&str], paths: &[&Path]| {
+            groups.push(
+                words.iter().map(OsString::from).chain(paths.iter().map(OsString::from)).collect(),
+            );
+        };
+        // Started by root, Bubblewrap would keep its capabilities.
+        add(&["--unshare-all", "--cap-drop", "ALL", "--new-session", "--as-pid-1"], &[]);
+        if self.host_network {
+            add(&["--share-net"], &[]);
+        }
+        add(&["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"], &[]);
+        if as_root {
+            // Root owns the kernel's settings, and needs no capability to write them.
+            add(&["--remount-ro", "/proc"], &[]);
+        }
+        add(&["--tmpfs", RUN, "--perms", "0700", "--tmpfs"], &[&self.runtime]);
+        // Bubblewrap reads the whole table of mounts for each bind, so a link is used where it will do.
+        let is_in_sight =
+            self.host_file(binary) == Some(false) && !self.mounts.contains_key(binary);
+        add(&[if is_in_sight { "--symlink" } else { "--ro-bind" }], &[binary, BINARY.as_ref()]);
+        add(&["--symlink", BINARY, SIGNER], &[]);
+
+        let mut contents = (FIRST_CONTENT..).map(|number| number.to_string());
+        let mut content = || contents.next().unwrap_or_default();
+        for (path, access) in &self.mounts {
+            match access {
+                Access::Read(source) => add(&["--ro-bind"], &[source, path]),
+                Access::Write(source) => add(&["--bind"], &[source, path]),
+                Access::HiddenFolder => add(&["--perms", "0111", "--tmpfs"], &[path]),
+                // A device on a mount that allows none cannot be opened.
+                Access::HiddenFile => add(&["--ro-bind", "/dev/null"], &[path]),
+                Access::StandIn(_) => add(&["--ro-bind-data", &content()], &[path]),
+                // Only a writable mount keeps the time of the last read.
+                Access::Hint(_) => add(&["--perms", "0400", "--bind-data", &content()], &[path]),
+                Access::Rebuilt => add(&["--tmpfs"], &[path]),
+                Access::Link(target) => add(&["--symlink"], &[target, path]),
+            }
+        }
+        // A link keeps the time when it was last followed, even if it leads nowhere.
+        self.decoys.iter().for_each(|path| add(&["--symlink", "hidden-by-pari"], &[path]));
+        let rebuilt = self.paths_where(|access| *access == Access::Rebuilt);
+        for folder in rebuilt.iter().map(Path::new).chain((!has_landlock).then_some(Path::new(RUN)))
+        {
+            add(&["--remount-ro"], &[folder]);
+        }
+        groups
+    }
+
+    /// What Landlock is to enforce behind these mounts.
+    pub fn bounds(&self) -> LandlockRules {
+        let mut writable = self.paths_where(|access| matches!(access, Access::Write(_)));
+        writable.extend(["/dev".into(), "/proc".into(), self.runtime.clone().into()]);
+        let mut hints = self.paths_where(|access| matches!(access, Access::Hint(_)));
+        hints.extend(self.decoys.iter().map(Into::into));
+        LandlockRules {
+            hidden: self
+                .hidden
+                .iter()
+                .filter(|path| self.is_backed(path))
+                .map(Into::into)
+                .collect(),
+            shown: self.opened.iter().map(Into::into).collect(),
+            stand_ins: self
+                .paths_where(|access| matches!(access, Access::StandIn(_) | Access::Hint(_))),
+            hints,
+            unmounted: Vec::new(),
+            writable,
+            host_network: self.host_network,
+        }
+    }
+
+    fn paths_where(&self, test: impl Fn(&Access) -> bool) -> Vec<OsString> {
+        self.mounts.iter().filter(|(_, access)| test(access)).map(|(path, _)| path.into()).collect()
+    }
+}
