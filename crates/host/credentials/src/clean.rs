@@ -1,7 +1,6 @@
 //! Settings files, without their credentials.
 
-use crate::names::{is_reference, is_switch, marks_secret};
-use crate::scan;
+use pari_secrets::{is_reference, is_switch, marks_secret, replace_secrets};
 
 /// What carries over from `~/.npmrc`, besides `@scope:registry`. A proxy does not: pari sets its own.
 const NPM_SETTINGS: &[&str] = &[
@@ -57,7 +56,7 @@ pub(crate) fn npmrc(text: &str) -> String {
         let comment = [" ;", " #", "\t;", "\t#"].iter().filter_map(|mark| value.find(mark)).min();
         let value = without_login(value[..comment.unwrap_or(value.len())].trim());
         (is_scope || NPM_SETTINGS.contains(&key.trim_end_matches("[]")))
-            .then(|| format!("{key}={}\n", scan::replace(&value, "")))
+            .then(|| format!("{key}={}\n", replace_secrets(&value, "")))
     };
     // What follows a `[section]` is not npm's.
     lines.take_while(|line| !line.starts_with('[')).filter_map(setting).collect()
@@ -73,7 +72,7 @@ fn without_login(value: &str) -> String {
 
 /// A script, or any other text, with each secret value emptied and its syntax kept.
 pub(crate) fn any(text: &str) -> String {
-    scan::replace(text, "").into_owned()
+    replace_secrets(text, "").into_owned()
 }
 
 /// INI, TOML, YAML or Java properties, less the settings whose name marks a secret, commented out

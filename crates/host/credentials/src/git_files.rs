@@ -9,10 +9,10 @@ use std::io;
 use camino::Utf8Path;
 use pari_git::{Config, Repository, Setting, Settings, Source, Variables};
 use pari_git::{expand_path, global_files, host_view, read_file, system_file};
+use pari_secrets::{Found, find_secrets, is_reference, is_switch, marks_secret, replace_secrets};
 
-use crate::names::{is_one_of, is_reference, is_switch, marks_secret};
+use crate::Hidden;
 use crate::stand_in::{StandIns, real_file};
-use crate::{Hidden, scan};
 
 /// git's own limit on includes within includes.
 const MAX_DEPTH: usize = 10;
@@ -65,7 +65,7 @@ pub(crate) fn clean_setting(setting: &Setting) -> Option<Setting> {
         ("alias", _) => false,
         _ => marks_secret(name.as_bytes()),
     };
-    let (key, clean) = (scan::replace(&setting.key, ""), scan::replace(value, ""));
+    let (key, clean) = (replace_secrets(&setting.key, ""), replace_secrets(value, ""));
     // Half of a command would do something else, but a URL is whole without its login.
     let is_broken = clean != value && value.contains(char::is_whitespace);
     let value = setting.value.as_ref().map(|_| clean.into_owned());
@@ -120,12 +120,12 @@ impl Cleaner<'_> {
         let Source { text, settings } = &*source;
         let is_changed = self.settings(settings, path, depth) != *settings;
         // The text is searched too, for secrets in comments or after an error.
-        let is_stray = |found: scan::Found| {
+        let is_stray = |found: Found| {
             let next = settings.partition_point(|setting| setting.span.end <= found.span.start);
             let secret = String::from_utf8_lossy(&text[found.span]);
             settings.get(next).is_none_or(|setting| !setting.text().contains(&*secret))
         };
-        if is_changed || scan::secrets(text).any(is_stray) || self.is_hidden(path) {
+        if is_changed || find_secrets(text).any(is_stray) || self.is_hidden(path) {
             self.replace(path, depth);
         }
     }
@@ -177,7 +177,6 @@ impl Cleaner<'_> {
 }
 
 fn parse(text: &[u8], is_hidden: bool) -> Vec<Setting> {
-    let is_shown =
-        |setting: &Setting| !is_hidden || is_one_of(setting.parts().0.as_bytes(), SECTIONS);
+    let is_shown = |setting: &Setting| !is_hidden || SECTIONS.contains(&setting.parts().0);
     Settings::new(text).map_while(Result::ok).filter(is_shown).collect()
 }

@@ -1,7 +1,5 @@
 //! Finding secrets in text, in one pass.
 
-mod command;
-
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -56,14 +54,15 @@ const TAKES_PASSWORD: &[&str] =
 const MAX_LOGIN: usize = 512;
 
 /// A secret in a text.
-pub(crate) struct Found {
-    pub(crate) span: Range<usize>,
+pub struct Found {
+    /// Where the secret is, in bytes.
+    pub span: Range<usize>,
     /// A URL's `user:password`, which an `@` follows.
-    pub(crate) is_login: bool,
+    pub is_login: bool,
 }
 
 /// The secrets in `text`, in order.
-pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
+pub fn find_secrets(text: &[u8]) -> impl Iterator<Item = Found> {
     let mut at = 0;
     let (mut is_setting, mut takes_password) = (false, false);
     std::iter::from_fn(move || {
@@ -105,23 +104,14 @@ pub(crate) fn secrets(text: &[u8]) -> impl Iterator<Item = Found> {
 }
 
 /// `text` with each secret replaced by `with`. If that is nothing, a login's `@` goes too.
-pub(crate) fn replace<'a>(text: &'a str, with: &str) -> Cow<'a, str> {
-    let spans = secrets(text.as_bytes()).map(|Found { span, is_login }| {
+pub fn replace_secrets<'a>(text: &'a str, with: &str) -> Cow<'a, str> {
+    let spans = find_secrets(text.as_bytes()).map(|Found { span, is_login }| {
         span.start..span.end + usize::from(is_login && with.is_empty())
     });
     splice(text, spans, with)
 }
 
-/// [`replace`] for a command line, where a secret's place can give it away too.
-pub(crate) fn replace_in_command<'a>(line: &'a str, with: &str) -> Cow<'a, str> {
-    let line = replace(line, with);
-    match &command::secrets(&line)[..] {
-        [] => line,
-        spans => splice(&line, spans.iter().cloned(), with).into_owned().into(),
-    }
-}
-
-fn splice<'a>(
+pub(crate) fn splice<'a>(
     text: &'a str,
     spans: impl Iterator<Item = Range<usize>>,
     with: &str,
@@ -137,19 +127,19 @@ fn splice<'a>(
     if copied == 0 { text.into() } else { (clean + &text[copied..]).into() }
 }
 
-fn is_word(byte: u8) -> bool {
+pub(crate) fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
-fn is_space(byte: u8) -> bool {
+pub(crate) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t')
 }
 
-fn run(text: &[u8], fits: impl Fn(u8) -> bool) -> usize {
+pub(crate) fn run(text: &[u8], fits: impl Fn(u8) -> bool) -> usize {
     text.iter().position(|&byte| !fits(byte)).unwrap_or(text.len())
 }
 
-fn shift(span: Range<usize>, by: usize) -> Range<usize> {
+pub(crate) fn shift(span: Range<usize>, by: usize) -> Range<usize> {
     span.start + by..span.end + by
 }
 
@@ -261,12 +251,12 @@ fn spaced_value(text: &[u8]) -> Option<Range<usize>> {
         .then_some(span)
 }
 
-fn is_literal(value: &[u8]) -> bool {
+pub(crate) fn is_literal(value: &[u8]) -> bool {
     !is_switch(value) && !is_reference(value) && !matches!(value, b"{" | b"[")
 }
 
 /// The quoted or bare value at the start of `text`, without its quotes.
-fn value(text: &[u8]) -> Range<usize> {
+pub(crate) fn value(text: &[u8]) -> Range<usize> {
     let (quote, start) = match text {
         [b'\\', quote @ b'"', ..] => ([b'\\', *quote], 2),
         [quote @ (b'"' | b'\''), ..] => ([*quote; 2], 1),

@@ -1,6 +1,5 @@
-//! Secrets in variables and in command lines.
+//! Secrets in variables.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
@@ -16,7 +15,7 @@ const GIT_SETTINGS: &[&str] =
 
 /// Whether a variable is kept from sandboxes, because its name or its value marks a secret.
 ///
-/// So are all the variables that carry git settings: [`git_variables`](crate::git_variables)
+/// So are all the variables that carry git settings: `pari_credentials::git_variables`
 /// returns them cleaned and numbered afresh.
 pub fn is_secret(name: &OsStr, value: &OsStr) -> bool {
     let (name, value) = (name.as_bytes(), value.as_bytes());
@@ -27,10 +26,5 @@ pub fn is_secret(name: &OsStr, value: &OsStr) -> bool {
     let is_function = name.starts_with(b"BASH_FUNC_");
     GIT_SETTINGS.iter().any(|start| name.starts_with(start.as_bytes()))
         || (!is_function && marks_secret(name) && !is_switch(value))
-        || scan::secrets(value).next().is_some()
-}
-
-/// A command line with `***` in place of each secret.
-pub fn mask(text: &str) -> Cow<'_, str> {
-    scan::replace_in_command(text, "***")
+        || scan::find_secrets(value).next().is_some()
 }

@@ -1,11 +1,14 @@
 //! Secrets that only their place in a command gives away. These are guesses for the log, where one
 //! too many costs little. No variable or file is hidden for them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use self::Place::*;
-use super::{is_literal, run, shift};
 use crate::names::{is_one_of, marks_secret};
+use crate::scan::{self, is_literal, replace_secrets, run, shift, splice};
+
+const MASK: &str = "***";
 
 /// Where a command has its secret.
 #[derive(Clone, Copy)]
@@ -48,8 +51,23 @@ const VARIABLES: &[&str] = &["auth", "jwt", "pass", "pw"];
 const PARAMETERS: &[&str] =
     &["key", "pwd", "sig", "signature", "x-amz-signature", "x-goog-signature"];
 
+/// A command line, or any other text, with `***` in place of each secret.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let masked = replace_secrets(text, MASK);
+    let spans = secrets_by_position(&masked);
+    if spans.is_empty() {
+        return masked;
+    }
+    splice(&masked, spans.into_iter(), MASK).into_owned().into()
+}
+
+/// Whether [`mask`] would hide any of `text`.
+pub fn contains_secret(text: &str) -> bool {
+    scan::find_secrets(text.as_bytes()).next().is_some() || !secrets_by_position(text).is_empty()
+}
+
 /// The secrets in a line, in order. Two may overlap.
-pub(super) fn secrets(line: &str) -> Vec<Range<usize>> {
+fn secrets_by_position(line: &str) -> Vec<Range<usize>> {
     let mut found: Vec<_> = assigned(line).collect();
     in_script(Word { line, span: 0..line.len() }, &mut found);
     found.retain(|span| is_literal(&line.as_bytes()[span.clone()]));
@@ -62,11 +80,11 @@ fn assigned(line: &str) -> impl Iterator<Item = Range<usize>> {
         .scan(0, |end, (sign, _)| {
             let Some(before) = line.as_bytes().get(*end..sign) else { return Some(None) };
             let start =
-                before.iter().rposition(|&byte| !super::is_word(byte)).map_or(0, |at| at + 1);
+                before.iter().rposition(|&byte| !scan::is_word(byte)).map_or(0, |at| at + 1);
             let (before, name) = before.split_at(start);
             let in_query = matches!(before.last(), Some(b'?' | b'&'));
             let marks = is_one_of(name, VARIABLES) || (in_query && is_one_of(name, PARAMETERS));
-            let value = marks.then(|| shift(super::value(&line.as_bytes()[sign + 1..]), sign + 1));
+            let value = marks.then(|| shift(scan::value(&line.as_bytes()[sign + 1..]), sign + 1));
             *end = value.as_ref().map_or(sign, |value| value.end);
             Some(value)
         })
@@ -135,7 +153,7 @@ fn in_script(mut script: Word<'_>, found: &mut Vec<Range<usize>>) {
 fn command<'a>(script: &mut Word<'a>) -> Vec<Word<'a>> {
     let mut words = Vec::new();
     loop {
-        *script = script.after(run(script.text().as_bytes(), super::is_space));
+        *script = script.after(run(script.text().as_bytes(), scan::is_space));
         if script.text().starts_with("\\\n") {
             *script = script.after(2);
             continue;

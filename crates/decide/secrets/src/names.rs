@@ -86,7 +86,7 @@ const ABOUT: &[&str] = &[
 ];
 
 /// Whether a value under this name is a secret, whatever it looks like.
-pub(crate) fn marks_secret(name: &[u8]) -> bool {
+pub fn marks_secret(name: &[u8]) -> bool {
     let (mut marked, mut before, mut last): (_, &[u8], &[u8]) = (false, b"", b"");
     for word in words(name) {
         (before, last) = (last, word);
@@ -106,12 +106,12 @@ pub(crate) fn marks_secret(name: &[u8]) -> bool {
 }
 
 /// Whether a value is a switch, or nothing, and so no secret under any name.
-pub(crate) fn is_switch(value: &[u8]) -> bool {
+pub fn is_switch(value: &[u8]) -> bool {
     is_one_of(value, &["", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null"])
 }
 
 /// Whether a value only says where the secret is: `$TOKEN`, `${env.TOKEN}`, `$(pass show x)`.
-pub(crate) fn is_reference(value: &[u8]) -> bool {
+pub fn is_reference(value: &[u8]) -> bool {
     match value {
         [b'$', b'{' | b'(', ..] => true,
         [b'$', name @ ..] => {
