@@ -3,6 +3,8 @@
 use std::fmt;
 use std::slice::SliceIndex;
 
+use pari_grant::wildcard;
+
 /// A word after quote removal. What only the running shell knows is a hole in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word {
@@ -50,17 +52,7 @@ impl Word {
 
     /// Whether `actual` has this word's known text, with anything at all in the holes.
     pub fn admits(&self, actual: &str) -> bool {
-        let Some((start, rest)) = self.shape.split_once(Self::HOLE) else {
-            return self.shape == actual;
-        };
-        let (middle, end) = rest.rsplit_once(Self::HOLE).unwrap_or(("", rest));
-        let between = actual.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-        let mut stretches = middle.split(Self::HOLE);
-        between
-            .and_then(|text| {
-                stretches.try_fold(text, |text, known| Some(text.split_once(known)?.1))
-            })
-            .is_some()
+        wildcard::matches_with(Self::HOLE, &self.shape, actual)
     }
 
     /// A stretch of this word's shape, as a word of its own: the `b` of `A=b`.

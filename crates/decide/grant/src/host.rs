@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Misspelt;
+use crate::{Misspelt, wildcard};
 
 /// A TCP port.
 pub type Port = NonZeroU16;
@@ -55,11 +55,8 @@ impl HostPattern {
 
     /// Whether everything that `other` names is named by this too.
     pub fn covers(&self, other: &Self) -> bool {
-        let host = match self.host.strip_prefix('*') {
-            Some(suffix) => other.host.ends_with(suffix),
-            None => self.host == other.host,
-        };
-        host && (self.port.is_none() || self.port == other.port)
+        wildcard::matches(&self.host, &other.host)
+            && (self.port.is_none() || self.port == other.port)
     }
 }
 

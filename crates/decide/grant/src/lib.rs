@@ -7,6 +7,7 @@ mod mode;
 mod path;
 mod settings;
 mod text;
+pub mod wildcard;
 
 pub use grant::{EnvName, Grant, Grants};
 pub use host::{HostPattern, Port};

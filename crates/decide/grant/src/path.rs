@@ -4,10 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use globset::{Glob, GlobBuilder};
 use serde::{Deserialize, Serialize};
 
-use crate::Misspelt;
+use crate::{Misspelt, wildcard};
 
 /// What a path is to the sandbox, once its links are followed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,21 +62,13 @@ impl PathPattern {
 
     /// Whether `path` is, or is below, something that this anchored pattern names.
     pub fn covers(&self, path: &Utf8Path) -> bool {
-        // Compiling a glob is slow, and most paths lack some of the pattern's plain text.
-        let has_text = |text: &str| path.as_str().contains(text.trim_matches('/'));
-        let may_match = || self.0.as_str().split('*').all(has_text);
-        path.starts_with(self.root()) && (!self.is_glob() || (may_match() && self.matcher()(path)))
+        wildcard::covers_path(self.0.as_str(), path)
     }
 
-    /// [`Self::covers`], compiled once for many paths.
+    /// [`Self::covers`], as a function that owns its pattern.
     pub fn matcher(&self) -> impl Fn(&Utf8Path) -> bool + use<> {
-        let matcher = self.glob().map(|glob| glob.compile_matcher());
-        move |path| matcher.as_ref().is_ok_and(|glob| path.ancestors().any(|p| glob.is_match(p)))
-    }
-
-    fn glob(&self) -> Result<Glob, globset::Error> {
-        let escaped: Vec<String> = self.0.as_str().split('*').map(globset::escape).collect();
-        GlobBuilder::new(&escaped.join("*")).literal_separator(true).backslash_escape(false).build()
+        let pattern = self.clone();
+        move |path| pattern.covers(path)
     }
 }
 
@@ -93,8 +84,7 @@ impl FromStr for PathPattern {
     fn from_str(text: &str) -> Result<Self, Misspelt> {
         let pattern = Self(text.into());
         let other_home = text.starts_with('~') && !pattern.0.starts_with("~");
-        let bad_glob = pattern.is_glob() && pattern.glob().is_err();
-        if text.is_empty() || text.contains('\0') || other_home || bad_glob {
+        if text.is_empty() || text.contains('\0') || other_home {
             return Err(Misspelt::new(text, "a path, such as `secrets/**` or `~/datasets`"));
         }
         Ok(pattern)

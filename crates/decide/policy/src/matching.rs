@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use camino::Utf8Path;
 use pari_bash::Word;
+use pari_grant::wildcard;
 use pari_rules::{Pattern, WordPattern};
 
 use crate::call::Form;
@@ -125,11 +126,5 @@ fn ends(shape: &str, gap: char) -> (&str, &str) {
 
 /// Only a star can take in a hole, as no text of a rule holds one.
 pub(crate) fn glob(shape: &str, text: &str) -> bool {
-    let Some((start, later)) = shape.split_once(WordPattern::STAR) else { return shape == text };
-    let mut pieces = later.split(WordPattern::STAR);
-    let end = pieces.next_back().unwrap_or_default();
-    let between = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-    between
-        .and_then(|text| pieces.try_fold(text, |text, it| Some(text.split_once(it)?.1)))
-        .is_some()
+    wildcard::matches_with(WordPattern::STAR, shape, text)
 }
