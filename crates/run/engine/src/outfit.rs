@@ -128,17 +128,13 @@ impl Shared {
             descriptors.push((GATE_FD, inner));
             door = Some((outer, service));
         }
-        let program = program.map(Into::into).or_else(|| argv.first().cloned()).unwrap_or_default();
-        let command = Command {
-            program,
-            argv,
-            variables,
-            folder: folder.into(),
-            umask,
-            descriptors,
-            from_outside: is_base,
-        };
-        Ok(Stage { running: sandbox.run(command)?, egress, door, gates: Vec::new() })
+        let command = Command { program, argv, folder, umask, descriptors };
+        Ok(Stage {
+            running: sandbox.run(command, variables, is_base)?,
+            egress,
+            door,
+            gates: Vec::new(),
+        })
     }
 
     fn unconfined(&self, session: Option<&SessionName>) -> Result<Sandbox, Error> {

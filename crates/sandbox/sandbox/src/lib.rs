@@ -1,8 +1,10 @@
 //! From regions to a mount plan, and from the plan to a command that runs in Bubblewrap.
 //!
-//! A [`MountPlan`] is pure. A [`Sandbox`] is a plan that is up, for one command or as a [`Session`] for
+//! A [`SandboxSpec`] says what a command may do, and its [`MountPlan`] is pure.
+//! A [`Sandbox`] is a plan that is up, for one command or as a [`Session`] for
 //! many. [`Running`] is a command in it.
 
+mod command;
 mod error;
 mod host;
 mod label;
@@ -11,12 +13,15 @@ mod network;
 mod plan;
 mod running;
 mod session;
+mod spec;
 mod terminal;
 
+pub use command::Command;
 pub use error::Error;
 pub use host::{fit_to_host, runtime_folder};
 pub use launch::{Sandbox, Tools, memory_file};
 pub use network::Network;
 pub use plan::MountPlan;
-pub use running::{Command, Event, Running};
+pub use running::{Event, Running};
 pub use session::{Session, SessionName};
+pub use spec::{NetworkMode, SandboxSpec};

@@ -1,36 +1,17 @@
 //! One command in a sandbox, from its start until all that it started has ended.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
-use std::path::PathBuf;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use pari_init::message::{Exit, Job, Observations, Reply, Request, Variables};
 use pari_init::wait_for_any;
 use rustix::event::PollFlags;
 use rustix::process::Signal;
 
+use crate::command::Command;
 use crate::launch::{ask, hear};
 use crate::terminal::{End, Relay};
 use crate::{Error, Sandbox};
-
-/// What to run.
-pub struct Command {
-    /// The program, looked up inside unless it has a slash.
-    pub program: OsString,
-    /// The arguments, the program's name first.
-    pub argv: Vec<OsString>,
-    /// The whole environment.
-    pub variables: Variables,
-    /// The working folder.
-    pub folder: PathBuf,
-    /// The mask for new files' modes.
-    pub umask: u32,
-    /// Each descriptor, with the number that it is to have.
-    pub descriptors: Vec<(RawFd, OwnedFd)>,
-    /// Whether a terminal among them is the user's own, and not already another sandbox's.
-    pub from_outside: bool,
-}
 
 /// Something that a command's supervisor has to act on.
 pub enum Event<K> {
@@ -56,10 +37,16 @@ enum Source<K> {
 }
 
 impl Sandbox {
-    /// Starts the sandbox's one command for this call.
-    pub fn run(self, command: Command) -> Result<Running, Error> {
-        let Command { program, argv, variables, folder, umask, mut descriptors, from_outside } =
-            command;
+    /// Starts the sandbox's one command for this call. `from_outside` says whether a terminal among
+    /// its descriptors is the user's own, and not already another sandbox's.
+    pub fn run(
+        self,
+        command: Command,
+        variables: Variables,
+        from_outside: bool,
+    ) -> Result<Running, Error> {
+        let Command { program, argv, folder, umask, mut descriptors } = command;
+        let program = program.map(Into::into).or_else(|| argv.first().cloned()).unwrap_or_default();
         let relayed = if from_outside {
             Relay::is_needed(&descriptors)
         } else {
