@@ -1,136 +1,48 @@
 //! Which files of a project steer an agent, and which changes to them may stay.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::SystemTime;
 
 use camino::Utf8Path;
+use pari_clients::{Harm, Kind};
 use serde::{Deserialize, Serialize};
 
-use crate::clients::{Client, Harm};
+use crate::clients::added_harm;
 use crate::mend::is_linked;
 use crate::snapshot::{Body, Folder, Item, Role, Scanner, Snapshot};
 use crate::subject::Change;
 use crate::{Allowed, Why};
 
-/// A watched name, and those below it.
-struct ResolvedPath(&'static str, Role, &'static [ResolvedPath]);
-
-const fn folder(name: &'static str, inside: &'static [ResolvedPath]) -> ResolvedPath {
-    ResolvedPath(name, Role::Passage, inside)
-}
-
-const fn file(name: &'static str, client: Client) -> ResolvedPath {
-    ResolvedPath(name, Role::Settings(client), &[])
-}
-
-const fn code(name: &'static str) -> ResolvedPath {
-    ResolvedPath(name, Role::Code(Harm::RunsProgram), &[])
-}
-
-/// Code that runs in the client after pari's own, and can undo its work.
-const fn plugins(name: &'static str) -> ResolvedPath {
-    ResolvedPath(name, Role::Code(Harm::SwitchesOff), &[])
-}
-
-const fn library(name: &'static str) -> ResolvedPath {
-    ResolvedPath(name, Role::Library, &[])
-}
-
-const SPOTS: &[ResolvedPath] = &[
-    folder(
-        ".claude",
-        &[
-            file("settings.json", Client::Claude),
-            file("settings.local.json", Client::Claude),
-            code("hooks"),
-            library("agents"),
-            library("commands"),
-            library("skills"),
-        ],
-    ),
-    folder(
-        ".codex",
-        &[
-            file("config.toml", Client::Codex),
-            file("hooks.json", Client::Other),
-            code("hooks"),
-            code("rules"),
-            library("agents"),
-            library("skills"),
-        ],
-    ),
-    folder(
-        ".cursor",
-        &[file("hooks.json", Client::Other), file("mcp.json", Client::Other), code("hooks")],
-    ),
-    folder(
-        ".gemini",
-        &[
-            file("settings.json", Client::Gemini),
-            code(".env"),
-            code("hooks"),
-            code("policies"),
-            code("sandbox.Dockerfile"),
-            code("sandbox.bashrc"),
-            library("agents"),
-            library("commands"),
-            library("extensions"),
-            library("skills"),
-        ],
-    ),
-    folder(
-        ".github",
-        &[
-            folder(
-                "copilot",
-                &[
-                    file("settings.json", Client::Claude),
-                    file("settings.local.json", Client::Claude),
-                ],
-            ),
-            code("hooks"),
-        ],
-    ),
-    file(".mcp.json", Client::Other),
-    folder(
-        ".opencode",
-        &[
-            file("opencode.json", Client::OpenCode),
-            file("opencode.jsonc", Client::OpenCode),
-            file("package.json", Client::OpenCode),
-            plugins("plugin"),
-            plugins("plugins"),
-            code("tool"),
-            code("tools"),
-            library("agent"),
-            library("agents"),
-            library("command"),
-            library("commands"),
-        ],
-    ),
-    file("opencode.json", Client::OpenCode),
-    file("opencode.jsonc", Client::OpenCode),
-];
-
 pub(crate) fn scan(scanner: &mut Scanner<'_>, project: &Folder) {
-    scan_spots(scanner, project, SPOTS);
+    let paths = pari_clients::project_paths().map(|known| (known.path, known.kind));
+    scan_paths(scanner, project, paths.collect());
 }
 
-fn scan_spots(scanner: &mut Scanner<'_>, parent: &Folder, spots: &[ResolvedPath]) {
-    // What the client's own runs of its hooks leave behind.
-    let is_source = |name: &[u8]| {
-        !matches!(name, b"node_modules" | b"__pycache__" | b".venv")
-            && !name.ends_with(b".log")
-            && !name.ends_with(b".jsonl")
-    };
-    for &ResolvedPath(name, role, inside) in spots {
-        if let Role::Code(_) = role {
-            scanner.tree(parent, name.as_ref(), role, is_source);
-        } else if let Some(folder) = scanner.visit(parent, name, role) {
-            scan_spots(scanner, &folder, inside);
+/// Scans `paths`, which are relative to `parent`. Each folder on the way is opened once.
+fn scan_paths(scanner: &mut Scanner<'_>, parent: &Folder, paths: Vec<(&str, Kind)>) {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for (path, kind) in paths {
+        match (path.split_once('/'), kind) {
+            (Some((folder, rest)), _) => folders.entry(folder).or_default().push((rest, kind)),
+            (None, Kind::Code(_)) => scanner.tree(parent, path.as_ref(), Role::Code, is_source),
+            (None, Kind::Settings(_)) => drop(scanner.visit(parent, path, Role::Settings)),
+            (None, Kind::Library) => drop(scanner.visit(parent, path, Role::Library)),
         }
     }
+    for (name, inside) in folders {
+        if let Some(folder) = scanner.visit(parent, name, Role::Passage) {
+            scan_paths(scanner, &folder, inside);
+        }
+    }
+}
+
+/// False for what a client's own runs of its hooks leave behind.
+fn is_source(name: &[u8]) -> bool {
+    !matches!(name, b"node_modules" | b"__pycache__" | b".venv")
+        && !name.ends_with(b".log")
+        && !name.ends_with(b".jsonl")
 }
 
 pub(crate) fn judge(change: &Change<'_>) -> Option<Why> {
@@ -147,13 +59,14 @@ pub(crate) fn judge(change: &Change<'_>) -> Option<Why> {
     {
         return Some(Why::Redirects);
     }
-    let (harm, keys) = match (new.role, &new.body) {
-        (_, Body::Nothing) | (Role::Code(_), Body::Folder) => return None,
-        (Role::Code(harm), _) => (harm, Vec::new()),
-        (Role::Library, _) => (Harm::RunsProgram, Vec::new()),
+    let kind = pari_clients::kind_of(&change.path.to_string_lossy());
+    let (harm, keys) = match (kind, &new.body) {
+        (_, Body::Nothing) | (Some(Kind::Code(_)), Body::Folder) => return None,
+        (Some(Kind::Code(harm)), _) => (harm, Vec::new()),
+        (Some(Kind::Library), _) => (Harm::RunsProgram, Vec::new()),
         (_, Body::Opaque(_)) => return Some(Why::Unreadable),
-        (Role::Settings(client), Body::File { content, .. }) => {
-            match client.harm(change.old_content(), content) {
+        (Some(Kind::Settings(schema)), Body::File { content, .. }) => {
+            match added_harm(schema, change.old_content(), content) {
                 Some(found) => found,
                 None => return Some(Why::Unreadable),
             }
@@ -173,7 +86,7 @@ pub(crate) fn lost_hooks<'a>(
 ) -> impl Iterator<Item = &'a Path> {
     let calls_pari = |item: &Item| {
         let text = String::from_utf8_lossy(item.content().unwrap_or_default());
-        matches!(item.role, Role::Settings(_)) && text.contains("pari hook ")
+        item.role == Role::Settings && text.contains("pari hook ")
     };
     (accepted.iter())
         .filter(move |(path, old)| calls_pari(old) && !now.get(*path).is_some_and(calls_pari))
@@ -193,7 +106,7 @@ pub(crate) struct Frozen {
 impl Frozen {
     /// Only those at the top: a folder around a mount can be swapped for another.
     pub(crate) fn all(project: &Utf8Path) -> Vec<Self> {
-        let names = pari_grant::SETTINGS.iter().filter(|name| !name.contains('/'));
+        let names = pari_clients::protected().filter(|name| !name.contains('/'));
         names.filter_map(|name| Self::at(project, name)).collect()
     }
 
@@ -204,20 +117,5 @@ impl Frozen {
 
     pub(crate) fn holds(&self, project: &Utf8Path, path: &Path) -> bool {
         path.starts_with(&self.name) && Self::at(project, &self.name).as_ref() == Some(self)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_clients_settings_are_watched() {
-        for path in pari_grant::SETTINGS.iter().filter(|path| **path != ".pari") {
-            let inside = |spots: &'static [ResolvedPath], name| {
-                Some(spots.iter().find(|it| it.0 == name)?.2)
-            };
-            assert!(path.split('/').try_fold(SPOTS, inside).is_some(), "{path}");
-        }
     }
 }

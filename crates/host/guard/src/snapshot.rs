@@ -13,8 +13,6 @@ use rustix::fs::{openat, openat2, readlinkat, statat};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
-use crate::clients::{Client, Harm};
-
 /// Past these, a file or folder is [`Body::Opaque`].
 const MAX_BYTES: u64 = 16 << 20;
 const MAX_ENTRIES: usize = 100_000;
@@ -42,9 +40,10 @@ pub(crate) enum Role {
     RebaseTodo,
     /// A work tree's `.git`.
     Pointer,
-    Settings(Client),
+    /// An agent's settings file.
+    Settings,
     /// A script, or a folder of them.
-    Code(Harm),
+    Code,
     /// A folder too large to read around every line. Once it exists, a mount protects it.
     Library,
 }

@@ -1,0 +1,46 @@
+//! Codex.
+
+use crate::keys::{KeyRule, Schema, Syntax};
+use crate::record::{Base, ProjectPath, Record};
+
+const FOLDER: Base = Base::movable(".codex", "CODEX_HOME");
+
+/// Codex.
+pub const CODEX: Record = Record {
+    name: "codex",
+    title: "Codex",
+    user_folder: FOLDER.join(""),
+    protected: &[".codex"],
+    project_paths: &[
+        ProjectPath::settings(".codex/config.toml", &SETTINGS),
+        ProjectPath::settings(".codex/hooks.json", &Schema::PLAIN),
+        ProjectPath::code(".codex/hooks"),
+        ProjectPath::code(".codex/rules"),
+        ProjectPath::library(".codex/agents"),
+        ProjectPath::library(".codex/skills"),
+    ],
+    context_files: &["AGENTS.override.md"],
+    shell_tools: &["Bash"],
+    logins: &[FOLDER.join("auth.json"), FOLDER.join(".credentials.json")],
+    settings_with_secrets: &[FOLDER.join("config.toml")],
+    hook_settings: &[FOLDER.join("config.toml"), FOLDER.join("hooks.json"), FOLDER.join("rules")],
+    user_skills: &[FOLDER.join("skills"), Base::HOME.join(".agents/skills")],
+};
+
+const SETTINGS: Schema = Schema {
+    syntax: Syntax::Toml,
+    rules: &[
+        KeyRule::off_unless(
+            true,
+            &["features.hooks", "features.codex_hooks", "profiles.*.features.hooks"],
+        ),
+        KeyRule::off(&["shell_environment_policy.set"]),
+        KeyRule::harmless(&[
+            "model",
+            "model_reasoning_*",
+            "model_verbosity",
+            "personality",
+            "project_doc_max_bytes",
+        ]),
+    ],
+};
