@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use crate::Setting;
+use crate::syntax::Setting;
 
-/// A file's text, in which each of its `settings` that `edit` has other lines for is replaced.
+/// Returns `text` with some of its `settings` replaced. `edit` gives a setting's new lines, or
+/// `None` to keep it.
 pub fn rewrite<'a>(
     text: &[u8],
     settings: &'a [Setting],
     mut edit: impl FnMut(&'a Setting) -> Option<String>,
 ) -> Vec<u8> {
-    let (mut rewritten, mut copied) = (Vec::new(), 0);
+    let mut rewritten = Vec::new();
+    let mut copied = 0;
     for setting in settings {
         if let Some(lines) = edit(setting) {
             rewritten.extend(&text[copied..setting.span.start]);
@@ -29,7 +31,9 @@ pub fn differences<'a>(
 ) -> BTreeMap<&'a str, [Vec<&'a Setting>; 2]> {
     let mut keys = BTreeMap::<_, [Vec<&Setting>; 2]>::new();
     for (side, settings) in [old, new].into_iter().enumerate() {
-        settings.iter().for_each(|it| keys.entry(it.key.as_str()).or_default()[side].push(it));
+        for setting in settings {
+            keys.entry(setting.key.as_str()).or_default()[side].push(setting);
+        }
     }
     keys.retain(|_, [old, new]| old.iter().map(|it| &it.value).ne(new.iter().map(|it| &it.value)));
     keys

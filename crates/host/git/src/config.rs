@@ -4,7 +4,8 @@ use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Setting, Settings};
+use crate::environment::expand_path;
+use crate::syntax::{Setting, Settings};
 
 /// Where a setting comes from. An included file has the level of the one that includes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,12 +29,12 @@ pub struct Entry {
     pub level: Level,
 }
 
-/// The content of one of the files that git begins with.
+/// The content of a top-level settings file: the system's, the user's or the repository's.
 #[derive(Clone, Default)]
 pub struct Source {
     /// Empty if it is missing.
     pub text: Vec<u8>,
-    /// Those up to its first error.
+    /// The settings up to its first syntax error.
     pub settings: Vec<Setting>,
 }
 
@@ -107,7 +108,7 @@ impl Config {
 
     /// [`Self::get`] for a path, which may start with `~`.
     pub fn get_path(&self, key: &str) -> Option<Utf8PathBuf> {
-        self.get(key).map(|path| crate::expand_path(path, &self.home))
+        self.get(key).map(|path| expand_path(path, &self.home))
     }
 
     /// What `git NAME` stands for. A shell command starts with `!`.

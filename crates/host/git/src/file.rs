@@ -8,15 +8,22 @@ use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use rustix::fs::{CWD, Mode, OFlags, openat};
 use rustix::path::Arg;
 
-use crate::View;
+/// Maps a path as commands see it to the host's. They differ under the private `/tmp`.
+pub type View<'a> = &'a dyn Fn(&Utf8Path) -> Utf8PathBuf;
+
+/// The [`View`] of a command that sees the host as it is.
+pub fn host_view(path: &Utf8Path) -> Utf8PathBuf {
+    path.to_owned()
+}
 
 /// The most bytes that a settings file may hold.
 pub const MAX_FILE: u64 = 4 << 20;
 
-/// The kernel's own limit on the links in one path.
-const MAX_LINKS: usize = 40;
+/// The kernel's own limit on the symlinks in one path (`MAXSYMLINKS`).
+const MAX_SYMLINKS: usize = 40;
 
-/// Opens a regular file to read, with its size. A pipe or a device is an error, never a wait.
+/// Opens a regular file to read, with its size. A FIFO or a device is an error, and `O_NONBLOCK`
+/// keeps the open from waiting for one.
 pub fn open_regular(folder: impl AsFd, path: impl Arg, flags: OFlags) -> io::Result<(File, u64)> {
     let flags = flags | OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let file = File::from(openat(folder, path, flags, Mode::empty())?);
@@ -47,14 +54,15 @@ pub(crate) fn read_line(path: &Utf8Path, view: View<'_>) -> Option<String> {
     Some(text.trim_end_matches(['\r', '\n']).to_owned())
 }
 
-/// `path` from the link-free folder `base`, with links followed as a command would follow them.
+/// Resolves `path` from the symlink-free folder `base`, following symlinks as a sandboxed command
+/// would. Returns `None` for a symlink loop.
 pub(crate) fn resolve(base: &Utf8Path, path: &Utf8Path, view: View<'_>) -> Option<Utf8PathBuf> {
     let mut real = base.to_owned();
-    follow(&mut real, path, view, &mut 0)?;
+    follow_symlinks(&mut real, path, view, &mut 0)?;
     Some(real)
 }
 
-fn follow(
+fn follow_symlinks(
     real: &mut Utf8PathBuf,
     path: &Utf8Path,
     view: View<'_>,
@@ -63,13 +71,18 @@ fn follow(
     for component in path.components() {
         match component {
             Utf8Component::CurDir => {}
-            Utf8Component::ParentDir => drop(real.pop()),
+            Utf8Component::ParentDir => {
+                real.pop();
+            }
             Utf8Component::Normal(name) => {
                 real.push(name);
                 if let Ok(target) = fs::read_link(view(real)) {
                     *links += 1;
-                    (*links <= MAX_LINKS).then(|| real.pop())?;
-                    follow(real, Utf8Path::from_path(&target)?, view, links)?;
+                    if *links > MAX_SYMLINKS {
+                        return None;
+                    }
+                    real.pop();
+                    follow_symlinks(real, Utf8Path::from_path(&target)?, view, links)?;
                 }
             }
             root => real.push(root),

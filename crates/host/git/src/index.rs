@@ -13,7 +13,8 @@ use rustix::fs::{CWD, OFlags};
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
-use crate::{Repository, View, open_regular};
+use crate::file::{View, open_regular};
+use crate::repository::Repository;
 
 const INDEX: &str = "index";
 
@@ -27,28 +28,29 @@ const EXTENDED: u8 = 0x40;
 const INTENT_TO_ADD: u8 = 0x20;
 const SKIP_WORKTREE: u8 = 0x40;
 
-/// If the index holds the content of `path`: when the file had last changed as git added it.
+/// The modification time that the index records for `path`, if it holds that file's content.
 /// The path is absolute, or relative to the work tree.
 ///
-/// Doubt reads as untracked: an unreadable index, an entry in the shared half of a split one or
+/// These count as untracked: an unreadable index, an entry in the shared half of a split one or
 /// below a sparse folder, and a file that `git add -N` only announced.
 pub fn tracked(repository: &Repository, path: &Utf8Path, view: View<'_>) -> Option<SystemTime> {
-    Some(search(repository, path, view).ok()??.modified)
+    Some(find_entry(repository, path, view).ok()??.modified)
 }
 
-/// Whether the index holds this very `content` for `path`. Doubt reads as for [`tracked`].
+/// Whether the index holds this very `content` for `path`. The cases in [`tracked`] give false.
 pub fn is_staged(repository: &Repository, path: &Utf8Path, content: &[u8], view: View<'_>) -> bool {
-    matches!(search(repository, path, view), Ok(Some(staged)) if staged.is(content))
+    matches!(find_entry(repository, path, view), Ok(Some(staged)) if staged.is(content))
 }
 
-/// The files at or below `paths` that git compares with the work tree. Doubt reads as tracked: a
-/// split index may add entries that are out of date, and those come first.
+/// The files at or below `paths` that git compares with the work tree. It errs towards tracked:
+/// the shared half of a split index may add entries that are out of date, and those come first.
 pub fn staged_within(
     repository: &Repository,
     paths: &[&Path],
     view: View<'_>,
 ) -> Vec<(PathBuf, Staged)> {
-    let (mut found, top) = (Vec::new(), top_of(repository).as_std_path());
+    let mut found = Vec::new();
+    let top = root_of(repository).as_std_path();
     let inner = paths.iter().filter_map(|path| path.strip_prefix(top).ok());
     let wanted: BTreeSet<_> = inner.map(|path| path.as_os_str().as_bytes()).collect();
     // Entries are sorted, and `0` comes just after the slash.
@@ -57,7 +59,7 @@ pub fn staged_within(
     let files = files.map(|file| file.file_name().to_owned());
     for file in files.filter(|name| name.starts_with("sharedindex.")).chain([INDEX.to_owned()]) {
         let Ok(mut index) = Index::open(repository, &file, view) else { continue };
-        while let Ok(Some(entry)) = index.advance()
+        while let Ok(Some(entry)) = index.next_entry()
             && index.name < past_all
         {
             let name = &index.name[..];
@@ -85,18 +87,24 @@ impl Staged {
     }
 }
 
-fn top_of(repository: &Repository) -> &Utf8Path {
+fn root_of(repository: &Repository) -> &Utf8Path {
     repository.work_tree.as_deref().unwrap_or(&repository.git_dir)
 }
 
-fn search(repository: &Repository, path: &Utf8Path, view: View<'_>) -> io::Result<Option<Staged>> {
-    let name = path.strip_prefix(top_of(repository)).unwrap_or(path).as_str().as_bytes();
+fn find_entry(
+    repository: &Repository,
+    path: &Utf8Path,
+    view: View<'_>,
+) -> io::Result<Option<Staged>> {
+    let name = path.strip_prefix(root_of(repository)).unwrap_or(path).as_str().as_bytes();
     let mut index = Index::open(repository, INDEX, view)?;
-    while let Some(entry) = index.advance()? {
+    while let Some(entry) = index.next_entry()? {
         // Entries are sorted, and the files asked about mostly start with a dot.
         if index.name.as_slice() >= name {
-            let has_content = index.name == name && entry.flags & INTENT_TO_ADD == 0;
-            return Ok(has_content.then(|| index.staged(&entry)));
+            if index.name == name && entry.flags & INTENT_TO_ADD == 0 {
+                return Ok(Some(index.staged(&entry)));
+            }
+            break;
         }
     }
     Ok(None)
@@ -121,10 +129,10 @@ impl Index {
         let path = view(&repository.git_dir.join(file));
         let (file, _) = open_regular(CWD, path.as_str(), OFlags::empty())?;
         let mut input = BufReader::new(file.take(MAX_INDEX));
-        let [b'D', b'I', b'R', b'C', 0, 0, 0, version @ 2..=4] = bytes(&mut input)? else {
+        let [b'D', b'I', b'R', b'C', 0, 0, 0, version @ 2..=4] = read_array(&mut input)? else {
             return Err(io::ErrorKind::InvalidData.into());
         };
-        let entries_left = u32::from_be_bytes(bytes(&mut input)?);
+        let entries_left = u32::from_be_bytes(read_array(&mut input)?);
         let hash_bytes = match repository.own_setting("extensions.objectformat", view).as_deref() {
             Some("sha256") => 32,
             _ => 20,
@@ -136,22 +144,23 @@ impl Index {
         Staged { modified: entry.modified, hash: self.hash.clone() }
     }
 
-    fn advance(&mut self) -> io::Result<Option<Entry>> {
+    fn next_entry(&mut self) -> io::Result<Option<Entry>> {
         let Some(left) = self.entries_left.checked_sub(1) else { return Ok(None) };
         self.entries_left = left;
         let mut length = STAT_BYTES + self.hash.len();
         self.skip(8)?;
-        let seconds = u32::from_be_bytes(bytes(&mut self.input)?);
-        let nanoseconds = u32::from_be_bytes(bytes(&mut self.input)?);
+        let seconds = u32::from_be_bytes(read_array(&mut self.input)?);
+        let nanoseconds = u32::from_be_bytes(read_array(&mut self.input)?);
         self.skip(STAT_BYTES - 16)?;
         self.input.read_exact(&mut self.hash)?;
-        let [flags, _] = bytes(&mut self.input)?;
-        let [more_flags, _] = if flags & EXTENDED == 0 { [0, 0] } else { bytes(&mut self.input)? };
+        let [flags, _] = read_array(&mut self.input)?;
+        let [more_flags, _] =
+            if flags & EXTENDED == 0 { [0, 0] } else { read_array(&mut self.input)? };
         length += if flags & EXTENDED == 0 { 2 } else { 4 };
 
         // Version 4 gives a name as what to cut from the one before it, and what to add.
         let kept = match self.version {
-            4 => self.number().map(|cut| self.name.len().checked_sub(cut))?,
+            4 => self.read_varint().map(|cut| self.name.len().checked_sub(cut))?,
             _ => Some(0),
         };
         self.name.truncate(kept.ok_or(io::ErrorKind::InvalidData)?);
@@ -172,10 +181,10 @@ impl Index {
     }
 
     /// git's variable-length number: seven bits a byte, and one more for each further byte.
-    fn number(&mut self) -> io::Result<usize> {
+    fn read_varint(&mut self) -> io::Result<usize> {
         let mut number = 0;
         while number <= MAX_NAME {
-            let [byte] = bytes(&mut self.input)?;
+            let [byte] = read_array(&mut self.input)?;
             number += usize::from(byte & 0x7f);
             if byte & 0x80 == 0 {
                 return Ok(number);
@@ -186,7 +195,7 @@ impl Index {
     }
 }
 
-fn bytes<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
+fn read_array<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     input.read_exact(&mut bytes)?;
     Ok(bytes)

@@ -5,13 +5,16 @@ use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::file::{read_file, resolve};
-use crate::{Config, Entry, Level, Repository, Setting, Source, Variables, View};
-use crate::{config_home, variable, wildcard};
+use crate::config::{Config, Entry, Level, Source};
+use crate::environment::{Variables, config_home, expand_path, variable};
+use crate::file::{View, read_file, resolve};
+use crate::repository::Repository;
+use crate::syntax::Setting;
+use crate::wildcard;
 
 /// git's own limit on includes within includes.
 const MAX_DEPTH: usize = 10;
-/// With these, files that include each other many times over cannot stall a decision.
+/// These two limits keep files that include each other many times over from stalling a decision.
 const MAX_FILES: usize = 256;
 const MAX_SETTINGS: usize = 100_000;
 
@@ -19,7 +22,10 @@ const MAX_SETTINGS: usize = 100_000;
 pub fn system_file(variables: &Variables) -> Option<Utf8PathBuf> {
     let off = variable(variables, "GIT_CONFIG_NOSYSTEM")
         .is_some_and(|value| Setting::new("", Some(value)).as_bool() == Some(true));
-    (!off).then(|| variable(variables, "GIT_CONFIG_SYSTEM").unwrap_or("/etc/gitconfig").into())
+    if off {
+        return None;
+    }
+    Some(variable(variables, "GIT_CONFIG_SYSTEM").unwrap_or("/etc/gitconfig").into())
 }
 
 /// The user's settings files, weakest first.
@@ -27,14 +33,6 @@ pub fn global_files(home: &Utf8Path, variables: &Variables) -> Vec<Utf8PathBuf> 
     match variables.get(OsStr::new("GIT_CONFIG_GLOBAL")) {
         Some(file) => file.to_str().map(Utf8PathBuf::from).into_iter().collect(),
         None => vec![config_home(home, variables).join("git/config"), home.join(".gitconfig")],
-    }
-}
-
-/// A path in a setting, with a leading `~` filled in.
-pub fn expand_path(path: &str, home: &Utf8Path) -> Utf8PathBuf {
-    match path.strip_prefix('~') {
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{home}{rest}").into(),
-        _ => path.into(),
     }
 }
 
@@ -50,18 +48,17 @@ impl Config {
         let pass = |urls| {
             let config = Self { branch: branch.clone(), home: home.to_owned(), ..Self::default() };
             let mut loader = Loader { config, repository, view, urls, wants_urls: false };
-            loader.everything(variables);
-            (loader.config, loader.wants_urls)
+            loader.load_all(variables);
+            loader
         };
         // An include may depend on a remote that a later file defines.
-        match pass(Vec::new()) {
-            (config, false) => config,
-            (config, true) => {
-                let is_url =
-                    |setting: &&Setting| matches!(setting.parts(), ("remote", Some(_), "url"));
-                pass(config.settings().filter(is_url).map(|url| url.text().to_owned()).collect()).0
-            }
+        let first = pass(Vec::new());
+        if !first.wants_urls {
+            return first.config;
         }
+        let urls =
+            first.config.settings().filter(|it| matches!(it.parts(), ("remote", Some(_), "url")));
+        pass(urls.map(|url| url.text().to_owned()).collect()).config
     }
 }
 
@@ -69,30 +66,32 @@ struct Loader<'a> {
     config: Config,
     repository: Option<&'a Repository>,
     view: View<'a>,
+    /// The remotes' URLs, known on the second pass only.
     urls: Vec<String>,
+    /// Whether a `hasconfig:remote.*.url` condition was met, which takes a second pass.
     wants_urls: bool,
 }
 
 impl Loader<'_> {
-    fn everything(&mut self, variables: &Variables) {
+    fn load_all(&mut self, variables: &Variables) {
         if let Some(file) = system_file(variables) {
-            self.file(&file, Level::System, 0);
+            self.load_file(&file, Level::System, 0);
         }
         for file in global_files(&self.config.home, variables) {
-            self.file(&file, Level::Global, 0);
+            self.load_file(&file, Level::Global, 0);
         }
         if let Some(repository) = self.repository {
-            self.file(&repository.common_dir.join("config"), Level::Local, 0);
+            self.load_file(&repository.common_dir.join("config"), Level::Local, 0);
             if self.config.get_bool("extensions.worktreeConfig") == Some(true) {
-                self.file(&repository.git_dir.join("config.worktree"), Level::Local, 0);
+                self.load_file(&repository.git_dir.join("config.worktree"), Level::Local, 0);
             }
         }
-        for setting in counted(variables).chain(parameters(variables)) {
+        for setting in numbered_settings(variables).chain(parameter_settings(variables)) {
             self.add(setting, "/".into(), Level::Command, 0);
         }
     }
 
-    fn file(&mut self, file: &Utf8Path, level: Level, depth: usize) {
+    fn load_file(&mut self, file: &Utf8Path, level: Level, depth: usize) {
         if depth > MAX_DEPTH || self.is_full() || file.is_relative() {
             return;
         }
@@ -105,7 +104,9 @@ impl Loader<'_> {
         for setting in source.settings.iter().take(room) {
             self.add(setting.clone(), file, level, depth);
         }
-        self.config.sources.extend((depth == 0 && is_whole).then_some((on_host, source)));
+        if depth == 0 && is_whole {
+            self.config.sources.push((on_host, source));
+        }
     }
 
     fn is_full(&self) -> bool {
@@ -114,23 +115,23 @@ impl Loader<'_> {
 
     fn add(&mut self, setting: Setting, file: &Utf8Path, level: Level, depth: usize) {
         let applies = setting.is_include()
-            && setting.parts().1.is_none_or(|condition| self.holds(condition, file) == Some(true));
-        let included =
-            applies.then(|| file.with_file_name(expand_path(setting.text(), &self.config.home)));
-        self.config.entries.push(Entry { setting, level });
-        if let Some(included) = included {
-            self.file(&included, level, depth + 1);
+            && setting
+                .parts()
+                .1
+                .is_none_or(|condition| self.condition_holds(condition, file) == Some(true));
+        if !applies {
+            self.config.entries.push(Entry { setting, level });
+            return;
         }
+        let included = file.with_file_name(expand_path(setting.text(), &self.config.home));
+        self.config.entries.push(Entry { setting, level });
+        self.load_file(&included, level, depth + 1);
     }
 
-    fn holds(&mut self, condition: &str, file: &Utf8Path) -> Option<bool> {
-        let below = |pattern: &str| match pattern.ends_with('/') {
-            true => format!("{pattern}**"),
-            false => pattern.to_owned(),
-        };
+    fn condition_holds(&mut self, condition: &str, file: &Utf8Path) -> Option<bool> {
         match condition.split_once(':')? {
             ("onbranch", pattern) => {
-                Some(wildcard::matches(&below(pattern), self.config.branch.as_ref()?))
+                Some(wildcard::matches(&with_subfolders(pattern), self.config.branch.as_ref()?))
             }
             ("hasconfig", pattern) => {
                 let pattern = pattern.strip_prefix("remote.*.url:")?;
@@ -139,7 +140,7 @@ impl Loader<'_> {
             }
             (kind @ ("gitdir" | "gitdir/i"), pattern) => {
                 let mut git_dir = self.repository?.git_dir.to_string();
-                let mut pattern = below(&self.anchor(pattern, file)?);
+                let mut pattern = with_subfolders(&self.absolute_pattern(pattern, file)?);
                 if kind == "gitdir/i" {
                     git_dir.make_ascii_lowercase();
                     pattern.make_ascii_lowercase();
@@ -151,7 +152,7 @@ impl Loader<'_> {
     }
 
     /// A `gitdir` pattern as it applies to a whole path.
-    fn anchor(&self, pattern: &str, file: &Utf8Path) -> Option<String> {
+    fn absolute_pattern(&self, pattern: &str, file: &Utf8Path) -> Option<String> {
         let real = |path| resolve("/".into(), path, self.view);
         Some(match pattern.split_once('/') {
             Some(("", _)) => pattern.to_owned(),
@@ -162,8 +163,13 @@ impl Loader<'_> {
     }
 }
 
+/// A condition's pattern, in which a trailing slash matches everything below that folder.
+fn with_subfolders(pattern: &str) -> String {
+    if pattern.ends_with('/') { format!("{pattern}**") } else { pattern.to_owned() }
+}
+
 /// The settings in `GIT_CONFIG_COUNT` and its pairs.
-fn counted(variables: &Variables) -> impl Iterator<Item = Setting> {
+fn numbered_settings(variables: &Variables) -> impl Iterator<Item = Setting> {
     let count = variable(variables, "GIT_CONFIG_COUNT").and_then(|count| count.parse().ok());
     (0..count.unwrap_or(0usize)).map_while(|index| {
         let value = variable(variables, &format!("GIT_CONFIG_VALUE_{index}")).unwrap_or_default();
@@ -172,15 +178,15 @@ fn counted(variables: &Variables) -> impl Iterator<Item = Setting> {
 }
 
 /// The settings that an enclosing `git -c` hands down: `'key'='value' 'key=value' ...`.
-fn parameters(variables: &Variables) -> impl Iterator<Item = Setting> {
+fn parameter_settings(variables: &Variables) -> impl Iterator<Item = Setting> {
     let mut rest = variable(variables, "GIT_CONFIG_PARAMETERS").unwrap_or_default();
     std::iter::from_fn(move || {
         rest = rest.trim_start();
-        let first = quoted(&mut rest)?;
+        let first = take_quoted(&mut rest)?;
         Some(match (rest.strip_prefix('='), first.split_once('=')) {
             (Some(value), _) => {
                 rest = value;
-                Setting::new(&first, quoted(&mut rest).as_deref())
+                Setting::new(&first, take_quoted(&mut rest).as_deref())
             }
             (None, Some((key, value))) => Setting::new(key, Some(value)),
             (None, None) => Setting::new(&first, None),
@@ -189,7 +195,7 @@ fn parameters(variables: &Variables) -> impl Iterator<Item = Setting> {
 }
 
 /// Takes one single-quoted word, in which git writes `'` and `!` as `'\''` and `'\!'`.
-fn quoted(rest: &mut &str) -> Option<String> {
+fn take_quoted(rest: &mut &str) -> Option<String> {
     let mut word = String::new();
     loop {
         let (piece, after) = rest.strip_prefix('\'')?.split_once('\'')?;

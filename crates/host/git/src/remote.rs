@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Config, RemoteUrl, Setting, Settings};
+use crate::config::Config;
+use crate::syntax::{Setting, Settings};
+use crate::url::RemoteUrl;
 
-/// With this, a planted list cannot stall a decision.
+/// The most submodules that are looked at, so that a huge `.gitmodules` cannot stall a decision.
 const MAX_SUBMODULES: usize = 1024;
 
 impl Config {
@@ -22,9 +24,10 @@ impl Config {
     /// The remote that a fetch or a push uses when none is named.
     pub fn default_remote(&self, push: bool) -> &str {
         let of_branch = |name| self.get(&format!("branch.{}.{name}", self.branch.as_ref()?));
-        let for_push = || of_branch("pushRemote").or_else(|| self.get("remote.pushDefault"));
-        let chosen = push.then(for_push).flatten().or_else(|| of_branch("remote"));
-        chosen.unwrap_or_else(|| match self.remotes()[..] {
+        if push && let Some(remote) = of_branch("pushRemote").or(self.get("remote.pushDefault")) {
+            return remote;
+        }
+        of_branch("remote").unwrap_or_else(|| match self.remotes()[..] {
             [only] => only,
             _ => "origin",
         })
@@ -69,23 +72,27 @@ impl Config {
         if urls.is_empty() {
             urls.push(name);
         }
-        let rewritten = |urls: &[&str]| -> Vec<String> {
-            let rewrite = |url: &&str| self.rewrite(url, "insteadof").unwrap_or(url.to_string());
-            urls.iter().map(rewrite).collect()
-        };
-        let urls = if push {
-            let named = rewritten(&self.list(&format!("remote.{name}.pushurl")));
-            let derived =
-                urls.iter().filter_map(|url| self.rewrite(url, "pushinsteadof")).collect();
-            [named, derived, rewritten(&urls)].into_iter().find(|urls| !urls.is_empty())
-        } else {
-            Some(rewritten(&urls[..1]))
-        };
+        let urls = if push { self.push_urls(name, &urls) } else { self.rewrite_all(&urls[..1]) };
         // With a helper of its own, a remote's URL means whatever that program makes of it.
-        let has_helper = self.get(&format!("remote.{name}.vcs")).is_some();
-        let parse =
-            |url: String| if has_helper { RemoteUrl::Other } else { RemoteUrl::parse(&url) };
-        urls.into_iter().flatten().map(parse).collect()
+        if self.get(&format!("remote.{name}.vcs")).is_some() {
+            return vec![RemoteUrl::Other; urls.len()];
+        }
+        urls.iter().map(|url| RemoteUrl::parse(url)).collect()
+    }
+
+    /// Where a push goes: to `pushurl`, else where `pushInsteadOf` leads, else to `fetch_urls`.
+    fn push_urls(&self, remote: &str, fetch_urls: &[&str]) -> Vec<String> {
+        let explicit = self.list(&format!("remote.{remote}.pushurl"));
+        if !explicit.is_empty() {
+            return self.rewrite_all(&explicit);
+        }
+        let derived: Vec<_> =
+            fetch_urls.iter().filter_map(|url| self.rewrite(url, "pushinsteadof")).collect();
+        if derived.is_empty() { self.rewrite_all(fetch_urls) } else { derived }
+    }
+
+    fn rewrite_all(&self, urls: &[&str]) -> Vec<String> {
+        urls.iter().map(|url| self.rewrite(url, "insteadof").unwrap_or(url.to_string())).collect()
     }
 
     /// The values of a key that may repeat. An empty one clears those before it.
@@ -113,7 +120,8 @@ fn relative_to(base: &str, url: &str) -> String {
     if !url.starts_with("./") && !url.starts_with("../") {
         return url.to_owned();
     }
-    let (mut joined, mut rest) = (format!("{}/", base.trim_end_matches('/')), url);
+    let mut joined = format!("{}/", base.trim_end_matches('/'));
+    let mut rest = url;
     loop {
         let parent = joined[..joined.len() - 1].rfind(['/', ':']);
         match (rest.split_once('/'), parent) {

@@ -4,13 +4,13 @@ use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::file::{read_file, read_line, resolve};
-use crate::{Setting, Settings, View};
+use crate::file::{View, read_file, read_line, resolve};
+use crate::syntax::{Setting, Settings};
 
 /// The most folders that are searched for submodules.
 const MAX_FOLDERS: usize = 10_000;
 
-/// A repository's folders, without links, as commands see them.
+/// A repository's folders, with symlinks resolved, as commands see them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repository {
     /// The folder that holds `.git`. None in a bare repository, or inside a git folder.
@@ -32,8 +32,8 @@ pub enum Link {
     WorkTree,
     /// A git folder whose `core.worktree` names this folder, as a submodule's does.
     Submodule,
-    /// By a pointer or link that is not returned. git follows it, but anyone could have written it:
-    /// it must not lend the folder that repository's trust or write access.
+    /// By a `gitdir` file or a symlink whose target does not point back. git follows it, but anyone
+    /// could have written it, so it must not lend the folder that repository's trust or write access.
     Unverified,
 }
 
@@ -42,13 +42,13 @@ impl Repository {
     pub fn discover(folder: &Utf8Path, view: View<'_>) -> Option<Self> {
         for folder in resolve("/".into(), folder, view)?.ancestors() {
             if let Ok(dot_git) = fs::symlink_metadata(view(&folder.join(".git"))) {
-                let found = Self::behind(folder, dot_git.is_dir(), view);
+                let found = Self::from_dot_git(folder, dot_git.is_dir(), view);
                 // git gives up at a broken pointer, but looks past a folder that is no repository.
                 if found.is_some() || dot_git.is_file() {
                     return found;
                 }
             }
-            if let Some(bare) = Self::assemble(None, folder.to_owned(), view) {
+            if let Some(bare) = Self::from_git_dir(None, folder.to_owned(), view) {
                 return Some(bare);
             }
         }
@@ -58,18 +58,18 @@ impl Repository {
     /// The repository whose `.git` is in exactly this absolute folder.
     pub fn at(work_tree: &Utf8Path, view: View<'_>) -> Option<Self> {
         let dot_git = fs::symlink_metadata(view(&work_tree.join(".git"))).ok()?;
-        Self::behind(&resolve("/".into(), work_tree, view)?, dot_git.is_dir(), view)
+        Self::from_dot_git(&resolve("/".into(), work_tree, view)?, dot_git.is_dir(), view)
     }
 
     /// The repository that `--git-dir` names with this absolute path.
     pub fn open(git_dir: &Utf8Path, view: View<'_>) -> Option<Self> {
         match git_dir.parent() {
             Some(work_tree) if git_dir.ends_with(".git") => Self::at(work_tree, view),
-            _ => Self::assemble(None, resolve("/".into(), git_dir, view)?, view),
+            _ => Self::from_git_dir(None, resolve("/".into(), git_dir, view)?, view),
         }
     }
 
-    /// Whether every pointer on the way to the repository is returned.
+    /// Whether the target of every pointer on the way to the repository points back.
     pub fn is_verified(&self) -> bool {
         self.link != Link::Unverified
     }
@@ -78,14 +78,17 @@ impl Repository {
     pub fn branch(&self, view: View<'_>) -> Option<String> {
         let head = read_line(&self.git_dir.join("HEAD"), view)?;
         let branch = head.strip_prefix("ref:")?.trim().strip_prefix("refs/heads/")?;
-        // The placeholder of a repository that keeps its references in tables.
-        (branch != ".invalid").then(|| branch.to_owned())
+        // A reftable repository keeps this dummy name in `HEAD`.
+        if branch == ".invalid" {
+            return None;
+        }
+        Some(branch.to_owned())
     }
 
     /// The repository's linked work trees that point back at it.
     pub fn linked_work_trees(&self, view: View<'_>) -> Vec<Self> {
         let linked = |git_dir: Utf8PathBuf| {
-            let dot_git = pointer(&git_dir, "gitdir", view)?;
+            let dot_git = read_pointer(&git_dir, "gitdir", view)?;
             Self::at(dot_git.parent()?, view)
                 .filter(|found| found.link == Link::WorkTree && found.git_dir == git_dir)
         };
@@ -128,7 +131,7 @@ impl Repository {
         last_value(&self.common_dir.join("config"), key, view)
     }
 
-    fn behind(work_tree: &Utf8Path, is_folder: bool, view: View<'_>) -> Option<Self> {
+    fn from_dot_git(work_tree: &Utf8Path, is_folder: bool, view: View<'_>) -> Option<Self> {
         let dot_git = work_tree.join(".git");
         let git_dir = if is_folder {
             dot_git
@@ -137,10 +140,10 @@ impl Repository {
         } else {
             resolve(work_tree, ".git".into(), view)?
         };
-        Self::assemble(Some(work_tree.to_owned()), git_dir, view)
+        Self::from_git_dir(Some(work_tree.to_owned()), git_dir, view)
     }
 
-    fn assemble(
+    fn from_git_dir(
         work_tree: Option<Utf8PathBuf>,
         git_dir: Utf8PathBuf,
         view: View<'_>,
@@ -150,7 +153,7 @@ impl Repository {
         let is_head = is_hash
             || head.strip_prefix("ref:").is_some_and(|name| name.trim().starts_with("refs/"));
         let common_dir = match fs::symlink_metadata(view(&git_dir.join("commondir"))) {
-            Ok(_) => pointer(&git_dir, "commondir", view)?,
+            Ok(_) => read_pointer(&git_dir, "commondir", view)?,
             Err(_) => git_dir.clone(),
         };
         if !is_head || !["objects", "refs"].iter().all(|name| view(&common_dir.join(name)).is_dir())
@@ -164,10 +167,11 @@ impl Repository {
     fn verify(&self, view: View<'_>) -> Option<Link> {
         let dot_git = self.work_tree.as_ref().map(|work_tree| work_tree.join(".git"));
         if self.git_dir != self.common_dir {
-            // The answer counts only if it is kept in the repository that it speaks for.
+            // The back pointer counts only if it lies in the `worktrees` folder of that repository.
             let listed = self.git_dir.parent()? == self.common_dir.join("worktrees");
-            let returned = dot_git.is_none() || pointer(&self.git_dir, "gitdir", view) == dot_git;
-            return (listed && returned).then_some(Link::WorkTree);
+            let points_back =
+                dot_git.is_none() || read_pointer(&self.git_dir, "gitdir", view) == dot_git;
+            return (listed && points_back).then_some(Link::WorkTree);
         }
         if dot_git.is_none_or(|dot_git| dot_git == self.git_dir) {
             return Some(Link::Direct);
@@ -186,10 +190,10 @@ fn last_value(file: &Utf8Path, key: &str, view: View<'_>) -> Option<String> {
 }
 
 /// Where the file `name` in `folder` points.
-fn pointer(folder: &Utf8Path, name: &str, view: View<'_>) -> Option<Utf8PathBuf> {
+fn read_pointer(folder: &Utf8Path, name: &str, view: View<'_>) -> Option<Utf8PathBuf> {
     let target = Utf8PathBuf::from(read_line(&folder.join(name), view)?);
     match target.parent() {
-        // A `.git` that is a link must not stand in for the one that it leads to.
+        // The last name is not resolved: a `.git` symlink must not pass for its target.
         Some(parent) if name == "gitdir" => {
             Some(resolve(folder, parent, view)?.join(target.file_name()?))
         }
@@ -197,11 +201,16 @@ fn pointer(folder: &Utf8Path, name: &str, view: View<'_>) -> Option<Utf8PathBuf>
     }
 }
 
-/// The folders in `folder`, in order. Links are left out, and a linked `folder` is empty.
+/// The folders in `folder`, in order. Symlinks are skipped, and so is all of a symlinked `folder`.
 fn subfolders(folder: &Utf8Path, view: View<'_>) -> Vec<Utf8PathBuf> {
     let host = view(folder);
-    let entries = (!host.is_symlink()).then(|| host.read_dir_utf8().ok()).flatten();
-    let mut folders: Vec<_> = (entries.into_iter().flatten().flatten().take(MAX_FOLDERS))
+    if host.is_symlink() {
+        return Vec::new();
+    }
+    let Ok(entries) = host.read_dir_utf8() else { return Vec::new() };
+    let mut folders: Vec<_> = entries
+        .flatten()
+        .take(MAX_FOLDERS)
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
         .map(|entry| folder.join(entry.file_name()))
         .collect();

@@ -15,13 +15,14 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// A setting that stands in no file.
+    /// A setting that comes from no file, and so has an empty span.
     pub fn new(key: &str, value: Option<&str>) -> Self {
         let mut setting = Self { key: key.to_owned(), value: value.map(str::to_owned), span: 0..0 };
         let (section, _, name) = setting.parts();
-        let (section, name) = (..section.len(), key.len() - name.len()..);
-        setting.key[section].make_ascii_lowercase();
-        setting.key[name].make_ascii_lowercase();
+        let section_end = section.len();
+        let name_start = key.len() - name.len();
+        setting.key[..section_end].make_ascii_lowercase();
+        setting.key[name_start..].make_ascii_lowercase();
         setting
     }
 
@@ -147,11 +148,15 @@ impl<'a> Settings<'a> {
         if byte == b']' {
             return (!section.is_empty()).then_some(section);
         }
-        is_blank(byte).then_some(())?;
+        if !is_blank(byte) {
+            return None;
+        }
         while is_blank(byte) {
             byte = self.take_byte()?;
         }
-        (byte == b'"').then_some(())?;
+        if byte != b'"' {
+            return None;
+        }
         let mut subsection = Vec::new();
         loop {
             let byte = match self.take_byte()? {
@@ -159,10 +164,15 @@ impl<'a> Settings<'a> {
                 b'\\' => self.take_byte()?,
                 byte => byte,
             };
-            (byte != b'\n').then(|| subsection.push(byte))?;
+            if byte == b'\n' {
+                return None;
+            }
+            subsection.push(byte);
         }
-        (self.take_byte()? == b']')
-            .then(|| format!("{section}.{}", String::from_utf8_lossy(&subsection)))
+        if self.take_byte()? != b']' {
+            return None;
+        }
+        Some(format!("{section}.{}", String::from_utf8_lossy(&subsection)))
     }
 
     fn setting(&mut self) -> Option<Setting> {
@@ -190,7 +200,9 @@ impl<'a> Settings<'a> {
                 b'\n' => break,
                 b'#' | b';' if !quoted => break self.skip_line()?,
                 byte if is_blank(byte) && !quoted => {
-                    value.extend((!value.is_empty()).then_some(byte));
+                    if !value.is_empty() {
+                        value.push(byte);
+                    }
                     continue;
                 }
                 b'"' => quoted = !quoted,

@@ -40,8 +40,10 @@ impl GithubRepo {
             !matches!(name, "" | "." | "..")
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         };
-        (is_name(owner) && is_name(name))
-            .then(|| Self(format!("{}/{name}", owner.to_ascii_lowercase())))
+        if !is_name(owner) || !is_name(name) {
+            return None;
+        }
+        Some(Self(format!("{}/{name}", owner.to_ascii_lowercase())))
     }
 }
 
@@ -112,11 +114,10 @@ impl RemoteUrl {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.+@~".contains(c);
         let is_user = |user: &str| !user.starts_with('-') && user.chars().all(is_plain);
         let host = one_host(host.strip_suffix(':').unwrap_or(host))?;
-        user.is_none_or(is_user).then(|| Self::Ssh {
-            user: user.map(str::to_owned),
-            host,
-            path: path.into(),
-        })
+        if !user.is_none_or(is_user) {
+            return None;
+        }
+        Some(Self::Ssh { user: user.map(str::to_owned), host, path: path.into() })
     }
 }
 

@@ -16,7 +16,8 @@ pub fn as_pattern(text: &str) -> String {
 /// Whether `pattern` matches all of `text`. `*`, `?` and `[...]` stay within a name, and `**`
 /// between slashes crosses folders. Takes time in proportion to the product of their lengths.
 pub(crate) fn matches(pattern: &str, text: &str) -> bool {
-    let (mut rest, text) = (pattern.as_bytes(), text.as_bytes());
+    let mut rest = pattern.as_bytes();
+    let text = text.as_bytes();
     // Whether the pattern so far matches the text up to each position.
     let mut reached = vec![false; text.len() + 1];
     reached[0] = true;
