@@ -5,9 +5,11 @@
 mod command;
 mod names;
 mod scan;
+mod strip;
 mod variable;
 
 pub use command::{contains_secret, mask};
 pub use names::{is_reference, is_switch, marks_secret};
 pub use scan::{Found, find_secrets, replace_secrets};
+pub use strip::strip_settings;
 pub use variable::is_secret;

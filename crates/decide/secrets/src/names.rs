@@ -15,7 +15,7 @@ const ENDINGS: &[&str] = &[
 
 /// Whole words that mark a secret.
 const WORDS: &[&str] =
-    &["authorization", "credential", "credentials", "creds", "secrets", "sshpass"];
+    &["authorization", "credential", "credentials", "creds", "passwords", "secrets", "sshpass"];
 
 /// Words that mark a secret only at the end of a longer name: `MYSQL_PWD`, but not `PWD`.
 const LAST_WORDS: &[&str] = &["auth", "cookie", "jwt", "key", "pass", "pat", "pw", "pwd"];
@@ -23,10 +23,13 @@ const LAST_WORDS: &[&str] = &["auth", "cookie", "jwt", "key", "pass", "pat", "pw
 /// Neighbours that mark a secret anywhere in a name.
 const PAIRS: &[(&str, &str)] = &[
     ("access", "key"),
+    ("access", "tokens"),
     ("api", "key"),
     ("api", "keys"),
+    ("api", "tokens"),
     ("auth", "config"),
     ("auth", "ident"),
+    ("auth", "tokens"),
     ("bw", "session"),
     ("key", "data"),
     ("op", "session"),
@@ -85,24 +88,95 @@ const ABOUT: &[&str] = &[
     "username",
 ];
 
+/// Last words that make a name a measure or a method: `ACCESS_TOKEN_EXPIRE_MINUTES`.
+const MEASURES: &[&str] = &[
+    "age",
+    "algorithm",
+    "days",
+    "duration",
+    "expire",
+    "expires",
+    "hours",
+    "in",
+    "interval",
+    "len",
+    "lifetime",
+    "minutes",
+    "ms",
+    "rounds",
+    "seconds",
+    "secs",
+];
+
+/// Words at the end of a name that only say which copy it is: `DB_PASS_PROD`.
+const QUALIFIERS: &[&str] = &[
+    "b",
+    "backup",
+    "base",
+    "ci",
+    "dev",
+    "development",
+    "hex",
+    "live",
+    "local",
+    "new",
+    "old",
+    "prod",
+    "production",
+    "qa",
+    "ro",
+    "rw",
+    "sandbox",
+    "stage",
+    "staging",
+    "test",
+    "uat",
+    "v",
+];
+
+/// What follows `BUNDLE_` in those of Bundler's dotted settings that are no login for a host.
+const BUNDLER_GROUPS: &[&str] = &["build", "gem", "github", "local", "mirror", "path"];
+
 /// Whether a value under this name is a secret, whatever it looks like.
 pub fn marks_secret(name: &[u8]) -> bool {
-    let (mut marked, mut before, mut last): (_, &[u8], &[u8]) = (false, b"", b"");
+    let mut marked = false;
+    let mut previous: &[u8] = b"";
+    // The last word that is no qualifier, and the word before it.
+    let mut last: &[u8] = b"";
+    let mut before_last: &[u8] = b"";
     for word in words(name) {
-        (before, last) = (last, word);
         marked = marked
             || ENDINGS.iter().any(|ending| ends_with(word, ending))
             || is_one_of(word, WORDS)
-            || PAIRS.iter().any(|(first, second)| is(before, first) && is(word, second));
+            || PAIRS.iter().any(|(first, second)| is(previous, first) && is(word, second));
+        if !is_one_of(word, QUALIFIERS) {
+            before_last = previous;
+            last = word;
+        }
+        previous = word;
     }
     if marked {
-        return !is_one_of(last, ABOUT);
+        return !is_about_secret(last);
     }
     // npm's `_auth` is a longer name too.
     name.len() > last.len()
         && !name.starts_with(b"--")
         && is_one_of(last, LAST_WORDS)
-        && !(is(last, "key") && is_one_of(before, OPEN_KEYS))
+        && !(is(last, "key") && is_one_of(before_last, OPEN_KEYS))
+}
+
+/// Whether a name that ends with `last_word` only describes a secret.
+pub(crate) fn is_about_secret(last_word: &[u8]) -> bool {
+    is_one_of(last_word, ABOUT) || is_one_of(last_word, MEASURES)
+}
+
+/// Whether this is Bundler's login for a host, such as `BUNDLE_GEMS__EXAMPLE__COM=me:password`.
+pub(crate) fn is_bundler_login(name: &[u8], value: &[u8]) -> bool {
+    let Some(host) = name.strip_prefix(b"BUNDLE_") else { return false };
+    let Some(dot) = host.windows(2).position(|pair| pair == b"__") else { return false };
+    let is_setting = is_one_of(&host[..dot], BUNDLER_GROUPS) && !host.ends_with(b"__COM");
+    let is_url = value.starts_with(b"http://") || value.starts_with(b"https://");
+    !is_setting && !is_url && !is_switch(value)
 }
 
 /// Whether a value is a switch, or nothing, and so no secret under any name.
@@ -122,7 +196,7 @@ pub fn is_reference(value: &[u8]) -> bool {
 }
 
 /// The runs of letters in `snake_case`, `kebab-case`, `dotted.names` and `camelCase`.
-fn words(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn words(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     name.split(|byte| !byte.is_ascii_alphabetic())
         .flat_map(|run| run.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase())))
 }

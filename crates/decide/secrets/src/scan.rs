@@ -74,7 +74,7 @@ pub fn find_secrets(text: &[u8]) -> impl Iterator<Item = Found> {
             let found = if is_login {
                 login(&after[3..]).map(|span| shift(span, at + 3))
             } else {
-                let in_path = start > 0 && text[start - 1] == b'/';
+                let in_path = start > 0 && matches!(text[start - 1], b'/' | b'@');
                 let itself = shaped(word, &text[start..]).map(|span| shift(span, start));
                 let attached = takes_password && word.len() > 2 && word.starts_with(b"-p");
                 let is_quoted = after.starts_with(b"'") || after.starts_with(b"\"");
@@ -229,7 +229,7 @@ fn named_value(name: &[u8], after: &[u8], announces: bool, in_path: bool) -> Opt
     let start = match &after[sign..] {
         [b'=', b'=' | b'>' | b'~', ..] | [b':', b':', ..] => return None,
         [b'=', ..] if sign == quotes => sign + 1,
-        // In a list of folders, a colon is no more than a separator.
+        // In a list of folders, and after npm's `@scope`, a colon is only a separator.
         [b'=' | b':', rest @ ..] if !in_path => sign + 1 + run(rest, is_space),
         _ => return (announces && marks()).then(|| spaced_value(after))?,
     };

@@ -5,7 +5,6 @@
 //! the requests that a [`Scope`] covers. The log gets commands through [`mask`].
 
 mod carry_over;
-mod clean;
 mod git_files;
 mod git_variables;
 mod scope;

@@ -6,9 +6,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{
     Config, Repository, Variables, config_home, open_regular, read_bounded, read_file, variable,
 };
+use pari_secrets::strip_settings;
 use rustix::fs::{Mode, OFlags, ResolveFlags};
 
-use crate::{Hidden, clean, git_files};
+use crate::{Hidden, git_files};
 
 /// What to show in place of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,39 +36,37 @@ enum Root {
     Tool(&'static str, &'static str),
 }
 
-type Cleaner = fn(&str) -> String;
-
-const FILES: &[(Root, &str, Cleaner)] = &[
-    (Root::Config, "pip/pip.conf", clean::settings),
-    (Root::Config, "uv/uv.toml", clean::settings),
-    (Root::Home, ".m2/settings.xml", clean::xml),
-    (Root::Home, ".pip/pip.conf", clean::settings),
-    (Root::Home, ".yarnrc", clean::settings),
-    (Root::Home, ".yarnrc.yml", clean::settings),
-    (Root::Tool("CARGO_HOME", ".cargo"), "config", clean::settings),
-    (Root::Tool("CARGO_HOME", ".cargo"), "config.toml", clean::settings),
-    (Root::Tool("GRADLE_USER_HOME", ".gradle"), "gradle.properties", clean::settings),
+const FILES: &[(Root, &str)] = &[
+    (Root::Config, "pip/pip.conf"),
+    (Root::Config, "uv/uv.toml"),
+    (Root::Home, ".m2/settings.xml"),
+    (Root::Home, ".pip/pip.conf"),
+    (Root::Home, ".yarnrc"),
+    (Root::Home, ".yarnrc.yml"),
+    (Root::Tool("CARGO_HOME", ".cargo"), "config"),
+    (Root::Tool("CARGO_HOME", ".cargo"), "config.toml"),
+    (Root::Tool("GRADLE_USER_HOME", ".gradle"), "gradle.properties"),
     // Where the secret variables that commands lose were set.
-    (Root::Config, "fish/config.fish", clean::any),
-    (Root::Config, "fish/fish_variables", clean::any),
-    (Root::Home, ".bash_aliases", clean::any),
-    (Root::Home, ".bash_login", clean::any),
-    (Root::Home, ".bash_profile", clean::any),
-    (Root::Home, ".bashrc", clean::any),
-    (Root::Home, ".env", clean::any),
-    (Root::Home, ".envrc", clean::any),
-    (Root::Home, ".profile", clean::any),
-    (Root::Home, ".secrets", clean::any),
-    (Root::Home, ".zshenv", clean::any),
-    (Root::Tool("ZDOTDIR", ""), ".zprofile", clean::any),
-    (Root::Tool("ZDOTDIR", ""), ".zshrc", clean::any),
+    (Root::Config, "fish/config.fish"),
+    (Root::Config, "fish/fish_variables"),
+    (Root::Home, ".bash_aliases"),
+    (Root::Home, ".bash_login"),
+    (Root::Home, ".bash_profile"),
+    (Root::Home, ".bashrc"),
+    (Root::Home, ".env"),
+    (Root::Home, ".envrc"),
+    (Root::Home, ".profile"),
+    (Root::Home, ".secrets"),
+    (Root::Home, ".zshenv"),
+    (Root::Tool("ZDOTDIR", ""), ".zprofile"),
+    (Root::Tool("ZDOTDIR", ""), ".zshrc"),
     // Agents keep their servers' keys among their settings.
-    (Root::Config, "opencode/opencode.json", clean::any),
-    (Root::Config, "opencode/opencode.jsonc", clean::any),
-    (Root::Home, ".cursor/mcp.json", clean::any),
-    (Root::Home, ".gemini/settings.json", clean::any),
-    (Root::Tool("CLAUDE_CONFIG_DIR", ".claude"), "settings.json", clean::any),
-    (Root::Tool("CODEX_HOME", ".codex"), "config.toml", clean::any),
+    (Root::Config, "opencode/opencode.json"),
+    (Root::Config, "opencode/opencode.jsonc"),
+    (Root::Home, ".cursor/mcp.json"),
+    (Root::Home, ".gemini/settings.json"),
+    (Root::Tool("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"),
+    (Root::Tool("CODEX_HOME", ".codex"), "config.toml"),
 ];
 
 /// Variables that name one more such file.
@@ -86,18 +85,20 @@ pub fn stand_ins(
 ) -> Vec<StandIn> {
     let (mut found, home) = (StandIns::default(), config.home());
     if let Some((path, text)) = found.consult(&home.join(".npmrc")).and_then(real_text) {
-        found.files.push(StandIn { path, content: clean::npmrc(&text).into_bytes() });
+        found
+            .files
+            .push(StandIn { path, content: strip_settings(".npmrc", &text).as_bytes().into() });
     }
-    for &(root, name, cleaner) in FILES {
+    for &(root, name) in FILES {
         let folder = match root {
             Root::Home => home.to_owned(),
             Root::Config => config_home(home, variables),
             Root::Tool(name, usual) => home.join(variable(variables, name).unwrap_or(usual)),
         };
-        found.clean(&folder.join(name), cleaner, hidden);
+        found.clean(&folder.join(name), hidden);
     }
     for file in NAMED_FILES.iter().filter_map(|name| variable(variables, name)) {
-        found.clean(&home.join(file), clean::settings, hidden);
+        found.clean(&home.join(file), hidden);
     }
     git_files::clean(&mut found, config, variables, repository, hidden);
     found.files
@@ -116,19 +117,20 @@ impl StandIns {
         }
     }
 
-    fn clean(&mut self, path: &Utf8Path, cleaner: Cleaner, hidden: Hidden<'_>) {
+    fn clean(&mut self, path: &Utf8Path, hidden: Hidden<'_>) {
         let Some(path) = self.consult(path) else { return };
+        let name = path.file_name().unwrap_or_default();
         let needs_cleaning = match read_file(path) {
             Ok(text) => {
                 let text = String::from_utf8_lossy(&text);
-                cleaner(&text) != text
+                strip_settings(name, &text) != text
             }
             Err(error) => error.kind() == io::ErrorKind::FileTooLarge,
         };
         if needs_cleaning
             && let Some((path, text)) = real_text(path).filter(|(path, _)| !hidden(path))
         {
-            self.add(path, cleaner(&text));
+            self.add(path, strip_settings(name, &text).into_owned());
         }
     }
 }

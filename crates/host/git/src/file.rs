@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use pari_os::{Symlinks, read_regular};
 use rustix::fs::{CWD, Mode, OFlags, openat};
 use rustix::path::Arg;
 
@@ -45,7 +46,7 @@ pub fn read_bounded((file, size): (File, u64)) -> io::Result<Vec<u8>> {
 
 /// The content of a regular file of at most [`MAX_FILE`] bytes.
 pub fn read_file(path: &Utf8Path) -> io::Result<Vec<u8>> {
-    read_bounded(open_regular(CWD, path.as_str(), OFlags::empty())?)
+    read_regular(CWD, path, Symlinks::Follow, MAX_FILE)
 }
 
 /// A file that holds one line, such as `HEAD` or a pointer.

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use camino::Utf8Path;
-use rustix::fs::{CWD, OFlags};
+use pari_os::{CWD, Symlinks, open_regular};
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
-use crate::file::{View, open_regular};
+use crate::file::View;
 use crate::repository::Repository;
 
 const INDEX: &str = "index";
@@ -127,7 +127,7 @@ struct Entry {
 impl Index {
     fn open(repository: &Repository, file: &str, view: View<'_>) -> io::Result<Self> {
         let path = view(&repository.git_dir.join(file));
-        let (file, _) = open_regular(CWD, path.as_str(), OFlags::empty())?;
+        let (file, _) = open_regular(CWD, path, Symlinks::Follow)?;
         let mut input = BufReader::new(file.take(MAX_INDEX));
         let [b'D', b'I', b'R', b'C', 0, 0, 0, version @ 2..=4] = read_array(&mut input)? else {
             return Err(io::ErrorKind::InvalidData.into());

@@ -4,13 +4,13 @@ use std::ffi::OsStr;
 use std::io::ErrorKind;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pari_grant::wildcard::matches_shell_path;
 
 use crate::config::{Config, Entry, Level, Source};
 use crate::environment::{Variables, config_home, expand_path, variable};
 use crate::file::{View, read_file, resolve};
 use crate::repository::Repository;
 use crate::syntax::Setting;
-use crate::wildcard;
 
 /// git's own limit on includes within includes.
 const MAX_DEPTH: usize = 10;
@@ -131,12 +131,12 @@ impl Loader<'_> {
     fn condition_holds(&mut self, condition: &str, file: &Utf8Path) -> Option<bool> {
         match condition.split_once(':')? {
             ("onbranch", pattern) => {
-                Some(wildcard::matches(&with_subfolders(pattern), self.config.branch.as_ref()?))
+                Some(matches_shell_path(&with_subfolders(pattern), self.config.branch.as_ref()?))
             }
             ("hasconfig", pattern) => {
                 let pattern = pattern.strip_prefix("remote.*.url:")?;
                 self.wants_urls = true;
-                Some(self.urls.iter().any(|url| wildcard::matches(pattern, url)))
+                Some(self.urls.iter().any(|url| matches_shell_path(pattern, url)))
             }
             (kind @ ("gitdir" | "gitdir/i"), pattern) => {
                 let mut git_dir = self.repository?.git_dir.to_string();
@@ -145,7 +145,7 @@ impl Loader<'_> {
                     git_dir.make_ascii_lowercase();
                     pattern.make_ascii_lowercase();
                 }
-                Some(wildcard::matches(&pattern, &git_dir))
+                Some(matches_shell_path(&pattern, &git_dir))
             }
             _ => None,
         }
