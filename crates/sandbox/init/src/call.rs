@@ -12,7 +12,7 @@ use crate::channel::{Channel, wait_for_any};
 use crate::message::{Exit, Observations, Reply, Setup};
 use crate::signaller::Signaller;
 use crate::watch::Watch;
-use crate::{broker, confine, replace};
+use crate::{broker, replace};
 
 /// One supervisor's conversation, and the command that it started.
 #[derive(Default)]
@@ -67,8 +67,7 @@ impl Call {
         {
             return listener.finish(&call, saved);
         }
-        match call.number == libc::SYS_connect
-            && pari_sys::landlock_abi() < confine::SOCKET_FILES_ABI
+        match call.number == libc::SYS_connect && pari_sys::landlock_abi() < crate::SOCKET_FILES_ABI
         {
             true => broker::connect_for(listener, call, setup),
             false => listener.resume(&call),

@@ -12,25 +12,17 @@ use landlock::{
     ABI, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
     Scope, make_bitflags,
 };
+use pari_os::KernelSupport;
 use rustix::fs::{CWD, FileType, Mode, OFlags, RawDir, fcntl_getfl, fstat, openat};
 
 use crate::message::LandlockRules;
-
-/// The first Landlock that is of use: the one before it refuses every move between folders.
-pub const FILES_ABI: u32 = 2;
-
-/// The first Landlock that keeps the host's abstract sockets out of reach.
-pub const ABSTRACT_SOCKETS_ABI: u32 = 6;
-
-/// The first Landlock that keeps the host's socket files out of reach.
-pub const SOCKET_FILES_ABI: u32 = 9;
 
 const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile});
 
 /// Keeps this process, and all that it starts, from every socket that was made outside, but for
 /// `granted`. One domain for the whole sandbox lets its commands reach each other's sockets.
 pub(crate) fn close_host_sockets(granted: &[OsString]) -> io::Result<()> {
-    if pari_sys::landlock_abi() < ABSTRACT_SOCKETS_ABI {
+    if !KernelSupport::current().landlock_abstract_sockets {
         return Ok(());
     }
     // Any domain refuses moves between folders unless it says otherwise.
@@ -71,7 +63,7 @@ pub(crate) struct Draft {
 impl Draft {
     /// `None` where Landlock is of no use.
     pub(crate) fn new(hidden: &[OsString]) -> io::Result<Option<Self>> {
-        if pari_sys::landlock_abi() < FILES_ABI {
+        if !KernelSupport::current().landlock_files {
             return Ok(None);
         }
         let rules = Rules::new(Ruleset::default().handle_access(read_and_write()))?;

@@ -15,6 +15,7 @@ mod first;
 pub mod gate;
 mod job;
 mod keeper;
+mod layout;
 mod leader;
 pub mod message;
 mod port;
@@ -26,31 +27,23 @@ mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::fd::RawFd;
-use std::path::Path;
 
 pub use broker::is_sure_of_broker;
 pub use channel::{Channel, wait_for_any};
-pub use confine::{ABSTRACT_SOCKETS_ABI, FILES_ABI, SOCKET_FILES_ABI};
+pub use layout::{BINARY, GIT, INIT, INIT_CHANNEL, SIGNER, is_inside};
 use message::Exit;
 pub use port::{PortState, loopbacks, port_state};
 use rustix::process::Signal;
 pub use watch::{MOST_KEPT, NAME_SERVICE};
 
-/// Where every sandbox has the `pari` binary.
-pub const BINARY: &str = "/run/pari/pari";
+/// The first Landlock that is of use: the one before it refuses every move between folders.
+pub const FILES_ABI: u32 = 2;
 
-/// The binary's other name there, for git, which takes a signing program without arguments.
-pub const SIGNER: &str = "/run/pari/sign";
+/// The first Landlock that keeps the host's abstract sockets out of reach.
+pub const ABSTRACT_SOCKETS_ABI: u32 = 6;
 
-/// Its name in gh's sandbox, where it comes first on the `PATH`.
-pub const GIT: &str = "/run/pari/gh/git";
-
-/// The argument that makes the binary a sandbox's first process.
-pub const INIT: &str = "--inside-first";
-
-/// Where the first process finds its channel to the supervisor.
-pub const INIT_CHANNEL: RawFd = 3;
+/// The first Landlock that keeps the host's socket files out of reach.
+pub const SOCKET_FILES_ABI: u32 = 9;
 
 /// The signals that a stand-in for a command passes on to it.
 pub const PASSED_ON: [Signal; 9] = [
@@ -64,11 +57,6 @@ pub const PASSED_ON: [Signal; 9] = [
     Signal::WINCH,
     Signal::CONT,
 ];
-
-/// Whether this process runs in one of pari's sandboxes.
-pub fn is_inside() -> bool {
-    Path::new(BINARY).exists()
-}
 
 /// Plays the inside role that the process's arguments name, and returns only if they name none.
 pub fn take_role(argv: &[OsString]) {

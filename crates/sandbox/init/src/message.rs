@@ -157,6 +157,8 @@ pub struct Observations {
     pub closed_ports: BTreeSet<u16>,
     /// The [`LandlockRules::hints`] that it used.
     pub hints: BTreeSet<OsString>,
+    /// Absolute paths that it reported as not found, and that do not exist in the sandbox.
+    pub missing: BTreeSet<OsString>,
     /// The mount points that it tried to move.
     pub pinned: BTreeSet<OsString>,
     /// Each `.env*` and `.git` that it made or changed.

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use pari_init::message::Variables;
-use pari_init::{FILES_ABI, SOCKET_FILES_ABI};
+use pari_os::KernelSupport;
 use pari_paths::{Access, Regions, TMP};
 
 /// The host's sockets live here, so each sandbox has its own.
@@ -37,8 +37,8 @@ pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, ho
         regions.show(resolver, false);
     }
 
-    let abi = pari_sys::landlock_abi();
-    if abi < SOCKET_FILES_ABI {
+    let kernel = KernelSupport::current();
+    if !kernel.landlock_socket_files {
         let has_broker = std::cell::LazyCell::new(pari_init::is_sure_of_broker);
         for (socket, takes_datagrams) in host_sockets() {
             if !regions.sockets.contains(&socket) {
@@ -48,7 +48,7 @@ pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, ho
         }
     }
     // Landlock cannot withhold anything below a folder that it lets a command read.
-    if abi < FILES_ABI || home.starts_with(TMP) {
+    if !kernel.landlock_files || home.starts_with(TMP) {
         regions.rebuild(home);
     }
 }

@@ -7,7 +7,6 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use pari_init::FILES_ABI;
 use pari_init::message::Inspection;
 use pari_paths::Access;
 use serde::{Deserialize, Serialize};
@@ -81,7 +80,7 @@ pub(crate) fn is_required(plan: &MountPlan, path: &Path, access: &Access) -> boo
         // It is there only for its decoys.
         Access::HiddenFolder if in_rebuilt => false,
         Access::HiddenFile | Access::HiddenFolder => {
-            !(plan.is_backed(path) && pari_sys::landlock_abi() >= FILES_ABI)
+            !(plan.is_backed(path) && pari_os::KernelSupport::current().landlock_files)
         }
         Access::Read(_) | Access::Rebuilt | Access::Link(_) => !in_rebuilt,
         _ => true,

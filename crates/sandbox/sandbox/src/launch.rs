@@ -8,15 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pari_init::message::{FileId, Inspection, LandlockRules, Reply, Request, Setup};
-use pari_init::{BINARY, Channel, FILES_ABI, INIT, INIT_CHANNEL};
+use pari_init::{BINARY, Channel, INIT, INIT_CHANNEL};
 use pari_paths::Access;
 use pari_sys::Spawn;
-use rustix::fs::{
-    AtFlags, CWD, MemfdFlags, Mode, OFlags, ResolveFlags, StatxFlags, memfd_create, mkdirat,
-    openat, openat2, statx, unlinkat,
-};
+use rustix::fs::{AtFlags, CWD, MemfdFlags, OFlags, StatxFlags, memfd_create, statx};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
+use crate::mount_points::make_private_mount_points;
 use crate::plan::FIRST_CONTENT;
 use crate::{Error, MountPlan, Network};
 
@@ -74,8 +72,10 @@ impl Sandbox {
     ) -> Result<Self, Error> {
         make_private_mount_points(plan)?;
         let expected = expectations(plan.mounts.iter())?;
-        let (as_root, has_landlock) =
-            (rustix::process::geteuid().is_root(), pari_sys::landlock_abi() >= FILES_ABI);
+        let (as_root, has_landlock) = (
+            rustix::process::geteuid().is_root(),
+            pari_os::KernelSupport::current().landlock_files,
+        );
         let options = plan.options(&tools.binary, as_root, has_landlock);
         let argv =
             [vec!["bwrap".into()], options.concat(), vec!["--".into(), BINARY.into(), INIT.into()]];
@@ -189,13 +189,7 @@ pub(crate) fn expectations<'a>(
     mounts: impl Iterator<Item = (&'a PathBuf, &'a Access)>,
 ) -> Result<Vec<(OsString, Option<FileId>)>, Error> {
     let identify = |source: &Path| {
-        let file = openat2(
-            CWD,
-            source,
-            OFlags::PATH | OFlags::CLOEXEC,
-            Mode::empty(),
-            ResolveFlags::NO_SYMLINKS,
-        );
+        let file = pari_os::open_no_symlinks(CWD, source, OFlags::PATH);
         let status = file.and_then(|file| statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::INO));
         status.map(|status| FileId::from(&status)).map_err(|_| Error::Moved(source.into()))
     };
@@ -208,41 +202,6 @@ pub(crate) fn expectations<'a>(
             _ => Ok((path.into(), None)),
         })
         .collect()
-}
-
-/// Makes the mount points that lie in private folders. Bubblewrap would too, but before 0.12 it
-/// follows a link that a command has left there.
-fn make_private_mount_points(plan: &MountPlan) -> io::Result<()> {
-    for (path, access) in &plan.mounts {
-        let Some((start, Access::Write(private))) = plan.above(path) else { continue };
-        let Some(name) = path.file_name().filter(|_| start != private) else { continue };
-        let folder = openat2(
-            CWD,
-            private,
-            OFlags::PATH | OFlags::CLOEXEC,
-            Mode::empty(),
-            ResolveFlags::NO_SYMLINKS,
-        )?;
-        let is_folder = match access {
-            Access::Read(source) | Access::Write(source) => {
-                !source.metadata().is_ok_and(|status| !status.is_dir())
-                    || source.starts_with(private)
-            }
-            other => matches!(other, Access::HiddenFolder | Access::Rebuilt),
-        };
-        if private.join(name).is_symlink() {
-            unlinkat(&folder, name, AtFlags::empty())?;
-        }
-        // If it cannot be made, Bubblewrap says why.
-        let _ = match is_folder {
-            true => mkdirat(&folder, name, Mode::RWXU),
-            false => {
-                openat(&folder, name, OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC, Mode::RUSR)
-                    .map(drop)
-            }
-        };
-    }
-    Ok(())
 }
 
 /// A file without a name, ready to be read from its start.

@@ -9,6 +9,7 @@ mod error;
 mod host;
 mod label;
 mod launch;
+mod mount_points;
 mod network;
 mod plan;
 mod running;
