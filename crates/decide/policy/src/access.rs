@@ -4,56 +4,76 @@ use pari_grant::{Grant, HostPattern};
 use pari_parts::Redirect;
 use pari_rules::Rule;
 
-use crate::survey::FactCache;
-use crate::wants::{Requirements, covers};
-use crate::{Access, PartDecision, Policy, Reason, Verdict};
+use crate::decision::{Outcome, PartDecision, Question};
+use crate::fact_cache::FactCache;
+use crate::plan::RunPlan;
+use crate::policy::Policy;
+use crate::reason::Reason;
+use crate::requirements::{Requirements, covers};
+use crate::resolved_path::Access;
+use crate::suggest::host_for_rule;
 
 impl Policy {
     /// Judges a connection that waits at the proxy.
     pub fn decide_host(&self, host: &HostPattern) -> PartDecision {
         let need = Grant::Net(host.clone());
-        let mut judged =
+        let mut decision =
             PartDecision::new(vec!["connect".to_owned(), host.to_string()], "a command".to_owned());
-        judged.needs.insert(need.clone());
+        decision.needs.insert(need.clone());
         if let Some(rule) = self.host_denial(host) {
-            return judged
-                .refused(Reason::Limit { act: format!("reaches {host}"), rule: rule.clone() });
+            let reason = Reason::Limit { act: format!("reaches {host}"), rule: rule.clone() };
+            decision = decision.refused(reason);
+        } else if !covers(self.everywhere(), &need) {
+            let suggestion = host_for_rule(host).map(Rule::AllowNet);
+            let question = Question { missing: [need].into(), suggestion, ..Question::default() };
+            decision = decision.asking(question, RunPlan::default(), None);
         }
-        if covers(self.everywhere(), &need) {
-            return judged;
-        }
-        let suggestion = crate::suggest::host(host).map(Rule::AllowNet);
-        self.answer(PartDecision { suggestion, ..judged.asking([need].into(), None) })
+        decision.answered_by(self.approval)
     }
 }
 
 impl FactCache<'_> {
-    /// A redirect's verdict, unless it is of no interest.
-    pub(crate) fn redirect(&self, redirect: &Redirect) -> Option<PartDecision> {
+    /// The decision on a redirect. `None` if it is simply allowed.
+    pub(crate) fn judge_redirect(&self, redirect: &Redirect) -> Option<PartDecision> {
         let (access, sign) =
             if redirect.writes { (Access::Write, ">") } else { (Access::Read, "<") };
-        let spot = self.named(&redirect.target, redirect.folder.as_deref(), access)?;
-        let mut wants = Requirements::default();
-        wants.touch(spot, self);
+        let path = self.resolve_word(&redirect.target, redirect.folder.as_deref(), access)?;
+        let mut required = Requirements::default();
+        required.add_access(path, self);
         let argv = vec![sign.to_owned(), redirect.target.to_string()];
-        let judged = self.settle(PartDecision::new(argv, "a redirect".to_owned()), wants);
-        (judged.verdict != Verdict::Allow).then_some(judged)
+        let decision = PartDecision::new(argv, "a redirect".to_owned());
+        let mut decision = self.resolve_without_rules(decision, RunPlan::default(), required);
+        match &mut decision.outcome {
+            Outcome::Allow(_) => return None,
+            Outcome::Ask { question, .. } => question.is_for_whole_line = true,
+            Outcome::Deny { .. } => {}
+        }
+        Some(decision)
     }
 
-    /// Judges by what every command has, as no command rule can give anything here.
-    pub(crate) fn settle(&self, mut judged: PartDecision, mut wants: Requirements) -> PartDecision {
-        let everywhere = self.policy.everywhere();
-        judged.needs = wants.needs.clone();
-        if let Some(reason) = wants.refusal {
-            return judged.refused(reason);
+    /// Judges by what every command has. The shell itself opens these paths, so no command rule
+    /// can give anything.
+    pub(crate) fn resolve_without_rules(
+        &self,
+        mut decision: PartDecision,
+        plan: RunPlan,
+        required: Requirements,
+    ) -> PartDecision {
+        decision.needs = required.needs.clone();
+        if let Some(reason) = required.refusal {
+            return decision.refused(reason);
         }
-        for spot in &wants.credentials {
-            if !self.opens(everywhere, spot) {
-                let reason = Reason::Credential(self.policy.shown(&spot.written));
-                return PartDecision { suggestion: self.opening(spot), ..judged.refused(reason) };
+        let mut missing = required.needs;
+        for path in &required.credentials {
+            if !self.opens(self.policy.everywhere(), path) {
+                let reason = Reason::Credential(self.policy.shown(&path.written));
+                return decision.refused_with(reason, self.rule_that_opens(path));
             }
-            wants.needs.remove(&spot.need());
+            missing.remove(&path.need());
         }
-        if wants.needs.is_empty() { judged } else { judged.asking(wants.needs, wants.settings) }
+        if missing.is_empty() {
+            return decision.allowed(Reason::BuiltIn, plan);
+        }
+        decision.asking(Question { missing, ..Question::default() }, plan, required.settings)
     }
 }

@@ -12,7 +12,7 @@ pub trait Facts {
     /// The project's root.
     fn project(&self) -> &Utf8Path;
 
-    /// An absolute path with its links followed, and what kind of place that is. The path may hold
+    /// An absolute path with its symlinks followed, and what kind of place that is. The path may hold
     /// `..`, and need not exist.
     fn locate(&self, path: &Utf8Path) -> (Utf8PathBuf, Place);
 

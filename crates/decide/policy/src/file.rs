@@ -4,16 +4,19 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Grant, Place, Tier};
 use pari_rules::Rule;
 
-use crate::survey::ResolvedPath;
-use crate::{Access, PartDecision, Policy, Reason};
+use crate::decision::{PartDecision, Question};
+use crate::plan::RunPlan;
+use crate::policy::Policy;
+use crate::reason::{Reason, Secret};
+use crate::resolved_path::{Access, ResolvedPath};
 
-/// What makes git run a program, or look for its repository elsewhere.
+/// The files that make git run a program, or look for its repository elsewhere.
 const STEERS_GIT: &[&str] = &[".git", "commondir", "config", "config.worktree"];
 
 /// The file that a tool would open.
 #[derive(Clone, Debug)]
 pub struct File {
-    /// With its links followed.
+    /// The path with its symlinks followed.
     pub real: Utf8PathBuf,
     /// The other absolute paths by which a rule might know it.
     pub names: Vec<Utf8PathBuf>,
@@ -27,55 +30,54 @@ pub struct File {
     pub secret: Option<Secret>,
 }
 
-/// A secret outside the deny set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Secret {
-    /// An untracked `.env` file.
-    Dotenv,
-    /// A credential in a settings file, which commands see without it.
-    InSettings,
-}
-
 impl Policy {
     /// Judges a file tool by the file that it opens.
     pub fn decide_file(&self, access: Access, file: &File) -> PartDecision {
         let File { real, place, .. } = file;
-        let (verb, shown) =
-            (if access == Access::Read { "read" } else { "write" }, self.shown(real));
-        let judged =
+        let verb = if access == Access::Read { "read" } else { "write" };
+        let shown = self.shown(real);
+        let decision =
             PartDecision::new(vec![verb.to_owned(), real.to_string()], "the file tool".to_owned());
         let refusal = file.names.iter().chain([real]).find_map(|name| {
-            let (written, real, place) = (name.clone(), real.clone(), place.clone());
-            self.path_refusal(&ResolvedPath { access, written, real, place })
+            self.path_refusal(&ResolvedPath {
+                access,
+                written: name.clone(),
+                real: real.clone(),
+                place: place.clone(),
+            })
         });
         // In a rule a `*` is a wildcard, and would open more than this file.
-        let opening = (!shown.as_str().contains('*') && !file.is_virtual)
-            .then(|| Rule::AllowRead(shown.clone().into()));
-        let judged = match (refusal, place, file.secret) {
-            (Some(reason), ..) => judged.refused(reason),
-            (_, Place::Credential(_), _) => judged.refused(Reason::Credential(shown)),
+        let fits_a_rule = !shown.as_str().contains('*') && !file.is_virtual;
+        let opening = fits_a_rule.then_some(Rule::AllowRead(shown.clone().into()));
+        let decision = match (refusal, place, file.secret) {
+            (Some(reason), ..) => decision.refused(reason),
+            (_, Place::Credential(_), _) => decision.refused(Reason::Credential(shown)),
             (_, Place::Outside, _) if access == Access::Write => {
-                judged.refused(Reason::Outside(shown))
+                decision.refused(Reason::Outside(shown))
             }
-            (.., Some(secret)) => PartDecision {
-                suggestion: opening.filter(|_| secret == Secret::Dotenv),
-                ..judged.refused(Reason::Hidden(shown, secret))
-            },
-            _ if !file.is_readable => {
-                PartDecision { suggestion: opening, ..judged.refused(Reason::Outside(shown)) }
+            (.., Some(secret)) => {
+                let suggestion = opening.filter(|_| secret == Secret::Dotenv);
+                decision.refused_with(Reason::Hidden(shown, secret), suggestion)
             }
-            _ if access == Access::Read || self.tier() == Tier::Full => judged,
-            (_, Place::Settings, _) => judged.asking([Grant::Settings].into(), Some(shown)),
+            _ if !file.is_readable => decision.refused_with(Reason::Outside(shown), opening),
+            _ if access == Access::Read || self.tier() == Tier::Full => decision,
+            (_, Place::Settings, _) => asking(decision, Grant::Settings, Some(shown)),
             (_, Place::Git, _) => {
-                judged.asking([Grant::GitWrite].into(), steers_git(real).then_some(shown))
+                asking(decision, Grant::GitWrite, steers_git(real).then_some(shown))
             }
-            _ => judged,
+            _ => decision,
         };
-        self.ask_always(self.answer(judged))
+        decision.under(self.approval)
     }
 }
 
-/// A command's change to one of these is checked afterwards. A file tool's is left to a person.
+fn asking(decision: PartDecision, need: Grant, settings: Option<Utf8PathBuf>) -> PartDecision {
+    let question = Question { missing: [need].into(), ..Question::default() };
+    decision.asking(question, RunPlan::default(), settings)
+}
+
+/// Whether `path` can make git run a program. A command's change to such a file is checked
+/// afterwards, but a file tool's is left to a person.
 fn steers_git(path: &Utf8Path) -> bool {
     path.file_name().is_some_and(|name| STEERS_GIT.contains(&name))
         || path.parent().is_some_and(|folder| folder.ends_with("hooks"))

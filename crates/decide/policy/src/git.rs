@@ -5,49 +5,36 @@ use pari_bash::Word;
 use pari_grant::{Grant, HostPattern, Place, Port};
 use pari_needs::{GitCall, RemoteName};
 
-use crate::call::Form;
-use crate::survey::FactCache;
-use crate::wants::Requirements;
-use crate::{Access, Remote, Repository};
-
-/// Where git works, and what it does there.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GitTarget {
-    /// The folder that it works in, after each `-C`. The project, if that is not known yet.
-    pub folder: Utf8PathBuf,
-    /// What its words say: the remotes by name, and whether it pushes, signs or sets up hooks.
-    pub call: GitCall,
-    /// The repository that it writes to, if there is one already.
-    pub repository: Option<Repository>,
-    /// The real place of the repository that it makes.
-    pub creates: Option<Utf8PathBuf>,
-    /// The real places outside the project that it needs to write.
-    pub places: Vec<Utf8PathBuf>,
-    /// Where its remotes lead.
-    pub remotes: Vec<Remote>,
-    /// Whether it goes ahead without a GitHub token if there is none, as a clone does.
-    pub token_optional: bool,
-}
+use crate::fact_cache::FactCache;
+use crate::facts::Remote;
+use crate::form::Form;
+use crate::plan::GitTarget;
+use crate::requirements::Requirements;
+use crate::resolved_path::Access;
 
 /// The folder that git works in, if that is known.
 pub(crate) fn folder(
     call: &GitCall,
     start: Option<&Utf8Path>,
-    survey: &FactCache<'_>,
+    cache: &FactCache<'_>,
 ) -> Option<Utf8PathBuf> {
-    let step = |from: Option<Utf8PathBuf>, word| resolve(word, from.as_deref(), survey);
-    call.folders.iter().fold(start.map(Utf8Path::to_owned), step)
+    let mut folder = start.map(Utf8Path::to_owned);
+    for word in &call.folders {
+        folder = resolve(word, folder.as_deref(), cache);
+    }
+    folder
 }
 
-/// A path with holes is unknown, unless its start already puts it in the private `/tmp`.
-fn resolve(word: &Word, from: Option<&Utf8Path>, survey: &FactCache<'_>) -> Option<Utf8PathBuf> {
+/// The path that `word` names. One with holes is unknown,
+/// unless its start already puts it in the private `/tmp`.
+fn resolve(word: &Word, from: Option<&Utf8Path>, cache: &FactCache<'_>) -> Option<Utf8PathBuf> {
     match word.literal() {
         Some(text) if text.starts_with('/') => Some(text.into()),
         Some("" | ".") => from.map(Utf8Path::to_owned),
         Some(text) => Some(from?.join(text)),
         None => {
-            let spot = survey.named(word, from, Access::Read)?;
-            (spot.place == Place::Scratch).then_some(spot.real)
+            let resolved = cache.resolve_word(word, from, Access::Read)?;
+            (resolved.place == Place::Scratch).then_some(resolved.real)
         }
     }
 }
@@ -58,11 +45,11 @@ impl Requirements {
         call: &GitCall,
         form: &Form<'_>,
         folder: Option<&Utf8Path>,
-        survey: &FactCache<'_>,
+        cache: &FactCache<'_>,
     ) {
         let first = form.subcommand().next().map(Word::shape);
         let mut target = GitTarget {
-            folder: folder.unwrap_or(&survey.policy.project).to_owned(),
+            folder: folder.unwrap_or(&cache.policy.project).to_owned(),
             call: call.clone(),
             repository: None,
             creates: None,
@@ -74,10 +61,10 @@ impl Requirements {
         };
         let writes = form.profile.needs.contains(&Grant::GitWrite);
         if writes {
-            self.write_repository(&mut target, folder, survey);
+            self.write_repository(&mut target, folder, cache);
         }
         if !call.remotes.is_empty() {
-            self.reach_remotes(&mut target, form, survey);
+            self.reach_remotes(&mut target, form, cache);
         }
         let acts = writes || !call.remotes.is_empty();
         self.undecided |= acts && form.has_holes();
@@ -91,23 +78,25 @@ impl Requirements {
             Grant::Write(place) if !place.is_glob() => Some(place.as_path().to_owned()),
             _ => None,
         });
-        self.git.iter_mut().for_each(|target| target.places = places.clone().collect());
+        if let Some(target) = &mut self.git {
+            target.places = places.collect();
+        }
     }
 
     fn write_repository(
         &mut self,
         target: &mut GitTarget,
         folder: Option<&Utf8Path>,
-        survey: &FactCache<'_>,
+        cache: &FactCache<'_>,
     ) {
         let named = |word: &Word| {
-            resolve(word, folder, survey).unwrap_or_else(|| survey.policy.project.clone())
+            resolve(word, folder, cache).unwrap_or_else(|| cache.policy.project.clone())
         };
         let call = &target.call;
         let (git, work_tree) = match call.creates.as_ref().or(call.git_dir.as_ref()) {
             Some(word) => (call.git_dir.as_ref().map_or_else(|| named(word), named), named(word)),
             None => {
-                target.repository = survey.repository(&target.folder);
+                target.repository = cache.repository(&target.folder);
                 // An earlier part may yet make one here, perhaps as a work tree of the project.
                 self.undecided |= target.repository.is_none();
                 match &target.repository {
@@ -116,33 +105,33 @@ impl Requirements {
                 }
             }
         };
-        let work_tree = survey.located(&call.work_tree.as_ref().map_or(work_tree, named));
-        let git = survey.located(&git);
+        let work_tree = cache.resolve_exactly(&call.work_tree.as_ref().map_or(work_tree, named));
+        let git = cache.resolve_exactly(&git);
         target.creates = call.creates.as_ref().map(|_| work_tree.real.clone());
 
         let is_projects = target.repository.as_ref().is_some_and(|found| found.is_projects);
         if is_projects || matches!(git.place, Place::Project | Place::Git | Place::Settings) {
-            self.write_project(survey);
+            self.refuse_if_read_only(cache);
         }
         if is_projects || git.place != Place::Scratch {
-            self.infer(Grant::GitWrite);
+            self.add_inferred(Grant::GitWrite);
         }
-        self.refuse_if_closed(&git, survey);
+        self.refuse_if_closed(&git, cache);
         if !is_projects && !git.real.starts_with(&work_tree.real) {
-            self.change(git, survey);
+            self.add_write(git, cache);
         }
         // A git write may update a work tree's tracked settings, and the sandbox reviews those.
-        let holds_project = is_projects && survey.policy.project.starts_with(&work_tree.real);
+        let holds_project = is_projects && cache.policy.project.starts_with(&work_tree.real);
         if !holds_project && !matches!(work_tree.place, Place::Project | Place::Settings) {
-            self.change(work_tree, survey);
+            self.add_write(work_tree, cache);
         }
     }
 
-    fn reach_remotes(&mut self, target: &mut GitTarget, form: &Form<'_>, survey: &FactCache<'_>) {
+    fn reach_remotes(&mut self, target: &mut GitTarget, form: &Form<'_>, cache: &FactCache<'_>) {
         // `gh` reaches GitHub's API whatever the remotes are.
         let mut all_known = !form.profile.needs.contains(&Grant::Github);
         for remote in &target.call.remotes {
-            let found = survey.facts.git_remotes(&target.folder, remote, target.call.pushes);
+            let found = cache.facts.git_remotes(&target.folder, remote, target.call.pushes);
             // Submodules may have submodules, and a hole may be any remote.
             all_known &= !found.is_empty()
                 && match remote {
@@ -158,28 +147,28 @@ impl Requirements {
                 Remote::Github => {
                     let host = "github.com".parse::<HostPattern>();
                     hosts.extend(host.map(|host| host.with_port(Port::new(443))));
-                    self.infer(Grant::Github);
+                    self.add_inferred(Grant::Github);
                 }
                 Remote::Ssh(host) => {
                     hosts.push(host.clone());
-                    self.infer(Grant::SshKey);
+                    self.add_inferred(Grant::SshKey);
                 }
                 Remote::Web(host) => hosts.push(host.clone()),
                 Remote::Local(path) if target.call.pushes => {
-                    let spot = survey.located(&target.folder.join(path));
-                    if spot.place != Place::Scratch {
-                        self.infer(Grant::GitWrite);
+                    let resolved = cache.resolve_exactly(&target.folder.join(path));
+                    if resolved.place != Place::Scratch {
+                        self.add_inferred(Grant::GitWrite);
                     }
-                    self.change(spot, survey);
+                    self.add_write(resolved, cache);
                 }
                 Remote::Local(_) => {}
             }
         }
         for host in &hosts {
-            self.reach(host, survey);
+            self.refuse_if_host_denied(host, cache);
         }
         if all_known && hosts.is_empty() {
-            self.forget(&Grant::Network);
+            self.remove(&Grant::Network);
         }
         self.hosts = (all_known && !hosts.is_empty()).then_some(hosts);
     }

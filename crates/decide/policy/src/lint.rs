@@ -1,4 +1,4 @@
-//! Rules that do less, or more, than they seem to. A command rule is judged by its own words.
+//! Rules that do less, or more, than they seem to. A command rule is decision by its own words.
 
 mod index;
 
@@ -11,11 +11,14 @@ use pari_parts::{Kind, Line, Start};
 use pari_rules::{Origin, Pattern, Rule, SourcedRule, WordPattern};
 
 use self::index::Index;
-use crate::call::Form;
-use crate::matching::{Fit, is_flag};
+use crate::decision::PartDecision;
+use crate::fact_cache::FactCache;
+use crate::facts::Facts;
+use crate::form::{Form, is_flag};
+use crate::matching::Fit;
+use crate::policy::Policy;
 use crate::reach::reaches;
-use crate::survey::FactCache;
-use crate::{Facts, Policy, Reason};
+use crate::reason::Reason;
 
 /// What the host's shell, git and desktop run from the home.
 const HOST_RUNS: [&str; 12] = [
@@ -84,17 +87,26 @@ impl fmt::Display for Flaw {
 impl Policy {
     /// Each rule that has a flaw, in the order of the rules.
     pub fn lint<'a>(&'a self, facts: &dyn Facts) -> Vec<(&'a SourcedRule, Flaw)> {
-        let (mut seen, survey) = (HashMap::new(), FactCache::new(self, facts));
+        let cache = FactCache::new(self, facts);
         let index = Index::of(self);
-        let flaw = |stated: &'a SourcedRule| {
-            let first: &SourcedRule = seen.entry(&stated.rule).or_insert(stated);
-            let duplicate = (!std::ptr::eq(first, stated)).then(|| Flaw::Duplicate(first.clone()));
-            let overruled = || self.overruling(&stated.rule, &index).cloned().map(Flaw::Overruled);
-            let covered = || self.covering(stated, &index).cloned().map(Flaw::Covered);
-            let flaw = duplicate.or_else(overruled).or_else(|| self.flaw_of(&stated.rule, &survey));
-            Some((stated, flaw.or_else(covered)?))
-        };
-        self.rules.iter().filter_map(flaw).collect()
+        let mut seen = HashMap::new();
+        let mut flaws = Vec::new();
+        for sourced in &self.rules {
+            let first: &SourcedRule = seen.entry(&sourced.rule).or_insert(sourced);
+            let flaw = if !std::ptr::eq(first, sourced) {
+                Flaw::Duplicate(first.clone())
+            } else if let Some(winner) = self.overruling(&sourced.rule, &index) {
+                Flaw::Overruled(winner.clone())
+            } else if let Some(flaw) = self.flaw_of(&sourced.rule, &cache) {
+                flaw
+            } else if let Some(wider) = self.covering(sourced, &index) {
+                Flaw::Covered(wider.clone())
+            } else {
+                continue;
+            };
+            flaws.push((sourced, flaw));
+        }
+        flaws
     }
 
     fn overruling<'a>(&self, rule: &Rule, index: &Index<'a>) -> Option<&'a SourcedRule> {
@@ -118,16 +130,16 @@ impl Policy {
 
     /// Files are shared with different people, so a rule in another one makes none needless. Of two
     /// that cover each other, the first stays.
-    fn covering<'a>(&'a self, stated: &SourcedRule, index: &Index<'a>) -> Option<&'a SourcedRule> {
-        let Origin::File { file, line } = &stated.origin else { return None };
+    fn covering<'a>(&'a self, sourced: &SourcedRule, index: &Index<'a>) -> Option<&'a SourcedRule> {
+        let Origin::File { file, line } = &sourced.origin else { return None };
         let covers = |wider: &Rule, rule: &Rule| self.says_all_of(wider, rule);
         let is_wider = |other: &&SourcedRule| {
             matches!(&other.origin, Origin::File { file: its_file, line: its_line }
                 if its_file == file
-                    && covers(&other.rule, &stated.rule)
-                    && (its_line < line || !covers(&stated.rule, &other.rule)))
+                    && covers(&other.rule, &sourced.rule)
+                    && (its_line < line || !covers(&sourced.rule, &other.rule)))
         };
-        match &stated.rule {
+        match &sourced.rule {
             Rule::AllowCommand { .. } => None,
             Rule::DenyCommand(pattern) | Rule::AskCommand(pattern) => {
                 let sample = Some(self.sample(pattern)).filter(|words| !words.is_empty())?;
@@ -148,10 +160,10 @@ impl Policy {
             (Rule::DenyCommand(wider), Rule::DenyCommand(pattern))
             | (Rule::AskCommand(wider), Rule::AskCommand(pattern)) => {
                 let sample = self.sample(pattern);
-                match sample.is_empty() {
-                    true => wider == pattern,
-                    false => reaches(wider, &Form::new(sample), &self.home) == Fit::Yes,
+                if sample.is_empty() {
+                    return wider == pattern;
                 }
+                reaches(wider, &Form::new(sample), &self.home) == Fit::Yes
             }
             _ => false,
         }
@@ -163,10 +175,10 @@ impl Policy {
         shapes.map(|shape| shape.replace(WordPattern::STAR, ANYTHING).as_str().into()).collect()
     }
 
-    fn flaw_of(&self, rule: &Rule, survey: &FactCache<'_>) -> Option<Flaw> {
+    fn flaw_of(&self, rule: &Rule, cache: &FactCache<'_>) -> Option<Flaw> {
         let for_all = |grant, path: &PathPattern| {
-            let is_credential = || survey.spells_credential(self.anchored(path).root());
-            self.flaw_of_grant(&grant, survey)
+            let is_credential = || cache.spells_credential(self.anchored(path).root());
+            self.flaw_of_grant(&grant, cache)
                 .or_else(|| is_credential().then_some(Flaw::CredentialForAll))
         };
         match rule {
@@ -178,16 +190,16 @@ impl Policy {
                 Some(Flaw::ColonStar)
             }
             Rule::AllowCommand { pattern, grants } => self
-                .flaw_of_command(pattern, true, grants.is_none(), survey.facts)
-                .or_else(|| grants.iter().flatten().find_map(|it| self.flaw_of_grant(it, survey))),
-            Rule::AskCommand(pattern) => self.flaw_of_command(pattern, false, false, survey.facts),
+                .flaw_of_command(pattern, true, grants.is_none(), cache.facts)
+                .or_else(|| grants.iter().flatten().find_map(|it| self.flaw_of_grant(it, cache))),
+            Rule::AskCommand(pattern) => self.flaw_of_command(pattern, false, false, cache.facts),
             Rule::AllowRead(path) => for_all(Grant::Read(path.clone()), path),
             Rule::AllowWrite(path) => for_all(Grant::Write(path.clone()), path),
             _ => None,
         }
     }
 
-    /// After a flag or a known subcommand, that is. `npm run test:*` means what it says.
+    /// Whether the rule ends in `:*` after a flag or a known subcommand. `npm run test:*` does not.
     fn ends_in_colon_star(&self, pattern: &Pattern) -> bool {
         let mut sample = self.sample(pattern);
         let Some(last) = sample.pop() else { return false };
@@ -210,30 +222,30 @@ impl Policy {
         let parse = |words: &[&str]| Line::parse(&pari_bash::join(words), start).ok();
         let line = parse(&words)?;
         let Some(part) = line.parts.first() else { return allows.then_some(Flaw::WholeNetwork) };
-        let judged = self.decide(&line, facts).parts.into_iter().next()?;
+        let decision = self.decide(&line, facts).parts.into_iter().next()?;
         let is_broad = matches!(words[0], "git" | "gh")
             && pattern.takes_rest()
             && matches!(words.get(1).copied(), None | Some("push" | "api" | "config"))
             && words.len() <= 2;
-        let longer = pattern.takes_rest().then(|| parse(&[&words[..], &[ANYTHING]].concat()));
-        let longer = longer.flatten();
+        let longer =
+            if pattern.takes_rest() { parse(&[&words[..], &[ANYTHING]].concat()) } else { None };
         let is_program = longer.as_ref().map_or(part.kind, |it| it.parts[0].kind) == Kind::Program;
         // `npm` alone is known, but not all that `npm *` takes in.
         let longer = longer.and_then(|it| self.decide(&it, facts).parts.into_iter().next());
         let is_unknown =
-            [&judged].into_iter().chain(&longer).any(|it| !it.known && it.needs.is_empty());
-        match judged.reason {
+            [&decision].into_iter().chain(&longer).any(|it| !is_known(it) && it.needs.is_empty());
+        match &decision.reason {
             // Whatever follows, a `deny` for these words still matches. So does an `ask`.
             Reason::Rule(winner) if matches!(winner.rule, Rule::DenyCommand(_)) => {
-                Some(Flaw::Overruled(winner))
+                Some(Flaw::Overruled(winner.clone()))
             }
             _ if !allows => None,
-            Reason::Rule(winner) if infers && !winner.rule.widens() && judged.known => {
-                Some(Flaw::Overruled(winner))
+            Reason::Rule(winner) if infers && !winner.rule.widens() && is_known(&decision) => {
+                Some(Flaw::Overruled(winner.clone()))
             }
             _ if !is_program => Some(Flaw::NoProgram),
             _ if is_broad => Some(Flaw::EveryUse),
-            _ if judged.grants.iter().any(|grant| matches!(grant, Grant::Socket(_))) => {
+            _ if decision.grants().any(|grant| matches!(grant, Grant::Socket(_))) => {
                 Some(Flaw::Socket)
             }
             _ if infers && is_unknown => Some(Flaw::WholeNetwork),
@@ -241,9 +253,9 @@ impl Policy {
         }
     }
 
-    fn flaw_of_grant(&self, grant: &Grant, survey: &FactCache<'_>) -> Option<Flaw> {
-        match survey.anchored(grant, &self.project) {
-            grant if !survey.is_sound(&grant) => Some(Flaw::Sealed),
+    fn flaw_of_grant(&self, grant: &Grant, cache: &FactCache<'_>) -> Option<Flaw> {
+        match cache.anchored(grant, &self.project) {
+            grant if !cache.may_honour(&grant) => Some(Flaw::Sealed),
             Grant::Write(path) => {
                 let overlaps = |place: &&str| {
                     let place = self.home.join(place);
@@ -254,4 +266,8 @@ impl Policy {
             _ => None,
         }
     }
+}
+
+fn is_known(decision: &PartDecision) -> bool {
+    decision.plan().is_some_and(|plan| plan.known)
 }

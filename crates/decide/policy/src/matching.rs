@@ -10,7 +10,7 @@ use pari_bash::Word;
 use pari_grant::wildcard;
 use pari_rules::{Pattern, WordPattern};
 
-use crate::call::Form;
+use crate::form::{Form, base_name};
 
 /// How well words match, where some are known only at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,17 +30,15 @@ pub(crate) fn any(fits: impl Iterator<Item = Fit>) -> Fit {
     fits.max().unwrap_or(Fit::No)
 }
 
-pub(crate) fn all(mut fits: impl Iterator<Item = Fit>) -> Fit {
-    let worst = |worst: Fit, fit: Fit| (fit != Fit::No).then_some(worst.min(fit));
-    fits.try_fold(Fit::Yes, worst).unwrap_or(Fit::No)
-}
-
-pub(crate) fn base_name(program: &str) -> &str {
-    program.bytes().rposition(|byte| byte == b'/').map_or(program, |slash| &program[slash + 1..])
-}
-
-pub(crate) fn is_flag(text: &str) -> bool {
-    text.len() > 1 && text.starts_with('-')
+pub(crate) fn all(fits: impl Iterator<Item = Fit>) -> Fit {
+    let mut worst = Fit::Yes;
+    for fit in fits {
+        if fit == Fit::No {
+            return fit;
+        }
+        worst = worst.min(fit);
+    }
+    worst
 }
 
 pub(crate) fn shapes<'a>(
@@ -81,7 +79,7 @@ pub(crate) fn allows(
     if past_options > as_written && form.has_ordinary_options() { past_options } else { as_written }
 }
 
-/// Word for word, and then the end unless `rest`.
+/// Matches word for word. Unless the rule takes the `rest`, the command must end with it.
 pub(crate) fn in_place<'a>(
     shapes: impl Iterator<Item = Cow<'a, str>>,
     rest: bool,
@@ -124,7 +122,7 @@ fn ends(shape: &str, gap: char) -> (&str, &str) {
     (shape.split(gap).next().unwrap_or(shape), shape.rsplit(gap).next().unwrap_or(shape))
 }
 
-/// Only a star can take in a hole, as no text of a rule holds one.
+/// Whether a rule's word matches `text`. Only a star matches a hole, as a rule's text has none.
 pub(crate) fn glob(shape: &str, text: &str) -> bool {
     wildcard::matches_with(WordPattern::STAR, shape, text)
 }

@@ -1,11 +1,10 @@
 //! Decisions in words.
 
-use std::fmt::Write;
-
-use pari_grant::{Approval, Grant, Grants, escaped};
+use pari_grant::{Grant, Grants, Verdict, escaped};
 use pari_rules::Rule;
 
-use crate::{Decision, PartDecision, Reason, Secret, UntrustedReason, Verdict};
+use crate::decision::{Decision, Overruled, PartDecision};
+use crate::reason::{Reason, Secret, UntrustedReason};
 
 /// How many different things a line's message says before it counts the rest.
 const MOST_SAID: usize = 4;
@@ -13,7 +12,7 @@ const MOST_SAID: usize = 4;
 impl Decision {
     /// Why the line has its verdict: `git push needs network and a git write`.
     pub fn message(&self) -> String {
-        let telling = |part: &&PartDecision| part.verdict == self.verdict && !part.is_routine();
+        let telling = |part: &&PartDecision| part.verdict() == self.verdict && !part.is_routine();
         let mut said = Vec::new();
         let mut messages = self.parts.iter().filter(telling).map(PartDecision::message);
         for message in messages.by_ref() {
@@ -25,7 +24,9 @@ impl Decision {
             }
         }
         let more = messages.filter(|message| !said.contains(message)).count();
-        said.extend((more > 0).then(|| format!("and {more} more")));
+        if more > 0 {
+            said.push(format!("and {more} more"));
+        }
         match self.verdict {
             _ if !said.is_empty() => said.join("; "),
             Verdict::Allow => "allowed by default".to_owned(),
@@ -37,23 +38,27 @@ impl Decision {
 impl PartDecision {
     /// Why it has its verdict, on one line and with control characters escaped.
     pub fn message(&self) -> String {
-        let subject = &self.subject;
+        let label = &self.label;
+        let nothing = Grants::new();
+        let missing = self.question().map_or(&nothing, |question| &question.missing);
         let mut message = match &self.reason {
-            Reason::BuiltIn => format!("{subject} is allowed"),
-            Reason::Later => format!("{subject} is judged when it runs"),
-            Reason::Approved => format!("{subject} was approved"),
-            Reason::Rule(stated) => match stated.rule {
-                Rule::AskCommand(_) if self.missing.is_empty() => {
-                    format!("{subject} needs approval under {stated}")
+            Reason::BuiltIn => format!("{label} is allowed"),
+            Reason::Later => format!("{label} is judged when it runs"),
+            Reason::Approved => format!("{label} was approved"),
+            Reason::Rule(sourced) => match sourced.rule {
+                Rule::AskCommand(_) if missing.is_empty() => {
+                    format!("{label} needs approval under {sourced}")
                 }
-                Rule::AskCommand(_) => format!("{}, and approval under {stated}", self.wish()),
-                _ if stated.rule.widens() => format!("{subject} is allowed by {stated}"),
-                _ => format!("{subject} is denied by {stated}"),
+                Rule::AskCommand(_) => {
+                    format!("{label} needs {}, and approval under {sourced}", listed(missing))
+                }
+                _ if sourced.rule.widens() => format!("{label} is allowed by {sourced}"),
+                _ => format!("{label} is denied by {sourced}"),
             },
-            Reason::Needs => self.wish(),
+            Reason::Needs => format!("{label} needs {}", listed(missing)),
             Reason::Settings(path) => {
-                let start = format!("{subject} changes {path}, which holds settings");
-                let mut others = self.missing.clone();
+                let start = format!("{label} changes {path}, which holds settings");
+                let mut others = missing.clone();
                 others.remove(&Grant::Settings);
                 if others.is_empty() {
                     start
@@ -61,13 +66,13 @@ impl PartDecision {
                     format!("{start}, and needs {}", listed(&others))
                 }
             }
-            Reason::Limit { act, rule } => format!("{subject} {act}, which is denied by {rule}"),
+            Reason::Limit { act, rule } => format!("{label} {act}, which is denied by {rule}"),
             Reason::Credential(path) => {
-                format!("{subject} needs {path}, which is in the sandbox's deny set")
+                format!("{label} needs {path}, which is in the sandbox's deny set")
             }
             Reason::State(path) => {
                 format!(
-                    "{subject} needs {path}, which is in the sandbox's deny set; no rule opens it"
+                    "{label} needs {path}, which is in the sandbox's deny set; no rule opens it"
                 )
             }
             Reason::Hidden(path, Secret::Dotenv) => {
@@ -77,25 +82,27 @@ impl PartDecision {
                 format!("{path} holds a credential; a command such as `cat` sees it without that")
             }
             Reason::Outside(path) => {
-                format!("{subject} needs {path}, which is outside the project")
+                format!("{label} needs {path}, which is outside the project")
             }
-            Reason::BadRequest(fault) => format!("{subject}: {fault}"),
+            Reason::BadRequest(fault) => format!("{label}: {fault}"),
         };
-        if self.is_redirect() && !self.missing.is_empty() {
-            message += " (approving gives this to the whole line)";
+        if let Some(question) = self.question().filter(|_| !missing.is_empty()) {
+            if question.is_for_whole_line {
+                message += " (approving gives this to the whole line)";
+            }
+            message += &match (&question.untrusted, self.unusual) {
+                _ if self.verdict() == Verdict::Allow => String::new(),
+                (Some(UntrustedReason::Program(path)), _) => {
+                    format!("; no rule can cover it, as a sandbox could have written {path}")
+                }
+                (Some(UntrustedReason::Variable(name)), _) => {
+                    format!("; no rule can cover it, as the line sets {name}")
+                }
+                (None, Some(unusual)) => format!("; it {unusual}"),
+                (None, None) => String::new(),
+            };
         }
-        let _ = match (&self.doubt, self.unusual) {
-            _ if self.verdict == Verdict::Allow || self.missing.is_empty() => Ok(()),
-            (Some(UntrustedReason::Program(path)), _) => {
-                write!(message, "; no rule can cover it, as a sandbox could have written {path}")
-            }
-            (Some(UntrustedReason::Variable(name)), _) => {
-                write!(message, "; no rule can cover it, as the line sets {name}")
-            }
-            (None, Some(unusual)) => write!(message, "; it {unusual}"),
-            (None, None) => Ok(()),
-        };
-        if self.overruled == Some(Approval::Never) {
+        if matches!(self.overruled, Some(Overruled::Never(_))) {
             message += "; approval is `never`";
         }
         escaped(&message)
@@ -109,26 +116,20 @@ impl PartDecision {
             Grant::Socket(_) => Some("reaches outside the sandbox"),
             _ => None,
         };
-        let mut cautions: Vec<_> = self.grants.iter().filter_map(caution).collect();
+        let mut cautions: Vec<_> = self.grants().filter_map(caution).collect();
         cautions.dedup();
         cautions
     }
 
-    fn wish(&self) -> String {
-        format!("{} needs {}", self.subject, listed(&self.missing))
-    }
-
+    /// Whether the part is not the one to explain the line's verdict.
     fn is_routine(&self) -> bool {
         matches!(self.reason, Reason::BuiltIn | Reason::Later)
-            || (self.verdict == Verdict::Ask && self.rule().is_some_and(|it| it.rule.widens()))
-    }
-
-    fn is_redirect(&self) -> bool {
-        self.argv.first().is_some_and(|word| word == ">")
+            || (self.verdict() == Verdict::Ask && self.rule().is_some_and(|it| it.rule.widens()))
     }
 }
 
-/// `network and a git write`. Keys have their cautions, so they are named only if they are all.
+/// The grants in words, such as `network and a git write`. The token and the SSH key have their
+/// own cautions, so they are named only if nothing else is.
 fn listed(grants: &Grants) -> String {
     let is_key = |grant: &&Grant| matches!(grant, Grant::Github | Grant::SshKey);
     let only_keys = grants.iter().all(|grant| is_key(&grant));

@@ -8,10 +8,9 @@ use pari_bash::Word;
 use pari_grant::{Approval, Grant, Grants, HostPattern, Limits, PathPattern, Place, Tier};
 use pari_rules::{Pattern, Rule, SourcedRule, WordPattern};
 
-use crate::call::Form;
-use crate::matching::{base_name, is_flag};
-use crate::survey::{FactCache, ResolvedPath};
-use crate::{Access, Facts, Reason};
+use crate::form::{Form, base_name, is_flag};
+use crate::reason::Reason;
+use crate::resolved_path::{Access, ResolvedPath};
 
 /// The rules, the tier and the approval policy of one run.
 #[derive(Debug)]
@@ -24,10 +23,10 @@ pub struct Policy {
     limits: Limits,
     everywhere: Grants,
     pub(crate) rules: Vec<SourcedRule>,
-    /// Scanning these costs less than building a map that is used once.
+    /// An entry for each command rule. Scanning them costs less than building a map to use once.
     commands: Vec<Entry>,
     narrows_commands: bool,
-    /// The places of the rules behind `limits`. Each needs a sandbox.
+    /// The indices of the rules behind `limits`, which only a sandbox can enforce.
     pub(crate) limiting: Vec<usize>,
 }
 
@@ -80,7 +79,9 @@ impl Policy {
         }
         let narrowed = tier == Tier::Full && !limiting.is_empty();
         let tier = if narrowed { Tier::Workspace } else { tier };
-        everywhere.extend((tier >= Tier::Workspace).then_some(Grant::Network));
+        if tier >= Tier::Workspace {
+            everywhere.push(Grant::Network);
+        }
         Self {
             approval,
             home: home.to_owned(),
@@ -121,13 +122,6 @@ impl Policy {
         &self.everywhere
     }
 
-    /// [`Self::everywhere`], less the paths that no rule opens: pari's state, settings to write,
-    /// and where a link in the project leads to a credential or to a write outside.
-    pub fn everywhere_checked(&self, facts: &dyn Facts) -> Grants {
-        let survey = FactCache::new(self, facts);
-        self.everywhere.iter().filter(|grant| survey.is_sound(grant)).cloned().collect()
-    }
-
     /// The command rules that might match this command.
     pub(crate) fn rules_for(&self, form: &Form<'_>) -> impl Iterator<Item = &SourcedRule> {
         let program = Some(key(form.program()));
@@ -149,7 +143,7 @@ impl Policy {
     }
 
     pub(crate) fn read_only_rule(&self) -> Option<&SourcedRule> {
-        self.limiting().find(|stated| stated.rule == Rule::ReadOnly)
+        self.limiting().find(|sourced| sourced.rule == Rule::ReadOnly)
     }
 
     pub(crate) fn host_denial(&self, host: &HostPattern) -> Option<&SourcedRule> {
@@ -161,18 +155,22 @@ impl Policy {
             .find(|it| matches!(&it.rule, Rule::DenyEnv(denied) if denied.as_str() == name))
     }
 
-    /// Why nothing can open `spot`.
-    pub(crate) fn path_refusal(&self, spot: &ResolvedPath) -> Option<Reason> {
-        let writes = spot.access == Access::Write;
-        let in_project = matches!(spot.place, Place::Project | Place::Git | Place::Settings);
-        let rule = (self.path_denial(&spot.written, spot.access))
-            .or_else(|| self.path_denial(&spot.real, spot.access))
+    /// The reason why no grant can open `resolved`, if there is one.
+    pub(crate) fn path_refusal(&self, resolved: &ResolvedPath) -> Option<Reason> {
+        let writes = resolved.access == Access::Write;
+        let in_project = matches!(resolved.place, Place::Project | Place::Git | Place::Settings);
+        let rule = (self.path_denial(&resolved.written, resolved.access))
+            .or_else(|| self.path_denial(&resolved.real, resolved.access))
             .or_else(|| self.read_only_rule().filter(|_| writes && in_project));
         let Some(rule) = rule else {
-            return (spot.place == Place::State).then(|| Reason::State(self.shown(&spot.real)));
+            return (resolved.place == Place::State)
+                .then(|| Reason::State(self.shown(&resolved.real)));
         };
-        let act =
-            format!("{} {}", if writes { "writes" } else { "reads" }, self.shown(&spot.written));
+        let act = format!(
+            "{} {}",
+            if writes { "writes" } else { "reads" },
+            self.shown(&resolved.written)
+        );
         Some(Reason::Limit { act, rule: rule.clone() })
     }
 
@@ -180,7 +178,7 @@ impl Policy {
     fn path_denial(&self, path: &Utf8Path, access: Access) -> Option<&SourcedRule> {
         let unwritable = self.limits.unwritable.iter().filter(|_| access == Access::Write);
         let closed = self.limits.unreadable.iter().chain(unwritable).find(|it| it.covers(path))?;
-        self.limiting().find(|stated| match &stated.rule {
+        self.limiting().find(|sourced| match &sourced.rule {
             Rule::DenyRead(path) => self.anchored(path) == *closed,
             Rule::DenyWrite(path) => access == Access::Write && self.anchored(path) == *closed,
             _ => false,
@@ -219,13 +217,13 @@ impl Entry {
     fn new(pattern: &Pattern, rule: usize, home: &Utf8Path) -> Self {
         let mut keys = pattern.words().map(|word| word.shape(home)).map(|shape| {
             let is_wild = shape.bytes().any(|byte| char::from(byte) == WordPattern::STAR);
-            (!is_wild && !is_flag(&shape)).then(|| key(&shape))
+            if is_wild || is_flag(&shape) { None } else { Some(key(&shape)) }
         });
         Self { program: keys.next().flatten(), operand: keys.next().flatten(), rule }
     }
 }
 
-/// Equal for equal words, and for programs and paths of one name in whatever folder.
+/// A hash that is equal for equal words, and for programs and paths of one name in any folder.
 fn key(word: &str) -> u32 {
     let name = pari_needs::family(base_name(word.trim_end_matches('/')));
     name.bytes().fold(0, |key, byte| key.wrapping_mul(31).wrapping_add(byte.into()))

@@ -7,8 +7,8 @@ use pari_bash::Word;
 use pari_needs::{is_same_program, plain_path, value_starts};
 use pari_rules::{Pattern, WordPattern};
 
-use crate::call::Form;
-use crate::matching::{Fit, all, any, base_name, glob, in_place, is_flag, one_word, shapes};
+use crate::form::{Form, base_name, is_flag};
+use crate::matching::{Fit, all, any, glob, in_place, one_word, shapes};
 
 /// How a deny or ask rule fits.
 pub(crate) fn reaches(pattern: &Pattern, form: &Form<'_>, home: &Utf8Path) -> Fit {
@@ -20,9 +20,8 @@ pub(crate) fn reaches(pattern: &Pattern, form: &Form<'_>, home: &Utf8Path) -> Fi
     let start = form.profile.subcommand.start.max(1);
     let operands = in_order(shapes.clone().take_while(|shape| !is_flag(shape)), form, start);
     let from_first_flag = shapes.clone().skip_while(|shape| !is_flag(shape));
-    let floating = from_first_flag.map(|shape| match is_flag(&shape) {
-        true => has_flag(&shape, form),
-        false => has_value(&shape, form),
+    let floating = from_first_flag.map(|shape| {
+        if is_flag(&shape) { has_flag(&shape, form) } else { has_value(&shape, form) }
     });
     let loosely = all([operands].into_iter().chain(floating));
     let as_an_allow = [
@@ -128,11 +127,11 @@ fn as_bundle(flag: &str, form: &Form<'_>) -> Fit {
     let at = form.profile.subcommand.end.max(1);
     let start = value_starts(&[&form.argv[..at], &[flag.into()]].concat())[at];
     let (letters, value) = flag.split_at(start.filter(|&it| it > 0).unwrap_or(flag.len()));
-    let letters = letters[1..].chars().map(|letter| match letter.is_ascii_alphanumeric() {
-        true => in_any_spelling(&format!("-{letter}"), form),
-        false => Fit::No,
-    });
-    all(letters.chain((!value.is_empty()).then(|| has_value(value, form))))
+    if !letters[1..].chars().all(|letter| letter.is_ascii_alphanumeric()) {
+        return Fit::No;
+    }
+    let fit = all(letters[1..].chars().map(|letter| in_any_spelling(&format!("-{letter}"), form)));
+    if value.is_empty() { fit } else { fit.min(has_value(value, form)) }
 }
 
 fn in_any_spelling(flag: &str, form: &Form<'_>) -> Fit {

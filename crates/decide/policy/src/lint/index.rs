@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_rules::{Rule, SourcedRule};
 
-use crate::Policy;
+use crate::policy::Policy;
 
 /// The rules that are not about commands, by what each names.
 pub(super) struct Index<'a> {
@@ -16,9 +16,9 @@ pub(super) struct Index<'a> {
 impl<'a> Index<'a> {
     pub(super) fn of(policy: &'a Policy) -> Self {
         let mut places = HashMap::<_, Vec<_>>::new();
-        for (place, stated) in policy.rules.iter().enumerate() {
-            if let Some(subject) = subject(policy, &stated.rule) {
-                places.entry(subject).or_default().push(place);
+        for (place, sourced) in policy.rules.iter().enumerate() {
+            if let Some(index_key) = index_key(policy, &sourced.rule) {
+                places.entry(index_key).or_default().push(place);
             }
         }
         Self { policy, places }
@@ -26,15 +26,15 @@ impl<'a> Index<'a> {
 
     /// The rules that name what this one does, or something around it. The widest come first.
     pub(super) fn around(&self, rule: &Rule) -> impl Iterator<Item = &'a SourcedRule> {
-        let (policy, subject) = (self.policy, subject(self.policy, rule));
-        let wider = subject.iter().flat_map(|subject| subject.ancestors());
-        let found: Vec<_> = wider.filter_map(|subject| self.places.get(subject)).collect();
+        let (policy, index_key) = (self.policy, index_key(self.policy, rule));
+        let wider = index_key.iter().flat_map(|index_key| index_key.ancestors());
+        let found: Vec<_> = wider.filter_map(|index_key| self.places.get(index_key)).collect();
         found.into_iter().rev().flatten().map(move |&place| &policy.rules[place])
     }
 }
 
 /// What a rule names, as a path that lies below that of any wider rule.
-fn subject(policy: &Policy, rule: &Rule) -> Option<Utf8PathBuf> {
+fn index_key(policy: &Policy, rule: &Rule) -> Option<Utf8PathBuf> {
     Some(match rule {
         Rule::AllowNet(host) | Rule::DenyNet(host) => {
             host.host().rsplit('.').filter(|label| *label != "*").collect()

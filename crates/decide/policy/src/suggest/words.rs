@@ -7,8 +7,7 @@ use pari_grant::HostPattern;
 use pari_needs::Unusual;
 use pari_rules::Pattern;
 
-use crate::call::Form;
-use crate::matching::is_flag;
+use crate::form::{Form, is_flag};
 
 const ANY_WORD: &str = "\0";
 
@@ -16,16 +15,16 @@ const ANY_WORD: &str = "\0";
 const MOST_WORDS: usize = 12;
 
 /// Options whose value says what the command does, and so belongs in its rule.
-const TELLING: [&str; 2] = ["-X", "--method"];
+const METHOD_OPTIONS: [&str; 2] = ["-X", "--method"];
 
 /// After an operand with one of these endings, the others may be the secret.
-const ANNOUNCING: [&str; 7] = ["auth", "key", "pass", "passwd", "password", "secret", "token"];
+const SECRET_NAMES: [&str; 7] = ["auth", "key", "pass", "passwd", "password", "secret", "token"];
 
 /// A word with one of these endings is a script, even where it could be an option's value.
-const SCRIPTS: [&str; 7] = [".js", ".mjs", ".php", ".py", ".rb", ".sh", ".ts"];
+const SCRIPT_ENDINGS: [&str; 7] = [".js", ".mjs", ".php", ".py", ".rb", ".sh", ".ts"];
 
 pub(super) fn literal<'a>(words: impl IntoIterator<Item = &'a Word>) -> Option<Pattern> {
-    let texts = words.into_iter().map(|word| word.literal().filter(|text| !is_secret(text)));
+    let texts = words.into_iter().map(|word| word.literal().filter(|text| !may_be_secret(text)));
     Some(Pattern::literal(texts.collect::<Option<Vec<_>>>()?))
 }
 
@@ -60,7 +59,8 @@ pub(super) fn of_ordinary(form: &Form<'_>) -> Option<Pattern> {
     while own.last().is_some_and(|word| word == ANY_WORD)
         && form.value_start(start + own.len() - 1).is_none()
     {
-        (_, rest) = (own.pop(), true);
+        own.pop();
+        rest = true;
     }
     let pattern = Pattern::literal(masks(form, start).iter().chain(&own).map(String::as_str));
     Some(if rest { pattern.with_rest() } else { pattern })
@@ -72,16 +72,19 @@ pub(super) fn of_unusual(form: &Form<'_>, unusual: Unusual) -> Option<Pattern> {
     if unusual == Unusual::HidesSubcommand || form.argv.len() > 2 * MOST_WORDS {
         return None;
     }
-    // In GraphQL, what is sent is the deed.
+    // In GraphQL, the text that is sent decides what the call does.
     let sends = unusual == Unusual::ApiWrite
         && !form.argv.iter().any(|word| word.shape().trim_start_matches('/') == "graphql");
-    let word = |(at, mask): (usize, String)| match mask.contains(ANY_WORD) {
-        true if sends => sent(form, at),
-        true => None,
-        false => Some(mask),
-    };
-    let words = masks(form, form.argv.len()).into_iter().enumerate().map(word);
-    Some(Pattern::literal(words.collect::<Option<Vec<_>>>()?.iter().map(String::as_str)))
+    let mut words = masks(form, form.argv.len());
+    for (at, word) in words.iter_mut().enumerate() {
+        if word.contains(ANY_WORD) {
+            if !sends {
+                return None;
+            }
+            *word = sent(form, at)?;
+        }
+    }
+    Some(Pattern::literal(words.iter().map(String::as_str)))
 }
 
 /// The value of an option, down to the name of its field or header: `body=*`, `Accept:*`.
@@ -90,17 +93,19 @@ fn sent(form: &Form<'_>, at: usize) -> Option<String> {
     let name = if option.is_empty() { form.argv[at - 1].shape() } else { option };
     let key = value.split_inclusive(['=', ':']).next().filter(|key| {
         let is_name = |it: &str| it.chars().all(|c| c.is_alphanumeric() || "-_[]".contains(c));
-        key.strip_suffix(['=', ':']).is_some_and(is_name) && !is_secret(key)
+        key.strip_suffix(['=', ':']).is_some_and(is_name) && !may_be_secret(key)
     });
-    let is_telling = TELLING.contains(&name.trim_end_matches('='));
-    (!is_telling).then(|| format!("{option}{}{ANY_WORD}", key.unwrap_or_default()))
+    if METHOD_OPTIONS.contains(&name.trim_end_matches('=')) {
+        return None;
+    }
+    Some(format!("{option}{}{ANY_WORD}", key.unwrap_or_default()))
 }
 
 /// The first `end` words, each as itself or with a wildcard.
 fn masks(form: &Form<'_>, end: usize) -> Vec<String> {
     let announces = |&at: &usize| {
         let word = form.argv[at].shape().to_ascii_lowercase();
-        !word.contains(['/', '.']) && ANNOUNCING.iter().any(|ending| word.ends_with(ending))
+        !word.contains(['/', '.']) && SECRET_NAMES.iter().any(|ending| word.ends_with(ending))
     };
     let mut operands = form.profile.operands.iter().copied();
     let announced = operands.find(|at| !is_flag(form.argv[at - 1].shape()) && announces(at));
@@ -117,14 +122,14 @@ fn masks(form: &Form<'_>, end: usize) -> Vec<String> {
 fn mask(form: &Form<'_>, at: usize, text: &str) -> String {
     let profile = &form.profile;
     let option = form.argv[at - 1].literal().filter(|it| is_flag(it) && !it.contains('='));
-    let is_told = option.is_none_or(|it| TELLING.contains(&it))
+    let is_told = option.is_none_or(|it| METHOD_OPTIONS.contains(&it))
         || ((profile.known || at < profile.subcommand.end) && profile.operands.contains(&at))
         || text.starts_with(['/', '.'])
-        || SCRIPTS.iter().any(|ending| text.ends_with(ending));
+        || SCRIPT_ENDINGS.iter().any(|ending| text.ends_with(ending));
     let attached = form.value_start(at).filter(|&start| start > 0).map(|at| &text[..at]);
     let named = text.split_inclusive('=').next().filter(|name| name.ends_with('='));
     match attached.or(named).map(|option| (option, option.trim_end_matches('='))) {
-        Some((_, name)) if TELLING.contains(&name) => text.to_owned(),
+        Some((_, name)) if METHOD_OPTIONS.contains(&name) => text.to_owned(),
         Some((option, name)) if is_plain_flag(name) => format!("{option}{ANY_WORD}"),
         _ if is_plain_flag(text) => text.to_owned(),
         _ if !is_flag(text) && is_told && is_plain(text) => text.to_owned(),
@@ -140,17 +145,19 @@ fn address(form: &Form<'_>, at: usize, text: &str) -> Option<String> {
         let is_port = |host: &HostPattern| host.port().is_some_and(|it| it.to_string() == value);
         let is_host = |host: &HostPattern| value.split([':', '@']).any(|it| it == host.host());
         let is_address = is_plain(value) && hosts.iter().any(|it| is_host(it) || is_port(it));
-        return is_address.then(|| text.to_owned());
+        return if is_address { Some(text.to_owned()) } else { None };
     };
     let (login, place) = rest.rsplit_once('@').map_or(("", rest), |(_, place)| ("\0@", place));
     let option = &text[..text.len() - value.len()];
     let is_reached = hosts.iter().any(|host| place.starts_with(host.host()));
-    (is_reached && is_plain(scheme) && is_plain(place))
-        .then(|| format!("{option}{scheme}://{login}{place}"))
+    if !is_reached || !is_plain(scheme) || !is_plain(place) {
+        return None;
+    }
+    Some(format!("{option}{scheme}://{login}{place}"))
 }
 
 fn is_plain(text: &str) -> bool {
-    text.chars().all(|c| c.is_alphanumeric() || "-_./+:@{}".contains(c)) && !is_secret(text)
+    text.chars().all(|c| c.is_alphanumeric() || "-_./+:@{}".contains(c)) && !may_be_secret(text)
 }
 
 /// `--force` or `-rf`, but not `-phunter2`.
@@ -159,10 +166,12 @@ fn is_plain_flag(text: &str) -> bool {
     is_name && (text.starts_with("--") || text.len() <= 4 || text.starts_with("-X"))
 }
 
-/// A URL, a `user:password@`, or a long run of letters and digits as in a token.
-fn is_secret(text: &str) -> bool {
+/// Whether a word must stay out of a rule. A saved rule may be committed, so this is stricter than
+/// the log's masking: it also takes any URL, `user:password@` or long run of letters and digits.
+fn may_be_secret(text: &str) -> bool {
     let is_token = |run: &str| run.len() >= 16 && run.contains(|c: char| c.is_ascii_digit());
-    text.contains("://")
+    pari_secrets::contains_secret(text)
+        || text.contains("://")
         || text.split_once('@').is_some_and(|(user, _)| user.contains(':'))
         || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_token)
 }

@@ -7,7 +7,7 @@ use pari_grant::{Approval, Tier};
 use pari_policy::{Decision, PartDecision, Verdict};
 use pari_rules::Spelled;
 
-use crate::machine::{Machine, parse, policy_under, with_saved};
+use crate::machine::{Machine, parse, plan, policy_under, with_saved};
 
 #[test]
 fn decisions() {
@@ -57,7 +57,7 @@ fn shown(decision: &Decision) -> String {
     for part in decision.parts.iter().filter(|part| !details(part).is_empty()) {
         write!(out, " [{}{}]", part.argv[0], details(part)).unwrap();
     }
-    for rule in decision.parts.iter().filter_map(|part| part.suggestion.as_ref()) {
+    for rule in decision.parts.iter().filter_map(PartDecision::suggestion) {
         write!(out, "\n  => {rule}").unwrap();
     }
     out + "\n"
@@ -65,10 +65,10 @@ fn shown(decision: &Decision) -> String {
 
 fn details(part: &PartDecision) -> String {
     let details = [
-        part.gated.then(|| " @".to_owned()),
-        (!part.grants.is_empty()).then(|| format!(" +{}", Spelled(&part.grants))),
-        part.confined.then(|| " confined".to_owned()),
-        part.local_ports.as_ref().map(|ports| format!(" local {ports:?}")),
+        plan(part).gated.then(|| " @".to_owned()),
+        (!plan(part).grants.is_empty()).then(|| format!(" +{}", Spelled(&plan(part).grants))),
+        plan(part).confined.then(|| " confined".to_owned()),
+        plan(part).local_ports.as_ref().map(|ports| format!(" local {ports:?}")),
     ];
     details.into_iter().flatten().collect()
 }

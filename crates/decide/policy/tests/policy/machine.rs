@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_grant::{Approval, Place, SETTINGS, Tier, normalize};
+use pari_grant::{Approval, Place, Tier, normalize};
 use pari_parts::{Line, Start};
 use pari_policy::RemoteName;
-use pari_policy::{Decision, Facts, Policy, Remote, Repository};
+use pari_policy::{Decision, Facts, PartDecision, Policy, Remote, Repository, RunPlan};
 
 const HOME: &str = "/home/me";
 const PROJECT: &str = "/code/app";
@@ -57,7 +57,9 @@ impl Facts for Machine {
         };
         let real = LINKS.iter().find_map(linked).unwrap_or(path);
         let place = match real.strip_prefix(PROJECT) {
-            Ok(inside) if SETTINGS.iter().any(|it| inside.starts_with(it)) => Place::Settings,
+            Ok(inside) if pari_clients::protected().any(|it| inside.starts_with(it)) => {
+                Place::Settings
+            }
             Ok(inside) if inside.iter().any(|name| name == ".git") => Place::Git,
             Ok(_) => Place::Project,
             _ if real.starts_with("/tmp") => Place::Scratch,
@@ -125,6 +127,11 @@ pub fn parse(line: &str) -> Line {
 
 pub fn decide(rules: &str, line: &str) -> Decision {
     policy(rules).decide(&parse(line), &Machine::default())
+}
+
+/// A part's plan, which is empty if it is refused.
+pub fn plan(part: &PartDecision) -> RunPlan {
+    part.plan().cloned().unwrap_or_default()
 }
 
 /// `rules`, and what "this repo" would add to them.

@@ -5,7 +5,7 @@ use pari_policy::Verdict::{Allow, Ask, Deny};
 use pari_policy::{Access, Verdict};
 use pari_rules::Rule;
 
-use crate::machine::{Machine, decide, file, parse, policy, policy_under};
+use crate::machine::{Machine, decide, file, parse, plan, policy, policy_under};
 
 const HEREDOC_COMMIT: &str = "git commit -m \"$(cat <<'EOF'\nDrop `rm x` and $(rm y)\nEOF\n)\"";
 
@@ -18,7 +18,7 @@ fn check(rules: &str, lines: &[&str], verdict: Verdict) {
 }
 
 fn grant_counts(rules: &str, line: &str) -> Vec<usize> {
-    decide(rules, line).parts.iter().map(|part| part.grants.len()).collect()
+    decide(rules, line).parts.iter().map(|part| part.grants().count()).collect()
 }
 
 fn saved(line: &str) -> Vec<String> {
@@ -45,7 +45,7 @@ fn keys_and_sockets_come_with_a_caution() {
 
 #[test]
 fn only_a_clone_does_without_a_token() {
-    let optional = |line| decide("", line).parts[0].git.as_ref().unwrap().token_optional;
+    let optional = |line| plan(&decide("", line).parts[0]).git.unwrap().token_optional;
     assert!(optional("git clone https://github.com/a/b"));
     assert!(!optional("git fetch hub") && !optional("git push hub"));
 }
@@ -128,7 +128,7 @@ fn a_deny_covers_the_line_and_masks_no_program() {
 fn a_read_only_loop_asks_nothing_and_gates_nothing() {
     let decision = decide("", r#"for f in $(git ls-files); do wc -l "$f"; grep -c x $f; done"#);
     assert_eq!(decision.verdict, Allow);
-    assert!(decision.parts.iter().all(|part| !part.gated));
+    assert!(decision.parts.iter().all(|part| !plan(part).gated));
 }
 
 #[test]
@@ -184,13 +184,13 @@ fn a_refusal_for_want_of_a_person_names_the_rule() {
     let never = policy_under("", Tier::Guarded, Approval::Never);
     let decision = never.decide(&parse("git push"), &Machine::default());
     assert_eq!(decision.verdict, Deny);
-    assert_eq!(decision.parts[0].suggestion, "allow bash git push".parse().ok());
+    assert_eq!(decision.parts[0].suggestion().cloned(), "allow bash git push".parse().ok());
 }
 
 #[test]
 fn an_allowed_command_gets_only_what_it_needs() {
     let decision = decide("allow bash git *", "git commit -m x");
-    assert_eq!(decision.parts[0].grants, [Grant::GitWrite].into());
+    assert_eq!(plan(&decision.parts[0]).grants, [Grant::GitWrite].into());
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn the_shell_and_the_file_tools_close_the_same_paths() {
     check(rules, &["cat secrets/key"], Deny);
     let read =
         policy(rules).decide_file(Access::Read, &file("/code/app/secrets/key", Place::Project));
-    assert_eq!(read.verdict, Deny);
+    assert_eq!(read.verdict(), Deny);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::machine::{decide, with_saved};
+use crate::machine::{decide, plan, with_saved};
 
 const STARTS: &[&str] = &[
     "git",
@@ -98,7 +98,11 @@ fn lines() -> impl Strategy<Value = String> {
 }
 
 fn outcome(decision: Decision) -> Vec<(Verdict, Grants, bool)> {
-    decision.parts.into_iter().map(|part| (part.verdict, part.grants, part.gated)).collect()
+    decision
+        .parts
+        .iter()
+        .map(|part| (part.verdict(), plan(part).grants, plan(part).gated))
+        .collect()
 }
 
 proptest! {
@@ -134,9 +138,9 @@ proptest! {
         let rules = rules.join("\n");
         let (before, after) = (decide(&rules, &line), decide(&format!("{rules}\n{more}"), &line));
         for (before, after) in before.parts.iter().zip(&after.parts) {
-            prop_assert!(after.grants.is_subset(&before.grants));
+            prop_assert!(plan(after).grants.is_subset(&plan(before).grants));
             // An install that can be given no network has nothing left to ask for.
-            prop_assert!(after.verdict >= before.verdict || after.confined);
+            prop_assert!(after.verdict() >= before.verdict() || plan(after).confined);
         }
     }
 
@@ -163,7 +167,7 @@ proptest! {
 
     #[test]
     fn the_rule_in_a_refusal_lifts_it(command in commands()) {
-        if let Some(rule) = &decide("", &command).parts[0].suggestion {
+        if let Some(rule) = decide("", &command).parts[0].suggestion() {
             prop_assert_ne!(decide(&rule.to_string(), &command).verdict, Verdict::Deny, "{}", rule);
         }
     }

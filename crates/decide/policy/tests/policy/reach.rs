@@ -3,7 +3,7 @@
 
 use pari_policy::Verdict;
 
-use crate::machine::decide;
+use crate::machine::{decide, plan};
 
 #[test]
 fn a_deny_stops_every_spelling_and_nothing_else() {
@@ -18,7 +18,7 @@ fn a_deny_stops_every_spelling_and_nothing_else() {
         let decision = decide(rule, command);
         let found = match decision.verdict {
             Verdict::Deny => "stops",
-            _ if expected == "gates" && decision.parts[0].gated => "gates",
+            _ if expected == "gates" && plan(&decision.parts[0]).gated => "gates",
             _ => "spares",
         };
         wrong.extend((found != expected).then(|| format!("`{rule}` {found} `{command}`")));

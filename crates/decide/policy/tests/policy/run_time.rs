@@ -4,13 +4,13 @@ use pari_grant::{Approval, Grant, Place, Tier};
 use pari_policy::Verdict::{Allow, Ask, Deny};
 use pari_policy::{Access, PartDecision, Verdict};
 
-use crate::machine::{Machine, file, parse, policy, policy_under};
+use crate::machine::{Machine, file, parse, plan, policy, policy_under};
 
 /// The first gated part of an approved `line`, when it arrives with these real words.
 fn at_gate(rules: &str, line: &str, folder: &str, real: &str) -> PartDecision {
     let (policy, line, machine) = (policy(rules), parse(line), Machine::default());
     let decision = policy.decide(&line, &machine);
-    let at = decision.parts.iter().position(|part| part.gated).unwrap();
+    let at = decision.parts.iter().position(|part| plan(part).gated).unwrap();
     let part = line.parts[at].as_run(&pari_bash::split(real).unwrap(), folder.into()).unwrap();
     policy.decide_at_gate(&part, &decision.parts[at], &machine)
 }
@@ -39,17 +39,20 @@ fn a_gate_passes_what_was_allowed_or_approved_and_no_more() {
     ];
     for (rules, line, real, verdict) in cases {
         let judged = at_gate(rules, line, "/code/app", real);
-        assert_eq!(judged.verdict, verdict, "{rules} | {line} | {real}: {}", judged.message());
+        assert_eq!(judged.verdict(), verdict, "{rules} | {line} | {real}: {}", judged.message());
     }
 }
 
 #[test]
 fn a_gate_judges_git_by_the_folder_that_it_is_really_in() {
     let commit = |line, folder| at_gate("", line, folder, "git commit");
-    assert_eq!(commit("cd $d; git commit", "/code/app/sub").grants, [Grant::GitWrite].into());
-    assert_eq!(commit("cd $d; git commit", "/tmp/clone").grants, [].into());
-    assert_eq!(commit("cd $d; git commit", "/code/other").verdict, Ask);
-    assert_eq!(commit("cd /tmp/soon; git commit", "/tmp/linked").verdict, Ask);
+    assert_eq!(
+        plan(&commit("cd $d; git commit", "/code/app/sub")).grants,
+        [Grant::GitWrite].into()
+    );
+    assert_eq!(plan(&commit("cd $d; git commit", "/tmp/clone")).grants, [].into());
+    assert_eq!(commit("cd $d; git commit", "/code/other").verdict(), Ask);
+    assert_eq!(commit("cd /tmp/soon; git commit", "/tmp/linked").verdict(), Ask);
 }
 
 #[test]
@@ -58,12 +61,15 @@ fn a_waiting_connection_follows_the_net_rules() {
     let connect = |approval, host: &str| {
         policy_under(rules, Tier::Guarded, approval).decide_host(&host.parse().unwrap())
     };
-    assert_eq!(connect(Approval::OnAsk, "a.example.com:443").verdict, Allow);
-    assert_eq!(connect(Approval::Auto, "bad.example.com:443").verdict, Deny);
-    assert_eq!(connect(Approval::Auto, "other.test:443").verdict, Allow);
-    assert_eq!(connect(Approval::Never, "other.test:443").verdict, Deny);
+    assert_eq!(connect(Approval::OnAsk, "a.example.com:443").verdict(), Allow);
+    assert_eq!(connect(Approval::Auto, "bad.example.com:443").verdict(), Deny);
+    assert_eq!(connect(Approval::Auto, "other.test:443").verdict(), Allow);
+    assert_eq!(connect(Approval::Never, "other.test:443").verdict(), Deny);
     let asked = connect(Approval::OnAsk, "other.test:443");
-    assert_eq!((asked.verdict, asked.suggestion), (Ask, "allow net other.test".parse().ok()));
+    assert_eq!(
+        (asked.verdict(), asked.suggestion().cloned()),
+        (Ask, "allow net other.test".parse().ok())
+    );
 }
 
 #[test]
@@ -88,7 +94,7 @@ fn a_file_tool_is_judged_by_the_place() {
     ];
     for (place, verdicts) in cases {
         let found = policies.each_ref().map(|(policy, access)| {
-            policy.decide_file(*access, &file("/home/me/.ssh/x", place.clone())).verdict
+            policy.decide_file(*access, &file("/home/me/.ssh/x", place.clone())).verdict()
         });
         assert_eq!(found, verdicts, "{place:?}");
     }
