@@ -4,16 +4,16 @@ use pari_bash::Word;
 use pari_grant::{HostPattern, Port};
 use pari_options::Value;
 
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::{self, Parse};
 use crate::fact::Facts;
-use crate::reading::Reading;
 
 /// The value is a URL, which is HTTP if it has no scheme.
 pub(crate) const URL: Facts = &[Parse(url)];
 /// The value is `[USER@]HOST[:PORT]`, or a URL.
-pub(crate) const HOST: Facts = &[Parse(|reading, value| reading.connect(value.shape()))];
+pub(crate) const HOST: Facts = &[Parse(|builder, value| builder.connect(value.shape()))];
 /// The value is the port for hosts that name none.
-pub(crate) const PORT: Facts = &[Parse(|reading, value| reading.use_port(value.shape()))];
+pub(crate) const PORT: Facts = &[Parse(|builder, value| builder.use_port(value.shape()))];
 /// The value is a path, or `[USER@]HOST:PATH`.
 pub(crate) const PATH_OR_REMOTE: Fact = Parse(path_or_remote);
 
@@ -36,18 +36,18 @@ fn split_scheme(url: &str) -> Option<(&str, &str)> {
     url.split_once("://").filter(|(scheme, _)| is_scheme(scheme))
 }
 
-fn url<'a>(reading: &mut Reading<'a>, url: Value<'a>) {
+fn url<'a>(builder: &mut ProfileBuilder<'a>, url: Value<'a>) {
     match url.split_once(':') {
         Some((scheme, path)) if scheme.eq_ignore_ascii_case("file") => {
             let path = ["//localhost", "//"]
                 .into_iter()
                 .find_map(|host| path.strip_prefix(host))
                 .unwrap_or(path);
-            reading.apply(&[Fact::Reads], Some(path));
+            builder.apply(&[Fact::Reads], Some(path));
         }
         _ => {
-            reading.port = reading.port.or(Some(default_port("http")));
-            reading.connect(url.shape());
+            builder.port = builder.port.or(Some(default_port("http")));
+            builder.connect(url.shape());
         }
     }
 }
@@ -57,21 +57,21 @@ pub(crate) fn is_remote(path: Value<'_>) -> bool {
     path.split_once(':').is_some_and(|(host, _)| !host.is_empty() && !host.contains('/'))
 }
 
-fn path_or_remote<'a>(reading: &mut Reading<'a>, path: Value<'a>) {
+fn path_or_remote<'a>(builder: &mut ProfileBuilder<'a>, path: Value<'a>) {
     let text = path.shape();
     if !is_remote(path) {
-        reading.profile.undecided |= text.starts_with(Word::HOLE);
-        reading.apply(&[Fact::Reads], Some(path));
+        builder.profile.undecided |= text.starts_with(Word::HOLE);
+        builder.apply(&[Fact::Reads], Some(path));
     } else if split_scheme(text).is_some() {
-        reading.connect(text);
+        builder.connect(text);
     } else {
         let after_brackets = text.find("]:").filter(|&end| !text[..end].contains('/'));
         let end = after_brackets.map(|end| end + 1).or_else(|| text.find(':'));
-        reading.connect(&text[..end.unwrap_or_default()]);
+        builder.connect(&text[..end.unwrap_or_default()]);
     }
 }
 
-impl Reading<'_> {
+impl ProfileBuilder<'_> {
     /// Notes a connection to `[SCHEME://][USER@]HOST[:PORT][/...]`.
     pub(crate) fn connect(&mut self, address: &str) {
         self.apply(&[Fact::Network], None);

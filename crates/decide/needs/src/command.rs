@@ -2,9 +2,9 @@
 
 use pari_options::{Argument, Scanner, Spelling, Style, Takes, Value, is_listed};
 
-use crate::Unusual;
+use crate::builder::ProfileBuilder;
 use crate::fact::{Fact, Facts};
-use crate::reading::Reading;
+use crate::profile::Unusual;
 
 /// No program nests its subcommands deeper.
 const DEEPEST: usize = 8;
@@ -40,6 +40,11 @@ impl Chain {
         self.depth + 1 < DEEPEST && find(self.tables[self.depth], &is_sub).is_some()
     }
 
+    fn starts_command(&self) -> bool {
+        let is_start = |fact: &Fact| matches!(fact, Fact::StartsCommand).then_some(());
+        find(self.tables[self.depth], &is_start).is_some()
+    }
+
     fn descend(&mut self, name: &str) -> Option<()> {
         let table = find(self.tables[self.depth], &|fact| match fact {
             Fact::Sub(names, facts) if *names == "*" || is_listed(name, names) => Some(*facts),
@@ -51,7 +56,7 @@ impl Chain {
     }
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ProfileBuilder<'a> {
     /// Reads `argv[start..]` by `table`.
     pub(crate) fn command(&mut self, table: Facts, start: usize) {
         let mut chain = Chain { tables: [table; DEEPEST], depth: 0 };
@@ -119,6 +124,7 @@ impl<'a> Reading<'a> {
         let is_greedy =
             chain.find(|fact| matches!(fact, Fact::GreedyOptions).then_some(())).is_some();
         let mut is_doubtful = false;
+        let mut follows_unlisted_option = false;
         while chain.has_subcommands() {
             match scanner.next(|spelling| chain.option(spelling)) {
                 Some(Argument::Option(None, _)) if is_greedy => {
@@ -128,7 +134,9 @@ impl<'a> Reading<'a> {
                         scanner.word();
                     }
                 }
-                Some(Argument::Option(..)) => {}
+                Some(Argument::Option(facts, value)) => {
+                    follows_unlisted_option = facts.is_none() && value.is_none();
+                }
                 Some(Argument::Operand(index, word)) => {
                     // rustup's `+toolchain` stands before cargo's subcommand.
                     if index == 1 && word.shape().starts_with('+') {
@@ -145,10 +153,29 @@ impl<'a> Reading<'a> {
                     if is_doubtful {
                         self.unusual(Unusual::HidesSubcommand);
                     }
+                    if chain.starts_command() {
+                        self.add_command_starts(index, follows_unlisted_option);
+                    }
+                    follows_unlisted_option = false;
                 }
                 None => break,
             }
         }
         last
+    }
+
+    /// Notes that a runner's command starts at `index`. If that word may be the value of an option
+    /// that no table lists, the command may also start at a later word.
+    fn add_command_starts(&mut self, index: usize, mut may_be_value: bool) {
+        const MOST_GUESSES: usize = 8;
+        self.profile.command_starts.push(index);
+        let is_option = |at: usize| self.argv[at].shape().starts_with('-');
+        for at in (index + 1..self.argv.len()).filter(|&at| !is_option(at)).take(MOST_GUESSES) {
+            if !may_be_value {
+                break;
+            }
+            self.profile.command_starts.push(at);
+            may_be_value = is_option(at - 1);
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use pari_options::{Style, Value};
 
-use crate::reading::Reading;
-use crate::{GitPurpose, Signing, Unusual};
+use crate::builder::ProfileBuilder;
+use crate::profile::{GitPurpose, Signing, Unusual, WorkTreeUse};
 
 /// What is true of a program, a subcommand, an option or an operand.
 pub(crate) type Facts = &'static [Fact];
@@ -27,6 +27,8 @@ pub(crate) enum Fact {
     Second(Facts),
     /// Subcommands; `*` is any word.
     Sub(&'static str, Facts),
+    /// In a subcommand's table: that subcommand's word starts a command of its own.
+    StartsCommand,
     /// All the rows of another table.
     Like(Facts),
 
@@ -63,6 +65,8 @@ pub(crate) enum Fact {
     NeedsWrite(&'static str),
     /// It needs this socket.
     Socket(&'static str),
+    /// If this variable is set, the first facts hold of its value. If not, the second facts hold.
+    AddressIn(&'static str, Facts, Facts),
     /// It needs to read these credentials of its own.
     Owns(&'static str),
     /// It needs to write these credentials of its own.
@@ -94,11 +98,15 @@ pub(crate) enum Fact {
     Signs(Signing),
     /// What its git write is for.
     For(&'static GitPurpose),
+    /// What git does with the work tree's files.
+    WorkTree(WorkTreeUse),
+    /// git does the same from any folder of the work tree.
+    IgnoresFolder,
 
     /// The value has a grammar of its own, which this function reads.
-    Parse(for<'a> fn(&mut Reading<'a>, Value<'a>)),
+    Parse(for<'a> fn(&mut ProfileBuilder<'a>, Value<'a>)),
     /// Something that no other row can say.
-    Then(fn(&mut Reading<'_>)),
+    Then(fn(&mut ProfileBuilder<'_>)),
 }
 
 /// What one row tells another.

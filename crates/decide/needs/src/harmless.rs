@@ -1,4 +1,4 @@
-//! Variables and git settings that cannot steer a program that holds a grant.
+//! Variables that cannot steer a program that holds a grant.
 
 use pari_bash::Word;
 use pari_options::is_listed;
@@ -19,9 +19,11 @@ const VARIABLES: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTE
 const NAMES: &str = "TERM TZ LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES LC_NUMERIC \
     LC_TIME AWS_REGION AWS_DEFAULT_REGION AWS_DEFAULT_OUTPUT AWS_PROFILE GH_REPO";
 
-/// Variables that name a program.
-const PROGRAMS: &str = "GIT_EDITOR GIT_SEQUENCE_EDITOR EDITOR VISUAL GH_EDITOR GIT_PAGER PAGER \
-    GH_PAGER AWS_PAGER MANPAGER GIT_ASKPASS";
+/// Variables that name an editor.
+const EDITORS: &str = "GIT_EDITOR GIT_SEQUENCE_EDITOR EDITOR VISUAL GH_EDITOR";
+
+/// Variables that name another program.
+const PROGRAMS: &str = "GIT_PAGER PAGER GH_PAGER AWS_PAGER MANPAGER GIT_ASKPASS";
 
 /// Variables that trace to a file if they name one.
 const TRACES: &str = "GIT_TRACE GIT_TRACE_PACKET GIT_TRACE_PERFORMANCE GIT_TRACE_SETUP";
@@ -32,42 +34,17 @@ pub fn is_harmless(name: &str, value: &Word) -> bool {
     is_listed(name, VARIABLES)
         || value.literal().is_some_and(|text| {
             is_listed(name, NAMES) && is_name(text)
-                || is_listed(name, PROGRAMS) && does_nothing(text)
+                || (names_editor(name) || is_listed(name, PROGRAMS)) && does_nothing(text)
                 || is_listed(name, TRACES) && is_listed(text, "0 1 2 true false")
         })
 }
 
-/// Whether this editor or pager is only a way to have none.
-fn does_nothing(program: &str) -> bool {
-    program.is_empty() || is_listed(program, "true false : cat /bin/true /usr/bin/true /bin/cat")
+/// Whether this variable names an editor. Setting one is how a script answers `git rebase -i`.
+pub fn names_editor(name: &str) -> bool {
+    is_listed(name, EDITORS)
 }
 
-/// Sections of git's settings in which no key names a program, a path or an address.
-const SECTIONS: &str = "advice color column status log grep i18n pack index feature rerere";
-
-const KEYS: &str = "user.name user.email user.useconfigonly author.name author.email \
-    committer.name committer.email init.defaultbranch commit.gpgsign commit.cleanup \
-    commit.verbose tag.gpgsign tag.sort branch.sort branch.autosetupmerge branch.autosetuprebase \
-    core.autocrlf core.eol core.safecrlf core.filemode core.ignorecase core.quotepath \
-    core.abbrev core.whitespace core.commentchar core.longpaths core.compression \
-    core.preloadindex core.untrackedcache core.sparsecheckout core.sparsecheckoutcone \
-    diff.algorithm diff.renames diff.renamelimit diff.noprefix diff.mnemonicprefix diff.context \
-    diff.colormoved merge.ff merge.conflictstyle merge.renames merge.renamelimit merge.autostash \
-    pull.ff pull.rebase rebase.autostash rebase.autosquash rebase.updaterefs fetch.prune \
-    fetch.parallel push.autosetupremote gc.auto gc.autodetach maintenance.auto protocol.version \
-    http.version http.postbuffer http.lowspeedlimit http.lowspeedtime apply.whitespace";
-
-/// Keys that name a program.
-const PROGRAM_KEYS: &str = "core.editor core.pager sequence.editor core.fsmonitor";
-
-/// Whether this git setting cannot make git run a program, or change what a push does or where.
-pub(crate) fn is_harmless_setting(key: &str, value: Option<&str>) -> bool {
-    let key = key.to_ascii_lowercase();
-    let section = key.split('.').next().unwrap_or_default();
-    let names_program = section == "pager" || is_listed(&key, PROGRAM_KEYS);
-    is_listed(section, SECTIONS)
-        || is_listed(&key, KEYS)
-        || names_program && value.is_some_and(does_nothing)
-        || matches!((key.as_str(), value), ("push.default", Some("simple" | "current")))
-        || matches!((key.as_str(), value), ("credential.helper", Some("")))
+/// Whether this editor or pager is only a way to have none.
+pub(crate) fn does_nothing(program: &str) -> bool {
+    program.is_empty() || is_listed(program, "true false : cat /bin/true /usr/bin/true /bin/cat")
 }

@@ -42,6 +42,26 @@ pub struct Profile {
     pub owns: Grants,
     /// How it uses git, for git and for what writes through git.
     pub git: Option<GitCall>,
+    /// Which program it is, among those that pari runs in a way of their own.
+    pub tool: Tool,
+    /// For a runner such as `npx`, the indices at which the command that it runs may start.
+    pub command_starts: Vec<usize>,
+    /// A line that it hands to a shell, as `npx -c` does.
+    pub shell_line: Option<Word>,
+    /// The variable that can name another daemon for it, such as `DOCKER_HOST`.
+    pub address_variable: Option<&'static str>,
+}
+
+/// The programs that pari runs in a way of their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    /// `git` or `git-lfs`.
+    Git,
+    /// GitHub's `gh`.
+    Gh,
+    /// Any other.
+    #[default]
+    Other,
 }
 
 /// What makes a command more than an ordinary use of its subcommand.
@@ -97,14 +117,38 @@ pub struct GitCall {
     pub signs: Signing,
     /// What it is for, where that is more than writing history.
     pub errand: Option<GitPurpose>,
+    /// What it does with the work tree's files.
+    pub work_tree_use: WorkTreeUse,
+    /// Whether it does the same from any folder of the work tree, unless an option names a file.
+    pub ignores_folder: bool,
+    /// Whether it is a command of LFS.
+    pub is_lfs: bool,
+    /// Whether it is a fetch or a pull. Unlike a clone, these do not start without a login.
+    pub fetches: bool,
+    /// The aliases that `-c alias.NAME=TEXT` defines, in order. The names are in lower case.
+    pub inline_aliases: Vec<(String, Word)>,
+}
+
+/// What a git subcommand does with the work tree's files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WorkTreeUse {
+    /// None of the things below.
+    #[default]
+    Other,
+    /// It only reads, and reports how the work tree differs from the index.
+    Compares,
+    /// It brings in another commit's files, and stops before it would overwrite an untracked one.
+    ChecksOut,
+    /// It brings in another commit's files, and may overwrite untracked ones.
+    Resets,
 }
 
 /// What a git write is for, where that changes how it has to be run or watched.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum GitPurpose {
-    /// It takes in untracked files, and can be told to take ignored ones.
+    /// It adds untracked files, and can be told to add ignored ones.
     Sweep,
-    /// It sweeps, and takes what it finds out of the work tree.
+    /// It takes changed files, and perhaps untracked ones, out of the work tree.
     Stash,
     /// It installs or removes hooks.
     Hooks,

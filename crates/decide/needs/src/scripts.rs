@@ -4,8 +4,8 @@ use pari_bash::Word;
 use pari_install::{program, python_module};
 use pari_options::is_listed;
 
-use crate::Profile;
 use crate::dialect::family;
+use crate::profile::Profile;
 
 /// Programs that run the script that they are given, and the short options with which they don't.
 const INTERPRETERS: &[(&str, &str)] = &[
@@ -33,7 +33,8 @@ pub fn restated(argv: &[Word], profile: &Profile) -> Option<Vec<Word>> {
     if let Some((at, module)) = python_module(argv) {
         return Some([&[module.into()], &argv[at + 1..]].concat());
     }
-    let (name, first) = (program(argv)?, profile.operands.first().copied());
+    let name = program(argv)?;
+    let first = profile.operands.first().copied();
     if profile.install && profile.subcommand.is_empty() {
         return Some([&argv[..1], &["install".into()], &argv[1..]].concat());
     }
@@ -46,7 +47,33 @@ pub fn restated(argv: &[Word], profile: &Profile) -> Option<Vec<Word>> {
         "uv" => rest[0].shape() == "pip",
         _ => !runs_no_script(interpreter(name)?),
     };
-    is_restated.then(|| rest.to_vec())
+    if is_restated { Some(rest.to_vec()) } else { None }
+}
+
+/// The commands that a runner may run: `prisma migrate` for `npx prisma@6 migrate`.
+pub fn behind_runner(argv: &[Word], profile: &Profile) -> Vec<Vec<Word>> {
+    let in_shell = |line: &Word| vec!["sh".into(), "-c".into(), line.clone()];
+    let mut commands: Vec<_> = profile.shell_line.iter().map(in_shell).collect();
+    for &start in &profile.command_starts {
+        let Some((program, rest)) = argv.get(start..).and_then(<[_]>::split_first) else {
+            continue;
+        };
+        // `yarn exec` and `pnpm exec -c` take a whole line in one word.
+        if program.shape().contains(' ') {
+            commands.push(in_shell(program));
+        }
+        commands.push([&[without_version(program)], rest].concat());
+    }
+    commands
+}
+
+/// The name in `prisma@6`, `@scope/tool@latest`, `npm:prisma` or `ruff==0.9`.
+fn without_version(package: &Word) -> Word {
+    let text = package.shape();
+    let start = if text.starts_with("npm:") { "npm:".len() } else { 0 };
+    let name = text.rfind('/').map_or(start, |slash| slash + 1);
+    let end = text[name..].find(['@', '=', '<', '>', '[']).map_or(text.len(), |end| name + end);
+    package.slice(start..end)
 }
 
 /// The place of the program, or of the last subcommand word, if that runs any code that it is

@@ -11,9 +11,10 @@ use proptest::test_runner::RngSeed;
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../fixtures/needs");
 
 fn word(text: &str) -> Word {
-    match text.contains('…') {
-        true => Word::open(text.replace('…', "\0"), text, false),
-        false => text.into(),
+    if text.contains('…') {
+        Word::open(text.replace('…', "\0"), text, false)
+    } else {
+        text.into()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use pari_options::Style;
 
-use super::{CODE, MAY_OPEN};
+use super::common::{CODE, MAY_OPEN};
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;

@@ -4,10 +4,10 @@ use pari_bash::Word;
 use pari_grant::Grant;
 use pari_options::Value;
 
+use crate::builder::{ProfileBuilder, pattern};
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::reading::{Reading, pattern};
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
@@ -19,24 +19,34 @@ pub(super) fn table(name: &str) -> Option<Facts> {
     })
 }
 
-const DOCKER: Fact = Like(&[Unless(Redirected, &[Socket("/var/run/docker.sock")]), LOGINS]);
-const PODMAN: Fact = Like(&[Unless(Redirected, &[Socket("/run/podman/podman.sock")]), LOGINS]);
+const DOCKER: Fact = Like(&[
+    Unless(Redirected, &[AddressIn("DOCKER_HOST", DAEMON, &[Socket("/var/run/docker.sock")])]),
+    LOGINS,
+]);
+const PODMAN: Fact = Like(&[
+    Unless(
+        Redirected,
+        &[AddressIn("CONTAINER_HOST", DAEMON, &[Socket("/run/podman/podman.sock")])],
+    ),
+    LOGINS,
+]);
+const DAEMON: Facts = &[Parse(daemon)];
 const LOGINS: Fact = MayRead("~/.docker/config.json");
 
-fn daemon<'a>(reading: &mut Reading<'a>, address: Value<'a>) {
+fn daemon<'a>(builder: &mut ProfileBuilder<'a>, address: Value<'a>) {
     match address.strip_prefix("unix://").and_then(Value::literal) {
-        Some(path) => reading.need(Grant::Socket(pattern(path))),
-        None => reading.connect(address.shape()),
+        Some(path) => builder.need(Grant::Socket(pattern(path))),
+        None => builder.connect(address.shape()),
     }
 }
 
 /// `SOURCE:TARGET[:MODE]`: the daemon opens the source.
-fn volume<'a>(reading: &mut Reading<'a>, volume: Value<'a>) {
+fn volume<'a>(builder: &mut ProfileBuilder<'a>, volume: Value<'a>) {
     match volume.split_once(':') {
         Some((source, _)) if !source.contains(Word::HOLE) => {
-            reading.profile.mentions.push(source.into())
+            builder.profile.mentions.push(source.into())
         }
-        _ => reading.apply(READS, Some(volume)),
+        _ => builder.apply(READS, Some(volume)),
     }
 }
 

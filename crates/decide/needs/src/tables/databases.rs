@@ -4,10 +4,10 @@ use pari_options::Value;
 
 use super::web::socket;
 use crate::address::{HOST, PORT};
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::reading::Reading;
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
@@ -43,27 +43,27 @@ const POSTGRES: Facts = &[
     Variables("PGPASSWORD"),
 ];
 
-fn host_or_socket<'a>(reading: &mut Reading<'a>, host: Value<'a>) {
-    reading.apply(if host.shape().starts_with('/') { &[Parse(socket)] } else { HOST }, Some(host));
+fn host_or_socket<'a>(builder: &mut ProfileBuilder<'a>, host: Value<'a>) {
+    builder.apply(if host.shape().starts_with('/') { &[Parse(socket)] } else { HOST }, Some(host));
 }
 
 /// A database's name, a URL, or `KEY=VALUE` settings. Settings can override a URL's host.
-fn database<'a>(reading: &mut Reading<'a>, name: Value<'a>) {
+fn database<'a>(builder: &mut ProfileBuilder<'a>, name: Value<'a>) {
     let text = name.shape();
-    reading.profile.undecided |= name.literal().is_none();
+    builder.profile.undecided |= name.literal().is_none();
     if text.contains("://") && !text.contains(":///") {
-        reading.connect(text);
-        reading.elsewhere |= ["host", "port", "service", "%"]
+        builder.connect(text);
+        builder.elsewhere |= ["host", "port", "service", "%"]
             .iter()
             .any(|key| text.split_once('?').is_some_and(|(_, settings)| settings.contains(key)));
     } else if text.contains('=') {
         for setting in text.split([' ', '?', '&']) {
             match setting.split_once('=') {
                 Some(("host" | "hostaddr", host)) if !host.starts_with('/') => {
-                    reading.connect(host)
+                    builder.connect(host)
                 }
-                Some(("port", port)) => reading.use_port(port),
-                Some(("service" | "", _)) => reading.apply(&[Network, Elsewhere], None),
+                Some(("port", port)) => builder.use_port(port),
+                Some(("service" | "", _)) => builder.apply(&[Network, Elsewhere], None),
                 _ => {}
             }
         }
@@ -82,7 +82,7 @@ const MYSQL: Facts = &[
     Variables("MYSQL_PWD"),
 ];
 
-const ON_LOCALHOST: Facts = &[Then(|reading| reading.connect("localhost"))];
+const ON_LOCALHOST: Facts = &[Then(|builder| builder.connect("localhost"))];
 
 const REDIS: Facts = &[
     OptionsEndAfter(1),
@@ -117,7 +117,7 @@ const MONGO: Facts = &[
 ];
 
 /// A `+srv` name only tells where to look the servers up.
-fn mongo_address<'a>(reading: &mut Reading<'a>, address: Value<'a>) {
-    reading.connect(address.shape());
-    reading.elsewhere |= address.shape().starts_with("mongodb+srv");
+fn mongo_address<'a>(builder: &mut ProfileBuilder<'a>, address: Value<'a>) {
+    builder.connect(address.shape());
+    builder.elsewhere |= address.shape().starts_with("mongodb+srv");
 }

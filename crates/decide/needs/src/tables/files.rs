@@ -2,10 +2,10 @@
 
 use pari_options::Value;
 
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::reading::Reading;
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
@@ -61,9 +61,9 @@ const CHMOD: Facts = &[
     Like(AFTER_MODE),
 ];
 
-fn dd_operand<'a>(reading: &mut Reading<'a>, operand: Value<'a>) {
-    reading.apply(READS, operand.strip_prefix("if="));
-    reading.apply(WRITES, operand.strip_prefix("of="));
+fn dd_operand<'a>(builder: &mut ProfileBuilder<'a>, operand: Value<'a>) {
+    builder.apply(READS, operand.strip_prefix("if="));
+    builder.apply(WRITES, operand.strip_prefix("of="));
 }
 
 const TAR: Facts = &[
@@ -80,11 +80,11 @@ const TAR: Facts = &[
 /// The paths come first, and the expression starts at the first test.
 const FIND: Facts = &[Then(starting_points)];
 
-fn starting_points(reading: &mut Reading<'_>) {
+fn starting_points(builder: &mut ProfileBuilder<'_>) {
     let words =
-        reading.argv.iter().skip(1).skip_while(|word| matches!(word.shape(), "-H" | "-L" | "-P"));
-    let deletes = reading.argv.iter().any(|word| word.shape() == "-delete");
+        builder.argv.iter().skip(1).skip_while(|word| matches!(word.shape(), "-H" | "-L" | "-P"));
+    let deletes = builder.argv.iter().any(|word| word.shape() == "-delete");
     for path in words.take_while(|word| !word.shape().starts_with(['-', '(', '!'])) {
-        reading.apply(if deletes { WRITES } else { READS }, Some(path.into()));
+        builder.apply(if deletes { WRITES } else { READS }, Some(path.into()));
     }
 }

@@ -5,11 +5,11 @@ use pari_options::Value;
 
 use super::git::WORKS_IN;
 use super::git::remote::{CREATES, CREATES_NAMESAKE};
-use crate::Unusual::{ApiWrite, ForcedPush};
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::reading::Reading;
+use crate::profile::Unusual::{ApiWrite, ForcedPush};
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     (name == "gh").then_some(GH)
@@ -152,24 +152,25 @@ const API: Facts = &[
     Then(verdict),
 ];
 
-fn method<'a>(reading: &mut Reading<'a>, method: Value<'a>) {
+fn method<'a>(builder: &mut ProfileBuilder<'a>, method: Value<'a>) {
     let is = |name| method.shape().eq_ignore_ascii_case(name);
     let facts: Facts = match is("GET") || is("HEAD") {
         true => &[Set(Looks)],
         false if is("POST") => &[Set(Redirected)],
         false => &[Is(ApiWrite)],
     };
-    reading.apply(facts, None);
+    builder.apply(facts, None);
 }
 
 /// Fields turn a call into a POST, unless its method is named. GraphQL reads by POST.
-fn verdict(reading: &mut Reading<'_>) {
-    let writes = match reading.has(Graphql) {
-        true => reading.has(Changes),
-        false => reading.has(Redirected) || reading.has(Body) && !reading.has(Looks),
+fn verdict(builder: &mut ProfileBuilder<'_>) {
+    let writes = if builder.has(Graphql) {
+        builder.has(Changes)
+    } else {
+        builder.has(Redirected) || builder.has(Body) && !builder.has(Looks)
     };
     if writes {
-        reading.unusual(ApiWrite);
+        builder.unusual(ApiWrite);
     }
 }
 
@@ -180,7 +181,7 @@ fn may_override_method(header: Value<'_>) -> bool {
 
 /// Notes a GraphQL document that is not plainly a read. A mutation cannot be written without its
 /// keyword, so the word counts wherever it stands.
-fn query<'a>(reading: &mut Reading<'a>, field: Value<'a>) {
+fn query<'a>(builder: &mut ProfileBuilder<'a>, field: Value<'a>) {
     let may_mutate = match field.split_once('=') {
         Some(("query", document)) => document.literal().is_none_or(|text| {
             let mut names = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
@@ -193,10 +194,10 @@ fn query<'a>(reading: &mut Reading<'a>, field: Value<'a>) {
         None => true,
     };
     if may_mutate {
-        reading.apply(CHANGES, None);
+        builder.apply(CHANGES, None);
     }
 }
 
-fn field_file<'a>(reading: &mut Reading<'a>, field: Value<'a>) {
-    reading.apply(READS, field.split_once('=').and_then(|(_, value)| value.strip_prefix("@")));
+fn field_file<'a>(builder: &mut ProfileBuilder<'a>, field: Value<'a>) {
+    builder.apply(READS, field.split_once('=').and_then(|(_, value)| value.strip_prefix("@")));
 }

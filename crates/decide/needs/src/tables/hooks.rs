@@ -1,10 +1,10 @@
 //! Programs whose job is to set up git's hooks.
 
-use super::CODE;
+use super::common::CODE;
 use super::git::remote::LFS;
-use crate::GitPurpose;
 use crate::fact::Fact::{self, *};
 use crate::fact::*;
+use crate::profile::GitPurpose;
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
@@ -21,7 +21,7 @@ const SETS_UP: Facts = &[GitWrite, For(&GitPurpose::Hooks)];
 pub(super) const PRE_COMMIT: Facts = &[
     Opt("-h --help -V --version", INERT),
     Sub("install uninstall", &[Like(SETS_UP), Opt("--install-hooks", NETWORK)]),
-    Sub("autoupdate install-hooks try-repo", super::FETCHES),
+    Sub("autoupdate install-hooks try-repo", super::common::FETCHES),
     Sub("*", &[CODE]),
 ];
 
@@ -32,7 +32,7 @@ const LEFTHOOK: Facts = &[HELP, Sub("install uninstall add", SETS_UP), Sub("*", 
 
 /// The same programs behind a runner, as in `npx husky` and `uv run pre-commit install`.
 pub(super) const BEHIND_RUNNER: Fact = Like(&[
-    Sub("pre-commit", &[RunsCode, Like(PRE_COMMIT)]),
-    Sub("husky", &[RunsCode, Like(HUSKY)]),
-    Sub("lefthook", &[RunsCode, Like(LEFTHOOK)]),
+    Sub("pre-commit", &[StartsCommand, RunsCode, Like(PRE_COMMIT)]),
+    Sub("husky", &[StartsCommand, RunsCode, Like(HUSKY)]),
+    Sub("lefthook", &[StartsCommand, RunsCode, Like(LEFTHOOK)]),
 ]);

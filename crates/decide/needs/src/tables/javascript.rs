@@ -1,12 +1,14 @@
 //! JavaScript's package managers and runners, apart from their installs.
 
+use pari_bash::Word;
 use pari_install::Manager::{Npm, Pnpm, Yarn};
 
-use super::{CODE, FETCHES, RUNS};
-use crate::Signing;
+use super::common::{CODE, FETCHES, HANDS_ON};
+use super::runners::{RUNS, SHELL_LINE};
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;
+use crate::profile::Signing;
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
@@ -17,7 +19,9 @@ pub(super) fn table(name: &str) -> Option<Facts> {
         "npx" | "bunx" => NPX,
         "pnpx" => DOWNLOADS_AND_RUNS,
         "deno" => DENO,
-        "corepack" => &[CODE, HELP, Sub("install use up prepare pack", FETCHES), ANY],
+        "corepack" => {
+            &[CODE, HELP, Sub("install use up prepare pack", FETCHES), Sub("*", &[StartsCommand])]
+        }
         "node" | "nodejs" => &[CODE, Opt("-e= --eval= -p= --print=", TEXT), OptionsEndAfter(1)],
         _ => return None,
     })
@@ -38,7 +42,13 @@ const LOGGED_IN: Facts =
 const PUBLISH: Facts =
     &[Opt("--dry-run", LOOKS), If(Looks, &[RunsCode]), Unless(Looks, LOGGED_IN), FILES];
 const SCRIPT: Facts = &[CODE, ANY];
+/// The next word names a script or a program.
+const PROGRAM_NAME: Fact = Sub("*", &[StartsCommand]);
 const DOWNLOADS_AND_RUNS: Facts = &[Like(RUNS), Like(FETCHES)];
+
+/// These managers run any word that is not a command of their own. Those of their commands that
+/// share a name with a common program are listed, so that `deny bash rm *` spares `pnpm rm`.
+const OWN_COMMANDS: Fact = Sub("rm unlink link patch env test install set exec", HANDS_ON);
 
 /// What all of them ask of the registry.
 const REGISTRY: Fact = Like(&[
@@ -57,7 +67,7 @@ const REGISTRY: Fact = Like(&[
 const NPM: Facts = &[
     Spells(Npm.style()),
     SHARED,
-    Opt("-c= --call=", PROGRAM),
+    Opt("-c= --call=", SHELL_LINE),
     Opt(Npm.options(), TEXT),
     Opt(Npm.version(), INERT),
     Sub("run run-script rum urn", SCRIPT),
@@ -83,22 +93,26 @@ const PNPM: Facts = &[
     Opt(Pnpm.options(), TEXT),
     Sub("run run-script", SCRIPT),
     Sub("exec", RUNS),
-    Sub("dlx create", DOWNLOADS_AND_RUNS),
+    Sub("dlx", DOWNLOADS_AND_RUNS),
+    Sub("create", &[Sub("*", HANDS_ON), Like(FETCHES)]),
     Sub("install-test it self-update", FETCHES),
     REGISTRY,
+    OWN_COMMANDS,
     Like(RUNS),
 ];
 
 const YARN: Facts = &[
     SHARED,
     Opt(Yarn.options(), TEXT),
-    Sub("run", SCRIPT),
+    Sub("run", &[CODE, PROGRAM_NAME]),
     Sub("exec", RUNS),
-    Sub("workspace", &[CODE, Sub("*", &[Sub("run", &[ANY]), ANY])]),
-    Sub("dlx create", DOWNLOADS_AND_RUNS),
+    Sub("workspace", &[CODE, Sub("*", &[Sub("run exec", &[PROGRAM_NAME]), PROGRAM_NAME])]),
+    Sub("dlx", DOWNLOADS_AND_RUNS),
+    Sub("create", &[Sub("*", HANDS_ON), Like(FETCHES)]),
     Sub("npm", &[REGISTRY, ANY]),
     Sub("upgrade-interactive", FETCHES),
     REGISTRY,
+    OWN_COMMANDS,
     Like(RUNS),
 ];
 
@@ -113,12 +127,15 @@ const BUN: Facts = &[
     Sub("x", NPX),
     Sub("pm", &[REGISTRY, Sub("*", &[CODE])]),
     REGISTRY,
+    OWN_COMMANDS,
     Like(RUNS),
 ];
 
 /// It nearly always runs the project's own copy of a tool. If it downloads, the proxy asks.
 const NPX: Facts = &[
-    Opt("-p= --package= -c= --call= --shell= --node-options=", PROGRAM),
+    Opt("-c= --call=", SHELL_LINE),
+    Opt("-p= --package= --shell= --node-options=", PROGRAM),
+    Opt("-y --yes --no --no-install -q --quiet --bun", TEXT),
     Opt("-w= --workspace= --prefix= --registry= --cache=", TEXT),
     Like(RUNS),
 ];
@@ -128,5 +145,12 @@ const DENO: Facts = &[
     HELP,
     Sub("install i add cache upgrade outdated publish", FETCHES),
     Sub("task", &[ANY]),
+    Sub(
+        "run x",
+        &[Then(|builder| {
+            let is_package = |word: &Word| word.shape().starts_with("npm:");
+            builder.profile.command_starts.extend(builder.argv.iter().position(is_package));
+        })],
+    ),
     ANY,
 ];

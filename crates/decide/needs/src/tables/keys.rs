@@ -2,12 +2,12 @@
 
 use pari_options::Value;
 
-use crate::Unusual;
 use crate::address::{HOST, PATH_OR_REMOTE, PORT, is_remote};
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::reading::Reading;
+use crate::profile::Unusual;
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
@@ -48,9 +48,9 @@ const CLIENT: Facts = &[
 ];
 
 /// `-o KEY=VALUE` or `-o 'KEY VALUE'`. A key that is not listed may name a program or a host.
-fn setting<'a>(reading: &mut Reading<'a>, setting: Value<'a>) {
+fn setting<'a>(builder: &mut ProfileBuilder<'a>, setting: Value<'a>) {
     let Some((key, value)) = setting.split_once('=').or_else(|| setting.split_once(' ')) else {
-        return reading.apply(&[Elsewhere, Is(Unusual::NamesProgram)], None);
+        return builder.apply(&[Elsewhere, Is(Unusual::NamesProgram)], None);
     };
     let facts = match key.trim().to_ascii_lowercase().as_str() {
         "port" => PORT,
@@ -75,7 +75,7 @@ fn setting<'a>(reading: &mut Reading<'a>, setting: Value<'a>) {
         "hostname" | "proxyjump" | "localforward" | "remoteforward" | "dynamicforward" => ELSEWHERE,
         _ => &[Elsewhere, Is(Unusual::NamesProgram)],
     };
-    reading.apply(facts, Some(value));
+    builder.apply(facts, Some(value));
 }
 
 const SSH: Facts = &[
@@ -100,14 +100,14 @@ const COPIES: Facts = &[
 ];
 
 /// sftp's operand is a host even without a colon.
-fn destination<'a>(reading: &mut Reading<'a>, operand: Value<'a>) {
-    reading.apply(if is_remote(operand) { &[PATH_OR_REMOTE] } else { HOST }, Some(operand));
+fn destination<'a>(builder: &mut ProfileBuilder<'a>, operand: Value<'a>) {
+    builder.apply(if is_remote(operand) { &[PATH_OR_REMOTE] } else { HOST }, Some(operand));
 }
 
 const LOCAL_TARGET: Fact = Last(&[Where(|path| !is_remote(path), &[Parse(target)])]);
 
-fn target<'a>(reading: &mut Reading<'a>, path: Value<'a>) {
-    reading.profile.writes.push(path.to_word());
+fn target<'a>(builder: &mut ProfileBuilder<'a>, path: Value<'a>) {
+    builder.profile.writes.push(path.to_word());
 }
 
 const SCP: Facts =

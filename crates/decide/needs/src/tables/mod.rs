@@ -1,6 +1,7 @@
 //! Which table describes which program.
 
 mod cloud;
+mod common;
 mod containers;
 mod databases;
 mod files;
@@ -8,9 +9,11 @@ mod gh;
 mod git;
 mod hooks;
 mod javascript;
+mod jj;
 mod keys;
 mod packages;
 mod python;
+mod runners;
 mod sockets;
 mod text;
 mod web;
@@ -18,42 +21,43 @@ mod web;
 use pari_bash::Word;
 use pari_install::{program, python_module};
 
-use crate::fact::Fact::{self, *};
-use crate::fact::Mark::Looks;
-use crate::fact::{Facts, NETWORK};
-use crate::reading::Reading;
+use self::common::CODE;
+use crate::builder::ProfileBuilder;
+use crate::fact::Fact::RunsCode;
+use crate::fact::Facts;
+use crate::profile::Tool;
 
-/// Code that no table describes: any word may be a path.
-const CODE: Fact = Like(&[RunsCode, Each(0, MAY_OPEN)]);
-const MAY_OPEN: Facts = &[Parse(|reading, word| reading.may_open(word))];
-/// A subcommand that downloads, and may run what it downloads or the project's own code.
-const FETCHES: Facts = &[CODE, UsesProxy, Unless(Looks, NETWORK)];
-/// The operand names a script or program, and every later word is that one's.
-const RUNS: Facts = &[hooks::BEHIND_RUNNER, Sub("*", &[CODE, OptionsEndAfter(0)]), Else(&[CODE])];
-
-pub(crate) fn read(mut reading: Reading<'_>) -> Reading<'_> {
-    let argv = reading.argv;
+pub(crate) fn read(mut builder: ProfileBuilder<'_>) -> ProfileBuilder<'_> {
+    let argv = builder.argv;
     if let Some((index, module)) = python_module(argv) {
         // `-m NAME` counts as a subcommand, so that `python -m pytest` can be allowed as one.
         let is_attached = argv[index].shape() != module;
-        reading.profile.subcommand = index - usize::from(!is_attached)..index + 1;
-        reading.profile.operands.push(index);
-        reading.apply(&[RunsCode], None);
-        reading.command(python::module(module).unwrap_or(&[CODE]), index + 1);
-        return reading;
+        builder.profile.subcommand = index - usize::from(!is_attached)..index + 1;
+        builder.profile.operands.push(index);
+        builder.apply(&[RunsCode], None);
+        builder.command(python::module(module).unwrap_or(&[CODE]), index + 1);
+        return builder;
     }
-    match program(argv).unwrap_or_default() {
-        "git" => git::read(&mut reading),
-        name => reading.command(table(name, argv).unwrap_or(&[CODE]), 1),
+    let name = program(argv).unwrap_or_default();
+    builder.profile.tool = match name {
+        "git" | "git-lfs" => Tool::Git,
+        "gh" => Tool::Gh,
+        _ => Tool::Other,
+    };
+    match name {
+        "git" => git::read(&mut builder),
+        name => builder.command(table(name, argv).unwrap_or(&[CODE]), 1),
     }
-    reading
+    builder
 }
 
 fn table(name: &str, argv: &[Word]) -> Option<Facts> {
     // `./test` and `scripts/install` are the project's own, and say nothing by their names.
     let path = argv.first()?.shape();
     let is_system = path == name || path.starts_with('/');
-    let local = || text::table(name).or_else(|| files::table(name));
+    if is_system && let Some(table) = text::table(name).or_else(|| files::table(name)) {
+        return Some(table);
+    }
     let others = [
         gh::table,
         javascript::table,
@@ -66,6 +70,8 @@ fn table(name: &str, argv: &[Word]) -> Option<Facts> {
         databases::table,
         cloud::table,
         hooks::table,
+        runners::table,
+        jj::table,
     ];
-    is_system.then(local).flatten().or_else(|| others.iter().find_map(|table| table(name)))
+    others.iter().find_map(|table| table(name))
 }

@@ -3,7 +3,8 @@
 use pari_install::Manager::Cargo;
 use pari_options::Style;
 
-use super::{CODE, FETCHES, RUNS};
+use super::common::{CODE, FETCHES};
+use super::runners::{AFTER_DASHES, RUNS, after_word};
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;
@@ -43,7 +44,10 @@ pub(super) fn table(name: &str) -> Option<Facts> {
             TOOL,
             Sub("install i upgrade up ls-remote self-update", FETCHES),
             Sub("run r", RUNS),
-            Sub("exec x", &[]),
+            Sub(
+                "exec x",
+                &[AFTER_DASHES, Nth(0, &[Then(|builder| after_word(builder, "exec", 0))])],
+            ),
             ANY,
         ],
         "apt" | "apt-get" | "aptitude" => APT,
@@ -113,6 +117,7 @@ const CARGO: Facts = &[
 const RUSTUP: Facts = &[
     TOOL,
     Sub("install update check", FETCHES),
+    Sub("run", &[Then(|builder| after_word(builder, "run", 1))]),
     Sub("toolchain target component self", &[Sub("add install update", FETCHES), ANY]),
     ANY,
 ];

@@ -3,8 +3,9 @@
 use pari_install::Manager::{Pip, Poetry, Uv};
 use pari_install::is_versioned;
 
+use super::common::{CODE, FETCHES, MAY_OPEN};
 use super::hooks::PRE_COMMIT;
-use super::{CODE, FETCHES, MAY_OPEN, RUNS};
+use super::runners::RUNS;
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
@@ -77,7 +78,11 @@ const UV: Facts = &[
     Opt("--offline", LOOKS),
     Sub(
         "run",
-        &[Opt("--with= -w= --extra= --group= --package= --with-requirements=", TEXT), Like(RUNS)],
+        &[
+            Opt("--with= -w= --extra= --group= --package= --with-requirements=", TEXT),
+            Opt("-m -q --frozen --locked --no-sync --no-project --no-dev --all-extras", TEXT),
+            Like(RUNS),
+        ],
     ),
     Sub("lock", &[Opt("--check --locked --frozen --check-exists", LOOKS), Like(FETCHES)]),
     Sub("pip", &[CODE, Sub("compile", FETCHES), ANY]),

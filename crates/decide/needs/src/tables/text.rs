@@ -1,6 +1,6 @@
 //! Programs that read and print. They need nothing; the tables tell their paths from their text.
 
-use super::CODE;
+use super::common::CODE;
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
 use crate::fact::*;

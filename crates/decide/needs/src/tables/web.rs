@@ -4,10 +4,10 @@ use pari_grant::Grant;
 use pari_options::Value;
 
 use crate::address::URL;
+use crate::builder::{ProfileBuilder, pattern};
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::reading::{Reading, pattern};
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
@@ -25,11 +25,11 @@ pub(super) fn table(name: &str) -> Option<Facts> {
 /// The addresses are in a file.
 const LIST: Facts = &[Reads, Network, Elsewhere];
 /// Text, or `@FILE`.
-const DATA: Facts = &[Parse(|reading, data| reading.apply(READS, data.strip_prefix("@")))];
+const DATA: Facts = &[Parse(|builder, data| builder.apply(READS, data.strip_prefix("@")))];
 /// Text, `NAME@FILE`, `NAME=@FILE` or `NAME=<FILE`, perhaps followed by `;type=...`.
 const FIELD: Facts = &[Parse(field)];
 
-fn field<'a>(reading: &mut Reading<'a>, field: Value<'a>) {
+fn field<'a>(builder: &mut ProfileBuilder<'a>, field: Value<'a>) {
     let file = match field.split_once('=') {
         Some((name, value)) if !name.contains('@') => {
             value.strip_prefix("@").or_else(|| value.strip_prefix("<"))
@@ -37,8 +37,8 @@ fn field<'a>(reading: &mut Reading<'a>, field: Value<'a>) {
         _ => field.split_once('@').map(|(_, file)| file),
     };
     match file.and_then(Value::literal).and_then(|text| text.split_once(';')) {
-        Some((path, _)) => reading.profile.mentions.push(path.into()),
-        None => reading.apply(READS, file),
+        Some((path, _)) => builder.profile.mentions.push(path.into()),
+        None => builder.apply(READS, file),
     }
 }
 
@@ -52,7 +52,7 @@ const CURL: Facts = &[
     Opt("-h --help -V --version -M --manual", INERT),
     Opt("-K= --config=", LIST),
     Opt("--expand-url=", &[Network, Elsewhere]),
-    Opt("-n --netrc", &[Then(|reading| reading.need(Grant::Read(pattern("~/.netrc"))))]),
+    Opt("-n --netrc", &[Then(|builder| builder.need(Grant::Read(pattern("~/.netrc"))))]),
     Opt("--unix-socket=", &[Set(Redirected), Parse(socket)]),
     Opt(
         "-x= --proxy= --preproxy= --proxy1.0= --socks4= --socks4a= --socks5= --socks5-hostname= \
@@ -91,11 +91,11 @@ const CURL: Facts = &[
 ];
 
 /// A socket in the project or in `/tmp` is the session's own, and needs nothing.
-pub(super) fn socket<'a>(reading: &mut Reading<'a>, path: Value<'a>) {
+pub(super) fn socket<'a>(builder: &mut ProfileBuilder<'a>, path: Value<'a>) {
     let is_hosts = |path: &&str| path.starts_with("/run/") || path.starts_with("/var/run/");
-    reading.profile.undecided |= path.literal().is_none();
+    builder.profile.undecided |= path.literal().is_none();
     if let Some(path) = path.literal().filter(is_hosts) {
-        reading.need(Grant::Socket(pattern(path)));
+        builder.need(Grant::Socket(pattern(path)));
     }
 }
 
@@ -144,10 +144,10 @@ fn is_method(word: Value<'_>) -> bool {
     word.shape() != "localhost" && word.shape().bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
-fn shorthand<'a>(reading: &mut Reading<'a>, url: Value<'a>) {
+fn shorthand<'a>(builder: &mut ProfileBuilder<'a>, url: Value<'a>) {
     match url.shape().strip_prefix(':').filter(|rest| !rest.starts_with([':', '/'])) {
-        Some(port) => reading.connect(&format!("localhost:{port}")),
-        None => reading.apply(URL, Some(url)),
+        Some(port) => builder.connect(&format!("localhost:{port}")),
+        None => builder.apply(URL, Some(url)),
     }
 }
 

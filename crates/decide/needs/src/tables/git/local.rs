@@ -3,7 +3,10 @@
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::{GitPurpose, Signing};
+use crate::profile::{GitPurpose, Signing, WorkTreeUse};
+
+const COMPARES: Fact = WorkTree(WorkTreeUse::Compares);
+const CHECKS_OUT: Fact = WorkTree(WorkTreeUse::ChecksOut);
 
 /// Writes `.git` whatever its arguments: even a dry run takes the index's lock.
 pub(super) const WRITER: Facts = &[HELP, GitWrite];
@@ -28,12 +31,20 @@ pub(super) const STRATEGY: Facts = &[Where(
     PROGRAM,
 )];
 
-pub(super) const MERGES: Facts =
-    &[Like(COMMITS), Opt("--strategy=", STRATEGY), Opt("-X= --strategy-option= --cleanup=", TEXT)];
+pub(super) const MERGES: Facts = &[
+    Like(COMMITS),
+    CHECKS_OUT,
+    IgnoresFolder,
+    Opt("--strategy=", STRATEGY),
+    Opt("-X= --strategy-option= --cleanup=", TEXT),
+];
 
 const HISTORY: Facts = &[
     Opt("-n= -S= -G= -L= -I= --grep= --author= --committer= --since= --until=", TEXT),
     Opt("--output=", WRITES),
+    // To show a merge this way, git makes it again in a temporary folder inside `.git`.
+    Opt("--remerge-diff", GIT_WRITE),
+    Opt("--diff-merges=", &[Where(|how| matches!(how.shape(), "r" | "remerge"), GIT_WRITE)]),
     FILES,
 ];
 
@@ -44,7 +55,11 @@ const COMMIT: Facts = &[
     Opt("-C= -c= -u? --reuse-message= --reedit-message= --fixup= --squash=", TEXT),
     Opt("--author= --date= --trailer= --cleanup=", TEXT),
     FILES,
+    Missing(0, &[IgnoresFolder]),
 ];
+
+const SWITCH: Facts =
+    &[Like(WRITER), CHECKS_OUT, Opt("-b= -B= -c= -C= --orphan= --conflict=", TEXT)];
 
 const REBASE: Facts = &[
     Like(MERGES),
@@ -87,6 +102,7 @@ const GREP: Facts = &[
 
 const BISECT: Facts = &[
     HELP,
+    CHECKS_OUT,
     Sub("log terms view visualize help", &[]),
     Sub("run", &[OptionsEndAfter(0), GitWrite, Like(PROGRAM)]),
     Sub("*", GIT_WRITE),
@@ -94,12 +110,16 @@ const BISECT: Facts = &[
 
 /// The usual ones, which are looked for first.
 pub(super) const SUBCOMMANDS: Facts = &[
-    Sub("status rev-parse ls-files blame merge-base describe ls-tree cat-file", &[FILES]),
-    Sub("diff log show rev-list shortlog", HISTORY),
+    Sub("status ls-files describe", &[FILES, COMPARES]),
+    Sub("rev-parse blame merge-base ls-tree cat-file", &[FILES]),
+    Sub("diff", &[Like(HISTORY), COMPARES]),
+    Sub("log show rev-list shortlog", HISTORY),
     Sub("add stage", &[Like(PATH_WRITER), For(&GitPurpose::Sweep)]),
-    Sub("rm reset", PATH_WRITER),
+    Sub("rm", PATH_WRITER),
+    Sub("reset", &[Like(PATH_WRITER), WorkTree(WorkTreeUse::Resets)]),
     Sub("commit", COMMIT),
-    Sub("checkout switch", &[Like(WRITER), Opt("-b= -B= -c= -C= --orphan= --conflict=", TEXT)]),
+    Sub("checkout", &[Like(SWITCH), Missing(0, &[IgnoresFolder])]),
+    Sub("switch", &[Like(SWITCH), IgnoresFolder]),
     Sub("restore", &[Like(PATH_WRITER), Opt("-s= --source= --conflict=", TEXT)]),
     Sub("mv", PATH_WRITER),
     Sub("stash", STASH),
@@ -112,10 +132,12 @@ pub(super) const SUBCOMMANDS: Facts = &[
 ];
 
 pub(super) const RARE: Facts = &[
-    Sub("am", &[Like(COMMITS), Opt("--show-current-patch", INERT), FILES]),
+    Sub("am", &[Like(COMMITS), CHECKS_OUT, Opt("--show-current-patch", INERT), FILES]),
     Sub("commit-tree", &[Like(COMMITS), Like(MESSAGE), Opt("-p=", TEXT)]),
     Sub("bisect", BISECT),
-    Sub("whatchanged diff-files diff-index diff-tree diff-pairs range-diff", HISTORY),
+    Sub("history", &[Like(COMMITS), CHECKS_OUT, Opt("--update-refs= --empty=", TEXT), ANY]),
+    Sub("diff-files diff-index", &[Like(HISTORY), COMPARES]),
+    Sub("whatchanged diff-tree diff-pairs range-diff", HISTORY),
     Sub("format-patch", &[Opt("-o= --output-directory=", WRITES), Like(HISTORY)]),
     Sub("hash-object", &[HELP, Opt("-w", GIT_WRITE), Opt("-t= --path=", TEXT), FILES]),
     Sub("update-index", &[HELP, Like(SWEEPS)]),

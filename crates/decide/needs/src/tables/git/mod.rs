@@ -7,24 +7,24 @@ pub(super) mod remote;
 
 use pari_options::Style;
 
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
 use crate::fact::*;
-use crate::reading::Reading;
 
 /// git works in the folder that this word names.
 pub(super) const WORKS_IN: Facts =
-    &[Reads, Parse(|reading, folder| reading.git().folders.push(folder.to_word()))];
+    &[Reads, Parse(|builder, folder| builder.git().folders.push(folder.to_word()))];
 
 const GLOBAL: Facts = &[
     Opt("-C=", WORKS_IN),
     Opt("-c=", config::SETTING),
     Opt(
         "--git-dir=",
-        &[Reads, Parse(|reading, path| reading.git().git_dir = Some(path.to_word()))],
+        &[Reads, Parse(|builder, path| builder.git().git_dir = Some(path.to_word()))],
     ),
     Opt(
         "--work-tree=",
-        &[Reads, Parse(|reading, path| reading.git().work_tree = Some(path.to_word()))],
+        &[Reads, Parse(|builder, path| builder.git().work_tree = Some(path.to_word()))],
     ),
     Opt("--config-env= --exec-path", PROGRAM),
     Opt("--namespace= --super-prefix= --attr-source= --shallow-file=", TEXT),
@@ -38,14 +38,14 @@ const SUBCOMMANDS: Facts = &[
     Like(remote::SUBCOMMANDS),
     Sub("config", config::CONFIG),
     Like(local::RARE),
-    Else(&[Nth(0, &[Parse(|reading, name| reading.git().alias = name.literal().map(Into::into))])]),
+    Else(&[Nth(0, &[Parse(|builder, name| builder.git().alias = name.literal().map(Into::into))])]),
 ];
 
-pub(super) fn read(reading: &mut Reading<'_>) {
-    reading.git();
-    let Some(start) = reading.leading_options(GLOBAL) else { return };
-    reading.command(SUBCOMMANDS, start);
-    if reading.git().alias.is_some() {
-        reading.profile.subcommand = start..start + 1;
+pub(super) fn read(builder: &mut ProfileBuilder<'_>) {
+    builder.git();
+    let Some(start) = builder.leading_options(GLOBAL) else { return };
+    builder.command(SUBCOMMANDS, start);
+    if builder.git().alias.is_some() {
+        builder.profile.subcommand = start..start + 1;
     }
 }

@@ -4,7 +4,7 @@ use super::local::{MESSAGE, UNLESS_LOOKING, WRITER};
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::{GitPurpose, Signing};
+use crate::profile::{GitPurpose, Signing};
 
 /// Lists, unless it is given a name or an option that changes something.
 const LISTS: Facts = &[
@@ -24,6 +24,7 @@ const BRANCH: Facts = &[
 ];
 
 const TAG: Facts = &[
+    IgnoresFolder,
     Like(MESSAGE),
     Opt("-n? -v --verify", LOOKS),
     Opt("-d --delete", &[Set(Changes), Signs(Signing::Never)]),

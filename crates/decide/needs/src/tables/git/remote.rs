@@ -5,31 +5,21 @@ use pari_options::Value;
 
 use super::config::LASTING_SETTING;
 use super::local::{COMMITS, MERGES, STRATEGY, UNLESS_LOOKING, WRITER};
-use crate::Unusual::*;
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
 use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::reading::Reading;
-use crate::{RemoteName, Signing};
+use crate::git_settings::names_helper;
+use crate::profile::Unusual::*;
+use crate::profile::{RemoteName, Signing};
 
-/// An address that git hands to a helper program: `ext::COMMAND`, or a scheme that git lacks.
-pub(super) fn names_helper(address: Value<'_>) -> bool {
-    address.shape().split_once(':').is_some_and(|(scheme, rest)| {
-        let built_in = matches!(
-            scheme,
-            "https" | "http" | "ssh" | "git" | "file" | "git+ssh" | "ssh+git" | "ftp" | "ftps"
-        );
-        !scheme.contains(['/', '[', '@'])
-            && (rest.starts_with(':') || rest.starts_with("//") && !built_in)
-    })
-}
-
-const ADDRESS: Facts = &[Where(names_helper, PROGRAM)];
+const ADDRESS: Facts = &[Where(|address| names_helper(address.shape()), PROGRAM)];
 const REMOTE: Facts = &[Remote, Like(ADDRESS)];
 const FIRST_IS_REMOTE: Facts = &[Nth(0, REMOTE), DefaultRemote];
-const ALL: Facts = &[Then(|reading| reading.reach(RemoteName::All))];
-const SUBMODULES: Facts = &[Then(|reading| reading.reach(RemoteName::Submodules))];
-const PUSHES: Fact = Then(|reading| reading.git().pushes = true);
+const ALL: Facts = &[Then(|builder| builder.reach(RemoteName::All))];
+const SUBMODULES: Facts = &[Then(|builder| builder.reach(RemoteName::Submodules))];
+const IS_FETCH: Fact = Then(|builder| builder.git().fetches = true);
+const PUSHES: Fact = Then(|builder| builder.git().pushes = true);
 
 const REFSPEC: Facts = &[
     Where(|refspec| refspec.shape().starts_with('+'), &[Is(ForcedPush)]),
@@ -85,22 +75,23 @@ const PULL: Facts = &[Like(FETCHES), Like(MERGES), Opt("-s=", STRATEGY), Opt("-r
 
 /// The repository is made in the folder that the value names.
 pub(crate) const CREATES: Facts =
-    &[GitWrite, Writes, Parse(|reading, folder| reading.git().creates = Some(folder.to_word()))];
+    &[GitWrite, Writes, Parse(|builder, folder| builder.git().creates = Some(folder.to_word()))];
 
 /// The repository is made in a folder that is named after the address in the value.
 pub(crate) const CREATES_NAMESAKE: Facts = &[GitWrite, Parse(namesake)];
 
-fn namesake<'a>(reading: &mut Reading<'a>, address: Value<'a>) {
+fn namesake<'a>(builder: &mut ProfileBuilder<'a>, address: Value<'a>) {
     let path = address.shape().trim_end_matches('/');
     let path = path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/');
     let name = path.rsplit(['/', ':']).next().unwrap_or(path);
-    let suffix = if reading.has(Redirected) { ".git" } else { "" };
-    let folder = match name.contains(Word::HOLE) {
-        true => Word::open(Word::HOLE.into(), &address.to_word().to_string(), false),
-        false => format!("{name}{suffix}").into(),
+    let suffix = if builder.has(Redirected) { ".git" } else { "" };
+    let folder = if name.contains(Word::HOLE) {
+        Word::open(Word::HOLE.into(), &address.to_word().to_string(), false)
+    } else {
+        format!("{name}{suffix}").into()
     };
-    reading.profile.writes.push(folder.clone());
-    reading.git().creates = Some(folder);
+    builder.profile.writes.push(folder.clone());
+    builder.git().creates = Some(folder);
 }
 
 const NEW_REPOSITORY: Facts = &[
@@ -127,7 +118,7 @@ const INIT: Facts = &[
     Like(NEW_REPOSITORY),
     Opt("--initial-branch= --object-format=", TEXT),
     Nth(0, CREATES),
-    Missing(0, &[Then(|reading| reading.git().creates = Some(".".into()))]),
+    Missing(0, &[Then(|builder| builder.git().creates = Some(".".into()))]),
 ];
 
 const REMOTES: Facts = &[
@@ -172,6 +163,7 @@ const SUBTREE: Facts = &[
 
 pub(crate) const LFS: Facts = &[
     HELP,
+    Then(|builder| builder.git().is_lfs = true),
     Opt("-I= --include= -X= --exclude=", TEXT),
     Sub("fetch pull", &[GitWrite, Like(FIRST_IS_REMOTE)]),
     Sub("push pre-push", &[GitWrite, Like(FIRST_IS_REMOTE), PUSHES]),
@@ -226,9 +218,9 @@ const SEND_EMAIL: Facts = &[
 ];
 
 pub(super) const SUBCOMMANDS: Facts = &[
-    Sub("push send-pack http-push", PUSH),
-    Sub("fetch fetch-pack", FETCH),
-    Sub("pull", PULL),
+    Sub("push", &[Like(PUSH), IgnoresFolder]),
+    Sub("fetch", &[Like(FETCH), IS_FETCH, IgnoresFolder]),
+    Sub("pull", &[Like(PULL), IS_FETCH]),
     Sub("remote", REMOTES),
     Sub("clone", CLONE),
     Sub("init init-db", INIT),
@@ -236,6 +228,8 @@ pub(super) const SUBCOMMANDS: Facts = &[
     Sub("submodule", SUBMODULE),
     Sub("subtree", SUBTREE),
     Sub("lfs", LFS),
+    Sub("send-pack http-push", PUSH),
+    Sub("fetch-pack", FETCH),
     Sub("archive", ARCHIVE),
     Sub("request-pull", &[HELP, Nth(1, REMOTE)]),
     Sub("backfill", &[Like(WRITER), DefaultRemote]),

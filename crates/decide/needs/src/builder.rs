@@ -8,11 +8,11 @@ use pari_grant::{Grant, HostPattern, PathPattern, Port};
 use pari_options::Value;
 
 use crate::fact::{Fact, Facts, Mark};
-use crate::{GitCall, Profile, RemoteName, Signing, Unusual};
+use crate::profile::{GitCall, Profile, RemoteName, Signing, Unusual};
 
-/// A profile in the making.
+/// Builds a [`Profile`] from the facts that the tables give for a command.
 #[derive(Default)]
-pub(crate) struct Reading<'a> {
+pub(crate) struct ProfileBuilder<'a> {
     pub profile: Profile,
     pub argv: &'a [Word],
     /// The operands after the subcommand.
@@ -21,11 +21,15 @@ pub(crate) struct Reading<'a> {
     pub unlisted: Vec<Value<'a>>,
     /// Empty, unless [`value_starts`](crate::value_starts) is what is asked for.
     pub value_starts: Vec<Option<usize>>,
+    /// The value of the program's [address variable](Profile::address_variable).
+    pub address: Option<&'a Word>,
+    /// Whether the table being applied is that of the last subcommand.
     pub is_last_table: bool,
     pub hosts: Vec<HostPattern>,
     pub hosts_on_any_port: Vec<HostPattern>,
     /// The port for hosts that name none. The inner `None` is a port that is not known.
     pub port: Option<Option<Port>>,
+    /// Whether it also reaches hosts that the words do not name.
     pub elsewhere: bool,
     marks: u16,
     inert: bool,
@@ -33,7 +37,7 @@ pub(crate) struct Reading<'a> {
     signing_is_settled: bool,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ProfileBuilder<'a> {
     pub fn new(argv: &'a [Word]) -> Self {
         Self { argv, ..Self::default() }
     }
@@ -52,7 +56,8 @@ impl<'a> Reading<'a> {
             | Fact::OptionsEndAfter(_)
             | Fact::Opt(..)
             | Fact::Second(_)
-            | Fact::Sub(..) => {}
+            | Fact::Sub(..)
+            | Fact::StartsCommand => {}
             Fact::Like(facts) => self.apply(facts, value),
             Fact::Else(facts) => self.apply_if(self.is_last_table, facts, value),
             Fact::Nth(place, facts) => self.apply_to(place..count.min(place + 1), facts),
@@ -74,6 +79,13 @@ impl<'a> Reading<'a> {
             Fact::Github => self.need(Grant::Github),
             Fact::NeedsWrite(path) => self.need(Grant::Write(pattern(path))),
             Fact::Socket(path) => self.need(Grant::Socket(pattern(path))),
+            Fact::AddressIn(variable, if_set, otherwise) => {
+                self.profile.address_variable = Some(variable);
+                match self.address {
+                    Some(address) => self.apply(if_set, Some(address.into())),
+                    None => self.apply(otherwise, None),
+                }
+            }
             Fact::Owns(paths) => self.own(paths, Grant::Read),
             Fact::OwnsWritable(paths) => self.own(paths, Grant::Write),
             Fact::MayRead(paths) => {
@@ -110,8 +122,14 @@ impl<'a> Reading<'a> {
                 self.signing_is_settled = true;
             }
             Fact::For(errand) => self.git().errand = Some(errand.clone()),
+            Fact::WorkTree(how) => self.git().work_tree_use = how,
+            Fact::IgnoresFolder => self.git().ignores_folder = true,
 
-            Fact::Parse(parse) => value.into_iter().for_each(|value| parse(self, value)),
+            Fact::Parse(parse) => {
+                if let Some(value) = value {
+                    parse(self, value);
+                }
+            }
             Fact::Then(act) => act(self),
         }
     }
@@ -167,13 +185,21 @@ impl<'a> Reading<'a> {
 
     pub fn finish(mut self) -> Profile {
         if self.inert {
-            let Profile { subcommand, operands, .. } = self.profile;
-            return Profile { known: !self.runs_code, subcommand, operands, ..Profile::default() };
+            let Profile { subcommand, operands, tool, .. } = self.profile;
+            return Profile {
+                known: !self.runs_code,
+                subcommand,
+                operands,
+                tool,
+                ..Profile::default()
+            };
         }
         if self.runs_code {
             // Code that the project chooses is not the program that a rule names.
             self.profile.owns.clear();
-            take(&mut self.unlisted).into_iter().for_each(|value| self.may_open(value));
+            for value in take(&mut self.unlisted) {
+                self.may_open(value);
+            }
         }
         self.profile.mentions.dedup();
         let mut hosts = self.hosts;
