@@ -68,14 +68,14 @@ pub fn contains_secret(text: &str) -> bool {
 
 /// The secrets in a line, in order. Two may overlap.
 fn secrets_by_position(line: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<_> = assigned(line).collect();
+    let mut found: Vec<_> = short_named_values(line).collect();
     in_script(Word { line, span: 0..line.len() }, &mut found);
     found.retain(|span| is_literal(&line.as_bytes()[span.clone()]));
     found.sort_by_key(|span| span.start);
     found
 }
 
-fn assigned(line: &str) -> impl Iterator<Item = Range<usize>> {
+fn short_named_values(line: &str) -> impl Iterator<Item = Range<usize>> {
     line.match_indices('=')
         .scan(0, |end, (sign, _)| {
             let Some(before) = line.as_bytes().get(*end..sign) else { return Some(None) };
@@ -84,14 +84,18 @@ fn assigned(line: &str) -> impl Iterator<Item = Range<usize>> {
             let (before, name) = before.split_at(start);
             let in_query = matches!(before.last(), Some(b'?' | b'&'));
             let marks = is_one_of(name, VARIABLES) || (in_query && is_one_of(name, PARAMETERS));
-            let value = marks.then(|| shift(scan::value(&line.as_bytes()[sign + 1..]), sign + 1));
-            *end = value.as_ref().map_or(sign, |value| value.end);
-            Some(value)
+            *end = sign;
+            if !marks {
+                return Some(None);
+            }
+            let value = shift(scan::value(&line.as_bytes()[sign + 1..]), sign + 1);
+            *end = value.end;
+            Some(Some(value))
         })
         .flatten()
 }
 
-/// A stretch of a line.
+/// A range of a line: one word, or a script that is yet to be split.
 #[derive(Clone)]
 struct Word<'a> {
     line: &'a str,
@@ -134,7 +138,7 @@ fn in_script(mut script: Word<'_>, found: &mut Vec<Range<usize>>) {
         for &(names, place) in PLACES {
             let mut rest = words.iter();
             if names.iter().all(|names| rest.any(|word| word.is(names))) {
-                let secrets = at(place, rest.as_slice(), &before);
+                let secrets = words_at(place, rest.as_slice(), &before);
                 found.extend(secrets.into_iter().map(|word| word.unquoted().span));
             }
         }
@@ -158,7 +162,8 @@ fn command<'a>(script: &mut Word<'a>) -> Vec<Word<'a>> {
             *script = script.after(2);
             continue;
         }
-        let (mut quote, mut is_escaped) = (None, false);
+        let mut quote = None;
+        let mut is_escaped = false;
         let ends = |byte: u8| {
             match (quote, byte) {
                 _ if std::mem::take(&mut is_escaped) => {}
@@ -179,7 +184,7 @@ fn command<'a>(script: &mut Word<'a>) -> Vec<Word<'a>> {
 }
 
 /// The secrets at `place` among `words`, into which the command `before` is piped.
-fn at<'a>(place: Place, words: &[Word<'a>], before: &[Word<'a>]) -> Vec<Word<'a>> {
+fn words_at<'a>(place: Place, words: &[Word<'a>], before: &[Word<'a>]) -> Vec<Word<'a>> {
     let operands = |words: &[Word<'a>]| {
         let is_operand = |word: &&Word<'_>| !word.text().starts_with(['-', '<', '>']);
         words.iter().filter(is_operand).cloned().collect::<Vec<_>>()
@@ -212,7 +217,7 @@ fn values<'a>(words: &[Word<'a>], options: &str, bundled: bool) -> impl Iterator
         }
         [b'-', _, _, ..] => {
             let rest = text.strip_prefix(option)?;
-            (rest.is_empty() || rest.starts_with('=')).then(|| option.len() + rest.len().min(1))
+            (rest.is_empty() || rest.starts_with('=')).then_some(option.len() + rest.len().min(1))
         }
         _ => text.starts_with(option).then_some(option.len()),
     };

@@ -1,15 +1,36 @@
-//! The one secret detector. It does no I/O, so the policy, the log and the sandbox all share it.
+//! The one secret detector, and the placeholders that stand for secrets. It does no I/O, so the
+//! policy, the log and the sandbox all share it.
 //!
-//! [`is_secret`] judges a variable, [`contains_secret`] any text, and [`mask`] hides what it finds.
+//! | For | Use |
+//! |---|---|
+//! | a command line or other text | [`mask`], [`contains_secret`] |
+//! | a variable | [`is_secret`], [`is_removed`], [`redact_variable`] |
+//! | a project's `.env` and its like | [`FileKind`], and [`Edit`] to save a change |
+//! | a tool's settings in the home | [`strip_settings`] |
+//!
+//! Variables and tools' settings lose only what is known to be secret. A project's settings file
+//! keeps only what is plainly harmless.
 
 mod command;
+mod file;
+mod harmless;
 mod names;
+mod placeholder;
+mod restore;
 mod scan;
+mod services;
+mod span;
 mod strip;
+mod value;
 mod variable;
 
 pub use command::{contains_secret, mask};
+pub use file::{FileKind, NotUnderstood, Shown, Syntax};
 pub use names::{is_reference, is_switch, marks_secret};
+pub use placeholder::{PlaceholderKey, contains_placeholder};
+pub use restore::{Edit, RestoreError};
 pub use scan::{Found, find_secrets, replace_secrets};
+pub use services::usual_secrets;
+pub use span::{Redacted, Secret};
 pub use strip::strip_settings;
-pub use variable::is_secret;
+pub use variable::{is_removed, is_secret, redact_variable};

@@ -92,6 +92,7 @@ const ABOUT: &[&str] = &[
 const MEASURES: &[&str] = &[
     "age",
     "algorithm",
+    "budget",
     "days",
     "duration",
     "expire",

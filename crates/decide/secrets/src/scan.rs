@@ -23,6 +23,7 @@ const PREFIXES: &[&str] = &[
     "pypi-Ag",
     "rk_live_",
     "shpat_",
+    "sk-ant-api03-",
     "sk-ant-",
     "sk-proj-",
     "sk_live_",
@@ -63,44 +64,71 @@ pub struct Found {
 
 /// The secrets in `text`, in order.
 pub fn find_secrets(text: &[u8]) -> impl Iterator<Item = Found> {
-    let mut at = 0;
-    let (mut is_setting, mut takes_password) = (false, false);
-    std::iter::from_fn(move || {
+    Scanner { text, position: 0, after_set: false, takes_password: false }
+}
+
+/// Goes through a text word by word.
+struct Scanner<'a> {
+    text: &'a [u8],
+    position: usize,
+    /// Whether the last word was a shell's `set`, after which a blank separates name and value.
+    after_set: bool,
+    /// Whether the current command takes its password with `-p`.
+    takes_password: bool,
+}
+
+impl Iterator for Scanner<'_> {
+    type Item = Found;
+
+    fn next(&mut self) -> Option<Found> {
+        let text = self.text;
         loop {
-            let start = at + text[at..].iter().position(|&byte| is_word(byte))?;
-            at = start + run(&text[start..], is_word);
-            let (word, after) = (&text[start..at], &text[at..]);
+            let start = self.position + text[self.position..].iter().position(|&it| is_word(it))?;
+            let end = start + run(&text[start..], is_word);
+            let word = &text[start..end];
+            let after = &text[end..];
             let is_login = after.starts_with(b"://");
             let found = if is_login {
-                login(&after[3..]).map(|span| shift(span, at + 3))
+                login(&after[3..]).map(|span| shift(span, end + 3))
             } else {
-                let in_path = start > 0 && matches!(text[start - 1], b'/' | b'@');
-                let itself = shaped(word, &text[start..]).map(|span| shift(span, start));
-                let attached = takes_password && word.len() > 2 && word.starts_with(b"-p");
-                let is_quoted = after.starts_with(b"'") || after.starts_with(b"\"");
-                let announces = is_setting || word.starts_with(b"--");
-                itself.or(attached.then(|| start + 2..at + value(after).end)).or_else(|| {
-                    let span = match takes_password && word == b"-p" {
-                        true if is_quoted => {
-                            Some(value(after)).filter(|it| is_literal(&after[it.clone()]))
-                        }
-                        true => spaced_value(after),
-                        false => named_value(word, after, announces, in_path),
-                    };
-                    span.map(|span| shift(span, at))
-                        .filter(|span| !follows_string(text, span.start))
-                })
+                self.secret_at(start..end)
             };
-            takes_password = is_one_of(word, TAKES_PASSWORD)
-                || (takes_password && found.is_none() && !ends_command(after));
+            self.takes_password = is_one_of(word, TAKES_PASSWORD)
+                || (self.takes_password && found.is_none() && !ends_command(after));
             // fish puts options between `set` and the name.
-            is_setting = is_one_of(word, &["set", "setenv"]) || (is_setting && word[0] == b'-');
+            self.after_set =
+                is_one_of(word, &["set", "setenv"]) || (self.after_set && word[0] == b'-');
+            self.position = found.as_ref().map_or(end, |span| span.end);
             if let Some(span) = found {
-                at = span.end;
                 return Some(Found { span, is_login });
             }
         }
-    })
+    }
+}
+
+impl Scanner<'_> {
+    /// The secret that the word at `range` is, or introduces.
+    fn secret_at(&self, range: Range<usize>) -> Option<Range<usize>> {
+        let text = self.text;
+        let word = &text[range.clone()];
+        let after = &text[range.end..];
+        if let Some(span) = by_shape(word, &text[range.start..]) {
+            return Some(shift(span, range.start));
+        }
+        let is_password_option = self.takes_password && word.starts_with(b"-p");
+        if is_password_option && word.len() > 2 {
+            return Some(range.start + 2..range.end + value(after).end);
+        }
+        let span = if !is_password_option {
+            let in_path = range.start > 0 && matches!(text[range.start - 1], b'/' | b'@');
+            named_value(word, after, self.after_set || word.starts_with(b"--"), in_path)?
+        } else if after.starts_with(b"'") || after.starts_with(b"\"") {
+            Some(value(after)).filter(|span| is_literal(&after[span.clone()]))?
+        } else {
+            spaced_value(after)?
+        };
+        Some(shift(span, range.end)).filter(|span| !follows_string(text, span.start))
+    }
 }
 
 /// `text` with each secret replaced by `with`. If that is nothing, a login's `@` goes too.
@@ -116,7 +144,8 @@ pub(crate) fn splice<'a>(
     spans: impl Iterator<Item = Range<usize>>,
     with: &str,
 ) -> Cow<'a, str> {
-    let (mut clean, mut copied) = (String::new(), 0);
+    let mut clean = String::new();
+    let mut copied = 0;
     for span in spans {
         // Spans that overlap become one.
         if let Some(between) = text.get(copied..text.floor_char_boundary(span.start)) {
@@ -163,7 +192,7 @@ fn follows_string(text: &[u8], start: usize) -> bool {
 }
 
 /// A secret that its own shape gives away, in the `text` that starts with `word`.
-fn shaped(word: &[u8], text: &[u8]) -> Option<Range<usize>> {
+pub(crate) fn by_shape(word: &[u8], text: &[u8]) -> Option<Range<usize>> {
     if word.len() < 10 {
         return None;
     }
@@ -175,13 +204,24 @@ fn shaped(word: &[u8], text: &[u8]) -> Option<Range<usize>> {
     }
     if let Some(hook) = WEBHOOKS.iter().find(|hook| text.starts_with(hook.as_bytes())) {
         let length = run(&text[hook.len()..], |byte| is_word(byte) || byte == b'/');
-        return (length > 0).then(|| shift(0..length, hook.len()));
+        return (length > 0).then_some(hook.len()..hook.len() + length);
     }
     let after = |prefix: &&str| word.strip_prefix(prefix.as_bytes());
     let is_token = PREFIXES.iter().filter_map(after).any(|rest| rest.len() >= 6)
         || SHORT_PREFIXES.iter().filter_map(after).any(looks_random)
         || (word.starts_with(b"eyJ") && word.split(|&byte| byte == b'.').count() >= 3);
     is_token.then_some(0..word.len())
+}
+
+/// Whether `word` is a token by its prefix, or by its length and alphabet.
+pub(crate) fn has_token_shape(word: &[u8]) -> bool {
+    by_shape(word, word).is_some() || (word.len() >= 20 && looks_random(word))
+}
+
+/// The vendor's prefix that `token` starts with, or nothing.
+pub(crate) fn token_prefix(token: &[u8]) -> &'static str {
+    let mut prefixes = PREFIXES.iter().chain(SHORT_PREFIXES);
+    prefixes.find(|prefix| token.starts_with(prefix.as_bytes())).unwrap_or(&"")
 }
 
 fn looks_random(text: &[u8]) -> bool {
@@ -200,19 +240,29 @@ fn login(text: &[u8]) -> Option<Range<usize>> {
         // What follows the colon is no port, so the slash is part of a password.
         let port = &authority[authority.iter().position(|&byte| byte == b':')? + 1..];
         let is_port = authority.starts_with(b"[") || port.first().is_none_or(u8::is_ascii_digit);
-        (!is_port).then(|| last_at(&text[..run(&text[..text.len().min(MAX_LOGIN)], in_url)]))?
+        if is_port {
+            return None;
+        }
+        last_at(&text[..run(&text[..text.len().min(MAX_LOGIN)], in_url)])
     })?;
     let (user, password) = text[..end].split_at(run(&text[..end], |byte| byte != b':'));
-    let is_token = shaped(user, user).is_some() || (user.len() >= 20 && looks_random(user));
+    let is_token = has_token_shape(user);
     (is_token || (password.len() > 1 && !is_reference(&password[1..]))).then_some(0..end)
 }
 
 /// The secret that `name` introduces: `NAME=x`, `"name": "x"`, `Name: x`, `--name x`, `Bearer x`.
-fn named_value(name: &[u8], after: &[u8], announces: bool, in_path: bool) -> Option<Range<usize>> {
+fn named_value(
+    name: &[u8],
+    after: &[u8],
+    takes_next_word: bool,
+    in_path: bool,
+) -> Option<Range<usize>> {
     if is_one_of(name, LOGIN_OPTIONS) {
         let after = &after[..after.len().min(MAX_LOGIN)];
-        let span = after.starts_with(b"=").then(|| shift(value(&after[1..]), 1));
-        let span = span.or_else(|| spaced_value(after))?;
+        let span = match after.strip_prefix(b"=") {
+            Some(attached) => shift(value(attached), 1),
+            None => spaced_value(after)?,
+        };
         let colon = span.start + after[span.clone()].iter().position(|&byte| byte == b':')?;
         let password = &after[colon + 1..span.end];
         // `-u 1000:1000` is an account and its group, and `-u https://...` an address.
@@ -231,9 +281,13 @@ fn named_value(name: &[u8], after: &[u8], announces: bool, in_path: bool) -> Opt
         [b'=', ..] if sign == quotes => sign + 1,
         // In a list of folders, and after npm's `@scope`, a colon is only a separator.
         [b'=' | b':', rest @ ..] if !in_path => sign + 1 + run(rest, is_space),
-        _ => return (announces && marks()).then(|| spaced_value(after))?,
+        _ if takes_next_word && marks() => return spaced_value(after),
+        _ => return None,
     };
-    let mut span = marks().then(|| shift(value(&after[start..]), start))?;
+    if !marks() {
+        return None;
+    }
+    let mut span = shift(value(&after[start..]), start);
     if is_header() && is_literal(&after[span.clone()]) {
         if is_one_of(&after[span.clone()], &["basic", "bearer", "token"]) {
             return spaced_value(&after[span.end..]).map(|rest| shift(rest, span.end));

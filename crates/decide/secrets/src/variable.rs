@@ -1,30 +1,65 @@
-//! Secrets in variables.
+//! Secrets in environment variables.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::names::{is_switch, marks_secret};
-use crate::scan;
+use crate::placeholder::PlaceholderKey;
+use crate::scan::find_secrets;
+use crate::span::{Redacted, Spans};
+use crate::value::in_variable;
 
 /// Variables that hold paths or colours, whatever those happen to be called.
-const NEVER: &[&str] = &["HOME", "LS_COLORS", "OLDPWD", "PATH", "PWD", "TMPDIR", "_"];
+const NEVER_SECRET: &[&str] = &["HOME", "LS_COLORS", "OLDPWD", "PATH", "PWD", "TMPDIR", "_"];
+
+/// How the names begin of variables in which direnv, mise and shadowenv keep an encoded copy of
+/// the environment.
+const ENVIRONMENT_COPIES: &[&str] = &[
+    "DIRENV_BACKUP",
+    "DIRENV_DIFF",
+    "__MISE_DIFF",
+    "__MISE_SESSION",
+    "__RTX_DIFF",
+    "__shadowenv_data",
+];
 
 /// git refuses to start if one of these is missing, so they go together.
+/// `pari_credentials::git_variables` gives them back without their credentials.
 const GIT_SETTINGS: &[&str] =
     &["GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_VALUE_"];
 
-/// Whether a variable is kept from sandboxes, because its name or its value marks a secret.
-///
-/// So are all the variables that carry git settings: `pari_credentials::git_variables`
-/// returns them cleaned and numbered afresh.
+/// Whether a sandbox gets something else than this variable's real value.
 pub fn is_secret(name: &OsStr, value: &OsStr) -> bool {
-    let (name, value) = (name.as_bytes(), value.as_bytes());
-    if NEVER.iter().any(|never| name == never.as_bytes()) {
-        return false;
+    is_removed(name, value) || secrets_in(name, value).is_some()
+}
+
+/// Whether a variable is left out of sandboxes, because no placeholder could stand for it.
+pub fn is_removed(name: &OsStr, value: &OsStr) -> bool {
+    let name = name.as_bytes();
+    ENVIRONMENT_COPIES.iter().chain(GIT_SETTINGS).any(|start| name.starts_with(start.as_bytes()))
+        || (is_function(name) && find_secrets(value.as_bytes()).next().is_some())
+}
+
+/// A variable's value with placeholders for its secret parts, if it has any.
+pub fn redact_variable(name: &OsStr, value: &OsStr, key: &PlaceholderKey) -> Option<Redacted> {
+    Some(secrets_in(name, value)?.redact(key, ""))
+}
+
+fn secrets_in<'a>(name: &'a OsStr, value: &'a OsStr) -> Option<Spans<'a>> {
+    let name = name.as_bytes();
+    let value = value.as_bytes();
+    if is_function(name) || NEVER_SECRET.iter().any(|never| name == never.as_bytes()) {
+        return None;
     }
-    // An exported shell function is code, which speaks of secrets more often than it holds one.
-    let is_function = name.starts_with(b"BASH_FUNC_");
-    GIT_SETTINGS.iter().any(|start| name.starts_with(start.as_bytes()))
-        || (!is_function && marks_secret(name) && !is_switch(value))
-        || scan::find_secrets(value).next().is_some()
+    let ranges = in_variable(name, value);
+    if ranges.iter().all(|range| range.is_empty()) {
+        return None;
+    }
+    let mut spans = Spans::new(value);
+    spans.add(name, 0..value.len(), None, ranges);
+    Some(spans)
+}
+
+/// An exported shell function is code, whose name speaks of secrets more often than it holds one.
+fn is_function(name: &[u8]) -> bool {
+    name.starts_with(b"BASH_FUNC_")
 }

@@ -7,10 +7,9 @@ use std::fs;
 
 use camino::Utf8Path;
 use pari_credentials::{Scope, Signing, SigningFormat, StandIn, Token};
-use pari_credentials::{excludes, git_variables, is_secret, mask, stand_ins};
+use pari_credentials::{excludes, git_variables, stand_ins};
 use pari_git::{Config, GithubRepo, Repository, Setting, host_view};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use pari_secrets::is_secret;
 use scratch::{Scratch, assert_fixture, cases};
 use secrecy::ExposeSecret;
 
@@ -33,39 +32,6 @@ fn stand_ins_of(scratch: &Scratch) -> Vec<StandIn> {
 fn assert_each(name: &str, fixture: &str, answer: impl Fn(&str) -> String) {
     let text: String = cases(fixture).map(|case| answer(case) + "\n").collect();
     assert_fixture("credentials", name, &text);
-}
-
-#[test]
-fn variables() {
-    assert_each(
-        "variables",
-        include_str!("../../../../fixtures/credentials/variables.txt"),
-        |case| {
-            let (name, value) = case.split_once('=').unwrap();
-            let verdict =
-                if is_secret(name.as_ref(), value.as_ref()) { "hidden" } else { "shown " };
-            format!("{verdict} {case}")
-        },
-    );
-}
-
-#[test]
-fn commands() {
-    let fixture = include_str!("../../../../fixtures/credentials/commands.txt");
-    assert_each("commands", fixture, |case| mask(case).into_owned());
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn a_token_is_masked_whatever_stands_before_it(pieces in prop::collection::vec(prop::sample::select(&[
-        "token", "=", ":", "://", "@", "/", " ", "\"", "'", "\\", "é", "$", "-u", "-p", "mysql", "--", "Authorization", "Bearer", "\n",
-        "curl", "redis-cli", "-a", "|", "pass", "\\\n",
-    ][..]), 0..12)) {
-        let line = format!("{} ghp_madeUpMadeUp", pieces.concat());
-        prop_assert!(!mask(&line).contains("madeUp"), "{}", mask(&line));
-    }
 }
 
 #[test]

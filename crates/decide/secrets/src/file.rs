@@ -1,0 +1,155 @@
+//! A project's own files that hold secrets: which they are, and how each is redacted.
+
+mod lines;
+mod nested;
+mod syntax;
+
+use crate::names::is_one_of;
+use crate::placeholder::PlaceholderKey;
+use crate::scan::find_secrets;
+use crate::span::{Redacted, Spans};
+pub use syntax::{NotUnderstood, Syntax};
+
+/// Words in a name that mark a file as one to copy from.
+const TEMPLATE_WORDS: &[&str] =
+    &["defaults", "dist", "example", "sample", "schema", "template", "tmpl", "tpl"];
+
+/// The names of files that hold secrets, as wildcards. The first match counts.
+const NAMES: &[(&str, FileKind)] = &[
+    (".env*.json", FileKind::Settings(Syntax::Json)),
+    (".env*.toml", FileKind::Settings(Syntax::Toml)),
+    (".env*.yaml", FileKind::Settings(Syntax::Yaml)),
+    (".env*.yml", FileKind::Settings(Syntax::Yaml)),
+    (".env.sh", FileKind::Settings(Syntax::Shell)),
+    (".envrc", FileKind::Settings(Syntax::Shell)),
+    (".envrc.*", FileKind::Settings(Syntax::Shell)),
+    (".secrets", FileKind::Settings(Syntax::Shell)),
+    ("*.env", FileKind::Settings(Syntax::Dotenv)),
+    (".env.*", FileKind::Settings(Syntax::Dotenv)),
+    (".env-*", FileKind::Settings(Syntax::Dotenv)),
+    (".env_*", FileKind::Settings(Syntax::Dotenv)),
+    (".dev.vars", FileKind::Settings(Syntax::Dotenv)),
+    (".dev.vars.*", FileKind::Settings(Syntax::Dotenv)),
+    (".flaskenv", FileKind::Settings(Syntax::Dotenv)),
+    (".Renviron", FileKind::Settings(Syntax::Dotenv)),
+    (".npmrc", FileKind::Settings(Syntax::Ini)),
+    (".pypirc", FileKind::Settings(Syntax::Ini)),
+    (".sentryclirc", FileKind::Settings(Syntax::Ini)),
+    ("*secrets.ini", FileKind::Settings(Syntax::Ini)),
+    ("*secrets.properties", FileKind::Settings(Syntax::Ini)),
+    (".mcp.json", FileKind::Settings(Syntax::Json)),
+    ("mcp.json", FileKind::Settings(Syntax::Json)),
+    ("*secrets.json", FileKind::Settings(Syntax::Json)),
+    ("*credentials.json", FileKind::Settings(Syntax::Json)),
+    ("client_secret*.json", FileKind::Settings(Syntax::Json)),
+    ("*service-account*.json", FileKind::Settings(Syntax::Json)),
+    ("local.settings.json", FileKind::Settings(Syntax::Json)),
+    ("*.tfvars.json", FileKind::Settings(Syntax::Json)),
+    ("*.tfvars", FileKind::Settings(Syntax::Toml)),
+    ("*secrets.toml", FileKind::Settings(Syntax::Toml)),
+    ("*mise.local.toml", FileKind::Settings(Syntax::Toml)),
+    (".yarnrc.yml", FileKind::Settings(Syntax::Yaml)),
+    ("*secrets.yaml", FileKind::Settings(Syntax::Yaml)),
+    ("*secrets.yml", FileKind::Settings(Syntax::Yaml)),
+    ("*.pem", FileKind::Key),
+    ("*.key", FileKind::Key),
+    ("*.p8", FileKind::Key),
+    ("id_ecdsa", FileKind::Key),
+    ("id_ed25519", FileKind::Key),
+    ("id_rsa", FileKind::Key),
+    ("*.tfstate", FileKind::State),
+    ("*.tfstate*.backup", FileKind::State),
+    ("*.p12", FileKind::Credentials),
+    ("*.pfx", FileKind::Credentials),
+    (".git-credentials", FileKind::Credentials),
+    (".netrc", FileKind::Credentials),
+    (".pgpass", FileKind::Credentials),
+];
+
+/// How a file holds its secrets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// Among its settings. It is shown redacted.
+    Settings(Syntax),
+    /// As a private key, unless it holds only certificates or public keys.
+    Key,
+    /// Somewhere in a tool's recorded state, perhaps.
+    State,
+    /// In all of its content.
+    Credentials,
+}
+
+/// What a sandbox shows of a file that may hold secrets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shown {
+    /// The file itself, since it holds none.
+    Whole,
+    /// A copy with placeholders.
+    Redacted(Redacted),
+    /// Nothing, since it is a key or the like.
+    Hidden,
+    /// Nothing, since its secrets cannot be told from the rest.
+    NotUnderstood(NotUnderstood),
+}
+
+impl FileKind {
+    /// The kind that a file of this name is, unless it is a template or an ordinary file.
+    pub fn of(name: &[u8]) -> Option<Self> {
+        // This is asked about every file in a project, so two bytes rule most patterns out.
+        let may_match = |pattern: &[u8]| {
+            (pattern.first() == name.first() || pattern.starts_with(b"*"))
+                && (pattern.last() == name.last() || pattern.ends_with(b"*"))
+        };
+        let (_, kind) = NAMES.iter().find(|(pattern, _)| {
+            may_match(pattern.as_bytes()) && pari_grant::wildcard::matches(pattern, name)
+        })?;
+        let mut words = name.split(|byte| b".-_".contains(byte));
+        // A key for `example.com` is no template.
+        let is_template =
+            matches!(kind, Self::Settings(_)) && words.any(|word| is_one_of(word, TEMPLATE_WORDS));
+        if is_template { None } else { Some(*kind) }
+    }
+
+    /// What to show of such a file. `path` keeps its placeholders apart from other files'.
+    pub fn show(self, content: &[u8], key: &PlaceholderKey, path: &str) -> Shown {
+        let contains = |text: &str| memchr::memmem::find(content, text.as_bytes()).is_some();
+        let holds_secret = match self {
+            Self::Settings(syntax) => {
+                return match read(syntax, content).map(|spans| spans.redact(key, path)) {
+                    Ok(redacted) if redacted.secrets.is_empty() => Shown::Whole,
+                    Ok(redacted) => Shown::Redacted(redacted),
+                    Err(error) => Shown::NotUnderstood(error),
+                };
+            }
+            // Rails' `master.key` is one bare word.
+            Self::Key => contains("PRIVATE KEY") || is_bare_key(content),
+            Self::State => {
+                contains("\"sensitive\": true") || find_secrets(content).next().is_some()
+            }
+            Self::Credentials => !content.is_empty(),
+        };
+        if holds_secret { Shown::Hidden } else { Shown::Whole }
+    }
+}
+
+/// Whether `content` is one word, or a private key in DER: a sequence that starts with a version.
+fn is_bare_key(content: &[u8]) -> bool {
+    let word = content.trim_ascii();
+    (!word.is_empty() && word.iter().all(u8::is_ascii_graphic))
+        || (content.starts_with(b"\x30") && content.windows(2).take(5).any(|it| it == b"\x02\x01"))
+}
+
+/// Finds the secrets in a settings file.
+pub(crate) fn read(syntax: Syntax, text: &[u8]) -> Result<Spans<'_>, NotUnderstood> {
+    // A NUL byte means a binary file, or text in UTF-16.
+    if let Some(at) = memchr::memchr(0, text) {
+        return Err(NotUnderstood::at(text, at));
+    }
+    let start = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let mut spans = Spans::new(text);
+    match syntax {
+        Syntax::Json | Syntax::Toml => nested::read(&mut spans, start, syntax)?,
+        _ => lines::read(&mut spans, start, syntax)?,
+    }
+    Ok(spans)
+}
