@@ -3,29 +3,33 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use camino::Utf8Path;
+use pari_clients::HomePath;
 use pari_git::{Variables, variable};
 use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
 
 use crate::follow::is_virtual;
-use crate::{Paths, is_within};
+use crate::roots::Roots;
+use crate::text::is_within;
 
-/// A folder below the home, the variable that can move it, and the credentials in it.
+/// A folder below the home, the variable that can move it, and the credentials in it. Agents'
+/// logins are not listed here: they come from `pari_clients`.
 type PathGroup = (&'static str, Option<&'static str>, &'static [&'static str]);
 
 #[rustfmt::skip]
-const SHELVES: &[PathGroup] = &[
+const GROUPS: &[PathGroup] = &[
     ("", None, &[
         ".ssh", ".gnupg", ".password-store", ".pki", ".Xauthority",
         ".aws", ".azure", ".boto", ".kube", ".oci", ".s3cfg", ".vault-token", ".databrickscfg",
         ".netrc", ".git-credentials", ".git-credential-cache", ".npmrc", ".pypirc",
         ".pgpass", ".my.cnf", ".mylogin.cnf", ".authinfo",
-        ".mozilla", ".thunderbird", ".librewolf", ".claude.json", ".claude.json.backup",
+        ".mozilla", ".thunderbird", ".librewolf",
         ".bash_history", ".zsh_history", ".zhistory", ".sh_history", ".history", ".histfile",
         ".python_history", ".node_repl_history", ".psql_history", ".mysql_history",
         ".rediscli_history", ".sqlite_history",
     ]),
     (".config", Some("XDG_CONFIG_HOME"), &[
-        "gcloud", "gh", "hub", "glab-cli", "git/credentials", "github-copilot", "cursor/auth.json",
+        "gcloud", "gh", "hub", "glab-cli", "git/credentials",
         "op", "sops/age", "rclone", "doctl", "hcloud", "configstore", "containers/auth.json",
         "helm/registry", "pypoetry/auth.toml", "composer/auth.json", "pnpm/auth.ini",
         "google-chrome", "google-chrome-beta", "chromium", "BraveSoftware", "microsoft-edge",
@@ -33,16 +37,12 @@ const SHELVES: &[PathGroup] = &[
     ]),
     (".local/share", Some("XDG_DATA_HOME"), &[
         "keyrings", "kwalletd", "python_keyring", "fish/fish_history", "atuin", "uv/credentials",
-        "opencode/auth.json", "opencode/mcp-auth.json", "com.vercel.cli",
+        "com.vercel.cli",
     ]),
     (".local/state", Some("XDG_STATE_HOME"), &["bash/history", "zsh/history"]),
     (".cache", Some("XDG_CACHE_HOME"), &["huggingface/token", "huggingface/stored_tokens"]),
     (".cargo", Some("CARGO_HOME"), &["credentials.toml", "credentials"]),
     (".docker", Some("DOCKER_CONFIG"), &["config.json"]),
-    (".claude", Some("CLAUDE_CONFIG_DIR"), &[".credentials.json", ".claude.json", "backups"]),
-    (".codex", Some("CODEX_HOME"), &["auth.json", ".credentials.json"]),
-    (".gemini", None, &["oauth_creds.json", "mcp-oauth-tokens.json", ".env"]),
-    (".copilot", None, &["config.json"]),
     (".fly", None, &["config.yml"]),
     (".kaggle", None, &["kaggle.json"]),
     (".gem", None, &["credentials"]),
@@ -98,58 +98,83 @@ pub(crate) struct Denied {
     pub(crate) keys: Vec<PathBuf>,
 }
 
-/// Those of `variables` that [`resolve`] reads.
-pub(crate) fn movers(variables: &Variables) -> Variables {
-    let names =
-        SHELVES.iter().filter_map(|(_, moved_by, _)| *moved_by).chain(POINTERS.iter().copied());
+/// Follows a path's symlinks, starting from a folder that has none.
+type Follow<'a> = &'a dyn Fn(&Path, &Path) -> PathBuf;
+
+/// Those of `variables` that say where a credential or an agent's settings are.
+pub(crate) fn location_variables(variables: &Variables) -> Variables {
+    let agents = pari_clients::logins().chain(pari_clients::hook_settings());
+    let names = (GROUPS.iter().filter_map(|(_, moved_by, _)| *moved_by))
+        .chain(agents.filter_map(|path| path.base.variable))
+        .chain(POINTERS.iter().copied());
     names.filter_map(|name| Some((name.into(), variable(variables, name)?.into()))).collect()
 }
 
-pub(crate) fn resolve(paths: &Paths, variables: &Variables) -> Vec<Denied> {
-    let home = paths.roots.home.as_std_path();
-    let mut set = Set { paths, denied: Vec::with_capacity(128) };
-    for (folder, moved_by, names) in SHELVES {
-        let moved = moved_by.and_then(|name| variable(variables, name)).map(PathBuf::from);
-        let usual = home.join(folder);
-        for folder in
-            moved.filter(|moved| moved.is_absolute() && *moved != usual).into_iter().chain([usual])
-        {
-            set.add_shelf(&folder, names);
+/// An agent's file at its usual place, and where a variable has moved it.
+pub(crate) fn places(path: &HomePath, home: &Utf8Path, variables: &Variables) -> Vec<PathBuf> {
+    let lookup = |name: &str| variable(variables, name).map(str::to_owned);
+    path.places(home.as_str(), &lookup).into_iter().map(PathBuf::from).collect()
+}
+
+/// Finds every place of the deny set. `is_private` tells the paths in the private `/tmp`.
+pub(crate) fn resolve(
+    roots: &Roots,
+    variables: &Variables,
+    follow: Follow<'_>,
+    is_private: &dyn Fn(&Path) -> bool,
+) -> Vec<Denied> {
+    let mut set = DenySet { roots, follow, is_private, denied: Vec::with_capacity(128) };
+    for (folder, moved_by, names) in GROUPS {
+        let usual = roots.home.as_std_path().join(folder);
+        let moved = moved_by.and_then(|name| variable(variables, name)).map(Path::new);
+        if let Some(moved) = moved.filter(|moved| moved.is_absolute() && *moved != usual) {
+            set.add_group(moved, names);
         }
+        set.add_group(&usual, names);
     }
-    let pointed = POINTERS
-        .iter()
-        .filter_map(|name| variable(variables, name))
-        .flat_map(std::env::split_paths);
-    for name in pointed.filter(|path| path.is_absolute()) {
-        set.add(&name, paths.follow(&name).real);
+    let logins = pari_clients::logins().flat_map(|login| places(login, &roots.home, variables));
+    let pointed = POINTERS.iter().filter_map(|name| variable(variables, name));
+    for name in logins.chain(pointed.flat_map(std::env::split_paths)) {
+        if name.is_absolute() {
+            set.add(&name, set.real(&name));
+        }
     }
     set.denied
 }
 
-struct Set<'a> {
-    paths: &'a Paths,
+struct DenySet<'a> {
+    roots: &'a Roots,
+    follow: Follow<'a>,
+    is_private: &'a dyn Fn(&Path) -> bool,
     denied: Vec<Denied>,
 }
 
-impl Set<'_> {
-    fn add_shelf(&mut self, folder: &Path, names: &[&str]) {
-        let real_folder = self.paths.follow(folder).real;
-        let shelf =
+impl DenySet<'_> {
+    fn real(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix(&self.roots.home) {
+            Ok(rest) => (self.follow)(self.roots.home.as_ref(), rest),
+            Err(_) => (self.follow)("/".as_ref(), path),
+        }
+    }
+
+    fn add_group(&mut self, folder: &Path, names: &[&str]) {
+        let real_folder = self.real(folder);
+        let handle =
             open(&real_folder, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
         for name in names {
             // Most entries are not there, and one call is enough to learn that.
-            let is_there = |shelf| {
-                name.contains('/') || statat(shelf, *name, AtFlags::SYMLINK_NOFOLLOW).is_ok()
-            };
-            if shelf.as_ref().is_ok_and(is_there) {
-                self.add(
-                    &folder.join(name),
-                    self.paths.follow_from(&real_folder, name.as_ref()).real,
-                );
+            let may_exist = handle.as_ref().is_ok_and(|handle| {
+                name.contains('/') || statat(handle, *name, AtFlags::SYMLINK_NOFOLLOW).is_ok()
+            });
+            if may_exist {
+                self.add(&folder.join(name), (self.follow)(&real_folder, name.as_ref()));
             } else {
-                let (name, real) = (joined(folder, name), joined(&real_folder, name));
-                self.denied.push(Denied { name, real, exists: false, keys: Vec::new() });
+                self.denied.push(Denied {
+                    name: joined(folder, name),
+                    real: joined(&real_folder, name),
+                    exists: false,
+                    keys: Vec::new(),
+                });
             }
         }
     }
@@ -159,35 +184,35 @@ impl Set<'_> {
             return;
         }
         let folder = self.denied.len() - 1;
+        if !self.denied[folder].exists {
+            return;
+        }
         for entry in fs::read_dir(&real).into_iter().flatten().flatten() {
             if KEYS.iter().any(|key| entry.file_name() == *key) {
                 self.denied[folder].keys.push(entry.path());
             }
-            // Dotfile managers link the files of a folder one by one.
+            // Dotfile managers symlink the files of a folder one by one.
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
-                let target = self.paths.follow_from(&real, entry.file_name().as_ref()).real;
+                let target = (self.follow)(&real, entry.file_name().as_ref());
                 // The project cannot be hidden from itself.
-                if target.exists() && !self.paths.roots.project.as_std_path().starts_with(&target) {
+                if target.exists() && !self.roots.project.as_std_path().starts_with(&target) {
                     self.push(name, target);
                 }
             }
         }
     }
 
-    /// A history that is linked to `/dev/null` holds nothing, and the home cannot be hidden whole.
+    /// Adds one place, and says whether it could. A history that is a symlink to `/dev/null` holds
+    /// nothing, and the home cannot be hidden whole.
     fn push(&mut self, name: &Path, real: PathBuf) -> bool {
-        let hideable = !is_virtual(&real)
-            && !is_within(self.paths.roots.home.as_ref(), &real)
-            && !self.paths.is_private(&real);
-        if hideable {
-            self.denied.push(Denied {
-                name: name.to_owned(),
-                exists: real.exists(),
-                real,
-                keys: Vec::new(),
-            });
+        let can_hide = !is_virtual(&real)
+            && !is_within(self.roots.home.as_ref(), &real)
+            && !(self.is_private)(&real);
+        if can_hide {
+            let exists = real.exists();
+            self.denied.push(Denied { name: name.to_owned(), real, exists, keys: Vec::new() });
         }
-        hideable
+        can_hide
     }
 }
 

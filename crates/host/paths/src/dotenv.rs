@@ -8,8 +8,10 @@ use pari_git::Repository;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::survey::{Stamp, stamp};
-use crate::{Paths, Roots, lossy};
+use crate::paths::Paths;
+use crate::roots::Roots;
+use crate::scan::{Stamp, stamp};
+use crate::text::lossy;
 
 /// Words in a name that mark a file as one to copy from.
 const TEMPLATES: &[&str] = &["example", "sample", "template", "tmpl", "dist", "defaults", "schema"];

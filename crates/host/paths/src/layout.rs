@@ -6,9 +6,15 @@ use std::path::{Path, PathBuf};
 use pari_git::{Link, Repository};
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
+use crate::dotenv::is_dotenv;
+use crate::error::Error;
 use crate::expand::expand;
+use crate::paths::Paths;
+use crate::regions::{Access, Regions};
+use crate::roots::TMP;
+use crate::scan::ProjectScan;
+use crate::text::lossy;
 use crate::tracked::Tracked;
-use crate::{Access, Error, Paths, ProjectScan, Regions, TMP, lossy};
 
 /// What one sandbox is to open, and what it must not.
 #[derive(Clone, Copy)]
@@ -25,18 +31,20 @@ pub struct Opening<'a> {
 
 impl Paths {
     /// Lays a sandbox out: first what is writable, then what is protected, then what is hidden.
-    pub fn regions(&self, survey: &ProjectScan, opening: Opening<'_>) -> Result<Regions, Error> {
+    pub fn regions(&self, scan: &ProjectScan, opening: Opening<'_>) -> Result<Regions, Error> {
         let mut regions = Regions::default();
         regions.at.extend(self.roots.tmp.iter().map(|tmp| (TMP.into(), Access::Write(tmp.into()))));
-        for path in &self.shown {
+        for path in &self.shown_in_tmp {
             regions.show(self.follow(path).real, false);
         }
-        regions.show(self.roots.project.clone().into(), true);
+        for root in self.project_roots() {
+            regions.show(root.into(), true);
+        }
         let named = self.open_granted(&mut regions, opening.grants)?;
-        self.protect(&mut regions, survey, opening);
+        self.protect(&mut regions, scan, opening);
         self.hide_credentials(&mut regions, &named);
-        self.hide_dotenv(&mut regions, survey, opening.grants, &named);
-        self.apply_limits(&mut regions, survey, opening)?;
+        self.hide_dotenv(&mut regions, scan, opening.grants, &named);
+        self.apply_limits(&mut regions, scan, opening)?;
         for folder in &self.roots.state {
             regions.hide(folder.as_std_path());
         }
@@ -80,7 +88,7 @@ impl Paths {
     }
 
     /// Makes git folders and settings read-only, less those that the command is to write.
-    fn protect(&self, regions: &mut Regions, survey: &ProjectScan, opening: Opening<'_>) {
+    fn protect(&self, regions: &mut Regions, scan: &ProjectScan, opening: Opening<'_>) {
         let writes_git = opening.grants.contains(&Grant::GitWrite);
         let is_opened = |git: &Path| {
             let is_part_of =
@@ -88,7 +96,16 @@ impl Paths {
             writes_git
                 && (opening.repositories.is_empty() || opening.repositories.iter().any(is_part_of))
         };
-        let nested = survey.repositories(&self.roots.project).map(|top| top.join(".git"));
+        // A folder that only this command may write is not scanned, but its top is protected.
+        let granted = regions.writable_host_paths().filter(|it| self.place(it) == Place::Outside);
+        let granted: Vec<PathBuf> = granted.filter(|_| !writes_git).map(Into::into).collect();
+        let tops: Vec<PathBuf> = scan.repositories(&self.roots.project).collect();
+        // A checkout has to update a project's settings, or it would stop half way. A guard watches
+        // them meanwhile.
+        if !writes_git && !opening.grants.contains(&Grant::Settings) {
+            self.protect_settings(regions, &tops, &granted);
+        }
+        let nested = tops.iter().chain(&granted).map(|top| top.join(".git"));
         for git in self.roots.git.iter().map(PathBuf::from).chain(nested) {
             let real = self.follow(&git).real;
             if !is_opened(&real) {
@@ -104,9 +121,29 @@ impl Paths {
             }
         }
         if !opening.grants.contains(&Grant::Settings) {
-            // A checkout has to update the project's, or it would stop half way. A guard watches those.
-            let projects = self.settings().iter().filter(|_| !writes_git);
-            projects.chain(self.users_settings()).for_each(|setting| regions.freeze(setting));
+            for setting in self.users_settings() {
+                regions.freeze(setting);
+            }
+        }
+    }
+
+    /// Makes the settings of each root read-only, and those at the top of each `granted` folder.
+    /// Of the `repositories`, a work tree inside a settings folder is writable, less its own.
+    fn protect_settings(
+        &self,
+        regions: &mut Regions,
+        repositories: &[PathBuf],
+        granted: &[PathBuf],
+    ) {
+        for setting in self.settings() {
+            regions.freeze(setting);
+        }
+        let work_trees = repositories.iter().filter(|top| self.is_work_tree_in_settings(top));
+        for top in work_trees.chain(granted.iter().filter(|it| !self.roots.is_shared_folder(it))) {
+            regions.show(top.clone(), true);
+            for setting in self.settings_of(top) {
+                regions.freeze(&setting);
+            }
         }
     }
 
@@ -151,11 +188,11 @@ impl Paths {
     fn hide_dotenv(
         &self,
         regions: &mut Regions,
-        survey: &ProjectScan,
+        scan: &ProjectScan,
         grants: &Grants,
         named: &[(PathBuf, bool)],
     ) {
-        for file in survey.hidden_dotenv() {
+        for file in scan.hidden_dotenv() {
             let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if self.shows_dotenv(p, file)));
             if granted || named.iter().any(|(path, _)| path == file) {
                 regions.opened.push(file.into());
@@ -179,7 +216,7 @@ impl Paths {
 
     /// Whether the pattern names a `.env` that is a link to `file`. The link opens nothing else.
     fn links_to(&self, pattern: &PathPattern, file: &Path) -> bool {
-        pattern.as_path().file_name().is_some_and(|name| crate::is_dotenv(name.as_ref()))
+        pattern.as_path().file_name().is_some_and(|name| is_dotenv(name.as_ref()))
             && !file.starts_with(&self.roots.project)
             && self.follow(pattern.as_path().as_ref()).real == file
     }
@@ -187,25 +224,27 @@ impl Paths {
     /// The paths that a rule's pattern names, with no link followed.
     pub(crate) fn matches(
         &self,
-        survey: &ProjectScan,
+        scan: &ProjectScan,
         pattern: &PathPattern,
     ) -> Result<Vec<PathBuf>, Error> {
         if !ProjectScan::looks_for(&self.roots.project, pattern) {
             return expand(pattern);
         }
-        let covers = pattern.matcher();
-        Ok(survey.found(&self.roots.project).filter(|path| covers(&lossy(path.clone()))).collect())
+        Ok(scan
+            .found(&self.roots.project)
+            .filter(|path| pattern.covers(&lossy(path.clone())))
+            .collect())
     }
 
     /// Where the matches of all these patterns lead.
     pub(crate) fn real_matches(
         &self,
-        survey: &ProjectScan,
+        scan: &ProjectScan,
         patterns: &[PathPattern],
     ) -> Result<Vec<PathBuf>, Error> {
         let mut found = Vec::new();
         for pattern in patterns {
-            found.extend(self.matches(survey, pattern)?.iter().map(|path| self.follow(path).real));
+            found.extend(self.matches(scan, pattern)?.iter().map(|path| self.follow(path).real));
         }
         Ok(found)
     }
@@ -213,25 +252,28 @@ impl Paths {
     fn apply_limits(
         &self,
         regions: &mut Regions,
-        survey: &ProjectScan,
+        scan: &ProjectScan,
         opening: Opening<'_>,
     ) -> Result<(), Error> {
         let limits = opening.limits;
         if limits.read_only {
-            self.roots
-                .git
-                .iter()
-                .chain([&self.roots.project])
-                .for_each(|root| regions.freeze(root.as_ref()));
+            for root in self.project_roots().chain(self.roots.git.iter().map(AsRef::as_ref)) {
+                regions.freeze(root.as_ref());
+            }
         }
-        self.real_matches(survey, &limits.unwritable)?.iter().for_each(|path| regions.freeze(path));
-        let unreadable = self.real_matches(survey, &limits.unreadable)?;
-        let hidden = unreadable.iter().map(PathBuf::as_path).chain(survey.hidden_dotenv());
-        let tracked = match opening.is_for_git || opening.grants.contains(&Grant::GitWrite) {
-            true => self.tracked(hidden, opening.repositories),
-            false => Tracked::default(),
+        for path in self.real_matches(scan, &limits.unwritable)? {
+            regions.freeze(&path);
+        }
+        let unreadable = self.real_matches(scan, &limits.unreadable)?;
+        let hidden = unreadable.iter().map(PathBuf::as_path).chain(scan.hidden_dotenv());
+        let tracked = if opening.is_for_git || opening.grants.contains(&Grant::GitWrite) {
+            self.tracked(hidden, opening.repositories)
+        } else {
+            Tracked::default()
         };
-        unreadable.iter().for_each(|path| tracked.hide(regions, path));
+        for path in &unreadable {
+            tracked.hide(regions, path);
+        }
         tracked.mark_unseen(regions);
         Ok(())
     }

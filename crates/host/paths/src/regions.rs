@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::is_within;
+use crate::text::is_within;
 
 /// What a sandbox shows at a path, and below it until another region begins.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +24,7 @@ pub enum Access {
     Hint(Vec<u8>),
     /// A read-only folder that holds only the regions below it.
     Rebuilt,
-    /// A link, in a folder of the sandbox's own.
+    /// A symlink, in a folder of the sandbox's own.
     Link(PathBuf),
 }
 
@@ -111,6 +111,14 @@ impl Regions {
     /// Whether commands write the host's own file at this path.
     fn is_shared(&self, path: &Path) -> bool {
         matches!(self.around(path), Some((start, Access::Write(source))) if start == source)
+    }
+
+    /// Where the regions begin in which commands write the host's own files.
+    pub fn writable_host_paths(&self) -> impl Iterator<Item = &Path> {
+        self.at.iter().filter_map(|(start, access)| match access {
+            Access::Write(source) if source == start => Some(start.as_path()),
+            _ => None,
+        })
     }
 
     /// Whether the sandbox hides this path.

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use pari_git::{Variables, variable};
+use pari_grant::wildcard::covers_path;
 
-use crate::Paths;
+use crate::paths::Paths;
 
 /// A folder, the variable that can move it, and the sources in it. A `*` ends a name.
 type PathGroup = (&'static str, Option<&'static str>, &'static [&'static str]);
@@ -26,7 +27,7 @@ const IN_A_PREFIX: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-const SHELVES: &[PathGroup] = &[
+const GROUPS: &[PathGroup] = &[
     (".cargo", Some("CARGO_HOME"), &["registry/src", "git/checkouts"]),
     (".rustup", Some("RUSTUP_HOME"), &["toolchains/*/lib/rustlib"]),
     ("go", Some("GOPATH"), &["pkg/mod"]),
@@ -44,7 +45,7 @@ const SHELVES: &[PathGroup] = &[
 ];
 
 impl Paths {
-    /// Whether a path without links is among a toolchain's sources, or those of its packages.
+    /// Whether a path without symlinks is among a toolchain's sources, or those of its packages.
     pub fn is_source(&self, real: &Path, variables: &Variables) -> bool {
         let listed = |name: Option<&str>| -> Vec<PathBuf> {
             let value = name.and_then(|name| variable(variables, name));
@@ -57,10 +58,10 @@ impl Paths {
         let is_in = |folder: &Path, patterns: &[&str]| {
             self.follow_unplanted(folder).is_some_and(|folder| {
                 let rest = real.strip_prefix(folder);
-                rest.is_ok_and(|rest| patterns.iter().any(|pattern| starts_like(rest, pattern)))
+                rest.is_ok_and(|rest| patterns.iter().any(|pattern| covers_path(pattern, rest)))
             })
         };
-        let is_on_shelf = |(usual, moved_by, patterns): &PathGroup| {
+        let is_in_group = |(usual, moved_by, patterns): &PathGroup| {
             let usual = self.roots.home.join(usual).into();
             listed(*moved_by).iter().chain([&usual]).any(|folder| is_in(folder, patterns))
         };
@@ -73,16 +74,6 @@ impl Paths {
                         && prefix.join("src/runtime").exists())
             })
         };
-        SHELVES.iter().any(is_on_shelf) || listed(Some("PATH")).iter().any(is_beside)
+        GROUPS.iter().any(is_in_group) || listed(Some("PATH")).iter().any(is_beside)
     }
-}
-
-fn starts_like(path: &Path, pattern: &str) -> bool {
-    let mut names = path.iter();
-    pattern.split_terminator('/').all(|wanted| {
-        names.next().is_some_and(|name| match wanted.strip_suffix('*') {
-            Some(start) => name.as_encoded_bytes().starts_with(start.as_bytes()),
-            None => name == wanted,
-        })
-    })
 }

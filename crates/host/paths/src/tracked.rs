@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 use pari_git::{Repository, Staged, read_file};
 use pari_grant::Limits;
 
-use crate::{Access, Error, Paths, ProjectScan, Regions, lossy};
+use crate::error::Error;
+use crate::paths::Paths;
+use crate::regions::{Access, Regions};
+use crate::scan::ProjectScan;
+use crate::text::lossy;
 
 /// The tracked files at or below some hidden paths.
 #[derive(Default)]
@@ -15,8 +19,8 @@ pub(crate) struct Tracked(BTreeMap<PathBuf, Staged>);
 
 impl Paths {
     /// Whether git, in a plain sandbox, would miss a file that it tracks in the project.
-    pub fn hides_tracked(&self, survey: &ProjectScan, limits: &Limits) -> Result<bool, Error> {
-        let ruled = self.real_matches(survey, &limits.unreadable)?;
+    pub fn hides_tracked(&self, scan: &ProjectScan, limits: &Limits) -> Result<bool, Error> {
+        let ruled = self.real_matches(scan, &limits.unreadable)?;
         Ok(!self.tracked(ruled.iter().map(PathBuf::as_path), &[]).0.is_empty())
     }
 
@@ -27,9 +31,10 @@ impl Paths {
         repositories: &[Repository],
     ) -> Tracked {
         let tops = repositories.iter().filter_map(|repository| repository.work_tree.as_ref());
-        let tops = tops.chain([&self.roots.project]);
+        let tops = tops.map(|top| top.as_path()).chain(self.project_roots());
         let credentials = self.denied().iter().filter(|it| it.exists).map(|it| &*it.real);
-        let (view, mut hidden) = (self.view(), BTreeMap::new());
+        let view = self.view();
+        let mut hidden = BTreeMap::new();
         for path in others.chain(credentials) {
             if tops.clone().any(|top| path.starts_with(top))
                 && let Some(folder) = path.parent()
@@ -69,7 +74,9 @@ impl Tracked {
                     && !path.is_symlink()
                     && let Ok(entries) = path.read_dir() =>
             {
-                entries.flatten().for_each(|entry| self.hide_the_rest(regions, &entry.path()));
+                for entry in entries.flatten() {
+                    self.hide_the_rest(regions, &entry.path());
+                }
             }
             _ => regions.hide(path),
         }

@@ -5,18 +5,10 @@ use std::collections::HashSet;
 use camino::Utf8Path;
 use pari_rules::Rule;
 
+use crate::error::Error;
 use crate::folder::{Folder, Owner};
 use crate::record::{Lock, Record};
-use crate::{Error, RULES, Store, project_folder};
-
-/// Which file a rule is saved in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// `.pari/permissions` in the project.
-    Project,
-    /// `permissions` in pari's home.
-    User,
-}
+use crate::store::{RULES, Scope, Store, project_folder};
 
 impl Store {
     /// Appends those rules that the file lacks, and says how many that was.
@@ -33,7 +25,7 @@ impl Store {
             Ok(added > 0)
         };
         self.edit(scope, in_file, |record| {
-            let saved = record.saved.entry(self.at.project.clone()).or_default();
+            let saved = record.saved.entry(self.locations.project.clone()).or_default();
             saved.extend(rules.iter().map(Rule::to_string));
             add_lines(&mut record.rules, rules, &record.path).map(|_| true)
         })?;
@@ -61,12 +53,14 @@ impl Store {
         in_file: impl FnOnce(&mut String, &Utf8Path) -> Result<bool, Error>,
         in_record: impl Fn(&mut Record) -> Result<bool, Error>,
     ) -> Result<bool, Error> {
-        let lock = Lock::take(&self.at.pari_home)?;
+        let lock = Lock::take(&self.locations.pari_home)?;
         let (path, owner, mut record) = match scope {
-            Scope::User => (self.at.pari_home.clone(), Owner::User, None),
-            Scope::Project => {
-                (project_folder(&self.at.project), Owner::Project, Some(self.saved_record()?))
-            }
+            Scope::User => (self.locations.pari_home.clone(), Owner::User, None),
+            Scope::Project => (
+                project_folder(&self.locations.project),
+                Owner::Project,
+                Some(self.saved_record()?),
+            ),
         };
         let text = Folder::open(&path, owner)?.map(|folder| folder.read(RULES)).transpose()?;
         let mut text = text.unwrap_or_default();
@@ -77,7 +71,7 @@ impl Store {
         }
         if let Some(mut record) = record {
             if record_changed {
-                record.project.clone_from(&self.at.project);
+                record.project.clone_from(&self.locations.project);
                 lock.save(&record)?;
             }
             self.held().as_mut().map(in_record).transpose()?;

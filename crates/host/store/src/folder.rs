@@ -1,15 +1,17 @@
-//! Reading and replacing the files of one folder, without blocking on them or being led astray.
+//! Reading and replacing the files of one folder, without blocking on a FIFO or following a
+//! planted symlink.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
+use std::io::{self, Read};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::DirBuilderExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rustix::fs::{AtFlags, FileType, Gid, Mode, OFlags, Stat, Uid, openat, renameat, unlinkat};
+use pari_os::{AtomicWrite, Ownership};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, openat, unlinkat};
 use rustix::io::Errno;
 
-use crate::Error;
+use crate::error::Error;
 
 const MAX_BYTES: u64 = 32 << 20;
 const TOO_LARGE: &str = "is over the limit of 32 MiB";
@@ -19,9 +21,9 @@ const IS_A_LINK: &str =
 /// Whose folder it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Owner {
-    /// The user's or the administrator's. Links are theirs, and new files are private.
+    /// The user's or the administrator's. Symlinks are theirs, and new files are private.
     User,
-    /// A project's. Anyone may have planted a link there.
+    /// A project's. Anyone may have planted a symlink there.
     Project,
 }
 
@@ -73,7 +75,7 @@ impl Folder {
         Mode::from_raw_mode(if self.owner == Owner::User { 0o600 } else { 0o666 })
     }
 
-    /// `None` if it is not there. A link that leads nowhere is an error: its rules would be lost.
+    /// `None` if it is not there. A symlink that leads nowhere is an error: its rules would be lost.
     pub(crate) fn read_bytes(&self, name: &str) -> Result<Option<Vec<u8>>, Error> {
         let opened = match self.open_file(name, OFlags::RDONLY | OFlags::NOFOLLOW) {
             Err(Errno::NOENT) => return Ok(None),
@@ -110,62 +112,29 @@ impl Folder {
         })
     }
 
-    /// Replaces a file in one step, keeping its mode and owner, and a user's link to it.
+    /// Replaces a file in one step, keeping its mode and owner, and a user's symlink to it.
     ///
-    /// The new file is made in `workshop`, which the caller has locked, so that being killed leaves
-    /// nothing here. Only across file systems is it made here, under a name that the next call clears.
-    pub(crate) fn replace(&self, name: &str, text: &str, workshop: &Self) -> Result<(), Error> {
+    /// The draft is named in `staging`, which the caller has locked, so a kill leaves nothing here.
+    pub(crate) fn replace(&self, name: &str, text: &str, staging: &Self) -> Result<(), Error> {
         let path = self.join(name);
         let failed = |cause: io::Error| Error::writing(&path, cause);
         if text.len() as u64 > MAX_BYTES {
             return Err(Error::unfit(&path, TOO_LARGE));
         }
-        let old = match rustix::fs::statat(&self.handle, name, AtFlags::SYMLINK_NOFOLLOW) {
-            Ok(old) => Some(old),
-            Err(Errno::NOENT) => None,
-            Err(cause) => return Err(failed(cause.into())),
-        };
-        if old.is_some_and(|old| FileType::from_raw_mode(old.st_mode).is_symlink()) {
+        let old = rustix::fs::statat(&self.handle, name, AtFlags::SYMLINK_NOFOLLOW);
+        if old.is_ok_and(|old| FileType::from_raw_mode(old.st_mode).is_symlink()) {
             if self.owner == Owner::Project {
                 return Err(Error::unfit(&path, IS_A_LINK));
             }
             let real = path.canonicalize_utf8().map_err(failed)?;
-            let (folder, name) = (real.parent().unwrap_or(&real), real.file_name().unwrap_or(name));
-            return Self::create(folder, Owner::User)?.replace(name, text, workshop);
+            let folder = Self::create(real.parent().unwrap_or(&real), Owner::User)?;
+            return folder.replace(real.file_name().unwrap_or(name), text, staging);
         }
-        match self.replace_from(workshop, name, text, old) {
-            Err(cause) if cause.kind() == io::ErrorKind::CrossesDevices => {
-                self.replace_from(self, name, text, old)
-            }
-            done => done,
-        }
-        .map_err(failed)
-    }
-
-    fn replace_from(
-        &self,
-        from: &Self,
-        name: &str,
-        text: &str,
-        old: Option<Stat>,
-    ) -> io::Result<()> {
-        const DRAFT: &str = ".pari-draft";
-        let clear = || unlinkat(&from.handle, DRAFT, AtFlags::empty()).unwrap_or_default();
-        let write = || {
-            let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-            let mut draft = File::from(openat(&from.handle, DRAFT, flags, self.new_file_mode())?);
-            if let Some(old) = old {
-                // Only root may give a file away, and only root is likely to need to.
-                let (user, group) = (Uid::from_raw(old.st_uid), Gid::from_raw(old.st_gid));
-                let _ = rustix::fs::fchown(&draft, Some(user), Some(group));
-                rustix::fs::fchmod(&draft, Mode::from_raw_mode(old.st_mode))?;
-            }
-            draft.write_all(text.as_bytes())?;
-            draft.sync_data()?;
-            Ok(renameat(&from.handle, DRAFT, &self.handle, name)?)
-        };
-        clear();
-        write().inspect_err(|_| clear())
+        AtomicWrite::new(Ownership::KeepOr(self.new_file_mode().bits()))
+            .durable()
+            .staged_in(staging.handle.as_fd())
+            .write_at(&self.handle, name, text.as_bytes())
+            .map_err(failed)
     }
 
     /// Whether there was such a file.

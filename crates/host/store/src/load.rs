@@ -6,18 +6,18 @@ use camino::Utf8Path;
 use pari_grant::{Approval, Tier};
 use pari_rules::{Rule, SourcedRule};
 
+use crate::error::Error;
 use crate::folder::{Folder, Owner};
 use crate::record::Record;
-use crate::settings::{Combined, Settings};
-use crate::{
-    Error, Offered, RULES, SETTINGS, Setting, SettingChange, Store, Trust, TrustStatus, Warning,
-    project_folder,
-};
+use crate::servers::Offered;
+use crate::settings::{Combined, Setting, SettingChange, Settings, Warning};
+use crate::status::{Trust, TrustStatus};
+use crate::store::{RULES, SETTINGS, Store, project_folder};
 
 /// What is in force for one command.
 #[derive(Clone, Debug)]
 pub struct Loaded {
-    /// The administrator's, the user's, and those of the project and its surroundings that count.
+    /// The administrator's, the user's, and those of the project and the projects around it that count.
     pub rules: Vec<SourcedRule>,
     /// What [`Store::trust_on`] would change.
     pub pending: Pending,
@@ -91,9 +91,10 @@ impl Layer {
     }
 
     fn accepted_settings(&self, record: &Record) -> Result<Settings, Error> {
-        match record.settings == self.texts.settings {
-            true => Ok(self.settings.clone()),
-            false => record.accepted_settings(),
+        if record.settings == self.texts.settings {
+            Ok(self.settings.clone())
+        } else {
+            record.accepted_settings()
         }
     }
 
@@ -127,14 +128,14 @@ impl Store {
     ///
     /// `Some(true)` counts all of the project's widening lines, and `Some(false)` none of them.
     pub fn load(&self, trust_flag: Option<bool>) -> Result<Loaded, Error> {
-        let mut rules = match Folder::open(&self.at.admin, Owner::User)? {
+        let mut rules = match Folder::open(&self.locations.admin, Owner::User)? {
             Some(admin) => pari_rules::parse(&admin.read(RULES)?, &admin.join(RULES))?,
             None => Vec::new(),
         };
-        let home = Layer::read(&self.at.pari_home, Owner::User)?;
-        let project = Layer::read(&project_folder(&self.at.project), Owner::Project)?;
+        let home = Layer::read(&self.locations.pari_home, Owner::User)?;
+        let project = Layer::read(&project_folder(&self.locations.project), Owner::Project)?;
         let record = self.record_in_force()?;
-        let (mut outer, outer_settings) = self.surroundings()?;
+        let (mut outer, outer_settings) = self.outer_projects()?;
         let accepted = project.accepted_settings(&record)?;
         let widens = trust_flag.or((record.trust != Trust::Trusted).then_some(false));
         let settings =
@@ -175,7 +176,7 @@ impl Store {
             tier: settings.tier,
             approval: settings.approval,
             warnings: settings.warning.into_iter().collect(),
-            trust: TrustStatus::of(&record, trust_flag),
+            trust: record.status(trust_flag),
             shown: project.texts,
             servers: Vec::new(),
         })
@@ -191,12 +192,12 @@ impl Store {
     }
 
     /// What narrows in the projects around this one, in their files or their accepted copies.
-    fn surroundings(&self) -> Result<(Vec<SourcedRule>, Vec<Settings>), Error> {
+    fn outer_projects(&self) -> Result<(Vec<SourcedRule>, Vec<Settings>), Error> {
         let (mut rules, mut settings) = (Vec::new(), Vec::new());
-        for root in &self.at.outer_projects {
+        for root in &self.locations.outer_projects {
             let layer = Layer::read(&project_folder(root), Owner::Project)?;
-            if *root != self.at.identity {
-                let record = Record::find(&self.at.pari_home, root)?;
+            if *root != self.locations.identity {
+                let record = Record::find(&self.locations.pari_home, root)?;
                 rules.extend(layer.compare(&record)?.0);
                 settings.push(layer.accepted_settings(&record)?);
             }
@@ -212,7 +213,7 @@ impl Store {
         record: &Record,
         own: &[SourcedRule],
     ) -> Vec<SourcedRule> {
-        let others = record.saved.iter().filter(|(root, _)| **root != self.at.project);
+        let others = record.saved.iter().filter(|(root, _)| **root != self.locations.project);
         let shared = others.flat_map(|(root, saved)| still_standing(root, saved));
         shared.filter(|it| own.iter().all(|own| own.rule != it.rule)).collect()
     }

@@ -10,7 +10,7 @@ use pari_grant::Verdict;
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::error::Error;
 use crate::folder::{Folder, Owner};
 
 const CURRENT: &str = "log.jsonl";

@@ -8,16 +8,18 @@
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pari_os::FileLock;
 use pari_rules::{Origin, SourcedRule};
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Error;
 use crate::folder::{Folder, Owner};
+use crate::key::project_key;
 use crate::settings::Settings;
-use crate::{Error, Trust, project_key};
+use crate::status::{Trust, TrustStatus};
 
 const FOLDER: &str = "trust";
 const VERSION: u32 = 1;
@@ -90,6 +92,10 @@ impl Record {
         Ok(Some(Self { rules, path, ..record }))
     }
 
+    pub(crate) fn status(&self, flag: Option<bool>) -> TrustStatus {
+        TrustStatus::of(self.trust, &self.path, flag)
+    }
+
     pub(crate) fn accepted_rules(&self) -> Result<Vec<SourcedRule>, Error> {
         let mut rules = pari_rules::parse(&self.rules, &self.path).map_err(|_| self.damaged())?;
         for stated in &mut rules {
@@ -113,16 +119,16 @@ impl Record {
 /// The right to change rules and records. It is in `trust/`, where no sandbox can take it.
 pub(crate) struct Lock {
     pub(crate) folder: Folder,
-    _held: File,
+    _held: FileLock,
 }
 
 impl Lock {
-    /// Waits for other writers. A killed one lets go by itself.
+    /// Waits for other writers. The `flock` of one that is killed ends with it.
     pub(crate) fn take(pari_home: &Utf8Path) -> Result<Self, Error> {
         const NAME: &str = ".lock";
         let folder = Folder::create(&pari_home.join(FOLDER), Owner::User)?;
         let opened = folder.open_file(NAME, OFlags::WRONLY | OFlags::CREATE).map_err(Into::into);
-        let held = opened.and_then(|file| file.lock().map(|()| file));
+        let held = opened.and_then(FileLock::acquire_file);
         Ok(Self { _held: held.map_err(|cause| Error::writing(&folder.join(NAME), cause))?, folder })
     }
 

@@ -6,8 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::error::Error;
 use crate::folder::{Folder, Owner};
-use crate::{Error, Store, Trust};
+use crate::status::Trust;
+use crate::store::Store;
 
 /// Where a project lists its servers.
 pub const SERVERS: &str = ".mcp.json";
@@ -61,7 +63,7 @@ fn masked(name: &str, rest: &str) -> String {
     let marks =
         |text: &str| text.matches(|c: char| c.is_whitespace() || "`(;|&<>".contains(c)).count();
     let whole = format!("{name}{rest}");
-    let masked = pari_credentials::mask(&whole).into_owned();
+    let masked = pari_secrets::mask(&whole).into_owned();
     if masked.starts_with(name) && marks(&masked) == marks(&whole) { masked } else { whole }
 }
 
@@ -84,7 +86,7 @@ impl Store {
             #[serde(default, rename = "mcpServers")]
             servers: BTreeMap<String, Server>,
         }
-        let Some(folder) = Folder::open(&self.at.project, Owner::Project)? else {
+        let Some(folder) = Folder::open(&self.locations.project, Owner::Project)? else {
             return Ok(Vec::new());
         };
         let text = folder.read(SERVERS)?;

@@ -9,8 +9,7 @@ use pari_rules::Origin;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::Error;
-use crate::error::position;
+use crate::error::{Error, position};
 
 /// A setting's value, and where it was set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -158,10 +157,11 @@ fn narrow_by_either<T: Width>(
     let by_file = file.as_ref().map(|it| it.0);
     let covered = |it: T| by_file.is_some_and(|file| file == it || file.narrows(it));
     let removed = accepted.as_ref()?.0;
-    (removed.narrows(home) && !covered(removed)).then(|| {
-        *current = setting(accepted);
-        removed
-    })
+    if !removed.narrows(home) || covered(removed) {
+        return None;
+    }
+    *current = setting(accepted);
+    Some(removed)
 }
 
 /// The settings in force.
@@ -180,17 +180,20 @@ impl Combined {
         outer: &[Settings],
         widening_counts: Option<bool>,
     ) -> Self {
-        let (mut tier, mut approval) = (setting(&home.tier), setting(&home.approval));
-        let (home_tier, home_approval) = (tier.value, approval.value);
+        let mut tier = setting(&home.tier);
+        let mut approval = setting(&home.approval);
+        let home_tier = tier.value;
+        let home_approval = approval.value;
         let mut pending = Vec::new();
         if let Some((wanted, _)) = file.approval
             && wanted != home_approval
             && !wanted.narrows(home_approval)
         {
             let is_accepted = accepted.approval.as_ref().is_some_and(|it| it.0 == wanted);
-            match widening_counts.unwrap_or(is_accepted) {
-                true => approval = setting(&file.approval),
-                false => pending.push(SettingChange::ApprovalAdded(wanted)),
+            if widening_counts.unwrap_or(is_accepted) {
+                approval = setting(&file.approval);
+            } else {
+                pending.push(SettingChange::ApprovalAdded(wanted));
             }
         }
         let kept =

@@ -5,13 +5,18 @@ use std::path::{Path, PathBuf};
 use camino::Utf8Path;
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
-use crate::follow::{VIRTUAL, is_virtual};
-use crate::{Error, Paths, ProjectScan, SymlinkChain, TMP, dotenv, is_dotenv, lossy};
+use crate::dotenv::{self, is_dotenv};
+use crate::error::Error;
+use crate::follow::{SymlinkChain, VIRTUAL, is_virtual};
+use crate::paths::Paths;
+use crate::roots::TMP;
+use crate::scan::ProjectScan;
+use crate::text::lossy;
 
 /// One project's paths under the rules that hold for every command.
 pub struct FileView<'a> {
     paths: &'a Paths,
-    survey: ProjectScan,
+    scan: ProjectScan,
     grants: Grants,
     limits: &'a Limits,
     /// Each path that a `deny` rule names and that leads elsewhere, and where to.
@@ -19,38 +24,31 @@ pub struct FileView<'a> {
 }
 
 impl Paths {
-    /// `grants` are those that every command has. The survey is kept in `cache`.
+    /// `grants` are those that every command has. The scan is kept in `cache`.
     pub fn sight<'a>(
         &'a self,
         grants: Grants,
         limits: &'a Limits,
         cache: &Utf8Path,
     ) -> Result<FileView<'a>, Error> {
-        let survey = ProjectScan::take(self, limits, cache)?;
+        let scan = ProjectScan::take(self, limits, cache)?;
         let mut aliases = Vec::new();
         for pattern in limits.unreadable.iter().chain(&limits.unwritable) {
-            let matches = self.matches(&survey, pattern)?.into_iter();
+            let matches = self.matches(&scan, pattern)?.into_iter();
             let followed = matches.map(|path| (self.follow(&path).real, path));
             aliases.extend(followed.filter(|(real, path)| real != path).map(|(to, by)| (by, to)));
         }
-        Ok(FileView { paths: self, survey, grants, limits, aliases })
-    }
-
-    /// Where a path leads, unless a command could have aimed a link on the way at anything.
-    pub(crate) fn follow_unplanted(&self, path: &Path) -> Option<PathBuf> {
-        let trail = self.follow(path);
-        let mut folders = trail.links.iter().filter_map(|link| link.parent());
-        (!folders.any(|folder| self.is_writable(folder))).then_some(trail.real)
+        Ok(FileView { paths: self, scan, grants, limits, aliases })
     }
 }
 
 impl FileView<'_> {
-    /// As [`Paths::locate`], with what only a survey knows. `None` is what each sandbox has its
+    /// As [`Paths::locate`], with what only a scan knows. `None` is what each sandbox has its
     /// own version of, such as `/proc`.
     pub fn locate(&self, path: &Path) -> (PathBuf, Option<Place>) {
         let (real, place) = self.paths.locate(path);
         let is_linked_git = || {
-            let mut tops = self.survey.repositories(&self.paths.roots.project);
+            let mut tops = self.scan.repositories(&self.paths.roots.project);
             tops.any(|top| real.starts_with(self.paths.follow(&top.join(".git")).real))
         };
         let place = match place {
@@ -91,7 +89,7 @@ impl FileView<'_> {
 
     /// A file is one by its own name, or by that of a link to it.
     fn users_dotenv(&self, path: &Path) -> Option<PathBuf> {
-        let (SymlinkChain { real, links }, known) = (self.paths.follow(path), &self.survey.dotenv);
+        let (SymlinkChain { real, links }, known) = (self.paths.follow(path), &self.scan.dotenv);
         let names_it = |name: &PathBuf| {
             name.file_name().is_some_and(is_dotenv) && self.paths.follow(name).real == real
         };
@@ -107,38 +105,30 @@ impl FileView<'_> {
 
     /// Records that a tool wrote this file, which was not the user's. See [`ProjectScan::credit`].
     pub fn credit(&self, real: &Path, cache: &Utf8Path) {
-        self.survey.credit([real], cache);
+        self.scan.credit([real], cache);
     }
 
     /// Tells quickly whether a path below `folder` is hidden, if the folders above it are not.
     /// `more` are hidden too.
     pub fn filter(&self, folder: &Path, more: Vec<PathBuf>) -> impl Fn(&Path) -> bool + Sync {
-        let (roots, denied) = (self.paths.roots(), self.paths.denied());
-        let (globs, mut closed): (Vec<_>, Vec<PathBuf>) = (
-            self.limits
-                .unreadable
-                .iter()
-                .filter(|it| it.is_glob())
-                .map(|it| it.matcher())
-                .collect(),
-            more,
-        );
+        let roots = self.paths.roots();
+        let globs: Vec<_> = self.limits.unreadable.iter().filter(|it| it.is_glob()).collect();
+        let mut closed = more;
         let is_unreadable = |path: &Path| {
             self.limits.unreadable.iter().any(|pattern| pattern.covers(&lossy(path.into())))
         };
         closed.extend(self.limits.unreadable.iter().map(|pattern| pattern.as_path().into()));
         closed
             .extend(self.aliases.iter().filter(|(by, _)| is_unreadable(by)).map(|it| it.1.clone()));
-        closed.extend(denied.iter().map(|denied| denied.real.clone()));
+        closed.extend(self.paths.denied().iter().map(|denied| denied.real.clone()));
         closed.extend(roots.state.iter().map(Into::into).chain(VIRTUAL.map(Into::into)));
         closed.extend(roots.tmp.iter().map(|_| TMP.into()));
-        closed
-            .extend(self.survey.hidden_dotenv().filter(|it| self.hides_dotenv(it)).map(Into::into));
+        closed.extend(self.scan.hidden_dotenv().filter(|it| self.hides_dotenv(it)).map(Into::into));
         closed.retain(|path| path.starts_with(folder));
         move |path| {
             closed.iter().any(|closed| closed == path)
                 || (path.file_name().is_some_and(is_dotenv) && self.hides_dotenv(path))
-                || globs.iter().any(|covers| covers(&lossy(path.into())))
+                || globs.iter().any(|glob| glob.covers(&lossy(path.into())))
         }
     }
 

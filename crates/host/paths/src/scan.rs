@@ -5,21 +5,27 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Limits, PathPattern};
-use rustix::fs::{AtFlags, CWD, Dir, FileType, Mode, OFlags, ResolveFlags, openat2, statat};
+use pari_os::{AtomicWrite, list_folder, open_folder};
+use rustix::fs::{AtFlags, CWD, FileType, statat};
 use rustix::io::Errno;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::dotenv::{self, Dotenv, is_dotenv};
-use crate::{Error, Paths, lossy};
+use crate::error::Error;
+use crate::paths::Paths;
+use crate::text::lossy;
+
+/// The scan's file in the project's state folder.
+const CACHE_FILE: &str = "survey";
 
 /// `.env` files are hidden down to this many folders below the root.
 const NEAR: usize = 2;
@@ -49,6 +55,9 @@ pub struct ProjectScan {
     watched: Vec<(OsString, Stamp)>,
     /// Each `.git`, each near `.env` file and each match of a pattern, relative to the project.
     found: Vec<OsString>,
+    /// The same for the further roots, as absolute paths. Each root has its own cache file.
+    #[serde(skip)]
+    found_in_further_roots: Vec<PathBuf>,
     pub(crate) dotenv: Vec<Dotenv>,
 }
 
@@ -66,40 +75,62 @@ struct Folder {
 }
 
 impl ProjectScan {
-    /// Brings the survey that is kept in `cache` up to date.
+    /// Brings the scan that is kept in `cache` up to date, for each of the project's roots.
     pub fn take(paths: &Paths, limits: &Limits, cache: &Utf8Path) -> Result<Self, Error> {
         let project = &paths.roots.project;
-        let unreadable = |error: io::Error| Error::Unreadable(project.clone(), error);
-        let root =
-            open_folder(CWD, project.as_os_str()).map_err(|errno| unreadable(errno.into()))?;
         let patterns = limits.unreadable.iter().chain(&limits.unwritable);
-        let patterns: Vec<_> =
-            patterns.filter(|pattern| Self::looks_for(project, pattern)).cloned().collect();
+        let patterns = patterns.filter(|pattern| Self::looks_for(project, pattern)).cloned();
+        let file = cache.join(CACHE_FILE);
+        let mut scan: Self = load(&file);
+        let changed = scan.refresh(project, patterns.collect(), &file)?;
 
-        let mut survey: Self = load(&cache.join("survey"));
-        let sweep = survey.patterns != patterns || now().abs_diff(survey.swept) > SWEEP.as_nanos();
-        let moved = |(folder, stamp): &(OsString, Stamp)| stamp_at(&root, folder) != Ok(*stamp);
-        let changed = sweep || survey.watched.iter().any(moved);
-        if changed {
-            let mut tree: Tree = load(&cache.join("survey-tree"));
-            if tree.patterns != patterns {
-                tree = Tree { patterns, ..Tree::default() };
+        for root in paths.project_roots().skip(1) {
+            let file = cache.join(format!("{CACHE_FILE}-{:.16x}", Sha256::digest(root.as_str())));
+            let mut further: Self = load(&file);
+            if further.refresh(root, Vec::new(), &file)? {
+                save(&file, &further);
             }
-            if tree.refresh(&root, project, sweep).map_err(unreadable)? {
-                save(&cache.join("survey-tree"), &tree);
-            }
-            survey.swept = if sweep { now() } else { survey.swept };
-            survey.summarise(tree);
+            scan.found_in_further_roots.extend(further.found(root));
         }
-        let dotenv = dotenv::judge(paths, survey.found(project), &survey.dotenv);
-        if changed || dotenv != survey.dotenv {
-            survey.dotenv = dotenv;
-            save(&cache.join("survey"), &survey);
+        let dotenv = dotenv::judge(paths, scan.found(project), &scan.dotenv);
+        if changed || dotenv != scan.dotenv {
+            scan.dotenv = dotenv;
+            save(&file, &scan);
         }
-        Ok(survey)
+        Ok(scan)
     }
 
-    /// Records that a command, which ran under this survey, wrote `paths`. A `.env` file that it
+    /// Lists the folders of one root that have changed, and says whether this scan changed.
+    fn refresh(
+        &mut self,
+        root: &Utf8Path,
+        patterns: Vec<PathPattern>,
+        file: &Utf8Path,
+    ) -> Result<bool, Error> {
+        let unreadable = |error: io::Error| Error::Unreadable(root.to_owned(), error);
+        let handle = open_folder(CWD, root).map_err(|errno| unreadable(errno.into()))?;
+        let sweep = self.patterns != patterns || now().abs_diff(self.swept) > SWEEP.as_nanos();
+        let has_moved =
+            |(folder, stamp): &(OsString, Stamp)| stamp_at(&handle, folder) != Ok(*stamp);
+        if !sweep && !self.watched.iter().any(has_moved) {
+            return Ok(false);
+        }
+        let tree_file = Utf8PathBuf::from(format!("{file}-tree"));
+        let mut tree: Tree = load(&tree_file);
+        if tree.patterns != patterns {
+            tree = Tree { patterns, ..Tree::default() };
+        }
+        if tree.refresh(&handle, root, sweep).map_err(unreadable)? {
+            save(&tree_file, &tree);
+        }
+        if sweep {
+            self.swept = now();
+        }
+        self.summarise(tree);
+        Ok(true)
+    }
+
+    /// Records that a command, which ran under this scan, wrote `paths`. A `.env` file that it
     /// made holds nothing that it did not know, and stays in sight until the host changes it.
     pub fn credit<'a>(&self, made: impl IntoIterator<Item = &'a Path>, cache: &Utf8Path) {
         let made = made.into_iter().filter_map(|path| dotenv::made(path, &self.dotenv));
@@ -113,10 +144,10 @@ impl ProjectScan {
 
     fn record(made: Vec<Dotenv>, cache: &Utf8Path) {
         if !made.is_empty() {
-            let mut latest: Self = load(&cache.join("survey"));
+            let mut latest: Self = load(&cache.join(CACHE_FILE));
             latest.dotenv.retain(|old| made.iter().all(|new| new.path != old.path));
             latest.dotenv.extend(made);
-            save(&cache.join("survey"), &latest);
+            save(&cache.join(CACHE_FILE), &latest);
         }
     }
 
@@ -133,10 +164,11 @@ impl ProjectScan {
     }
 
     pub(crate) fn found(&self, project: &Utf8Path) -> impl Iterator<Item = PathBuf> {
-        self.found.iter().map(move |path| project.as_std_path().join(path))
+        let own = self.found.iter().map(move |path| project.as_std_path().join(path));
+        own.chain(self.found_in_further_roots.iter().cloned())
     }
 
-    /// Whether the survey finds this pattern's matches.
+    /// Whether the scan finds this pattern's matches.
     pub fn looks_for(project: &Utf8Path, pattern: &PathPattern) -> bool {
         let root = pattern.root().strip_prefix(project);
         pattern.is_glob()
@@ -161,17 +193,18 @@ impl Tree {
 
     /// Lists each folder that has changed, and says whether there was one.
     fn refresh(&mut self, root: &OwnedFd, project: &Utf8Path, sweep: bool) -> io::Result<bool> {
-        let matchers: Vec<_> = self.patterns.iter().map(PathPattern::matcher).collect();
+        let patterns = self.patterns.clone();
         let is_ruled = |path: &Path| {
-            !matchers.is_empty()
-                && matchers.iter().any(|covers| covers(&lossy(project.as_std_path().join(path))))
+            patterns.iter().any(|pattern| pattern.covers(&lossy(project.as_std_path().join(path))))
         };
-        let mut ahead: Vec<OsString> = match sweep {
-            true => self.folders.keys().cloned().collect(),
-            false => self.watched().map(|(name, _)| name.clone()).collect(),
+        let mut ahead: Vec<OsString> = if sweep {
+            self.folders.keys().cloned().collect()
+        } else {
+            self.watched().map(|(name, _)| name.clone()).collect()
         };
         ahead.push(OsString::new());
-        let (mut changed, mut listed) = (false, std::collections::HashSet::new());
+        let mut changed = false;
+        let mut listed = std::collections::HashSet::new();
         while let Some(name) = ahead.pop() {
             let stamp = stamp_at(root, &name);
             if self.folders.get(&name).is_some_and(|known| stamp == Ok(known.stamp))
@@ -184,7 +217,7 @@ impl Tree {
                 Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::NAMETOOLONG) => {
                     drop(self.folders.remove(&name))
                 }
-                // Locking a folder must not make the survey forget what is in it.
+                // Locking a folder must not make the scan forget what is in it.
                 Err(Errno::ACCESS) => drop(self.folders.entry(name).or_default()),
                 Err(errno) => return Err(errno.into()),
             }
@@ -204,19 +237,14 @@ fn list(
     let settled = now().abs_diff(stamp) > TICK.as_nanos();
     let mut folder = Folder { stamp: if settled { stamp } else { 0 }, found: Vec::new() };
     let shallow = SHALLOW.iter().any(|shallow| Path::new(name).ends_with(shallow));
-    for entry in Dir::new(open_folder(root, name)?)? {
-        let entry = entry?;
-        let own_name = OsStr::from_bytes(entry.file_name().to_bytes());
-        if own_name == "." || own_name == ".." {
-            continue;
-        }
-        let path = Path::new(name).join(own_name);
-        let may_be_folder = matches!(entry.file_type(), FileType::Directory | FileType::Unknown);
+    for (own_name, kind) in list_folder(open_folder(root, name)?)? {
+        let path = Path::new(name).join(&own_name);
+        let may_be_folder = matches!(kind, FileType::Directory | FileType::Unknown);
         if may_be_folder && !shallow && own_name != ".git" {
             subfolders.push(path.clone().into());
         }
         let is_topmost_match = is_ruled(&path) && !is_ruled(name.as_ref());
-        if own_name == ".git" || (is_dotenv(own_name) && depth(name) <= NEAR) || is_topmost_match {
+        if own_name == ".git" || (is_dotenv(&own_name) && depth(name) <= NEAR) || is_topmost_match {
             folder.found.push(path.into());
         }
     }
@@ -225,17 +253,6 @@ fn list(
 
 fn depth(folder: &OsStr) -> usize {
     Path::new(folder).components().count()
-}
-
-fn open_folder(base: impl rustix::fd::AsFd, name: &OsStr) -> Result<OwnedFd, Errno> {
-    let name = if name.is_empty() { OsStr::new(".") } else { name };
-    openat2(
-        base,
-        name,
-        OFlags::DIRECTORY | OFlags::CLOEXEC,
-        Mode::empty(),
-        ResolveFlags::NO_SYMLINKS,
-    )
 }
 
 fn stamp_at(root: &OwnedFd, name: &OsStr) -> Result<Stamp, Errno> {
@@ -260,12 +277,9 @@ fn load<T: Default + DeserializeOwned>(file: &Utf8Path) -> T {
     }
 }
 
-/// So is one that cannot be saved.
+/// A cache that cannot be saved is also only a slower start.
 fn save(file: &Utf8Path, value: &impl Serialize) {
-    let save = || {
-        let mut draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
-        draft.write_all(&postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), value)).ok()?).ok()?;
-        draft.persist(file).ok()
-    };
-    save();
+    if let Ok(bytes) = postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), value)) {
+        let _ = AtomicWrite::PRIVATE.write(file, &bytes);
+    }
 }

@@ -1,0 +1,264 @@
+//! What kind of place each path is for one project's commands.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_git::{Repository, Variables};
+use pari_grant::{Grant, Place};
+
+use crate::deny::{self, Denied};
+use crate::follow::{SymlinkChain, follow_symlinks, is_virtual};
+use crate::roots::{Roots, TMP};
+use crate::text::{is_within, lossy};
+
+/// pari's own settings, in each of its folders.
+const OWN_SETTINGS: [&str; 2] = ["permissions", "config.toml"];
+
+/// The machine's paths as one project's commands see them.
+#[derive(Debug)]
+pub struct Paths {
+    pub(crate) roots: Roots,
+    /// The project's other folders, which every command may write.
+    further_roots: Vec<Utf8PathBuf>,
+    /// The variables that move a credential or an agent's settings.
+    location_variables: Variables,
+    /// The deny set. It is resolved on first use, because many lines name no path at all.
+    denied: OnceLock<Vec<Denied>>,
+    /// Host paths that stay visible although the private `/tmp` would cover them.
+    pub(crate) shown_in_tmp: Vec<PathBuf>,
+    /// What some rule lets some command write, beyond the project.
+    granted: Vec<PathBuf>,
+    settings: OnceLock<Vec<PathBuf>>,
+    users_settings: OnceLock<Vec<PathBuf>>,
+}
+
+impl Paths {
+    /// `granted` holds every grant that a rule could give.
+    pub fn new<'a>(
+        roots: Roots,
+        variables: &Variables,
+        granted: impl IntoIterator<Item = &'a Grant>,
+    ) -> Self {
+        let always = [&roots.home, &roots.project].into_iter().chain(&roots.git);
+        let mut shown: Vec<PathBuf> = always.map(Into::into).collect();
+        let mut writable = Vec::new();
+        for grant in granted {
+            if let Grant::Read(pattern) | Grant::Write(pattern) = grant {
+                let root = PathBuf::from(pattern.anchored(&roots.home, &roots.project).root());
+                if matches!(grant, Grant::Write(_)) {
+                    writable.push(root.clone());
+                }
+                shown.push(root);
+            }
+        }
+        if let Some(search_path) = pari_git::variable(variables, "PATH") {
+            shown.extend(std::env::split_paths(search_path));
+        }
+        // What the host does not have, a command may make in the private folder.
+        shown.retain(|path| path.starts_with(TMP) && path != Path::new(TMP) && path.exists());
+
+        let mut paths = Self {
+            roots,
+            further_roots: Vec::new(),
+            location_variables: deny::location_variables(variables),
+            denied: OnceLock::new(),
+            shown_in_tmp: shown,
+            granted: Vec::new(),
+            settings: OnceLock::new(),
+            users_settings: OnceLock::new(),
+        };
+        paths.granted = writable.iter().map(|root| paths.follow(root).real).collect();
+        paths
+    }
+
+    /// Makes a folder that every command may write a further root of the project. One that could
+    /// not be a project, such as the home, stays an ordinary writable folder.
+    pub fn add_root(&mut self, folder: &Path) {
+        let Some(real) = self.follow_unplanted(folder) else { return };
+        let is_fit = real.is_dir()
+            && real.iter().count() > 2
+            && !self.roots.is_shared_folder(&real)
+            && !real.iter().any(|name| name == ".git")
+            && self.place(&real) == Place::Outside;
+        if is_fit && let Ok(root) = Utf8PathBuf::try_from(real) {
+            log::debug!("{root} is a further root of the project");
+            self.further_roots.push(root);
+            self.settings = OnceLock::new();
+        }
+    }
+
+    /// The folders that this was made from.
+    pub fn roots(&self) -> &Roots {
+        &self.roots
+    }
+
+    /// The project's folder, and then its further roots. One of those may hold another.
+    pub fn project_roots(&self) -> impl Iterator<Item = &Utf8Path> + Clone {
+        [&self.roots.project].into_iter().chain(&self.further_roots).map(Utf8PathBuf::as_path)
+    }
+
+    /// Where the host has the file that commands know as `path`.
+    pub fn on_host(&self, path: &Path) -> PathBuf {
+        match (&self.roots.tmp, path.strip_prefix(TMP)) {
+            (Some(tmp), Ok(rest)) if self.is_private(path) => tmp.as_std_path().join(rest),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// [`Self::on_host`], as git's readers take it.
+    pub fn view(&self) -> impl Fn(&Utf8Path) -> Utf8PathBuf {
+        |path| lossy(self.on_host(path.as_ref()))
+    }
+
+    /// Follows every symlink of an absolute path.
+    pub fn follow(&self, path: &Path) -> SymlinkChain {
+        let mut roots = [&self.roots.project, &self.roots.home].into_iter().map(AsRef::as_ref);
+        let start = roots.find(|root| is_within(path, root)).unwrap_or(Path::new("/"));
+        self.follow_from(start, path.strip_prefix(start).unwrap_or(path))
+    }
+
+    /// Follows `rest` from a folder that is known to have no symlink in it.
+    pub fn follow_from(&self, real_folder: &Path, rest: &Path) -> SymlinkChain {
+        follow_symlinks(real_folder, rest, |path| self.on_host(path))
+    }
+
+    /// Where a path leads, unless a command could have aimed a symlink on the way at anything.
+    pub fn follow_unplanted(&self, path: &Path) -> Option<PathBuf> {
+        let chain = self.follow(path);
+        let mut folders = chain.links.iter().filter_map(|link| link.parent());
+        if folders.any(|folder| self.is_writable(folder)) { None } else { Some(chain.real) }
+    }
+
+    /// An absolute path with its symlinks followed, and what kind of place that is.
+    pub fn locate(&self, path: &Path) -> (PathBuf, Place) {
+        let SymlinkChain { real, links } = self.follow(path);
+        // A symlink inside a credential's folder is part of the credential, wherever it leads.
+        let through = links
+            .iter()
+            .filter_map(|link| link.parent())
+            .find_map(|folder| self.credential_at(folder));
+        let place = match (self.place(&real), through) {
+            (Place::Project | Place::Outside, Some(credential)) => credential,
+            (place, _) => place,
+        };
+        (real, place)
+    }
+
+    /// What kind of place a path without symlinks is.
+    pub fn place(&self, real: &Path) -> Place {
+        let Roots { git, state, .. } = &self.roots;
+        if state.iter().any(|folder| real.starts_with(folder)) {
+            Place::State
+        } else if let Some(credential) = self.credential_at(real) {
+            credential
+        } else if git.iter().any(|folder| real.starts_with(folder)) {
+            Place::Git
+        } else if let Some(inner) = self.project_roots().find_map(|it| real.strip_prefix(it).ok()) {
+            if inner.iter().any(|name| name == ".git") {
+                Place::Git
+            } else if self.is_settings(real) {
+                Place::Settings
+            } else {
+                Place::Project
+            }
+        } else if self.is_private(real) || is_virtual(real) {
+            Place::Scratch
+        } else {
+            Place::Outside
+        }
+    }
+
+    /// Whether a sandboxed command could have made `path`, or any symlink on the way to it.
+    pub fn is_within_reach(&self, path: &Path) -> bool {
+        let SymlinkChain { real, links } = self.follow(path);
+        links.iter().chain([&real]).any(|step| self.is_writable(step))
+    }
+
+    /// Whether some command may write the host's file at this path, which has no symlink in it.
+    pub fn is_writable(&self, real: &Path) -> bool {
+        self.project_roots().any(|root| real.starts_with(root))
+            || self.is_private(real)
+            || is_virtual(real)
+            || self.granted.iter().any(|root| real.starts_with(root))
+    }
+
+    /// Whether the path lies in the private `/tmp`.
+    pub(crate) fn is_private(&self, path: &Path) -> bool {
+        self.roots.tmp.is_some()
+            && path.starts_with(TMP)
+            && !self.shown_in_tmp.iter().any(|root| path.starts_with(root))
+    }
+
+    pub(crate) fn denied(&self) -> &[Denied] {
+        self.denied.get_or_init(|| {
+            let follow = |folder: &Path, rest: &Path| self.follow_from(folder, rest).real;
+            let is_private = |path: &Path| self.is_private(path);
+            deny::resolve(&self.roots, &self.location_variables, &follow, &is_private)
+        })
+    }
+
+    fn credential_at(&self, real: &Path) -> Option<Place> {
+        let denied = self.denied().iter().find(|denied| is_within(real, &denied.real))?;
+        Some(Place::Credential(lossy(denied.name.clone())))
+    }
+
+    fn is_settings(&self, real: &Path) -> bool {
+        let is_among = |settings: &[PathBuf]| settings.iter().any(|it| is_within(real, it));
+        if is_among(self.users_settings()) {
+            return true;
+        }
+        if !is_among(self.settings()) {
+            return false;
+        }
+        match real.ancestors().find(|folder| self.is_work_tree_in_settings(folder)) {
+            Some(work_tree) => is_among(&self.settings_of(work_tree)),
+            None => true,
+        }
+    }
+
+    /// Whether `folder` is a work tree of the project's repository that an agent keeps in its
+    /// settings folder. It is ordinary work, unless the agent also loads settings from there.
+    pub(crate) fn is_work_tree_in_settings(&self, folder: &Path) -> bool {
+        let is_inside = |setting: &PathBuf| is_within(folder, setting) && folder != setting;
+        let is_loaded = |root: &Utf8Path| {
+            let inner = folder.strip_prefix(root).ok().and_then(Path::to_str);
+            inner.is_some_and(|inner| {
+                inner.starts_with(pari_clients::PARI_FOLDER)
+                    || pari_clients::kind_of(inner).is_some()
+            })
+        };
+        self.settings().iter().any(is_inside)
+            && !self.project_roots().any(is_loaded)
+            && Repository::at(&lossy(folder.into()), &self.view())
+                .is_some_and(|it| it.is_verified() && self.roots.git.contains(&it.common_dir))
+    }
+
+    /// Where the settings of the project's roots really are, whether or not they exist.
+    pub(crate) fn settings(&self) -> &[PathBuf] {
+        self.settings.get_or_init(|| {
+            self.project_roots().flat_map(|root| self.settings_of(root.as_ref())).collect()
+        })
+    }
+
+    /// The same for one folder.
+    pub(crate) fn settings_of(&self, root: &Path) -> Vec<PathBuf> {
+        pari_clients::protected().map(|name| self.follow_from(root, name.as_ref()).real).collect()
+    }
+
+    /// The user's own settings that commands could write, as they can where those are symlinks into
+    /// a project of dotfiles.
+    pub(crate) fn users_settings(&self) -> &[PathBuf] {
+        self.users_settings.get_or_init(|| {
+            let mut files = vec![PathBuf::from("/etc/pari/permissions")];
+            for folder in &self.roots.state {
+                files.extend(OWN_SETTINGS.map(|name| folder.join(name).into()));
+            }
+            for setting in pari_clients::hook_settings() {
+                files.extend(deny::places(setting, &self.roots.home, &self.location_variables));
+            }
+            let real = files.iter().map(|file| self.follow(file).real);
+            real.filter(|path| self.is_writable(path)).collect()
+        })
+    }
+}
