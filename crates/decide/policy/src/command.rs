@@ -3,8 +3,11 @@
 use camino::Utf8Path;
 use pari_bash::Word;
 use pari_grant::Grants;
+use pari_needs::Unusual;
+use pari_parts::Part;
 
 use crate::fact_cache::FactCache;
+use crate::facts::Facts;
 use crate::form::{Form, base_name};
 use crate::git;
 
@@ -15,22 +18,54 @@ const MOST_ALIASES: usize = 8;
 pub(crate) struct Command<'a> {
     /// What really runs, once every alias is expanded.
     pub expanded: Form<'a>,
+    /// The line that git hands to a shell, if `expanded` names an alias that starts with `!`.
+    pub shell_alias: Option<String>,
     aliases: Vec<Form<'a>>,
 }
 
 impl<'a> Command<'a> {
     pub fn new(argv: &'a [Word], folder: Option<&Utf8Path>, cache: &FactCache<'_>) -> Self {
-        let mut command = Self { expanded: Form::new(argv), aliases: Vec::new() };
+        let mut command =
+            Self { expanded: Form::new(argv), shell_alias: None, aliases: Vec::new() };
         while command.aliases.len() < MOST_ALIASES
-            && let Some(expanded) = expand_alias(&command.expanded, folder, cache)
+            && let Some(text) = alias_text(&command.expanded, folder, cache)
         {
+            if let Some(line) = text.strip_prefix('!') {
+                command.shell_alias = Some(line.to_owned());
+                break;
+            }
+            let expanded = with_alias_expanded(&command.expanded, &text);
             command.aliases.push(std::mem::replace(&mut command.expanded, expanded));
         }
-        // A rule that names an alias must not cover a forced push that the alias stands for.
-        for alias in &mut command.aliases {
-            alias.profile.unusual = command.expanded.profile.unusual;
-        }
+        command.set_unusual(command.expanded.profile.unusual);
         command
+    }
+
+    /// Marks every form, so that a rule for an alias does not cover a forced push behind it.
+    pub fn set_unusual(&mut self, unusual: Option<Unusual>) {
+        for form in self.aliases.iter_mut().chain([&mut self.expanded]) {
+            form.profile.unusual = unusual;
+        }
+    }
+
+    /// Follows a variable such as `DOCKER_HOST` to the daemon that it names. Returns the variable's
+    /// name if the line itself sets it.
+    pub fn follow_address_variable(
+        &mut self,
+        part: &Part,
+        facts: &dyn Facts,
+    ) -> Option<&'static str> {
+        let form = &mut self.expanded;
+        let name = form.profile.address_variable?;
+        let on_line = part.variables.iter().rfind(|it| it.name.literal() == Some(name));
+        let address = match on_line {
+            Some(variable) => variable.value.clone(),
+            None => facts.variable(name)?.into(),
+        };
+        if !address.shape().is_empty() {
+            form.profile = pari_needs::profile_with_address(&form.argv, &address);
+        }
+        on_line.and(Some(name))
     }
 
     pub fn forms(&self) -> impl Iterator<Item = &Form<'a>> {
@@ -38,26 +73,25 @@ impl<'a> Command<'a> {
     }
 }
 
-/// The command with its git alias replaced by the words that the alias stands for.
-fn expand_alias(
-    form: &Form<'_>,
-    folder: Option<&Utf8Path>,
-    cache: &FactCache<'_>,
-) -> Option<Form<'static>> {
+/// What the subcommand stands for, if it is a git alias. One that `-c` defines comes first.
+fn alias_text(form: &Form<'_>, folder: Option<&Utf8Path>, cache: &FactCache<'_>) -> Option<String> {
     let call = form.profile.git.as_ref()?;
     let name = call.alias.as_deref()?;
-    let folder = git::folder(call, folder, cache);
-    let text = cache.facts.git_alias(folder.as_deref().unwrap_or(&cache.policy.project), name)?;
-    if text.trim_start().starts_with('!') {
-        return None;
+    if let Some((_, text)) = call.inline_aliases.iter().rfind(|it| it.0.eq_ignore_ascii_case(name))
+    {
+        return text.literal().map(str::to_owned);
     }
-    let words = pari_bash::split(&text)
+    let folder = git::folder(call, folder, cache);
+    cache.facts.git_alias(folder.as_deref().unwrap_or(&cache.policy.project), name)
+}
+
+/// The command with the words of `text` in place of its subcommand.
+fn with_alias_expanded(form: &Form<'_>, text: &str) -> Form<'static> {
+    let words = pari_bash::split(text)
         .unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
-    let is_name = |&at: &usize| form.argv[at].literal() == Some(name);
-    let at = (form.profile.subcommand.start.max(1)..form.argv.len()).find(is_name)?;
     let mut argv = form.argv.to_vec();
-    argv.splice(at..=at, words.into_iter().map(Word::from));
-    Some(Form::new(argv))
+    argv.splice(form.profile.subcommand.clone(), words.into_iter().map(Word::from));
+    Form::new(argv)
 }
 
 /// `pari need GRANT... -- COMMAND...`

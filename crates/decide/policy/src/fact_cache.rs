@@ -80,13 +80,21 @@ impl<'a> FactCache<'a> {
         self.places.get_or_insert_with(path.as_str(), || self.facts.locate(path))
     }
 
-    /// Why `program`, as this part starts it, may not be what it seems.
-    pub fn untrusted_reason(&self, part: &Part, program: &str) -> Option<UntrustedReason> {
+    /// Why `program`, as this part starts it, may not be what it seems. The variables in `judged`
+    /// do not count, because what they do is among the part's needs.
+    pub fn untrusted_reason(
+        &self,
+        part: &Part,
+        program: &str,
+        judged: &[String],
+    ) -> Option<UntrustedReason> {
         if !self.is_trusted(program, part.folder.as_deref()) {
             return Some(UntrustedReason::Program(program.to_owned()));
         }
         let is_harmless = |Variable { name, value }: &Variable| {
-            name.literal().is_some_and(|name| pari_needs::is_harmless(name, value))
+            name.literal().is_some_and(|name| {
+                pari_needs::is_harmless(name, value) || judged.iter().any(|it| it == name)
+            })
         };
         let steering = part.variables.iter().find(|variable| !is_harmless(variable));
         steering.map(|variable| UntrustedReason::Variable(variable.name.to_string()))

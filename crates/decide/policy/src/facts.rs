@@ -20,6 +20,11 @@ pub trait Facts {
     /// not there at all.
     fn is_trusted(&self, program: &str, folder: &Utf8Path) -> bool;
 
+    /// The value of a variable in the caller's environment.
+    fn variable(&self, _name: &str) -> Option<String> {
+        None
+    }
+
     /// The repository that git would use from `folder`.
     fn repository(&self, folder: &Utf8Path) -> Option<Repository>;
 

@@ -47,7 +47,6 @@ impl Requirements {
         folder: Option<&Utf8Path>,
         cache: &FactCache<'_>,
     ) {
-        let first = form.subcommand().next().map(Word::shape);
         let mut target = GitTarget {
             folder: folder.unwrap_or(&cache.policy.project).to_owned(),
             call: call.clone(),
@@ -57,7 +56,7 @@ impl Requirements {
             remotes: Vec::new(),
             token_optional: !form.profile.needs.contains(&Grant::Github)
                 && !call.pushes
-                && !matches!(first, Some("fetch" | "pull")),
+                && !call.fetches,
         };
         let writes = form.profile.needs.contains(&Grant::GitWrite);
         if writes {
@@ -67,7 +66,7 @@ impl Requirements {
             self.reach_remotes(&mut target, form, cache);
         }
         let acts = writes || !call.remotes.is_empty();
-        self.undecided |= acts && form.has_holes();
+        self.undecided |= (acts || call.alias.is_some()) && form.has_holes();
         self.undecided |= (acts || call.alias.is_some()) && folder.is_none();
         self.git = Some(target);
     }

@@ -11,6 +11,7 @@
 //! machine comes in through [`Facts`].
 
 mod access;
+mod alias;
 mod approval;
 mod command;
 mod decide;
@@ -25,6 +26,7 @@ mod lint;
 mod matches;
 mod matching;
 mod message;
+mod nested;
 mod old_fields;
 mod part;
 mod plan;

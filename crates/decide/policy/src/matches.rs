@@ -10,6 +10,7 @@ use crate::command::Command;
 use crate::fact_cache::FactCache;
 use crate::form::Form;
 use crate::matching::{self, Fit};
+use crate::nested::Nested;
 use crate::reach::reaches;
 
 /// `python -m uv pip install` is restated twice.
@@ -36,7 +37,13 @@ pub(crate) struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub fn of(command: &Command<'_>, folder: Option<&Utf8Path>, cache: &FactCache<'a>) -> Self {
+    /// Allow rules see only `command` itself. Deny and ask rules also see what is `nested` in it.
+    pub fn of(
+        command: &Command<'_>,
+        nested: &Nested,
+        folder: Option<&Utf8Path>,
+        cache: &FactCache<'a>,
+    ) -> Self {
         let mut matches = Self::default();
         let policy = cache.policy;
         let expanded = &command.expanded;
@@ -54,15 +61,25 @@ impl<'a> Matches<'a> {
                     Fit::No => {}
                 }
             }
-            matches.add_narrowing(form, cache);
         }
         if policy.narrows_commands() {
-            let restated = std::iter::successors(expanded.restated(), Form::restated);
-            for form in restated.take(MOST_RESTATED) {
-                matches.add_narrowing(&form, cache);
+            matches.add_narrowing_in_any_form(command, cache);
+            for part in &nested.parts {
+                let inner = Command::new(&part.argv, part.folder.as_deref(), cache);
+                matches.add_narrowing_in_any_form(&inner, cache);
             }
         }
         matches
+    }
+
+    fn add_narrowing_in_any_form(&mut self, command: &Command<'_>, cache: &FactCache<'a>) {
+        for form in command.forms() {
+            self.add_narrowing(form, cache);
+        }
+        let restated = std::iter::successors(command.expanded.restated(), Form::restated);
+        for form in restated.take(MOST_RESTATED) {
+            self.add_narrowing(&form, cache);
+        }
     }
 
     /// Adds the `deny` and `ask` rules that reach `form`.

@@ -1,14 +1,16 @@
 //! The decision on one part: the order in which rules and defaults apply.
 
 use pari_bash::Word;
-use pari_grant::Tier;
-use pari_parts::{Kind, Part};
+use pari_grant::{Grant, Tier, Verdict};
+use pari_parts::{Kind, Part, Variable};
 
+use crate::alias;
 use crate::command::{Command, Request};
 use crate::decision::{Outcome, PartDecision};
 use crate::fact_cache::FactCache;
 use crate::form::Form;
 use crate::matches::Matches;
+use crate::nested::Nested;
 use crate::plan::RunPlan;
 use crate::reason::Reason;
 use crate::requirements::Requirements;
@@ -34,9 +36,15 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, cache: &FactCache<'_>) -> 
     };
 
     let folder = part.folder.as_deref();
-    let command = Command::new(&part.argv[command_start..], folder, cache);
+    let mut command = Command::new(&part.argv[command_start..], folder, cache);
+    let address_variable = command.follow_address_variable(part, cache.facts);
+    let nested = Nested::of(&command, folder, cache);
+    let is_shell_alias = command.shell_alias.is_some();
+    if is_shell_alias && command.expanded.profile.unusual.is_none() {
+        command.set_unusual(alias::unusual(&nested, cache));
+    }
     let form = &command.expanded;
-    let mut matches = Matches::of(&command, folder, cache);
+    let mut matches = Matches::of(&command, &nested, folder, cache);
     if requested.is_some() {
         matches.add_narrowing(&Form::new(&part.argv[..]), cache);
     }
@@ -58,14 +66,36 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, cache: &FactCache<'_>) -> 
         decision.allowed(Reason::BuiltIn, plan)
     } else if can_hold_grant {
         let mut required = Requirements::of(form, folder, cache);
+        let mut alias_parts = Vec::new();
+        if is_shell_alias
+            && required.add_alias(&nested, cache)
+            && alias::is_plain_git(form, &nested, cache)
+        {
+            alias_parts = allowed_alias_parts(&nested, cache);
+        }
+        let judged_variables = if plan.known {
+            add_variables(&mut required, part, address_variable)
+        } else {
+            Vec::new()
+        };
         if let Some(grants) = &requested {
             required.add_request(grants, folder, cache);
         }
         plan.gated |= matches.may_allow || required.undecided;
         plan.git = required.git.clone();
         let is_request = requested.is_some();
-        GrantResolver { part, form, required, allows: &matches.allows, is_request, cache }
-            .resolve(decision, plan)
+        let allows = &matches.allows;
+        GrantResolver {
+            part,
+            form,
+            required,
+            allows,
+            is_request,
+            judged_variables,
+            alias_parts,
+            cache,
+        }
+        .resolve(decision, plan)
     } else if !is_full && part.within.is_none() && !part.is_guess {
         let mut required = Requirements::default();
         required.add_reads(&own_mentions(part, next, form), folder, cache);
@@ -88,6 +118,48 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, cache: &FactCache<'_>) -> 
         decision.reason = Reason::Later;
     }
     decision
+}
+
+/// The decisions on a shell alias's commands, if every one is allowed. Otherwise none counts, so
+/// that the question names all that the alias needs.
+fn allowed_alias_parts(nested: &Nested, cache: &FactCache<'_>) -> Vec<PartDecision> {
+    let mut decisions = Vec::new();
+    for part in &nested.parts {
+        // The commands of an alias within the alias are in the list too.
+        if Command::new(&part.argv, part.folder.as_deref(), cache).shell_alias.is_none() {
+            decisions.push(judge(part, None, cache));
+        }
+    }
+    if decisions.iter().any(|decision| decision.verdict() != Verdict::Allow) {
+        decisions.clear();
+    }
+    decisions
+}
+
+/// Adds what follows from the variables that the line sets, where a rule can allow that: a daemon's
+/// address, and the editor of a git write. Returns those variables' names.
+fn add_variables(
+    required: &mut Requirements,
+    part: &Part,
+    address_variable: Option<&str>,
+) -> Vec<String> {
+    let mut judged = Vec::new();
+    if let Some(name) = address_variable {
+        // A rule that names the program opens only its usual socket.
+        required.owned.retain(|grant| !matches!(grant, Grant::Socket(_)));
+        judged.push(name.to_owned());
+    }
+    if required.git.is_some() && required.needs.contains(&Grant::GitWrite) {
+        for Variable { name, value } in &part.variables {
+            if let Some(name) = name.literal().filter(|name| pari_needs::names_editor(name))
+                && !pari_needs::is_harmless(name, value)
+            {
+                required.needs.extend(name.parse().map(Grant::Env));
+                judged.push(name.to_owned());
+            }
+        }
+    }
+    judged
 }
 
 /// The decision on a part whose program is known only at run time.

@@ -21,6 +21,10 @@ pub(crate) struct GrantResolver<'a> {
     pub allows: &'a [Allow<'a>],
     /// Whether it is a `pari need`.
     pub is_request: bool,
+    /// The variables that the line sets, and whose effect is among the needs.
+    pub judged_variables: Vec<String>,
+    /// For a shell alias, the decisions that allow each of its commands.
+    pub alias_parts: Vec<PartDecision>,
     pub cache: &'a FactCache<'a>,
 }
 
@@ -33,6 +37,7 @@ impl GrantResolver<'_> {
         }
         let mut given: Grants =
             self.allows.iter().flat_map(|allow| self.gives(allow.pattern, allow.grants)).collect();
+        given.extend(self.alias_parts.iter().flat_map(PartDecision::grants).cloned());
         if self.form.profile.install {
             given.insert(Grant::PackageNetwork);
         }
@@ -63,7 +68,8 @@ impl GrantResolver<'_> {
         let mut untrusted = None;
         if plan.known
             && !plan.grants.is_empty()
-            && let Some(reason) = self.cache.untrusted_reason(self.part, self.form.program())
+            && let Some(reason) =
+                self.cache.untrusted_reason(self.part, self.form.program(), &self.judged_variables)
         {
             if plan.local_ports.is_some() {
                 plan.grants.clear();
@@ -75,7 +81,9 @@ impl GrantResolver<'_> {
         plan.confined = self.is_confined();
         plan.gated |= is_deferred || plan.confined || !plan.grants.is_empty();
         if missing.is_empty() {
-            let rule = self.allows.first().map(|allow| allow.rule.clone());
+            let own_rule = self.allows.first().map(|allow| allow.rule);
+            let rule =
+                own_rule.or_else(|| self.alias_parts.iter().find_map(PartDecision::rule)).cloned();
             return decision.allowed(rule.map_or(Reason::BuiltIn, Reason::Rule), plan);
         }
         let is_untrusted = untrusted.is_some();
@@ -214,7 +222,7 @@ impl GrantResolver<'_> {
                         .iter()
                         .any(|resolved| path.covers(&resolved.written))
             }
-            Grant::SshKey => is_untrusted,
+            Grant::SshKey => is_untrusted || !self.judged_variables.is_empty(),
             _ => false,
         }
     }

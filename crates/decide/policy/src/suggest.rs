@@ -21,6 +21,12 @@ impl GrantResolver<'_> {
         let Self { form, required, .. } = self;
         let policy = self.cache.policy;
         let profile = &form.profile;
+        // A rule for `touch .git/x` would fit no other command, and one for `rm` far too many.
+        let edits_git_by_hand =
+            required.git.is_none() && !required.requested.contains(&Grant::GitWrite);
+        if edits_git_by_hand && missing.contains(&Grant::GitWrite) {
+            return None;
+        }
         let is_web_client = profile.uses_proxy && profile.known && profile.subcommand.is_empty();
         let hosts = required
             .hosts
@@ -98,7 +104,7 @@ impl FactCache<'_> {
                 return None;
             };
             let argv = &part.argv[plan.command_start..];
-            self.untrusted_reason(part, argv[0].shape())?;
+            self.untrusted_reason(part, argv[0].shape(), &[])?;
             Some(Form::new(argv))
         });
         for form in untrusted.take(MOST_CHECKED).collect::<Vec<_>>() {

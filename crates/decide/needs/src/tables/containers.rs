@@ -34,9 +34,10 @@ const DAEMON: Facts = &[Parse(daemon)];
 const LOGINS: Fact = MayRead("~/.docker/config.json");
 
 fn daemon<'a>(builder: &mut ProfileBuilder<'a>, address: Value<'a>) {
-    match address.strip_prefix("unix://").and_then(Value::literal) {
-        Some(path) => builder.need(Grant::Socket(pattern(path))),
-        None => builder.connect(address.shape()),
+    match address.strip_prefix("unix://").map(Value::literal) {
+        Some(Some(path)) => builder.need(Grant::Socket(pattern(path))),
+        None if !address.shape().starts_with(Word::HOLE) => builder.connect(address.shape()),
+        _ => builder.profile.undecided = true,
     }
 }
 

@@ -154,10 +154,12 @@ const API: Facts = &[
 
 fn method<'a>(builder: &mut ProfileBuilder<'a>, method: Value<'a>) {
     let is = |name| method.shape().eq_ignore_ascii_case(name);
-    let facts: Facts = match is("GET") || is("HEAD") {
-        true => &[Set(Looks)],
-        false if is("POST") => &[Set(Redirected)],
-        false => &[Is(ApiWrite)],
+    let facts: Facts = if is("GET") || is("HEAD") {
+        &[Set(Looks)]
+    } else if is("POST") {
+        &[Set(Redirected)]
+    } else {
+        &[Is(ApiWrite)]
     };
     builder.apply(facts, None);
 }

@@ -89,6 +89,13 @@ impl Facts for Machine {
             ("shove", "pf"),
             ("sync", "!git pull && git push"),
             ("loop", "loop"),
+            ("nuke", "!git reset --hard"),
+            ("save", "!git add -A && git commit"),
+            ("again", "!echo saving; git save"),
+            ("ship", "!git commit && ./deploy.sh"),
+            ("wip", "!f() { git commit -m \"$1\"; }; f"),
+            ("elsewhere", "!git -C ../other commit"),
+            ("endless", "!git endless; git endless"),
         ];
         aliases.iter().find(|alias| alias.0 == name).map(|alias| alias.1.to_owned())
     }
