@@ -32,12 +32,29 @@ pub enum Grant {
     Read(PathPattern),
     /// A path that is read-only or hidden otherwise.
     Write(PathPattern),
-    /// A variable that is removed otherwise.
+    /// A variable's real value, which is a placeholder otherwise.
     Env(EnvName),
     /// A server's port, on the host's loopback.
     Publish(Port),
     /// A socket of the host.
     Socket(PathPattern),
+    /// One host, to which the proxy sends this secret in place of its placeholder.
+    Secret(EnvName, HostPattern),
+    /// The login that the user's git credential helper has for a host, which the proxy adds.
+    Login(HostPattern),
+    /// A change to a file that is shown redacted, which keeps its real values. No rule gives this.
+    Edit(PathPattern),
+}
+
+impl Grant {
+    /// This grant, and the one that comes with it: a secret's host can be reached.
+    pub fn with_implied(self) -> impl Iterator<Item = Self> {
+        let implied = match &self {
+            Self::Secret(_, host) => Some(Self::Net(host.clone())),
+            _ => None,
+        };
+        std::iter::once(self).chain(implied)
+    }
 }
 
 impl fmt::Display for Grant {
@@ -55,6 +72,9 @@ impl fmt::Display for Grant {
             Self::Env(name) => write!(f, "env {name}"),
             Self::Publish(port) => write!(f, "publish {port}"),
             Self::Socket(path) => write!(f, "socket {path}"),
+            Self::Secret(name, host) => write!(f, "secret {name} {host}"),
+            Self::Login(host) => write!(f, "login {host}"),
+            Self::Edit(path) => write!(f, "edit {path}"),
         }
     }
 }

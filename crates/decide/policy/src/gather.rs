@@ -86,6 +86,11 @@ impl Requirements {
             match grant {
                 Grant::Net(host) => asked.refuse_if_host_denied(host, cache),
                 Grant::GitWrite => asked.refuse_if_read_only(cache),
+                Grant::Secret(name, host) => {
+                    asked.refuse_if_host_denied(host, cache);
+                    let denial = cache.policy.variable_denial(name.as_str());
+                    asked.refuse_under(denial, || format!("needs {name}"));
+                }
                 Grant::Network => self.hosts = None,
                 Grant::Env(name) => {
                     let denial = cache.policy.variable_denial(name.as_str());

@@ -128,10 +128,10 @@ impl PartDecision {
     }
 }
 
-/// The grants in words, such as `network and a git write`. The token and the SSH key have their
+/// The grants in words, such as `network and a git write`. Logins and the SSH key have their
 /// own cautions, so they are named only if nothing else is.
 fn listed(grants: &Grants) -> String {
-    let is_key = |grant: &&Grant| matches!(grant, Grant::Github | Grant::SshKey);
+    let is_key = |grant: &&Grant| matches!(grant, Grant::Github | Grant::Login(_) | Grant::SshKey);
     let only_keys = grants.iter().all(|grant| is_key(&grant));
     let mut phrases: Vec<_> =
         grants.iter().filter(|it| only_keys || !is_key(it)).map(phrase).collect();
@@ -153,5 +153,8 @@ fn phrase(grant: &Grant) -> String {
         Grant::Env(name) => format!("the variable {name}"),
         Grant::Publish(port) => format!("port {port} published"),
         Grant::Socket(path) => format!("the socket {path}"),
+        Grant::Secret(name, host) => format!("the secret {name} for {host}"),
+        Grant::Login(host) => format!("your login for {}", host.host()),
+        Grant::Edit(path) => format!("a change to {path}, whose secrets are kept"),
     }
 }

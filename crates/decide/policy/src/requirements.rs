@@ -120,7 +120,16 @@ impl Requirements {
 pub(crate) fn covers(grants: &Grants, need: &Grant) -> bool {
     let gives = |grant: &Grant| match (grant, need) {
         (Grant::Network, Grant::Net(_) | Grant::PackageNetwork) => true,
-        (Grant::Net(given), Grant::Net(needed)) => given.covers(needed),
+        (Grant::Net(given) | Grant::Secret(_, given), Grant::Net(needed))
+        | (Grant::Login(given), Grant::Login(needed)) => given.covers(needed),
+        (Grant::Secret(name, given), Grant::Secret(needed_name, needed)) => {
+            name == needed_name && given.covers(needed)
+        }
+        // A grant that spells the file out shows the real one, which needs no care. One for a folder
+        // around it does not.
+        (Grant::Read(given) | Grant::Write(given), Grant::Edit(file)) => {
+            given.covers(file.as_path()) && !file.as_path().parent().is_some_and(|it| given.covers(it))
+        }
         (Grant::Read(given) | Grant::Write(given), Grant::Read(needed))
         | (Grant::Write(given), Grant::Write(needed)) => given.covers(needed.root()),
         _ => false,

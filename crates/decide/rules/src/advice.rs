@@ -30,9 +30,10 @@ const SYNONYMS: [(&str, &str); 12] = [
 /// A value for each keyword that takes one.
 pub(crate) fn example(kind: Kind) -> Option<&'static str> {
     match kind {
-        Kind::Net => Some("example.com"),
+        Kind::Net | Kind::Login => Some("example.com"),
         Kind::Read | Kind::Write => Some("~/datasets"),
         Kind::Env => Some("DATABASE_URL"),
+        Kind::Secret => Some("OPENAI_API_KEY api.openai.com"),
         Kind::Publish => Some("3000"),
         Kind::Socket => Some("/var/run/docker.sock"),
         _ => None,
@@ -82,7 +83,7 @@ pub(crate) fn no_grant(word: &Token<'_>) -> Fault {
         _ if word.is("settings") => "a person is asked each time that settings change".to_owned(),
         Some(kind) => format!("did you mean `{kind}`?"),
         None => "use network, net HOST, git-write, github, read PATH, write PATH, env NAME, \
-                 publish PORT or socket PATH"
+                 secret NAME HOST, login HOST, publish PORT or socket PATH"
             .to_owned(),
     };
     Fault::new(word.span(), format!("`{}` is not a grant", word.source), advice)
@@ -140,6 +141,7 @@ pub(crate) fn unenforceable(
         (Verb::Deny, Kind::Network) => {
             "write `deny net HOST`, `deny package-network` or `deny bash COMMAND`".to_owned()
         }
+        (Verb::Deny, Kind::Secret) => "write `deny env NAME` or `deny net HOST`".to_owned(),
         (Verb::Deny, _) => "name the command instead: `deny bash COMMAND`".to_owned(),
         (Verb::Ask, _) => "name the command instead: `ask bash COMMAND`".to_owned(),
     };

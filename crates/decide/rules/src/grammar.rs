@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::str::FromStr;
 
-use pari_grant::{Grant, Grants, HostPattern, Misspelt, PathPattern, Port};
+use pari_grant::{EnvName, Grant, Grants, HostPattern, Misspelt, PathPattern, Port};
 
 use crate::error::Fault;
 use crate::token::{Among, Token, Tokens};
@@ -27,6 +27,8 @@ pub(crate) enum Kind {
     Read,
     Write,
     Env,
+    Secret,
+    Login,
     Publish,
     Socket,
     PackageNetwork,
@@ -36,12 +38,14 @@ pub(crate) enum Kind {
     SshKey,
 }
 
-pub(crate) const KINDS: [(&str, Kind); 12] = [
+pub(crate) const KINDS: [(&str, Kind); 14] = [
     ("bash", Kind::Bash),
     ("net", Kind::Net),
     ("read", Kind::Read),
     ("write", Kind::Write),
     ("env", Kind::Env),
+    ("secret", Kind::Secret),
+    ("login", Kind::Login),
     ("publish", Kind::Publish),
     ("socket", Kind::Socket),
     ("package-network", Kind::PackageNetwork),
@@ -89,6 +93,9 @@ fn after_verb(verb: Verb, first: &Token<'_>, tokens: &mut Tokens<'_>) -> Result<
         (Verb::Allow, Kind::Read) => Rule::AllowRead(argument.path(tokens)?),
         (Verb::Allow, Kind::Write) => Rule::AllowWrite(argument.path(tokens)?),
         (Verb::Allow, Kind::Env) => Rule::AllowEnv(argument.value(tokens)?),
+        (Verb::Allow, Kind::Secret) => {
+Rule::AllowSecret(argument.secret_name(tokens)?, argument.one_host(tokens)?)
+}
         (Verb::Allow, Kind::Publish) => Rule::AllowPublish(argument.port(tokens)?),
         (Verb::Allow, Kind::PackageNetwork) => install_hosts(&word, tokens)?,
         (Verb::Deny, Kind::Net) => Rule::DenyNet(argument.value(tokens)?),
@@ -186,6 +193,8 @@ fn grant(word: &Token<'_>, tokens: &mut Tokens<'_>) -> Result<Grant, Fault> {
         Kind::Read => Grant::Read(argument.path(tokens)?),
         Kind::Write => Grant::Write(argument.path(tokens)?),
         Kind::Env => Grant::Env(argument.value(tokens)?),
+        Kind::Secret => Grant::Secret(argument.secret_name(tokens)?, argument.one_host(tokens)?),
+        Kind::Login => Grant::Login(argument.one_host(tokens)?),
         Kind::Publish => Grant::Publish(argument.port(tokens)?),
         Kind::Socket => Grant::Socket(argument.socket(tokens)?),
     })
@@ -221,11 +230,27 @@ impl Argument<'_> {
     }
 
     fn reachable_host(&self, tokens: &mut Tokens<'_>) -> Result<HostPattern, Fault> {
+        reachable_host(&self.word(tokens)?)
+    }
+
+    /// A secret's name, which a host has to follow.
+    fn secret_name(&self, tokens: &mut Tokens<'_>) -> Result<EnvName, Fault> {
         let word = self.word(tokens)?;
-        let host: HostPattern = spelt(&word)?;
-        if host.is_localhost() && host.port().is_none() {
-            let cause = "the host's loopback is opened one port at a time";
-            return Err(Fault::new(word.span(), cause, "name the port: `net localhost:5432`"));
+        let name = spelt(&word)?;
+        if matches!(tokens.rest.trim_start().as_bytes(), [] | [b'#' | b',', ..]) {
+            let advice = format!("name the one host that gets it: `secret {name} api.example.com`");
+            return Err(Fault::new(word.span(), "the secret has no host", advice));
+        }
+        Ok(name)
+    }
+
+    /// A host that gets a secret or a login.
+    fn one_host(&self, tokens: &mut Tokens<'_>) -> Result<HostPattern, Fault> {
+        let word = self.word(tokens)?;
+        let host = reachable_host(&word)?;
+        if host.host().starts_with('*') {
+            let cause = "a secret goes to one host, so no `*` lends one";
+            return Err(Fault::new(word.span(), cause, "spell out the host"));
         }
         Ok(host)
     }
@@ -239,6 +264,15 @@ impl Argument<'_> {
         }
         Ok(path)
     }
+}
+
+fn reachable_host(word: &Token<'_>) -> Result<HostPattern, Fault> {
+    let host: HostPattern = spelt(word)?;
+    if host.is_localhost() && host.port().is_none() {
+        let cause = "the host's loopback is opened one port at a time";
+        return Err(Fault::new(word.span(), cause, "name the port: `net localhost:5432`"));
+    }
+    Ok(host)
 }
 
 fn path(word: &Token<'_>) -> Result<PathPattern, Fault> {

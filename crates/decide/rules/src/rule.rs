@@ -39,6 +39,8 @@ pub enum Rule {
     AllowEnv(EnvName),
     /// `deny env NAME`
     DenyEnv(EnvName),
+    /// `allow secret NAME HOST[:PORT]`
+    AllowSecret(EnvName, HostPattern),
     /// `allow publish PORT`
     AllowPublish(Port),
     /// `allow package-network HOST...`, with one host or more.
@@ -63,6 +65,7 @@ impl Rule {
             | Self::AllowRead(_)
             | Self::AllowWrite(_)
             | Self::AllowEnv(_)
+            | Self::AllowSecret(..)
             | Self::AllowPublish(_)
             | Self::AllowPackageNetwork(_) => true,
             Self::AskCommand(_)
@@ -103,6 +106,7 @@ impl fmt::Display for Rule {
             Self::DenyWrite(path) => write!(f, "deny write {}", spell(path)),
             Self::AllowEnv(name) => write!(f, "allow env {name}"),
             Self::DenyEnv(name) => write!(f, "deny env {name}"),
+            Self::AllowSecret(name, host) => write!(f, "allow secret {name} {host}"),
             Self::AllowPublish(port) => write!(f, "allow publish {port}"),
             Self::AllowPackageNetwork(hosts) => {
                 f.write_str("allow package-network")?;

@@ -36,7 +36,7 @@ impl<'a> Index<'a> {
 /// What a rule names, as a path that lies below that of any wider rule.
 fn index_key(policy: &Policy, rule: &Rule) -> Option<Utf8PathBuf> {
     Some(match rule {
-        Rule::AllowNet(host) | Rule::DenyNet(host) => {
+        Rule::AllowNet(host) | Rule::DenyNet(host) | Rule::AllowSecret(_, host) => {
             host.host().rsplit('.').filter(|label| *label != "*").collect()
         }
         Rule::AllowRead(path)
