@@ -25,6 +25,11 @@ pub trait Facts {
         None
     }
 
+    /// Whether commands see this file of the project redacted, or not at all, for its secrets.
+    fn is_redacted(&self, _path: &Utf8Path) -> bool {
+        false
+    }
+
     /// The repository that git would use from `folder`.
     fn repository(&self, folder: &Utf8Path) -> Option<Repository>;
 
@@ -49,10 +54,12 @@ pub struct Repository {
 /// Where a git remote leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Remote {
-    /// `https://github.com`, the one place that gets the token.
+    /// `https://github.com`, which gets the GitHub token.
     Github,
     /// Any host, over SSH.
     Ssh(HostPattern),
+    /// An HTTPS host for which the user's own git settings name a credential helper.
+    Forge(HostPattern),
     /// Any other host.
     Web(HostPattern),
     /// A folder on this machine.

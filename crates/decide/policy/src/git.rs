@@ -152,6 +152,10 @@ impl Requirements {
                     hosts.push(host.clone());
                     self.add_inferred(Grant::SshKey);
                 }
+                Remote::Forge(host) => {
+                    hosts.push(host.clone());
+                    self.add_inferred(Grant::Login(host.clone()));
+                }
                 Remote::Web(host) => hosts.push(host.clone()),
                 Remote::Local(path) if target.call.pushes => {
                     let resolved = cache.resolve_exactly(&target.folder.join(path));

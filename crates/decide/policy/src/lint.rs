@@ -111,7 +111,9 @@ impl Policy {
 
     fn overruling<'a>(&self, rule: &Rule, index: &Index<'a>) -> Option<&'a SourcedRule> {
         let wins = |other: &&SourcedRule| match (rule, &other.rule) {
-            (Rule::AllowNet(host) | Rule::AllowSecret(_, host), Rule::DenyNet(denied)) => denied.covers(host),
+            (Rule::AllowNet(host) | Rule::AllowSecret(_, host), Rule::DenyNet(denied)) => {
+                denied.covers(host)
+            }
             (Rule::AllowEnv(name), Rule::DenyEnv(denied)) => name == denied,
             (Rule::AllowRead(path) | Rule::AllowWrite(path), Rule::DenyRead(denied))
             | (Rule::AllowWrite(path), Rule::DenyWrite(denied)) => self.is_within(path, denied),

@@ -60,8 +60,8 @@ impl Policy {
                 }
                 Rule::AllowEnv(name) => everywhere.push(Grant::Env(name.clone())),
                 Rule::AllowSecret(name, host) => {
-everywhere.extend(Grant::Secret(name.clone(), host.clone()).with_implied());
-}
+                    everywhere.extend(Grant::Secret(name.clone(), host.clone()).with_implied());
+                }
                 Rule::AllowPublish(port) => everywhere.push(Grant::Publish(*port)),
                 Rule::DenyNet(host) => limits.hosts.push(host.clone()),
                 Rule::DenyRead(path) => limits.unreadable.push(path.anchored(home, project)),

@@ -57,6 +57,12 @@ impl Requirements {
     /// Adds the needs and the refusal that follow from reading or writing `resolved`.
     pub fn add_access(&mut self, resolved: ResolvedPath, cache: &FactCache<'_>) {
         self.refuse_if_closed(&resolved, cache);
+        if resolved.access == Access::Write && cache.facts.is_redacted(&resolved.written) {
+            let edit = Grant::Edit(resolved.real.clone().into());
+            if !covers(&self.needs, &edit) {
+                self.needs.insert(edit);
+            }
+        }
         match resolved.place {
             Place::Credential(_) => {
                 let is_spelt = cache.spells_credential(&resolved.written);
@@ -128,7 +134,8 @@ pub(crate) fn covers(grants: &Grants, need: &Grant) -> bool {
         // A grant that spells the file out shows the real one, which needs no care. One for a folder
         // around it does not.
         (Grant::Read(given) | Grant::Write(given), Grant::Edit(file)) => {
-            given.covers(file.as_path()) && !file.as_path().parent().is_some_and(|it| given.covers(it))
+            given.covers(file.as_path())
+                && !file.as_path().parent().is_some_and(|it| given.covers(it))
         }
         (Grant::Read(given) | Grant::Write(given), Grant::Read(needed))
         | (Grant::Write(given), Grant::Write(needed)) => given.covers(needed.root()),

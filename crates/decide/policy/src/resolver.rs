@@ -48,21 +48,19 @@ impl GrantResolver<'_> {
             return decision.refused_with(reason, suggestion);
         }
 
-        // A token that is optional is no reason to ask, but comes with any approval.
-        let token_optional = plan.git.as_ref().is_some_and(|git| git.token_optional);
-        if token_optional
-            && !self.is_request
-            && missing.remove(&Grant::Github)
-            && !missing.is_empty()
-        {
-            given.insert(Grant::Github);
+        // A login that is optional is no reason to ask, but comes with any approval.
+        let optional: Grants =
+            missing.extract_if(.., |need| self.is_optional(need, &plan)).collect();
+        if !missing.is_empty() {
+            given.extend(optional);
         }
         plan.local_ports = self.local_ports();
         let is_deferred = missing.iter().eq([&Grant::Network]) && self.may_be_covered(&given);
         if is_deferred || plan.local_ports.is_some() {
             missing.clear();
         }
-        plan.grants = self.within_limits(&given | &missing);
+        let grants = given.union(&missing).cloned().flat_map(Grant::with_implied);
+        plan.grants = self.within_limits(grants.collect());
         missing.retain(|need| plan.grants.contains(need));
 
         let mut untrusted = None;
@@ -95,6 +93,16 @@ impl GrantResolver<'_> {
             ..Question::default()
         };
         decision.asking(question, plan, self.required.settings)
+    }
+
+    /// Whether git goes ahead without this login. A public repository can be read without one.
+    fn is_optional(&self, need: &Grant, plan: &RunPlan) -> bool {
+        match (need, &plan.git) {
+            _ if self.is_request => false,
+            (Grant::Github, Some(git)) => git.token_optional,
+            (Grant::Login(_), Some(git)) => !git.call.pushes,
+            _ => false,
+        }
     }
 
     /// The needs that neither `given` nor what every command has will cover.
@@ -213,8 +221,13 @@ impl GrantResolver<'_> {
         match need {
             // All of the machine is readable but its secrets, so a read is asked for to see one.
             Grant::Settings | Grant::Socket(_) | Grant::Read(_) => true,
+            Grant::Env(_) | Grant::Secret(..) => true,
+            Grant::Login(_) => self.required.requested.contains(need),
             Grant::Write(path) => {
-                path.as_path().file_name().is_some_and(|name| name.starts_with(".env"))
+                // A wildcard could name a redacted file too.
+                path.is_glob()
+                    || path.as_path().file_name().is_some_and(|name| name.starts_with(".env"))
+                    || self.cache.facts.is_redacted(path.as_path())
                     || self.required.owned.contains(need)
                     || self
                         .required

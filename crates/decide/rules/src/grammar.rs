@@ -94,8 +94,8 @@ fn after_verb(verb: Verb, first: &Token<'_>, tokens: &mut Tokens<'_>) -> Result<
         (Verb::Allow, Kind::Write) => Rule::AllowWrite(argument.path(tokens)?),
         (Verb::Allow, Kind::Env) => Rule::AllowEnv(argument.value(tokens)?),
         (Verb::Allow, Kind::Secret) => {
-Rule::AllowSecret(argument.secret_name(tokens)?, argument.one_host(tokens)?)
-}
+            Rule::AllowSecret(argument.secret_name(tokens)?, argument.one_host(tokens)?)
+        }
         (Verb::Allow, Kind::Publish) => Rule::AllowPublish(argument.port(tokens)?),
         (Verb::Allow, Kind::PackageNetwork) => install_hosts(&word, tokens)?,
         (Verb::Deny, Kind::Net) => Rule::DenyNet(argument.value(tokens)?),

@@ -74,6 +74,10 @@ impl Facts for Machine {
         !program.contains('/') || program.starts_with("/usr/")
     }
 
+    fn is_redacted(&self, path: &Utf8Path) -> bool {
+        path.ends_with("prod.env")
+    }
+
     fn repository(&self, folder: &Utf8Path) -> Option<Repository> {
         let (folder, _) = self.locate(folder);
         let (work_tree, git) = REPOSITORIES.into_iter().find(|it| folder.starts_with(it.0))?;
@@ -105,6 +109,7 @@ impl Facts for Machine {
         vec![match name.unwrap_or("origin") {
             "origin" if folder.starts_with("/tmp/clone") => Remote::Local(PROJECT.into()),
             "origin" => Remote::Web("git.example.com:443".parse().unwrap()),
+            "lab" => Remote::Forge("lab.example.com:443".parse().unwrap()),
             "keyed" => Remote::Ssh("git.example.com:22".parse().unwrap()),
             name if name == "hub" || name.contains("github.com") => Remote::Github,
             url if url.contains("://") => Remote::Web("example.com:443".parse().unwrap()),

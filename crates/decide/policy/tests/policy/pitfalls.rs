@@ -44,6 +44,48 @@ fn keys_and_sockets_come_with_a_caution() {
 }
 
 #[test]
+fn auto_opens_no_secret() {
+    let verdict = |line: &str| {
+        policy_under("", Tier::Guarded, Approval::Auto)
+            .decide(&parse(line), &Machine::default())
+            .verdict
+    };
+    for grant in ["env KEY", "secret KEY a.test", "login a.test", "write prod.env", "write '*.env'"]
+    {
+        assert_eq!(verdict(&format!("pari need {grant} -- ./x")), Ask, "{grant}");
+    }
+    assert_eq!(verdict("git push lab"), Allow);
+}
+
+#[test]
+fn a_secret_opens_its_host_and_no_other() {
+    for rules in ["allow secret KEY a.test", "allow bash curl * -> secret KEY a.test"] {
+        check(rules, &["curl https://a.test/"], Allow);
+        check(rules, &["curl https://b.test/"], Ask);
+    }
+    check("deny env KEY", &["pari need secret KEY a.test -- ./x"], Deny);
+}
+
+#[test]
+fn a_forges_login_comes_with_an_approval_and_not_with_its_host() {
+    let has_login = |rules, line| {
+        decide(rules, line).parts[0].grants().any(|grant| matches!(grant, Grant::Login(_)))
+    };
+    assert!(has_login("", "git ls-remote lab") && has_login("allow bash git push", "git push lab"));
+    assert!(!has_login("allow net lab.example.com", "git ls-remote lab"));
+    check("allow bash git push -> network, git-write", &["git push lab"], Ask);
+}
+
+#[test]
+fn a_change_to_a_redacted_file_asks_unless_a_rule_shows_the_real_one() {
+    let changes = ["echo A=1 >> prod.env", "sed -i s/a/b/ prod.env", "cp a prod.env"];
+    check("", &changes, Ask);
+    check("allow write .\nallow bash sed *", &changes, Ask);
+    check("", &["cat prod.env", "cp prod.env a"], Allow);
+    check("allow bash sed * -> write prod.env", &changes[1..2], Allow);
+}
+
+#[test]
 fn only_a_clone_does_without_a_token() {
     let optional = |line| plan(&decide("", line).parts[0]).git.unwrap().token_optional;
     assert!(optional("git clone https://github.com/a/b"));
