@@ -1,10 +1,10 @@
-//! Text that bash reads one way when it parses a line, and another when it runs it. No reading of
-//! it is sure to show every command, so it is refused.
+//! Text that bash reads one way when it parses a line, and another when it runs it. pari cannot
+//! be sure to find every command in such text, so it refuses it.
 
+use crate::error::{Cause, Error};
 use crate::parser::{Parsed, Parser, is_name};
-use crate::{Cause, Error};
 
-/// Each check is of the text from `start` to where the parser stands.
+/// Each check looks at the text from `start` to the parser's position.
 impl Parser<'_> {
     /// The subscript in `a=([…]=1)` is expanded, and the result is expanded again.
     pub fn check_element_subscript(&self, start: usize) -> Parsed {
@@ -14,8 +14,8 @@ impl Parser<'_> {
         })
     }
 
-    /// Where extended patterns are off, one in an array is a fault after which bash goes on at the
-    /// next line, even if that is inside a quote.
+    /// Where extended patterns are off, one in an array is a syntax error after which bash goes on
+    /// at the next line, even if that is inside a quote.
     pub fn check_pattern_in_array(&self, start: usize) -> Parsed {
         let look = || self.source.trim_end().contains('\n') && !self.source.contains("extglob");
         self.refuse(start, "an extended pattern in an array", |_| {
@@ -46,9 +46,10 @@ impl Parser<'_> {
     }
 
     fn refuse(&self, start: usize, what: &'static str, test: impl Fn(&str) -> bool) -> Parsed {
-        match test(&self.source[start..self.at()]) {
-            true => Err(Error::new(start..self.at(), Cause::Ambiguous(what))),
-            false => Ok(()),
+        if test(&self.source[start..self.offset()]) {
+            Err(Error::new(start..self.offset(), Cause::Ambiguous(what)))
+        } else {
+            Ok(())
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The commands that keywords and parentheses make.
 
 use crate::parser::{Parsed, Parser, is_name};
-use crate::spelling::Position;
-use crate::{Node, Scope};
+use crate::tree::{Node, Scope};
+use crate::word_syntax::Position;
 
 /// The words that bash reserves at the start of a command. The first [`OPENERS`] of them open a
 /// compound command.
@@ -18,7 +18,7 @@ impl Parser<'_> {
             Some("function") => self.function_keyword(),
             Some("coproc") => self.nested(|parser| parser.group(Scope::Subshell, Self::coproc)),
             // After a pipe, `time` is the program of that name.
-            None | Some("time") if !self.sees("(") => self.simple(),
+            None | Some("time") if !self.next_is("(") => self.simple(),
             _ => self.compound(),
         }
     }
@@ -26,7 +26,7 @@ impl Parser<'_> {
     /// A function's definition, from the end of its name and parentheses.
     pub fn function_body(&mut self, name: &str) -> Parsed {
         self.newlines()?;
-        if !self.sees_compound() {
+        if !self.at_compound() {
             return Err(self.unexpected("a body in `{ }`"));
         }
         self.group(Scope::Function(name.to_owned()), Self::compound)
@@ -46,15 +46,15 @@ impl Parser<'_> {
     }
 
     fn keyword(&self) -> Option<&'static str> {
-        KEYWORDS.into_iter().find(|keyword| self.sees_keyword(keyword))
+        KEYWORDS.into_iter().find(|keyword| self.at_keyword(keyword))
     }
 
-    fn sees_compound(&self) -> bool {
-        self.sees("(") || KEYWORDS[..OPENERS].iter().any(|keyword| self.sees_keyword(keyword))
+    fn at_compound(&self) -> bool {
+        self.next_is("(") || KEYWORDS[..OPENERS].iter().any(|keyword| self.at_keyword(keyword))
     }
 
     fn compound(&mut self) -> Parsed {
-        if !self.sees_compound() {
+        if !self.at_compound() {
             return Err(self.unexpected("a command"));
         }
         let mut body = self.nested(|parser| parser.collect(Self::construct))?;
@@ -68,7 +68,7 @@ impl Parser<'_> {
     }
 
     fn construct(&mut self) -> Parsed {
-        let start = self.at();
+        let start = self.offset();
         if self.arithmetic()? {
             return Ok(());
         }
@@ -118,7 +118,7 @@ impl Parser<'_> {
             self.newlines()?;
             if self.eat_keyword("in") {
                 self.blanks();
-                while self.sees_word() {
+                while self.at_word() {
                     self.word(Position::Argument)?;
                     self.blanks();
                 }
@@ -142,7 +142,7 @@ impl Parser<'_> {
         self.close(start, "case", "in")?;
         loop {
             self.newlines()?;
-            if self.peek().is_none() || self.sees_keyword("esac") {
+            if self.peek().is_none() || self.at_keyword("esac") {
                 break;
             }
             self.eat("(");
@@ -171,7 +171,7 @@ impl Parser<'_> {
             } else if self.eat_keyword("=~") {
                 self.blanks();
                 self.word(Position::Regex)?;
-            } else if self.sees_word() {
+            } else if self.at_word() {
                 self.word(Position::Argument)?;
             } else if !["&&", "||", "(", ")", "<", ">"].iter().any(|operator| self.eat(operator)) {
                 return Err(self.missing(start, "[[", "]]"));
@@ -192,11 +192,11 @@ impl Parser<'_> {
         self.blanks();
         // The first word names the coprocess only if a compound command follows it.
         let before = self.input;
-        if !self.sees_compound() {
+        if !self.at_compound() {
             self.take_while(is_name);
-            let is_whole_word = !self.sees_word();
+            let is_whole_word = !self.at_word();
             self.blanks();
-            if !is_whole_word || !self.sees_compound() {
+            if !is_whole_word || !self.at_compound() {
                 self.input = before;
             }
         }

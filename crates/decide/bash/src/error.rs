@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::{MAX_COMMANDS, MAX_DEPTH, MAX_LENGTH, MAX_WORDS};
+use crate::limits::{MAX_COMMANDS, MAX_DEPTH, MAX_LENGTH, MAX_WORDS};
 
 /// How many characters of the line are shown on each side of the fault.
 const CONTEXT: usize = 60;
@@ -131,7 +131,7 @@ impl Error {
         self
     }
 
-    /// The way forward.
+    /// What to write instead.
     pub fn suggestion(&self) -> String {
         match &self.cause {
             Cause::Unclosed { .. } | Cause::Unexpected { .. } if self.has_crlf => {
@@ -144,10 +144,12 @@ impl Error {
     /// The whole message, pointing at the text.
     pub fn render(&self, source: &str) -> String {
         let (before, after) = source.split_at_checked(self.span.start).unwrap_or((source, ""));
-        let (before, after) = (last_line(before), after.split('\n').next().unwrap_or_default());
+        let before = last_line(before);
+        let after = after.split('\n').next().unwrap_or_default();
         let start = before.char_indices().rev().take(CONTEXT).last().map_or(0, |(at, _)| at);
         let end = after.char_indices().nth(CONTEXT).map_or(after.len(), |(at, _)| at);
-        let (before, after) = (visible(&before[start..]), &after[..end]);
+        let before = visible(&before[start..]);
+        let after = &after[..end];
         let marked = visible(after.get(..self.span.len()).unwrap_or(after));
 
         let Self { cause, line, column, .. } = self;
@@ -174,7 +176,7 @@ fn last_line(text: &str) -> &str {
     text.rsplit('\n').next().unwrap_or_default()
 }
 
-/// Text that cannot steer a terminal.
+/// `text` with no control character that a terminal would act on.
 fn visible(text: &str) -> String {
     let show = |c: char| match c {
         '\t' => " ".to_owned(),

@@ -1,80 +1,99 @@
 //! Expansions: variables, arithmetic, and the substitutions that run commands.
 
+use crate::error::{Cause, Error};
 use crate::parser::{Parsed, Parser, is_name, unclosed};
-use crate::token::Draft;
-use crate::{Cause, Error, Node, Quoting, Scope, Token};
+use crate::token::{Quoting, Token, TokenBuilder};
+use crate::tree::{Node, Scope};
 
 impl Parser<'_> {
     /// Whatever a `$` or a backtick starts. If it `splits`, its value may become several words.
-    pub fn expansion(&mut self, draft: &mut Draft, quoting: Quoting, splits: bool) -> Parsed {
-        let at = self.at();
+    pub fn expansion(
+        &mut self,
+        builder: &mut TokenBuilder,
+        quoting: Quoting,
+        splits: bool,
+    ) -> Parsed {
+        let at = self.offset();
         if !self.eat("$") {
-            return self.backticks(draft, quoting, splits, quoting == Quoting::Weak);
+            return self.backticks(builder, quoting, splits, quoting == Quoting::Weak);
         }
         match self.peek() {
             Some('\'') if quoting == Quoting::Bare => {
                 self.skip(1);
-                self.ansi_quoted(draft, at)?;
+                self.ansi_quoted(builder, at)?;
             }
-            Some('"') if quoting == Quoting::Bare => self.double_quoted(draft)?,
-            Some('(') if self.arithmetic()? => draft.hole(at, quoting, false),
+            Some('"') if quoting == Quoting::Bare => self.double_quoted(builder)?,
+            Some('(') if self.arithmetic()? => builder.hole(at, quoting, false),
             Some('(') => {
                 self.eat("(");
                 self.substitution(at, "$(", ")")?;
                 match self.nodes.last().and_then(printed_heredoc).filter(|_| !splits) {
                     Some(text) => {
-                        draft.append(text, text.word.shape().trim_end_matches('\n').len())
+                        builder.append(text, text.word.shape().trim_end_matches('\n').len())
                     }
-                    None => draft.hole(at, quoting, splits),
+                    None => builder.hole(at, quoting, splits),
                 }
             }
             Some('[') => {
                 self.enclosed("[", "]", Quoting::Weak)?;
-                draft.hole(at, quoting, false);
+                builder.hole(at, quoting, false);
             }
             // Since bash 5.3, a substitution with no subshell.
             Some('{') if ["{ ", "{\t", "{\n", "{|"].iter().any(|opener| self.eat(opener)) => {
                 self.substitution(at, "${", "}")?;
-                draft.hole(at, quoting, splits);
+                builder.hole(at, quoting, splits);
             }
             Some('{') => {
-                let start = self.at();
+                let start = self.offset();
                 self.enclosed("${", "}", quoting)?;
                 self.check_variable(start)?;
-                self.variable(&self.source[start + 1..self.at() - 1], draft, at, quoting, splits);
+                self.variable(
+                    &self.source[start + 1..self.offset() - 1],
+                    builder,
+                    at,
+                    quoting,
+                    splits,
+                );
             }
             Some(c) if c.is_ascii_digit() || "@*#?-$!".contains(c) => {
                 self.skip(1);
-                self.variable(c.encode_utf8(&mut [0; 4]), draft, at, quoting, splits);
+                self.variable(c.encode_utf8(&mut [0; 4]), builder, at, quoting, splits);
             }
             Some(c) if is_name(c) => {
-                let start = self.at();
+                let start = self.offset();
                 while !self.take_while(is_name).is_empty() {
                     self.continuations();
                 }
-                self.variable(&self.source[start..self.at()], draft, at, quoting, splits);
+                self.variable(&self.source[start..self.offset()], builder, at, quoting, splits);
             }
-            _ => draft.char('$', at, quoting),
+            _ => builder.char('$', at, quoting),
         }
         Ok(())
     }
 
-    fn variable(&self, name: &str, draft: &mut Draft, at: usize, quoting: Quoting, splits: bool) {
+    fn variable(
+        &self,
+        name: &str,
+        builder: &mut TokenBuilder,
+        at: usize,
+        quoting: Quoting,
+        splits: bool,
+    ) {
         let stays_whole = |home: &&str| !splits || !home.contains([' ', '\t', '\n', '*', '?', '[']);
         match (name, self.home.filter(stays_whole)) {
-            ("HOME", Some(home)) => draft.text(home, at, quoting),
-            ("#" | "?" | "$", _) => draft.hole(at, quoting, false),
-            _ => draft.hole(at, quoting, splits || name.contains('@') || name.starts_with('!')),
+            ("HOME", Some(home)) => builder.text(home, at, quoting),
+            ("#" | "?" | "$", _) => builder.hole(at, quoting, false),
+            _ => builder.hole(at, quoting, splits || name.contains('@') || name.starts_with('!')),
         }
     }
 
     /// `<( )` or `>( )`.
-    pub fn process(&mut self, draft: &mut Draft) -> Parsed {
-        let at = self.at();
-        let opener = if self.sees("<") { "<(" } else { ">(" };
+    pub fn process(&mut self, builder: &mut TokenBuilder) -> Parsed {
+        let at = self.offset();
+        let opener = if self.next_is("<") { "<(" } else { ">(" };
         self.eat(opener);
-        draft.text("/dev/fd/", at, Quoting::Bare);
-        draft.hole(at, Quoting::Bare, false);
+        builder.text("/dev/fd/", at, Quoting::Bare);
+        builder.hole(at, Quoting::Bare, false);
         self.substitution(at, opener, ")")
     }
 
@@ -93,19 +112,19 @@ impl Parser<'_> {
     /// bash removes one level of escapes from the text in backticks, and only then reads it.
     pub fn backticks(
         &mut self,
-        draft: &mut Draft,
+        builder: &mut TokenBuilder,
         quoting: Quoting,
         splits: bool,
         in_double_quotes: bool,
     ) -> Parsed {
-        let start = self.at();
+        let start = self.offset();
         self.skip(1);
-        let mut text = Draft::new(self.at());
+        let mut text = TokenBuilder::new(self.offset());
         let escapable = if in_double_quotes { "$`\\\"" } else { "$`\\" };
         self.escaped_until('`', escapable, &mut text, start, "`")?;
-        let text = text.finish(self.source, self.at() - 1);
+        let text = text.finish(self.source, self.offset() - 1);
 
-        draft.hole(start, quoting, splits);
+        builder.hole(start, quoting, splits);
         self.reread(text, |inner| inner.script())
     }
 
@@ -120,7 +139,7 @@ impl Parser<'_> {
             Err(Error { span, cause, .. }) if cause.is_limit() => {
                 return Err(Error::new(text.origin(span.start).0..text.origin(span.end).0, cause));
             }
-            // bash carries on after a fault here, and may have run what came before it.
+            // bash carries on after a syntax error here, and may have run what came before it.
             body => body.unwrap_or(inner.nodes),
         };
         self.nodes.push(Node::Reread(text, body));
@@ -129,8 +148,8 @@ impl Parser<'_> {
 
     /// Takes `(( ))`, unless its parentheses close apart and so are those of subshells.
     pub fn arithmetic(&mut self) -> Parsed<bool> {
-        let start = self.at();
-        if !self.sees("((") || self.not_arithmetic.contains(&start) {
+        let start = self.offset();
+        if !self.next_is("((") || self.not_arithmetic.contains(&start) {
             return Ok(false);
         }
         let (before, nodes, pending) = (self.input, self.nodes.len(), self.pending.len());
@@ -139,7 +158,7 @@ impl Parser<'_> {
         if self.eat(")") {
             return Ok(true);
         }
-        let rereads = self.rereads.checked_sub(self.at() - start);
+        let rereads = self.rereads.checked_sub(self.offset() - start);
         self.rereads = rereads.ok_or_else(|| Error::new(start..start + 2, Cause::TooInvolved))?;
         self.not_arithmetic.insert(start);
         self.input = before;
@@ -156,25 +175,25 @@ impl Parser<'_> {
         quoting: Quoting,
     ) -> Parsed {
         self.skip(1);
-        let start = self.at() - opener.len();
-        let is_index = closer == "]" || closer == "}" && self.sees_indexed_name();
+        let start = self.offset() - opener.len();
+        let is_index = closer == "]" || closer == "}" && self.at_indexed_name();
         let quotes_hold = quoting == Quoting::Bare && !is_index;
         self.nested(|parser| {
-            let mut ignored = Draft::default();
+            let mut ignored = TokenBuilder::default();
             let mut open = 1_usize;
             while open > 0 {
-                let at = parser.at();
+                let at = parser.offset();
                 match parser.peek().ok_or_else(|| unclosed(start, opener, closer))? {
                     '\\' => parser.escaped(&mut ignored),
-                    _ if !quotes_hold && (parser.sees("'") || parser.sees("$'")) => {
-                        parser.false_quotes()?
+                    _ if !quotes_hold && (parser.next_is("'") || parser.next_is("$'")) => {
+                        parser.quotes_in_expansion()?
                     }
                     '\'' => parser.single_quoted(&mut ignored)?,
                     '"' => parser.double_quoted(&mut ignored)?,
                     '$' if quotes_hold => parser.expansion(&mut ignored, Quoting::Bare, true)?,
                     '$' => parser.expansion(&mut ignored, Quoting::Weak, true)?,
                     '`' => parser.backticks(&mut ignored, quoting, true, false)?,
-                    _ if quoting == Quoting::Bare && parser.sees_process_substitution() => {
+                    _ if quoting == Quoting::Bare && parser.at_process_substitution() => {
                         parser.process(&mut ignored)?;
                     }
                     c => {
@@ -191,17 +210,18 @@ impl Parser<'_> {
     }
 
     /// In arithmetic and in `"${x:-'…'}"`, quotes hide a closer but not a substitution.
-    fn false_quotes(&mut self) -> Parsed {
-        let start = self.at();
-        let mut text = Draft::new(start);
-        match self.eat("$'") {
-            true => self.ansi_quoted(&mut text, start)?,
-            false => self.single_quoted(&mut text)?,
+    fn quotes_in_expansion(&mut self) -> Parsed {
+        let start = self.offset();
+        let mut text = TokenBuilder::new(start);
+        if self.eat("$'") {
+            self.ansi_quoted(&mut text, start)?
+        } else {
+            self.single_quoted(&mut text)?
         }
-        self.reread(text.finish(self.source, self.at()), |inner| {
+        self.reread(text.finish(self.source, self.offset()), |inner| {
             inner.collect(|inner| {
                 while inner.peek().is_some() {
-                    inner.expanding_until('\n', &mut Draft::default())?;
+                    inner.expanding_until('\n', &mut TokenBuilder::default())?;
                     inner.next_char();
                 }
                 Ok(())
@@ -210,7 +230,7 @@ impl Parser<'_> {
     }
 
     /// Whether the inside of a `${` has a subscript or an offset, which are arithmetic.
-    fn sees_indexed_name(&self) -> bool {
+    fn at_indexed_name(&self) -> bool {
         let after = self.rest().trim_start_matches(|c| is_name(c) || "#!@*\\\n".contains(c));
         let offset = after.strip_prefix(':');
         after.starts_with('[') || offset.is_some_and(|rest| !rest.starts_with(['-', '=', '?', '+']))

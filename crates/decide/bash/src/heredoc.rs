@@ -4,19 +4,19 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::parser::{Parsed, Parser, is_meta};
-use crate::token::Draft;
-use crate::{Heredoc, Quoting, Target};
+use crate::parser::{Parsed, Parser, is_metacharacter};
+use crate::token::{Quoting, TokenBuilder};
+use crate::tree::{Heredoc, Target};
 
 /// A heredoc whose body is still to come.
-pub(crate) struct Pending {
+pub(crate) struct PendingHeredoc {
     delimiter: String,
     is_quoted: bool,
     strips_tabs: bool,
     body: Rc<OnceCell<Heredoc>>,
 }
 
-impl Pending {
+impl PendingHeredoc {
     fn indent(&self, line: &str) -> usize {
         if self.strips_tabs { line.len() - line.trim_start_matches('\t').len() } else { 0 }
     }
@@ -25,12 +25,12 @@ impl Pending {
 impl Parser<'_> {
     /// Reads a delimiter, which loses its quotes but is not expanded.
     pub fn heredoc(&mut self, strips_tabs: bool) -> Parsed<Target> {
-        let start = self.at();
-        let mut delimiter = Draft::new(start);
+        let start = self.offset();
+        let mut delimiter = TokenBuilder::new(start);
         let mut is_quoted = false;
-        while let Some(c) = self.peek().filter(|&c| !is_meta(c)) {
-            let at = self.at();
-            if self.sees("$(") || self.sees("${") || self.sees("$[") || c == '`' {
+        while let Some(c) = self.peek().filter(|&c| !is_metacharacter(c)) {
+            let at = self.offset();
+            if self.next_is("$(") || self.next_is("${") || self.next_is("$[") || c == '`' {
                 return Err(self.unexpected("a plain delimiter, such as `EOF`,"));
             } else if self.eat("$'") {
                 self.ansi_quoted(&mut delimiter, at)?;
@@ -49,11 +49,17 @@ impl Parser<'_> {
             }
             is_quoted = true;
         }
-        if self.at() == start {
+        if self.offset() == start {
             return Err(self.unexpected("a delimiter"));
         }
-        let (delimiter, body) = (delimiter.shape().to_owned(), Rc::default());
-        self.pending.push(Pending { delimiter, is_quoted, strips_tabs, body: Rc::clone(&body) });
+        let delimiter = delimiter.shape().to_owned();
+        let body = Rc::default();
+        self.pending.push(PendingHeredoc {
+            delimiter,
+            is_quoted,
+            strips_tabs,
+            body: Rc::clone(&body),
+        });
         Ok(Target::Heredoc(body))
     }
 
@@ -61,7 +67,7 @@ impl Parser<'_> {
     pub fn heredoc_bodies(&mut self) -> Parsed {
         for pending in std::mem::take(&mut self.pending) {
             let span = self.body_span(&pending);
-            let mut text = Draft::new(span.start);
+            let mut text = TokenBuilder::new(span.start);
             let substitutions = self.within(span.clone(), |parser| {
                 parser.collect(|parser| parser.body_text(&pending, &mut text))
             })?;
@@ -72,10 +78,11 @@ impl Parser<'_> {
     }
 
     /// Moves past a body and its delimiter. As in bash, the end of the input ends it too.
-    fn body_span(&mut self, pending: &Pending) -> Range<usize> {
-        let start = self.at();
+    fn body_span(&mut self, pending: &PendingHeredoc) -> Range<usize> {
+        let start = self.offset();
         while self.peek().is_some() {
-            let (before, end) = (self.input, self.at());
+            let before = self.input;
+            let end = self.offset();
             let mut line = self.take_line();
             if !pending.is_quoted {
                 while line.bytes().rev().take_while(|&b| b == b'\\').count() % 2 == 1
@@ -84,9 +91,14 @@ impl Parser<'_> {
                     line = self.take_line();
                 }
             }
-            let written = &self.source[end..self.at()];
-            let joined = (written.len() > line.len()).then(|| written.replace("\\\n", ""));
-            let line = joined.as_deref().unwrap_or(written);
+            let written = &self.source[end..self.offset()];
+            let joined;
+            let line = if written.len() > line.len() {
+                joined = written.replace("\\\n", "");
+                &joined
+            } else {
+                written
+            };
             let indent = pending.indent(line);
             self.lex('\n');
             match line[indent..].strip_prefix(&pending.delimiter) {
@@ -94,7 +106,9 @@ impl Parser<'_> {
                 Some("") => return start..end,
                 // The last line may hold the `)` of a substitution too.
                 Some(rest)
-                    if self.closer == Some(")") && joined.is_none() && rest.contains(')') =>
+                    if self.closer == Some(")")
+                        && line.len() == written.len()
+                        && rest.contains(')') =>
                 {
                     self.input = before;
                     self.skip(indent + pending.delimiter.len());
@@ -103,20 +117,20 @@ impl Parser<'_> {
                 _ => {}
             }
         }
-        start..self.at()
+        start..self.offset()
     }
 
-    fn body_text(&mut self, pending: &Pending, text: &mut Draft) -> Parsed {
+    fn body_text(&mut self, pending: &PendingHeredoc, text: &mut TokenBuilder) -> Parsed {
         while self.peek().is_some() {
             self.skip(pending.indent(self.rest()));
             if pending.is_quoted {
-                let at = self.at();
+                let at = self.offset();
                 text.text(self.take_line(), at, Quoting::Strong);
             } else {
                 self.expanding_until('\n', text)?;
             }
             if self.lex('\n').is_some() {
-                text.char('\n', self.at() - 1, Quoting::Weak);
+                text.char('\n', self.offset() - 1, Quoting::Weak);
             }
         }
         Ok(())

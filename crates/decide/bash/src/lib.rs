@@ -5,55 +5,27 @@
 //! `((`, which may open arithmetic or two subshells, and is read again at most once.
 
 mod ambiguity;
-mod ansi;
+mod ansi_c;
 mod compound;
 mod error;
 mod expansion;
 mod heredoc;
+mod limits;
 mod list;
 mod parser;
 mod quote;
 mod simple;
-mod spelling;
 mod token;
 mod tree;
 mod unfinished;
 mod word;
+mod word_syntax;
 
 pub use error::{Cause, Error};
+pub use limits::{MAX_COMMANDS, MAX_DEPTH, MAX_LENGTH, MAX_WORDS};
+pub use parser::{parse, parse_inner};
 pub use quote::{join, quote, quote_bytes, split};
 pub use token::{Quoting, Token};
-pub use tree::{Heredoc, Joint, Node, Redirect, Scope, Simple, Target};
+pub use tree::{ChainOperator, Heredoc, Node, Redirect, Scope, Simple, Target};
 pub use unfinished::is_unfinished;
 pub use word::Word;
-
-/// The longest line, in bytes.
-pub const MAX_LENGTH: usize = 8 << 20;
-
-/// How deep commands and expansions may stand inside each other.
-pub const MAX_DEPTH: usize = 64;
-
-/// The most words, counting each redirection and each nested construct as one. Text in a heredoc
-/// or in quotes costs little, but a word costs a hundred times its bytes.
-pub const MAX_WORDS: usize = 500_000;
-
-/// The most commands that a line may run, with those in its scripts.
-pub const MAX_COMMANDS: usize = 100_000;
-
-/// Reads a line. With a `home`, `~` and `$HOME` are filled in; without, they are holes.
-pub fn parse(source: &str, home: Option<&str>) -> Result<Vec<Node>, Error> {
-    if source.len() > MAX_LENGTH {
-        return Err(Error::new(0..0, Cause::TooLong).located(source));
-    }
-    if let Some(at) = source.find(Word::HOLE) {
-        return Err(Error::new(at..at + 1, Cause::Nul).located(source));
-    }
-    parse_inner(source, home, 0).map_err(|error| error.located(source))
-}
-
-/// Reads the [shape](Word::shape) of a script that stands `depth` deep in a line, as `eval`'s does.
-///
-/// The caller knows where the script came from, and so [locates](Error::located) an error.
-pub fn parse_inner(shape: &str, home: Option<&str>, depth: usize) -> Result<Vec<Node>, Error> {
-    parser::Parser::new(shape, home, depth).script()
-}

@@ -1,7 +1,9 @@
 //! Lists, chains and pipelines.
 
+use crate::error::{Cause, Error};
+use crate::limits::MAX_DEPTH;
 use crate::parser::{Parsed, Parser};
-use crate::{Cause, Error, Joint, MAX_DEPTH, Node, Scope};
+use crate::tree::{ChainOperator, Node, Scope};
 
 /// The keywords that end a list.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
@@ -17,7 +19,7 @@ impl Parser<'_> {
             None => Ok(std::mem::take(&mut self.nodes)),
             Some('(') => Err(self.unexpected("`$` or `;`")),
             Some(';') => Err(self.unexpected("a command")),
-            Some(_) if self.sees_list_end() => Err(self.unexpected("its opening")),
+            Some(_) if self.at_list_end() => Err(self.unexpected("its opening")),
             Some(_) => Err(self.unexpected("`;`")),
         }
     }
@@ -26,14 +28,14 @@ impl Parser<'_> {
     pub fn list(&mut self) -> Parsed {
         loop {
             self.newlines()?;
-            if self.sees_list_end() {
+            if self.at_list_end() {
                 return Ok(());
             }
             let first = self.nodes.len();
             self.chain()?;
             if self.eat("&") {
                 self.group_from(first, Scope::Subshell);
-            } else if self.sees_arm_end() || !(self.eat(";") || self.sees("\n")) {
+            } else if self.at_arm_end() || !(self.eat(";") || self.next_is("\n")) {
                 return Ok(());
             }
         }
@@ -42,7 +44,7 @@ impl Parser<'_> {
     /// A list of at least one command.
     pub fn body(&mut self) -> Parsed {
         self.newlines()?;
-        if self.peek().is_some() && self.sees_list_end() {
+        if self.peek().is_some() && self.at_list_end() {
             return Err(self.unexpected("a command"));
         }
         self.list()
@@ -61,27 +63,27 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn sees_arm_end(&self) -> bool {
-        self.sees(";;") || self.sees(";&")
+    fn at_arm_end(&self) -> bool {
+        self.next_is(";;") || self.next_is(";&")
     }
 
-    fn sees_list_end(&self) -> bool {
+    fn at_list_end(&self) -> bool {
         matches!(self.peek(), None | Some(')'))
-            || self.closer.is_some_and(|closer| self.sees(closer))
-            || self.sees_arm_end()
-            || CLOSERS.iter().any(|closer| self.sees_keyword(closer))
+            || self.closer.is_some_and(|closer| self.next_is(closer))
+            || self.at_arm_end()
+            || CLOSERS.iter().any(|closer| self.at_keyword(closer))
     }
 
     fn chain(&mut self) -> Parsed {
         let first = self.nodes.len();
         self.pipeline()?;
         let mut links = Vec::new();
-        while let Some(joint) = self.joint() {
+        while let Some(operator) = self.operator() {
             if links.is_empty() {
-                links.push((Joint::And, self.nodes.split_off(first)));
+                links.push((ChainOperator::And, self.nodes.split_off(first)));
             }
             self.newlines()?;
-            links.push((joint, self.collect(Self::pipeline)?));
+            links.push((operator, self.collect(Self::pipeline)?));
         }
         if !links.is_empty() {
             self.nodes.push(Node::Chain(links));
@@ -89,8 +91,10 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn joint(&mut self) -> Option<Joint> {
-        self.eat("&&").then_some(Joint::And).or_else(|| self.eat("||").then_some(Joint::Or))
+    fn operator(&mut self) -> Option<ChainOperator> {
+        self.eat("&&")
+            .then_some(ChainOperator::And)
+            .or_else(|| self.eat("||").then_some(ChainOperator::Or))
     }
 
     fn pipeline(&mut self) -> Parsed {
@@ -102,7 +106,7 @@ impl Parser<'_> {
             let first = self.nodes.len();
             self.command()?;
             self.blanks();
-            let goes_on = !self.sees("||") && (self.eat("|&") || self.eat("|"));
+            let goes_on = !self.next_is("||") && (self.eat("|&") || self.eat("|"));
             is_piped |= goes_on;
             if is_piped {
                 self.group_from(first, Scope::Subshell);
@@ -116,7 +120,7 @@ impl Parser<'_> {
 
     /// Takes each `!` and `time`, and tells whether there was one.
     fn pipeline_prefixes(&mut self) -> bool {
-        let start = self.at();
+        let start = self.offset();
         loop {
             if self.eat_keyword("time") {
                 for option in ["-p", "--"] {
@@ -124,7 +128,7 @@ impl Parser<'_> {
                     self.eat_keyword(option);
                 }
             } else if !self.eat_keyword("!") {
-                return self.at() > start;
+                return self.offset() > start;
             }
             self.blanks();
         }

@@ -10,15 +10,37 @@ use winnow::error::EmptyError;
 use winnow::stream::{LocatingSlice, Location, Stream};
 use winnow::token::{any, take_till, take_while};
 
-use crate::heredoc::Pending;
-use crate::{Cause, Error, MAX_DEPTH, MAX_WORDS, Node};
+use crate::error::{Cause, Error};
+use crate::heredoc::PendingHeredoc;
+use crate::limits::{MAX_DEPTH, MAX_LENGTH, MAX_WORDS};
+use crate::tree::Node;
+use crate::word::Word;
 
 pub(crate) type Input<'a> = LocatingSlice<&'a str>;
 pub(crate) type Parsed<T = ()> = Result<T, Error>;
 
-/// bash removes this before it looks for tokens, so it may stand even inside `&&` or `if`.
+/// A line continuation. bash removes it before it looks for tokens, so it may be inside `&&`.
 const CONTINUATION: &str = "\\\n";
 
+/// Reads a line. With a `home`, `~` and `$HOME` are filled in; without, they are holes.
+pub fn parse(source: &str, home: Option<&str>) -> Result<Vec<Node>, Error> {
+    if source.len() > MAX_LENGTH {
+        return Err(Error::new(0..0, Cause::TooLong).located(source));
+    }
+    if let Some(at) = source.find(Word::HOLE) {
+        return Err(Error::new(at..at + 1, Cause::Nul).located(source));
+    }
+    parse_inner(source, home, 0).map_err(|error| error.located(source))
+}
+
+/// Reads the [shape](Word::shape) of a script that stands `depth` deep in a line, as `eval`'s does.
+///
+/// The caller knows where the script came from, and so [locates](Error::located) an error.
+pub fn parse_inner(shape: &str, home: Option<&str>, depth: usize) -> Result<Vec<Node>, Error> {
+    Parser::new(shape, home, depth).script()
+}
+
+/// The state of a recursive descent over one text.
 pub(crate) struct Parser<'a> {
     pub source: &'a str,
     pub input: Input<'a>,
@@ -27,12 +49,12 @@ pub(crate) struct Parser<'a> {
     /// The commands found so far in the innermost group.
     pub nodes: Vec<Node>,
     /// Heredocs whose bodies start after the next newline.
-    pub pending: Vec<Pending>,
+    pub pending: Vec<PendingHeredoc>,
     /// What will end the innermost substitution.
     pub closer: Option<&'static str>,
     /// Where `((` turned out to open two subshells.
     pub not_arithmetic: BTreeSet<usize>,
-    /// Whether bash might take an extended pattern for a fault, and has a line to go on with.
+    /// Whether bash might take an extended pattern for a syntax error, and go on at the next line.
     pub may_resume: OnceCell<bool>,
     /// How many more bytes may be read again.
     pub rereads: usize,
@@ -41,7 +63,7 @@ pub(crate) struct Parser<'a> {
 }
 
 /// Whether this ends a word that is not quoted.
-pub(crate) fn is_meta(c: char) -> bool {
+pub(crate) fn is_metacharacter(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
 }
 
@@ -66,7 +88,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn at(&self) -> usize {
+    pub fn offset(&self) -> usize {
         self.input.current_token_start()
     }
 
@@ -137,7 +159,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    pub fn sees(&self, symbol: &str) -> bool {
+    pub fn next_is(&self, symbol: &str) -> bool {
         self.after(symbol).is_some()
     }
 
@@ -145,26 +167,27 @@ impl<'a> Parser<'a> {
         self.after(symbol).map(|rest| self.skip(self.rest().len() - rest.len())).is_some()
     }
 
-    pub fn sees_keyword(&self, keyword: &str) -> bool {
-        self.after(keyword).is_some_and(|rest| rest.first().is_none_or(|&b| is_meta(b.into())))
+    pub fn at_keyword(&self, keyword: &str) -> bool {
+        self.after(keyword)
+            .is_some_and(|rest| rest.first().is_none_or(|&b| is_metacharacter(b.into())))
     }
 
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {
-        self.sees_keyword(keyword) && self.eat(keyword)
+        self.at_keyword(keyword) && self.eat(keyword)
     }
 
-    pub fn sees_word(&self) -> bool {
-        self.peek().is_some_and(|c| !is_meta(c)) || self.sees_process_substitution()
+    pub fn at_word(&self) -> bool {
+        self.peek().is_some_and(|c| !is_metacharacter(c)) || self.at_process_substitution()
     }
 
-    pub fn sees_process_substitution(&self) -> bool {
-        self.sees("<(") || self.sees(">(")
+    pub fn at_process_substitution(&self) -> bool {
+        self.next_is("<(") || self.next_is(">(")
     }
 
     /// Takes the `closer` of the construct that `opener` began at `start`.
     pub fn close(&mut self, start: usize, opener: &'static str, closer: &'static str) -> Parsed {
         let is_keyword = closer != ")" && opener != "${";
-        if (!is_keyword || self.sees_keyword(closer)) && self.eat(closer) {
+        if (!is_keyword || self.at_keyword(closer)) && self.eat(closer) {
             return Ok(());
         }
         Err(self.missing(start, opener, closer))
@@ -191,16 +214,24 @@ impl<'a> Parser<'a> {
     /// The error for whatever comes next.
     pub fn unexpected(&self, expected: &'static str) -> Error {
         let first = self.peek();
-        let belongs =
-            |&c: &char| if first.is_some_and(is_meta) { Some(c) == first } else { !is_meta(c) };
+        let belongs = |&c: &char| {
+            if first.is_some_and(is_metacharacter) {
+                Some(c) == first
+            } else {
+                !is_metacharacter(c)
+            }
+        };
         let found: String = self.rest().chars().take_while(belongs).take(40).collect();
-        Error::new(self.at()..self.at() + found.len(), Cause::Unexpected { found, expected })
+        Error::new(
+            self.offset()..self.offset() + found.len(),
+            Cause::Unexpected { found, expected },
+        )
     }
 
     pub fn count_word(&mut self) -> Parsed {
         self.words += 1;
         if self.words > MAX_WORDS {
-            return Err(Error::new(self.at()..self.at(), Cause::TooManyWords));
+            return Err(Error::new(self.offset()..self.offset(), Cause::TooManyWords));
         }
         Ok(())
     }
@@ -208,7 +239,7 @@ impl<'a> Parser<'a> {
     /// Reads something that stands one level deeper.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_DEPTH {
-            return Err(Error::new(self.at()..self.at(), Cause::TooDeep));
+            return Err(Error::new(self.offset()..self.offset(), Cause::TooDeep));
         }
         self.count_word()?;
         self.depth += 1;

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use crate::compound::KEYWORDS;
+use crate::parser::parse;
 use crate::simple::assigned_name;
-use crate::{Node, parse};
+use crate::tree::Node;
 
 /// One shell word that means `text` wherever it stands. It is bare if that is safe, and never
 /// holds a control character.

@@ -6,14 +6,14 @@ use winnow::combinator::{alt, delimited, peek, terminated};
 use winnow::token::{one_of, take_while};
 
 use crate::parser::{Parsed, Parser, is_name};
-use crate::spelling::Position;
-use crate::{Node, Redirect, Simple, Target};
+use crate::tree::{Node, Redirect, Simple, Target};
+use crate::word_syntax::Position;
 
 /// The builtins whose arguments are read as assignments are.
 const DECLARATIONS: [&str; 8] =
     ["alias", "declare", "eval", "export", "let", "local", "readonly", "typeset"];
 
-/// No operator stands before one that it is the start of.
+/// The redirection operators. A longer one comes before any that is a prefix of it.
 const OPERATORS: [&str; 12] =
     ["<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>"];
 
@@ -29,13 +29,14 @@ pub(crate) fn is_identifier(text: &str) -> bool {
 
 impl Parser<'_> {
     pub fn simple(&mut self) -> Parsed {
-        let (start, first) = (self.at(), self.nodes.len());
+        let start = self.offset();
+        let first = self.nodes.len();
         let mut simple = Simple { depth: self.depth, ..Simple::default() };
         let mut position = Position::Command;
         loop {
             if let Some(redirect) = self.redirect()? {
                 simple.redirects.push(redirect);
-            } else if !self.sees_word() {
+            } else if !self.at_word() {
                 break;
             } else if position == Position::Command {
                 let (token, assigns) = self.word_or_assignment(position)?;
@@ -53,7 +54,7 @@ impl Parser<'_> {
             }
             self.blanks();
         }
-        if self.at() == start {
+        if self.offset() == start {
             return Err(self.unexpected("a command"));
         }
         if let [name] = simple.words.as_slice()
@@ -76,8 +77,8 @@ impl Parser<'_> {
         let before = self.input;
         let variable = delimited('{', take_while(1.., is_name), '}').take();
         let descriptor = self.lex(terminated(alt((digit1, variable)), peek(one_of(['<', '>']))));
-        let operator = OPERATORS.into_iter().find(|operator| self.sees(operator));
-        let Some(operator) = operator.filter(|_| !self.sees_process_substitution()) else {
+        let operator = OPERATORS.into_iter().find(|operator| self.next_is(operator));
+        let Some(operator) = operator.filter(|_| !self.at_process_substitution()) else {
             self.input = before;
             return Ok(None);
         };
@@ -98,9 +99,10 @@ impl Parser<'_> {
                 let token = self.required_word(Position::Argument, "a descriptor")?;
                 let is_number = token.word.shape().chars().all(|c| c.is_ascii_digit() || c == '-');
                 // `>&file` is an old spelling of `&>file`.
-                match operator == ">&" && matches!(descriptor, None | Some("1")) && !is_number {
-                    true => Target::Write(token),
-                    false => Target::Descriptor,
+                if operator == ">&" && matches!(descriptor, None | Some("1")) && !is_number {
+                    Target::Write(token)
+                } else {
+                    Target::Descriptor
                 }
             }
             "<" => Target::Read(self.required_word(Position::Argument, "a file's name")?),

@@ -1,8 +1,8 @@
-//! A word together with the way back from its value to its source.
+//! A word, with a map from each offset in its value to the offset in the source.
 
 use std::ops::Range;
 
-use crate::Word;
+use crate::word::Word;
 
 /// A word, and where each of its characters was written.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub enum Quoting {
     Strong,
 }
 
-/// From `value` up to the next mark, the value runs in step with the source.
+/// A point of the offset map. Up to the next mark, value and source advance byte for byte.
 #[derive(Clone, Copy, Debug)]
 struct Mark {
     value: usize,
@@ -39,7 +39,7 @@ impl Token {
         origin(&self.marks, self.span.start, offset)
     }
 
-    /// A word that is spelt as it reads.
+    /// A word with no quotes, escapes or expansions.
     pub(crate) fn bare(text: &str, start: usize) -> Self {
         Self { word: text.into(), span: start..start + text.len(), marks: Vec::new() }
     }
@@ -52,9 +52,9 @@ fn origin(marks: &[Mark], start: usize, offset: usize) -> (usize, Quoting) {
     }
 }
 
-/// A token that is being read.
+/// Builds a token while its word is being read.
 #[derive(Default)]
-pub(crate) struct Draft {
+pub(crate) struct TokenBuilder {
     start: usize,
     shape: String,
     marks: Vec<Mark>,
@@ -62,7 +62,7 @@ pub(crate) struct Draft {
     splits: bool,
 }
 
-impl Draft {
+impl TokenBuilder {
     pub fn new(start: usize) -> Self {
         Self { start, ..Self::default() }
     }
@@ -111,9 +111,10 @@ impl Draft {
 
     pub fn finish(self, source: &str, end: usize) -> Token {
         let span = self.start..end;
-        let word = match self.is_open {
-            true => Word::open(self.shape, &source[span.clone()], self.splits),
-            false => self.shape.into(),
+        let word = if self.is_open {
+            Word::open(self.shape, &source[span.clone()], self.splits)
+        } else {
+            self.shape.into()
         };
         Token { word, span, marks: self.marks }
     }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use crate::Token;
+use crate::token::Token;
 
 /// A piece of a line. Pieces run in their order.
 #[derive(Debug)]
@@ -15,7 +15,7 @@ pub enum Node {
     /// Commands that run in a special way.
     Group(Scope, Vec<Node>),
     /// Pipelines joined by `&&` and `||`. The first counts as joined by `&&`.
-    Chain(Vec<(Joint, Vec<Node>)>),
+    Chain(Vec<(ChainOperator, Vec<Node>)>),
     /// Text that bash reads again without its escapes, as it does that in backticks. The commands'
     /// spans count in the token's value.
     Reread(Token, Vec<Node>),
@@ -36,7 +36,7 @@ pub enum Scope {
 
 /// What joins a pipeline to those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Joint {
+pub enum ChainOperator {
     /// `&&`
     And,
     /// `||`
@@ -95,7 +95,8 @@ impl Node {
     /// The words of `source`, if its `nodes` are one simple command of literal words and no more.
     pub fn plain(nodes: &[Self], source: &str) -> Option<Vec<String>> {
         let [Self::Simple(simple)] = nodes else { return None };
-        let (first, last) = (simple.words.first()?, simple.words.last()?);
+        let first = simple.words.first()?;
+        let last = simple.words.last()?;
         let around = [source.get(..first.span.start)?, source.get(last.span.end..)?];
         let stands_alone =
             around.iter().all(|text| text.trim_matches([' ', '\t', '\n']).is_empty());

@@ -1,6 +1,7 @@
 //! Whether a shell would wait for more.
 
-use crate::{Cause, parse};
+use crate::error::Cause;
+use crate::parser::parse;
 
 /// Whether the next line of input belongs to `text`: after a backslash or `&&`, or inside a quote,
 /// a loop or a heredoc.

@@ -5,15 +5,17 @@ use std::slice::SliceIndex;
 
 use pari_grant::wildcard;
 
-/// A word after quote removal. What only the running shell knows is a hole in it.
+/// A word after quote removal. Each stretch that only the running shell knows, such as the value
+/// of a variable, is called a hole. The text with its holes marked is the word's shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word {
     shape: String,
-    open: Option<Box<Open>>,
+    /// `None` if the word has no holes.
+    open: Option<Box<Expandable>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Open {
+struct Expandable {
     source: String,
     splits: bool,
 }
@@ -26,7 +28,7 @@ impl Word {
     pub fn open(shape: String, source: &str, splits: bool) -> Self {
         Self {
             shape,
-            open: Some(Box::new(Open { source: source.replace(Self::HOLE, "…"), splits })),
+            open: Some(Box::new(Expandable { source: source.replace(Self::HOLE, "…"), splits })),
         }
     }
 

@@ -88,7 +88,8 @@ impl<'a> Value<'a> {
 
     /// What follows `prefix`, if this starts with it.
     pub fn strip_prefix(self, prefix: &str) -> Option<Self> {
-        self.shape().starts_with(prefix).then(|| self.skip(prefix.len()))
+        self.shape().strip_prefix(prefix)?;
+        Some(self.skip(prefix.len()))
     }
 
     /// The text before the first `separator`, and what follows it.
@@ -203,8 +204,10 @@ impl<'a, W: Borrow<Word>> Scanner<'a, W> {
         };
         let dashes = if self.style == Style::Whole { "-" } else { "--" };
         let may_shorten = self.style == Style::Abbreviated && !name.is_empty();
-        let found = table(Spelling { dashes, name, shortened: false })
-            .or_else(|| may_shorten.then(|| table(Spelling { dashes, name, shortened: true }))?);
+        let mut found = table(Spelling { dashes, name, shortened: false });
+        if found.is_none() && may_shorten {
+            found = table(Spelling { dashes, name, shortened: true });
+        }
         let (takes, row) = found.unzip();
         let value = match (attached, takes) {
             (None, Some(Takes::Value)) => self.word().map(Value::from),

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use pari_bash::{MAX_DEPTH, Word};
 
-use crate::Variable;
-use crate::command::Call;
+use crate::command::Invocation;
+use crate::gate_site::Arg;
+use crate::part::Variable;
 use crate::shell::{Folder, Function, Pushed, follow};
-use crate::site::Arg;
-use crate::walk::{Walk, Walked, weight};
+use crate::walk::{WalkResult, Walker, copy_cost};
 
 /// Whether bash itself runs a command of this name.
 #[rustfmt::skip]
@@ -48,8 +48,13 @@ impl<'s, 'a> Flags<'s, 'a> {
     }
 }
 
-impl Walk<'_> {
-    pub fn builtin(&mut self, name: &str, args: &[Arg<'_>], call: Call<'_>) -> Walked {
+impl Walker<'_> {
+    pub fn builtin(
+        &mut self,
+        name: &str,
+        args: &[Arg<'_>],
+        invocation: Invocation<'_>,
+    ) -> WalkResult {
         let flags = Flags::read(args);
         match name {
             "cd" | "pushd" | "popd" => self.change_folder(name, &flags),
@@ -62,23 +67,23 @@ impl Walk<'_> {
                 let says = |sign| flags.has(sign, 'a') || flags.has(sign, 'o') && names_it;
                 self.shell.exports_all = says('-') || self.shell.exports_all && !says('+');
             }
-            "eval" => self.eval(&flags, call)?,
-            "trap" => self.trap(&flags, &call)?,
-            "builtin" | "command" | "exec" => self.wrapper(name, args, call)?,
+            "eval" => self.eval(&flags, invocation)?,
+            "trap" => self.trap(&flags, &invocation)?,
+            "builtin" | "command" | "exec" => self.wrapper(name, args, invocation)?,
             _ => {}
         }
         Ok(())
     }
 
-    pub fn export(&mut self, variable: Variable) -> Walked {
+    pub fn export(&mut self, variable: Variable) -> WalkResult {
         self.note_export(&variable)?;
         self.shell.exported.set(variable);
         Ok(())
     }
 
     /// Notes a variable that a function or a trap may run with.
-    pub fn note_export(&mut self, variable: &Variable) -> Walked {
-        self.spend(weight(self.ever_exported.all()))?;
+    pub fn note_export(&mut self, variable: &Variable) -> WalkResult {
+        self.charge(copy_cost(self.ever_exported.all()))?;
         let differs = self.ever_exported.get(&variable.name).is_some_and(|old| old != variable);
         self.ever_exported.set(if differs {
             Variable::assigned(&variable.name)
@@ -118,13 +123,13 @@ impl Walk<'_> {
         }
     }
 
-    fn declare(&mut self, builtin: &str, flags: &Flags<'_, '_>) -> Walked {
+    fn declare(&mut self, builtin: &str, flags: &Flags<'_, '_>) -> WalkResult {
         let is_export = builtin == "export";
         let hides = flags.has('+', 'x') || is_export && flags.has('-', 'n');
         let exports = !hides && (is_export || flags.has('-', 'x'));
         let names_functions = flags.has('-', 'f');
         for arg in flags.operands {
-            self.spend(weight(self.shell.exported.all()))?;
+            self.charge(copy_cost(self.shell.exported.all()))?;
             let variable = Variable::assigned(&arg.word);
             let has_value = variable.name != *arg.word;
             let is_exported = self.shell.exported.get(&variable.name).is_some();
@@ -143,11 +148,12 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn unset(&mut self, flags: &Flags<'_, '_>) -> Walked {
-        let (variables, functions) = (!flags.has('-', 'f'), !flags.has('-', 'v'));
+    fn unset(&mut self, flags: &Flags<'_, '_>) -> WalkResult {
+        let variables = !flags.has('-', 'f');
+        let functions = !flags.has('-', 'v');
         for name in flags.operands.iter().filter_map(|arg| arg.word.literal()) {
             if variables {
-                self.spend(weight(self.shell.exported.all()))?;
+                self.charge(copy_cost(self.shell.exported.all()))?;
                 self.shell.exported.remove(&name.into());
             }
             if functions {

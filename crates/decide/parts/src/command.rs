@@ -4,13 +4,12 @@ use camino::Utf8Path;
 use pari_bash::{Cause, MAX_COMMANDS, MAX_DEPTH, Simple, Word};
 
 use crate::builtins::is_builtin;
-use crate::part::unknown;
+use crate::gate_site::{Arg, Script};
+use crate::part::{Kind, Part, Variable, unknown};
 use crate::shell::{Folder, Variables};
-use crate::site::{Arg, Script};
-use crate::walk::{OVERHEAD, Setting, Walk, Walked, weight};
-use crate::{Kind, Part, Variable};
+use crate::walk::{PartContext, WORD_OVERHEAD, WalkResult, Walker, copy_cost};
 
-/// More than any line needs in front of a gate's space. Each level of quotes may double them.
+/// The most backslashes in front of a gate's space. Each level of quotes may double them.
 const MAX_BACKSLASHES: usize = 1 << 10;
 
 /// What a command's name may name.
@@ -27,7 +26,7 @@ pub(crate) enum Lookup {
 
 /// How a command is started. Each wrapper hands its own on, with its changes.
 #[derive(Clone)]
-pub(crate) struct Call<'a> {
+pub(crate) struct Invocation<'a> {
     pub lookup: Lookup,
     pub variables: Variables,
     pub folder: Folder,
@@ -38,13 +37,13 @@ pub(crate) struct Call<'a> {
     pub depth: usize,
 }
 
-impl Walk<'_> {
-    pub fn simple(&mut self, simple: &Simple, script: Option<&Script<'_>>) -> Walked {
+impl Walker<'_> {
+    pub fn simple(&mut self, simple: &Simple, script: Option<&Script<'_>>) -> WalkResult {
         let before = self.shell.clone();
         let mut variables = self.shell.exported.clone();
         for assignment in &simple.assignments {
             let variable = Variable::assigned(&assignment.word);
-            self.spend(weight(variables.all()))?;
+            self.charge(copy_cost(variables.all()))?;
             if !simple.words.is_empty() {
                 variables.set(variable);
             } else if self.shell.exports_all || variables.get(&variable.name).is_some() {
@@ -52,7 +51,7 @@ impl Walk<'_> {
             }
         }
         let args: Vec<_> = simple.words.iter().map(|token| Arg::new(token, script)).collect();
-        let call = Call {
+        let invocation = Invocation {
             lookup: Lookup::Anything,
             variables,
             folder: self.shell.folder.clone(),
@@ -60,28 +59,28 @@ impl Walk<'_> {
             has_more: false,
             depth: simple.depth,
         };
-        self.command(&args, call)?;
+        self.command(&args, invocation)?;
         // These happen before the command does, though it reads better to list them after it.
-        self.inside(before, |walk| {
+        self.in_shell(before, |walk| {
             walk.nodes(&simple.substitutions, script)?;
             simple.redirects.iter().try_for_each(|redirect| walk.redirect(redirect, script))
         })
     }
 
     /// Adds the part that `args` make, and the parts that it runs.
-    pub fn command(&mut self, args: &[Arg<'_>], call: Call<'_>) -> Walked {
+    pub fn command(&mut self, args: &[Arg<'_>], invocation: Invocation<'_>) -> WalkResult {
         let Some((program, rest)) = args.split_first() else { return Ok(()) };
-        // Pasted text may be an assignment or a keyword, so nothing can be put in front of it.
-        if program.is_pasted() {
+        // What an outer shell fills in may be an assignment or a keyword, which takes no gate.
+        if program.has_outer_hole() {
             self.met_hidden_command = true;
             return Ok(());
         }
         let name = program.word.literal();
-        let is_looked_up = call.lookup == Lookup::Anything;
+        let is_looked_up = invocation.lookup == Lookup::Anything;
         let function =
             name.and_then(|name| self.shell.functions.get(name)).filter(|_| is_looked_up);
         let function = function.copied();
-        let kind = match (name, call.lookup) {
+        let kind = match (name, invocation.lookup) {
             (_, Lookup::Builtins) => Kind::Shell,
             (None, _) => Kind::Unknown,
             (Some(_), Lookup::Programs) => Kind::Program,
@@ -89,16 +88,16 @@ impl Walk<'_> {
             (Some(_), _) => Kind::Program,
         };
         let index = self.parts.len();
-        self.add(args, &call, kind)?;
+        self.add(args, &invocation, kind)?;
 
         match (name, function) {
             (None, _) => return Ok(()),
-            (_, Some(function)) => return self.call_function(function.changes_folder, &call),
-            (Some(name), _) if is_named(name, "pari") => return self.need(index, rest, call),
-            (Some(name), _) if kind == Kind::Shell => self.builtin(name, rest, call)?,
+            (_, Some(function)) => return self.call_function(function.changes_folder, &invocation),
+            (Some(name), _) if is_named(name, "pari") => return self.need(index, rest, invocation),
+            (Some(name), _) if kind == Kind::Shell => self.builtin(name, rest, invocation)?,
             (Some(name), _) => {
                 let earlier = std::mem::take(&mut self.met_hidden_command);
-                self.program(name, rest, call)?;
+                self.program(name, rest, invocation)?;
                 let part = &mut self.parts[index];
                 if part.can_be_gated() && part.argv.iter().any(|word| word.literal().is_none()) {
                     part.hides_command = std::mem::take(&mut self.met_hidden_command);
@@ -106,16 +105,16 @@ impl Walk<'_> {
                 self.met_hidden_command |= earlier;
             }
         }
-        if self.parts.get(index + 1).is_some_and(|next| next.is_guess == self.setting.is_guess) {
+        if self.parts.get(index + 1).is_some_and(|next| next.is_guess == self.context.is_guess) {
             self.parts[index].kind = Kind::Wrapper;
         }
         Ok(())
     }
 
-    fn add(&mut self, args: &[Arg<'_>], call: &Call<'_>, kind: Kind) -> Walked {
+    fn add(&mut self, args: &[Arg<'_>], invocation: &Invocation<'_>, kind: Kind) -> WalkResult {
         let program = &args[0];
         let site = program.site();
-        if call.depth > MAX_DEPTH {
+        if invocation.depth > MAX_DEPTH {
             return Err(program.error(Cause::TooDeep));
         }
         if self.parts.len() == MAX_COMMANDS {
@@ -124,53 +123,53 @@ impl Walk<'_> {
         if site.backslashes > MAX_BACKSLASHES {
             return Err(program.error(Cause::TooInvolved));
         }
-        let words: usize = args.iter().map(|arg| arg.shape().len() + OVERHEAD).sum();
-        let folder = call.folder.as_deref().map(Utf8Path::to_owned);
+        let words: usize = args.iter().map(|arg| arg.shape().len() + WORD_OVERHEAD).sum();
+        let folder = invocation.folder.as_deref().map(Utf8Path::to_owned);
         let place = folder.as_ref().map_or(0, |folder| folder.as_str().len());
-        self.spend(words + place + site.backslashes + weight(call.variables.all()))?;
+        self.charge(words + place + site.backslashes + copy_cost(invocation.variables.all()))?;
 
-        let more = call.has_more.then(|| unknown(true));
+        let more = if invocation.has_more { Some(unknown(true)) } else { None };
         let is_gateable =
-            kind != Kind::Shell && self.setting.within.is_none() && !self.setting.is_guess;
+            kind != Kind::Shell && self.context.within.is_none() && !self.context.is_guess;
         self.parts.push(Part {
             argv: args.iter().map(|arg| Word::clone(&arg.word)).chain(more).collect(),
             kind,
-            variables: call.variables.all().to_vec(),
+            variables: invocation.variables.all().to_vec(),
             folder,
-            repeats: self.setting.repeats,
-            within: self.setting.within,
+            repeats: self.context.repeats,
+            within: self.context.within,
             site: is_gateable.then_some(site),
-            is_guess: self.setting.is_guess,
+            is_guess: self.context.is_guess,
             hides_command: false,
-            is_looked_up: call.lookup == Lookup::Anything,
+            is_looked_up: invocation.lookup == Lookup::Anything,
         });
         Ok(())
     }
 
-    fn call_function(&mut self, changes_folder: bool, call: &Call<'_>) -> Walked {
+    fn call_function(&mut self, changes_folder: bool, invocation: &Invocation<'_>) -> WalkResult {
         if changes_folder {
             self.shell.lose_folder();
         }
-        if call.variables.is_copy_of(&self.shell.exported) {
+        if invocation.variables.is_copy_of(&self.shell.exported) {
             return Ok(());
         }
-        call.variables.all().iter().try_for_each(|variable| self.note_export(variable))
+        invocation.variables.all().iter().try_for_each(|variable| self.note_export(variable))
     }
 
     /// `pari need GRANT... -- COMMAND...`
-    fn need(&mut self, index: usize, args: &[Arg<'_>], call: Call<'_>) -> Walked {
+    fn need(&mut self, index: usize, args: &[Arg<'_>], invocation: Invocation<'_>) -> WalkResult {
         let is_need = args.first().is_some_and(|arg| arg.is("need"));
         let Some(dashes) = args.iter().position(|arg| arg.is("--")).filter(|_| is_need) else {
             return Ok(());
         };
-        let setting = Setting { within: self.setting.within.or(Some(index)), ..self.setting };
-        self.with(setting, |walk| walk.command(&args[dashes + 1..], call.handed_on()))
+        let context = PartContext { within: self.context.within.or(Some(index)), ..self.context };
+        self.with_context(context, |walk| walk.command(&args[dashes + 1..], invocation.for_child()))
     }
 }
 
-impl Call<'_> {
+impl Invocation<'_> {
     /// How a program that was started this way starts another.
-    pub fn handed_on(self) -> Self {
+    pub fn for_child(self) -> Self {
         Self { lookup: Lookup::Programs, depth: self.depth + 1, ..self }
     }
 }

@@ -6,13 +6,13 @@
 
 mod builtins;
 mod command;
+mod gate_site;
 mod part;
 mod script;
 mod shell;
-mod site;
 mod walk;
-mod wrap;
-mod wrappers;
+mod wrapper;
+mod wrapper_table;
 
 use camino::Utf8Path;
 use pari_bash::{Error, Node};
@@ -47,7 +47,7 @@ impl Line {
     pub fn parse(text: &str, start: Start<'_>) -> Result<Self, Error> {
         let home = (!may_set(text, "HOME")).then_some(start.home.as_str());
         let nodes = pari_bash::parse(text, home)?;
-        let walk = walk::Walk::new(home, start.folder, may_set(text, "CDPATH"));
+        let walk = walk::Walker::new(home, start.folder, may_set(text, "CDPATH"));
         let (parts, redirects) = walk.line(&nodes).map_err(|error| error.located(text))?;
         let plain = Node::plain(&nodes, text).filter(|words| {
             let is_program = |name| matches!(name, "true" | "false") || !builtins::is_builtin(name);
@@ -84,7 +84,8 @@ fn may_set(text: &str, name: &str) -> bool {
     let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     text.contains(name)
         && text.match_indices(name).any(|(at, _)| {
-            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let before = &text[..at];
+            let after = &text[at + name.len()..];
             let is_read = before.ends_with('$') || before.ends_with("${");
             !is_read && !before.ends_with(is_name) && !after.starts_with(is_name)
         })

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
 
-use crate::site::Site;
+use crate::gate_site::GateSite;
 
 /// A simple command, wherever it stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct Part {
     /// Whether it starts a command whose name is known only at run time, and in front of which no
     /// gate can stand: `bash -c "$text"`.
     pub hides_command: bool,
-    pub(crate) site: Option<Site>,
+    pub(crate) site: Option<GateSite>,
     /// Whether a function of its name would run in its place.
     pub(crate) is_looked_up: bool,
 }
@@ -79,8 +79,11 @@ impl Part {
     /// This part as its gate reports it. `None` if `argv` does not fit the part's known text.
     pub fn as_run(&self, argv: &[String], folder: &Utf8Path) -> Option<Self> {
         let is_possible = !argv.is_empty() && !argv.iter().any(|word| word.contains(Word::HOLE));
-        // A script may have had gates put into it.
-        (is_possible && (self.hides_command || fits(&self.argv, argv))).then(|| Self {
+        // A part that hides a command may have had gates put into its script, so any words fit it.
+        if !is_possible || !(self.hides_command || fits(&self.argv, argv)) {
+            return None;
+        }
+        Some(Self {
             argv: argv.iter().map(|word| word.as_str().into()).collect(),
             kind: if self.kind == Kind::Unknown { Kind::Program } else { self.kind },
             variables: self.variables.clone(),
@@ -107,7 +110,9 @@ fn fits(written: &[Word], actual: &[String]) -> bool {
             }
         } else {
             counts.retain(|&count| actual.get(count).is_some_and(|next| word.admits(next)));
-            counts.iter_mut().for_each(|count| *count += 1);
+            for count in &mut counts {
+                *count += 1;
+            }
         }
     }
     counts.last() == Some(&actual.len())

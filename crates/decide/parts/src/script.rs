@@ -3,9 +3,9 @@
 use pari_bash::Word;
 
 use crate::builtins::Flags;
-use crate::command::Call;
-use crate::site::{Arg, Script};
-use crate::walk::{OVERHEAD, Walk, Walked};
+use crate::command::Invocation;
+use crate::gate_site::{Arg, Script};
+use crate::walk::{WORD_OVERHEAD, WalkResult, Walker};
 
 /// About what one byte of a script costs once it is parsed.
 const TREE_BYTES: usize = 24;
@@ -30,10 +30,16 @@ impl Dialect {
     }
 }
 
-impl Walk<'_> {
+impl Walker<'_> {
     /// A shell that is started with these arguments.
-    pub fn shell_program(&mut self, dialect: Dialect, args: &[Arg<'_>], call: Call<'_>) -> Walked {
-        let (mut has_command, mut reads_input) = (false, false);
+    pub fn shell_program(
+        &mut self,
+        dialect: Dialect,
+        args: &[Arg<'_>],
+        invocation: Invocation<'_>,
+    ) -> WalkResult {
+        let mut has_command = false;
+        let mut reads_input = false;
         let mut rest = args;
         while let Some((option, after)) = rest.split_first()
             && let Some(option) = option.word.literal().filter(|it| it.starts_with(['-', '+']))
@@ -58,9 +64,9 @@ impl Walk<'_> {
         let script = match rest.first() {
             first if has_command => first,
             Some(file) if !reads_input && !file.is("/dev/stdin") => None,
-            _ => call.input.as_ref(),
+            _ => invocation.input.as_ref(),
         };
-        script.map_or(Ok(()), |arg| self.child_shell(&Script::new(arg), dialect, &call))
+        script.map_or(Ok(()), |arg| self.child_shell(&Script::new(arg), dialect, &invocation))
     }
 
     /// A script that a new shell runs.
@@ -68,40 +74,45 @@ impl Walk<'_> {
         &mut self,
         script: &Script<'_>,
         dialect: Dialect,
-        call: &Call<'_>,
-    ) -> Walked {
-        self.spend(self.shell.functions.len() * OVERHEAD)?;
-        self.ever_moves |= call.folder != self.shell.folder;
-        let child = self.shell.child(call.folder.clone(), call.variables.clone());
-        self.inside(child, |walk| walk.script(script, dialect, call))
+        invocation: &Invocation<'_>,
+    ) -> WalkResult {
+        self.charge(self.shell.functions.len() * WORD_OVERHEAD)?;
+        self.ever_moves |= invocation.folder != self.shell.folder;
+        let child = self.shell.child(invocation.folder.clone(), invocation.variables.clone());
+        self.in_shell(child, |walk| walk.script(script, dialect, invocation))
     }
 
-    pub fn eval(&mut self, flags: &Flags<'_, '_>, call: Call<'_>) -> Walked {
+    pub fn eval(&mut self, flags: &Flags<'_, '_>, invocation: Invocation<'_>) -> WalkResult {
         // Assignments in front of `eval` last only as long as it does.
-        let has_assignments = !call.variables.is_copy_of(&self.shell.exported);
-        let outer = std::mem::replace(&mut self.shell.exported, call.variables.clone());
-        self.script(&Script::joined(flags.operands), Dialect::Bash, &call)?;
+        let has_assignments = !invocation.variables.is_copy_of(&self.shell.exported);
+        let outer = std::mem::replace(&mut self.shell.exported, invocation.variables.clone());
+        self.script(&Script::joined(flags.operands), Dialect::Bash, &invocation)?;
         if has_assignments {
             self.shell.exported = outer;
         }
         Ok(())
     }
 
-    pub fn trap(&mut self, flags: &Flags<'_, '_>, call: &Call<'_>) -> Walked {
+    pub fn trap(&mut self, flags: &Flags<'_, '_>, invocation: &Invocation<'_>) -> WalkResult {
         let [action, _, ..] = flags.operands else { return Ok(()) };
         let resets = action.is("-") || action.shape().bytes().all(|b| b.is_ascii_digit());
         if resets || !flags.is_empty() {
             return Ok(());
         }
-        self.defer(|walk| walk.script(&Script::new(action), Dialect::Bash, call)).map(drop)
+        self.defer(|walk| walk.script(&Script::new(action), Dialect::Bash, invocation)).map(drop)
     }
 
-    fn script(&mut self, script: &Script<'_>, dialect: Dialect, call: &Call<'_>) -> Walked {
-        self.spend(script.text.len() * TREE_BYTES)?;
+    fn script(
+        &mut self,
+        script: &Script<'_>,
+        dialect: Dialect,
+        invocation: &Invocation<'_>,
+    ) -> WalkResult {
+        self.charge(script.text.len() * TREE_BYTES)?;
         // What fills a hole may be the very syntax that the known text lacks.
         let must_parse =
-            dialect == Dialect::Bash && !script.text.contains(Word::HOLE) && !self.setting.is_guess;
-        match pari_bash::parse_inner(&script.text, self.home, call.depth + 1) {
+            dialect == Dialect::Bash && !script.text.contains(Word::HOLE) && !self.context.is_guess;
+        match pari_bash::parse_inner(&script.text, self.home, invocation.depth + 1) {
             Ok(nodes) => self.nodes(&nodes, Some(script)),
             Err(error) if must_parse || error.cause.is_limit() => Err(script.relocate(error)),
             Err(_) => {

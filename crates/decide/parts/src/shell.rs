@@ -6,16 +6,15 @@ use std::rc::Rc;
 use camino::Utf8Path;
 use pari_bash::Word;
 
-use crate::Variable;
-use crate::part::unknown;
+use crate::part::{Variable, unknown};
 
 /// No system call takes a longer path.
 const PATH_MAX: usize = 4096;
 
-/// `None` if it is known only at run time.
+/// A working directory. `None` if it is known only at run time.
 pub(crate) type Folder = Option<Rc<Utf8Path>>;
 
-/// Cheap to copy, as each subshell does.
+/// The state of one shell. It is cheap to clone, because each subshell starts from a copy.
 #[derive(Clone, Default)]
 pub(crate) struct Shell {
     pub folder: Folder,
@@ -71,7 +70,7 @@ impl Variables {
 }
 
 /// Adds each of `others` that `variables` lacks, and forgets the values on which the two differ.
-pub(crate) fn blend(variables: &mut Vec<Variable>, others: &[Variable]) {
+pub(crate) fn merge_variables(variables: &mut Vec<Variable>, others: &[Variable]) {
     let mut others: BTreeMap<_, _> = others.iter().map(|it| (it.name.shape(), it)).collect();
     for variable in &mut *variables {
         if others.remove(variable.name.shape()).is_some_and(|other| other != variable) {
@@ -85,7 +84,10 @@ pub(crate) fn blend(variables: &mut Vec<Variable>, others: &[Variable]) {
 pub(crate) fn follow(folder: &Folder, path: &Word) -> Folder {
     let path = Utf8Path::new(path.literal()?);
     let whole = if path.is_absolute() { path.to_owned() } else { folder.as_ref()?.join(path) };
-    (whole.as_str().len() <= PATH_MAX).then(|| pari_grant::normalize(&whole).into())
+    if whole.as_str().len() > PATH_MAX {
+        return None;
+    }
+    Some(pari_grant::normalize(&whole).into())
 }
 
 impl Shell {
@@ -95,19 +97,21 @@ impl Shell {
     }
 
     pub fn lose_folder(&mut self) {
-        (self.folder, self.previous, self.pushed) = (None, None, None);
+        self.folder = None;
+        self.previous = None;
+        self.pushed = None;
         self.moves += 1;
     }
 
-    /// Allows for the shell's being in the state of `other` instead.
-    pub fn or(&mut self, other: &Self) {
+    /// Keeps only what holds both in this state and in `other`, as after a branch.
+    pub fn merge(&mut self, other: &Self) {
         if self.folder != other.folder {
             self.lose_folder();
         } else if self.previous != other.previous {
             self.previous = None;
         }
         if !self.exported.is_copy_of(&other.exported) {
-            blend(Rc::make_mut(&mut self.exported.0), other.exported.all());
+            merge_variables(Rc::make_mut(&mut self.exported.0), other.exported.all());
         }
     }
 

@@ -4,21 +4,21 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use camino::Utf8Path;
-use pari_bash::{Cause, Error, Joint, MAX_LENGTH, Node, Scope, Target};
+use pari_bash::{Cause, ChainOperator, Error, MAX_LENGTH, Node, Scope, Target};
 
-use crate::shell::{Function, Shell, Variables, blend};
-use crate::site::{Arg, Script};
-use crate::{Kind, Part, Redirect, Variable};
+use crate::gate_site::{Arg, Script};
+use crate::part::{Kind, Part, Redirect, Variable};
+use crate::shell::{Function, Shell, Variables, merge_variables};
 
 /// How many bytes a line may cost. Wrappers repeat their words and each part repeats the exported
 /// variables, so a short line could otherwise ask for any amount of time and memory.
 const BUDGET: usize = 32 * MAX_LENGTH;
 
-pub(crate) type Walked<T = ()> = Result<T, Error>;
+pub(crate) type WalkResult<T = ()> = Result<T, Error>;
 
 /// What holds for every part in some stretch of the line.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Setting {
+pub(crate) struct PartContext {
     pub repeats: bool,
     pub within: Option<usize>,
     /// Whether it is only a guess that these words are a command.
@@ -28,53 +28,56 @@ pub(crate) struct Setting {
 }
 
 /// Some of the parts and redirects that were found.
-struct Stretch {
+struct FoundRange {
     parts: Range<usize>,
     redirects: Range<usize>,
 }
 
+/// Walks a line's syntax tree, and collects its parts and redirects.
 #[derive(Default)]
-pub(crate) struct Walk<'h> {
+pub(crate) struct Walker<'h> {
     pub home: Option<&'h str>,
     /// Whether the line may set `CDPATH`, which makes a relative `cd` a search.
     pub has_cdpath: bool,
     pub shell: Shell,
-    pub setting: Setting,
+    pub context: PartContext,
     pub parts: Vec<Part>,
     redirects: Vec<Redirect>,
     /// The bodies of functions and traps, which run at times that the text does not tell.
-    deferred: Vec<Stretch>,
-    /// What such a body may meet: whether any shell ever moves, and all that any exports.
+    deferred: Vec<FoundRange>,
+    /// Whether any shell of the line changes folder, which such a body may then run in.
     pub ever_moves: bool,
+    /// Every variable that any shell of the line exports, which such a body may then run with.
     pub ever_exported: Variables,
     /// Whether the command being walked starts one that only its real words will show.
     pub met_hidden_command: bool,
     spent: usize,
 }
 
-impl<'h> Walk<'h> {
+impl<'h> Walker<'h> {
     pub fn new(home: Option<&'h str>, folder: &Utf8Path, has_cdpath: bool) -> Self {
         let shell = Shell { folder: Some(folder.into()), ..Shell::default() };
         Self { home, has_cdpath, shell, ..Self::default() }
     }
 
-    pub fn line(mut self, nodes: &[Node]) -> Walked<(Vec<Part>, Vec<Redirect>)> {
+    pub fn line(mut self, nodes: &[Node]) -> WalkResult<(Vec<Part>, Vec<Redirect>)> {
         self.nodes(nodes, None)?;
         let exported = self.ever_exported.clone();
         for stretch in std::mem::take(&mut self.deferred) {
-            self.blur(&stretch, self.ever_moves, exported.all())?;
+            self.allow_for_changes(&stretch, self.ever_moves, exported.all())?;
             // A body may call a function that is defined after it.
             for part in &mut self.parts[stretch.parts] {
                 let is_function = self.shell.functions.contains_key(part.argv[0].shape());
                 if is_function && part.kind == Kind::Program && part.is_looked_up {
-                    (part.kind, part.site) = (Kind::Shell, None);
+                    part.kind = Kind::Shell;
+                    part.site = None;
                 }
             }
         }
         Ok((self.parts, self.redirects))
     }
 
-    pub fn nodes(&mut self, nodes: &[Node], script: Option<&Script<'_>>) -> Walked {
+    pub fn nodes(&mut self, nodes: &[Node], script: Option<&Script<'_>>) -> WalkResult {
         nodes.iter().try_for_each(|node| match node {
             Node::Simple(simple) => self.simple(simple, script),
             Node::Redirect(redirect) => self.redirect(redirect, script),
@@ -91,12 +94,12 @@ impl<'h> Walk<'h> {
         &mut self,
         redirect: &pari_bash::Redirect,
         script: Option<&Script<'_>>,
-    ) -> Walked {
+    ) -> WalkResult {
         match &redirect.target {
             Target::Read(file) | Target::Write(file) => {
                 let writes = matches!(redirect.target, Target::Write(_));
                 let folder = self.shell.folder.as_deref().map(Utf8Path::to_owned);
-                self.spend(folder.as_ref().map_or(0, |folder| folder.as_str().len()))?;
+                self.charge(folder.as_ref().map_or(0, |folder| folder.as_str().len()))?;
                 // A process substitution is a pipe, not a file.
                 if !file.word.shape().starts_with("/dev/fd/\0") {
                     self.redirects.push(Redirect { target: file.word.clone(), writes, folder });
@@ -110,16 +113,24 @@ impl<'h> Walk<'h> {
         }
     }
 
-    /// Runs `walk` with another setting.
-    pub fn with<T>(&mut self, setting: Setting, walk: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.setting, setting);
+    /// Runs `walk` in another context.
+    pub fn with_context<T>(
+        &mut self,
+        context: PartContext,
+        walk: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
         let result = walk(self);
-        self.setting = outer;
+        self.context = outer;
         result
     }
 
     /// Runs `walk` in another shell.
-    pub fn inside(&mut self, shell: Shell, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+    pub fn in_shell(
+        &mut self,
+        shell: Shell,
+        walk: impl FnOnce(&mut Self) -> WalkResult,
+    ) -> WalkResult {
         let outer = std::mem::replace(&mut self.shell, shell);
         let result = walk(self);
         self.shell = outer;
@@ -127,26 +138,27 @@ impl<'h> Walk<'h> {
     }
 
     /// Walks a body that runs at some later times, and tells whether it changes the folder.
-    pub fn defer(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked<bool> {
+    pub fn defer(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult) -> WalkResult<bool> {
         let before = self.shell.clone();
         let stretch = self.repeated(walk)?;
         self.deferred.push(stretch);
         let moves = self.shell.moves != before.moves;
-        (self.shell.folder, self.shell.moves) = (before.folder.clone(), before.moves);
-        self.shell.or(&before);
+        self.shell.folder = before.folder.clone();
+        self.shell.moves = before.moves;
+        self.shell.merge(&before);
         Ok(moves)
     }
 
-    /// Counts the bytes that are about to be copied.
-    pub fn spend(&mut self, bytes: usize) -> Walked {
+    /// Charges the bytes that are about to be copied to the line's [`BUDGET`].
+    pub fn charge(&mut self, bytes: usize) -> WalkResult {
         self.spent = self.spent.saturating_add(bytes);
         if self.spent > BUDGET { Err(Error::new(0..0, Cause::TooInvolved)) } else { Ok(()) }
     }
 
     /// Defines or removes a function. A subshell first makes its own copy of them all.
-    pub fn define(&mut self, name: &str, function: Option<Function>) -> Walked {
+    pub fn define(&mut self, name: &str, function: Option<Function>) -> WalkResult {
         if Rc::strong_count(&self.shell.functions) > 1 {
-            self.spend(self.shell.functions.keys().map(|name| name.len() + OVERHEAD).sum())?;
+            self.charge(self.shell.functions.keys().map(|name| name.len() + WORD_OVERHEAD).sum())?;
         }
         let functions = Rc::make_mut(&mut self.shell.functions);
         match function {
@@ -156,10 +168,10 @@ impl<'h> Walk<'h> {
         Ok(())
     }
 
-    fn group(&mut self, scope: &Scope, walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
+    fn group(&mut self, scope: &Scope, walk: impl FnOnce(&mut Self) -> WalkResult) -> WalkResult {
         let before = self.shell.clone();
         match scope {
-            Scope::Subshell => return self.inside(before, walk),
+            Scope::Subshell => return self.in_shell(before, walk),
             Scope::Function(name) => {
                 drop(before);
                 let changes_folder = self.defer(walk)?;
@@ -172,61 +184,84 @@ impl<'h> Walk<'h> {
                 let exported = self.shell.exported.clone();
                 let is_same = exported.is_copy_of(&before.exported);
                 let moves = self.shell.folder != before.folder;
-                self.blur(&stretch, moves, if is_same { &[] } else { exported.all() })?;
+                self.allow_for_changes(
+                    &stretch,
+                    moves,
+                    if is_same { &[] } else { exported.all() },
+                )?;
             }
         }
-        self.shell.or(&before);
+        self.shell.merge(&before);
         Ok(())
     }
 
     /// A `cd` is taken to succeed; any other link may fail, and so skip those after it.
-    fn chain(&mut self, links: &[(Joint, Vec<Node>)], script: Option<&Script<'_>>) -> Walked {
+    fn chain(
+        &mut self,
+        links: &[(ChainOperator, Vec<Node>)],
+        script: Option<&Script<'_>>,
+    ) -> WalkResult {
         let start = self.shell.folder.clone();
-        let mut first_doubt = None;
-        for (joint, link) in links {
+        let mut first_that_may_fail = None;
+        for (operator, link) in links {
             let before = self.shell.folder.clone();
-            if *joint == Joint::Or && before != start {
+            if *operator == ChainOperator::Or && before != start {
                 self.shell.folder = None;
             }
             let moves = self.shell.moves;
             self.nodes(link, script)?;
-            match (joint, self.shell.moves == moves) {
-                (Joint::And, true) => drop(first_doubt.get_or_insert_with(|| self.shell.clone())),
-                (Joint::And, false) => {}
-                (Joint::Or, true) => self.shell.folder = before,
-                (Joint::Or, false) => self.shell.lose_folder(),
+            match (operator, self.shell.moves == moves) {
+                (ChainOperator::And, true) => {
+                    first_that_may_fail.get_or_insert_with(|| self.shell.clone());
+                }
+                (ChainOperator::And, false) => {}
+                (ChainOperator::Or, true) => self.shell.folder = before,
+                (ChainOperator::Or, false) => self.shell.lose_folder(),
             }
         }
-        if let Some(stopped) = first_doubt {
-            self.shell.or(&stopped);
+        if let Some(stopped) = first_that_may_fail {
+            self.shell.merge(&stopped);
         }
         Ok(())
     }
 
-    fn repeated(&mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Walked<Stretch> {
-        let (parts, redirects) = (self.parts.len(), self.redirects.len());
-        self.with(Setting { repeats: true, ..self.setting }, walk)?;
-        Ok(Stretch { parts: parts..self.parts.len(), redirects: redirects..self.redirects.len() })
+    fn repeated(&mut self, walk: impl FnOnce(&mut Self) -> WalkResult) -> WalkResult<FoundRange> {
+        let parts = self.parts.len();
+        let redirects = self.redirects.len();
+        self.with_context(PartContext { repeats: true, ..self.context }, walk)?;
+        Ok(FoundRange {
+            parts: parts..self.parts.len(),
+            redirects: redirects..self.redirects.len(),
+        })
     }
 
-    /// Allows for a stretch's running in some other folder, or with other variables.
-    fn blur(&mut self, stretch: &Stretch, moves: bool, exported: &[Variable]) -> Walked {
-        self.spend(stretch.parts.len().saturating_mul(weight(exported)))?;
+    /// Notes that these parts may also run in another folder, or with other variables.
+    fn allow_for_changes(
+        &mut self,
+        stretch: &FoundRange,
+        moves: bool,
+        exported: &[Variable],
+    ) -> WalkResult {
+        self.charge(stretch.parts.len().saturating_mul(copy_cost(exported)))?;
         for part in &mut self.parts[stretch.parts.clone()] {
-            part.folder.take_if(|_| moves);
-            blend(&mut part.variables, exported);
+            if moves {
+                part.folder = None;
+            }
+            merge_variables(&mut part.variables, exported);
         }
-        for redirect in &mut self.redirects[stretch.redirects.clone()] {
-            redirect.folder.take_if(|_| moves);
+        if moves {
+            for redirect in &mut self.redirects[stretch.redirects.clone()] {
+                redirect.folder = None;
+            }
         }
         Ok(())
     }
 }
 
 /// About what a word costs beyond its text.
-pub(crate) const OVERHEAD: usize = 96;
+pub(crate) const WORD_OVERHEAD: usize = 96;
 
 /// About what a copy of these costs.
-pub(crate) fn weight(variables: &[Variable]) -> usize {
-    variables.iter().map(|it| it.name.shape().len() + it.value.shape().len() + OVERHEAD).sum()
+pub(crate) fn copy_cost(variables: &[Variable]) -> usize {
+    variables.iter().map(|it| it.name.shape().len() + it.value.shape().len() + WORD_OVERHEAD).sum()
 }

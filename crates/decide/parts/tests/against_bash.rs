@@ -236,7 +236,8 @@ fn what_bash_reads_in_two_ways_is_refused() {
 #[test]
 fn bash_runs_only_what_was_found_and_gates_change_nothing() {
     let (scratch, _guard) = scratch();
-    let (tried, idle) = (Cell::new(0), Cell::new(0));
+    let tried = Cell::new(0);
+    let idle = Cell::new(0);
     let outcome = runner(300).run(&lines(), |text| {
         let line = Line::parse(&text, Start { home: &scratch, folder: &scratch }).unwrap();
         let (status, output, calls) = run(&text, &scratch);

@@ -3,7 +3,7 @@
 use pari_options::{Argument, Scanner, Spelling, Style};
 
 use crate::command::Lookup;
-use crate::site::Arg;
+use crate::gate_site::Arg;
 
 /// How a wrapper's words lead up to its command.
 pub(crate) struct Wrapper {
@@ -27,7 +27,7 @@ pub(crate) struct Wrapper {
 pub(crate) enum Effect {
     None,
     /// There is none: the wrapper lists something, or acts on a running process.
-    Idle,
+    NoCommand,
     /// It runs in the folder that the value names.
     Folder,
     /// It runs in a folder that the line does not name.
@@ -56,7 +56,7 @@ pub(crate) enum Form {
     WordsOrScript,
 }
 
-use Effect::{Clear, Elsewhere, Folder, Idle, Replace, Split, Unset};
+use Effect::{Clear, Elsewhere, Folder, NoCommand, Replace, Split, Unset};
 
 const fn wrapper(name: &'static str, options: &'static str) -> Wrapper {
     Wrapper {
@@ -75,7 +75,7 @@ static WRAPPERS: [Wrapper; 21] = [
     Wrapper { lookup: Some(Lookup::Builtins), ..wrapper("builtin", "") },
     Wrapper {
         lookup: Some(Lookup::NoFunctions),
-        effects: &[("-v -V", Idle)],
+        effects: &[("-v -V", NoCommand)],
         ..wrapper("command", "-p")
     },
     Wrapper {
@@ -86,7 +86,7 @@ static WRAPPERS: [Wrapper; 21] = [
     wrapper("chronic", "-e -v"),
     Wrapper {
         operands: 1,
-        effects: &[("-p --pid -m --max -h -V", Idle)],
+        effects: &[("-p --pid -m --max -h -V", NoCommand)],
         ..wrapper(
             "chrt",
             "-a --all-tasks -b --batch -d --deadline -f --fifo -i --idle -o --other -r --rr -R \
@@ -94,7 +94,7 @@ static WRAPPERS: [Wrapper; 21] = [
              --sched-deadline=",
         )
     },
-    Wrapper { effects: &[("-L -C=", Idle)], ..wrapper("doas", "-n -s -a= -u=") },
+    Wrapper { effects: &[("-L -C=", NoCommand)], ..wrapper("doas", "-n -s -a= -u=") },
     Wrapper {
         assigns: true,
         effects: &[
@@ -112,7 +112,7 @@ static WRAPPERS: [Wrapper; 21] = [
     Wrapper {
         operands: 1,
         form: Form::WordsOrScript,
-        effects: &[("-h -V", Idle)],
+        effects: &[("-h -V", NoCommand)],
         ..wrapper(
             "flock",
             "-s --shared -x -e --exclusive -u --unlock -n --nb --nonblock --nonblocking -w= \
@@ -121,14 +121,14 @@ static WRAPPERS: [Wrapper; 21] = [
         )
     },
     Wrapper {
-        effects: &[("-p= --pid= -P= --pgid= -u= --uid= -h -V", Idle)],
+        effects: &[("-p= --pid= -P= --pgid= -u= --uid= -h -V", NoCommand)],
         ..wrapper("ionice", "-c= --class= -n= --classdata= -t --ignore")
     },
     // `nice -10` is an old spelling of `nice -n 10`.
     wrapper("nice", "-n= --adjustment= -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 -+"),
     wrapper("nohup", ""),
     Wrapper {
-        effects: &[("-p= --pid= -h -V", Idle)],
+        effects: &[("-p= --pid= -h -V", NoCommand)],
         ..wrapper(
             "prlimit",
             "-c? --core? -d? --data? -e? --nice? -f? --fsize? -i? --sigpending? -l? --memlock? \
@@ -137,12 +137,15 @@ static WRAPPERS: [Wrapper; 21] = [
              --verbose",
         )
     },
-    Wrapper { effects: &[("-h -V", Idle)], ..wrapper("setsid", "-c --ctty -f --fork -w --wait") },
+    Wrapper {
+        effects: &[("-h -V", NoCommand)],
+        ..wrapper("setsid", "-c --ctty -f --fork -w --wait")
+    },
     wrapper("stdbuf", "-i= --input= -o= --output= -e= --error="),
     Wrapper {
         assigns: true,
         effects: &[
-            ("-l --list -e --edit -v --validate -K --remove-timestamp -V", Idle),
+            ("-l --list -e --edit -v --validate -K --remove-timestamp -V", NoCommand),
             ("-D= --chdir=", Folder),
             ("-i --login -R= --chroot=", Elsewhere),
         ],
@@ -156,11 +159,11 @@ static WRAPPERS: [Wrapper; 21] = [
     },
     Wrapper {
         operands: 1,
-        effects: &[("-p --pid -h -V", Idle)],
+        effects: &[("-p --pid -h -V", NoCommand)],
         ..wrapper("taskset", "-a --all-tasks -c --cpu-list")
     },
     Wrapper {
-        effects: &[("-V", Idle)],
+        effects: &[("-V", NoCommand)],
         ..wrapper(
             "time",
             "-a --append -f= --format= -o= --output= -p --portability -q --quiet -v --verbose",
@@ -177,7 +180,7 @@ static WRAPPERS: [Wrapper; 21] = [
     Wrapper {
         form: Form::Joined,
         repeats: true,
-        effects: &[("-x --exec", Effect::Form(Form::Words)), ("-h -v", Idle)],
+        effects: &[("-x --exec", Effect::Form(Form::Words)), ("-h -v", NoCommand)],
         ..wrapper(
             "watch",
             "-b --beep -c --color -C --no-color -d? --differences? -e --errexit -g --chgexit -n= \
@@ -226,12 +229,13 @@ impl Wrapper {
     /// Takes the options in the first of `args`, with the value after it if there is one. `None` if
     /// one of them is not in the table.
     pub fn take<'a>(&self, args: &mut &[Arg<'a>]) -> Option<Vec<(Effect, Option<Arg<'a>>)>> {
-        let rows = [(self.options, Effect::None), ("--help --version", Idle)];
+        let rows = [(self.options, Effect::None), ("--help --version", NoCommand)];
         let table = |spelling: Spelling<'_>| {
             let mut rows = self.effects.iter().chain(&rows);
             rows.find_map(|(list, effect)| Some((spelling.find_in(list)?, *effect)))
         };
-        let (mut scanner, mut given) = (Scanner::new(args, 0, Style::Abbreviated), Vec::new());
+        let mut scanner = Scanner::new(args, 0, Style::Abbreviated);
+        let mut given = Vec::new();
         while given.is_empty() || scanner.is_in_bundle() {
             let Argument::Option(effect, value) = scanner.next(table)? else { return None };
             let last = &args[scanner.position() - 1];

@@ -1,35 +1,34 @@
-//! `$' '`, with the escapes of C.
+//! ANSI-C quoting: `$'...'`, with the escapes of C.
 
 use winnow::Parser as _;
 use winnow::combinator::{alt, preceded};
 use winnow::error::EmptyError;
 use winnow::token::{any, take_while};
 
-use crate::Quoting;
 use crate::parser::{Input, Parsed, Parser, unclosed};
-use crate::token::Draft;
+use crate::token::{Quoting, TokenBuilder};
 
 impl Parser<'_> {
     /// The rest of a `$'` that began at `start`.
-    pub fn ansi_quoted(&mut self, draft: &mut Draft, start: usize) -> Parsed {
+    pub fn ansi_quoted(&mut self, builder: &mut TokenBuilder, start: usize) -> Parsed {
         let mut discarded = None;
         loop {
-            let draft = discarded.as_mut().unwrap_or(&mut *draft);
-            let at = self.at();
-            draft.text(self.take_while(|c| c != '\'' && c != '\\'), at, Quoting::Weak);
-            let at = self.at();
+            let builder = discarded.as_mut().unwrap_or(&mut *builder);
+            let at = self.offset();
+            builder.text(self.take_while(|c| c != '\'' && c != '\\'), at, Quoting::Weak);
+            let at = self.offset();
             match self.next_char() {
                 None => return Err(unclosed(start, "$'", "'")),
                 Some('\'') => return Ok(()),
                 Some(_) => {}
             }
             match self.lex(escape).map(u8::try_from) {
-                None => draft.char('\\', at, Quoting::Weak),
+                None => builder.char('\\', at, Quoting::Weak),
                 // A NUL ends the value, though not the quotes.
-                Some(Ok(0)) => discarded = Some(Draft::default()),
-                Some(Ok(byte)) if byte.is_ascii() => draft.char(byte.into(), at, Quoting::Weak),
-                // It may be half a character, or depend on the locale.
-                Some(_) => draft.hole(at, Quoting::Weak, false),
+                Some(Ok(0)) => discarded = Some(TokenBuilder::default()),
+                Some(Ok(byte)) if byte.is_ascii() => builder.char(byte.into(), at, Quoting::Weak),
+                // A code beyond ASCII may be half a character, or depend on the locale.
+                Some(_) => builder.hole(at, Quoting::Weak, false),
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The way from a place in a script, through each level of quoting, back to the line.
+//! Maps an offset in a nested script, through each level of quoting, to an offset in the line.
 
 use std::borrow::{Borrow, Cow};
 
@@ -6,13 +6,13 @@ use pari_bash::{Error, Quoting, Token, Word};
 
 /// A place in the line where a gate can go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Site {
+pub(crate) struct GateSite {
     pub offset: usize,
-    /// How many of them a space needs there to reach its own shell bare.
+    /// How many backslashes a space needs here, so that the innermost shell sees it unquoted.
     pub backslashes: usize,
 }
 
-/// A word on its way to a command, with where it was written.
+/// One of a command's words, with the token and script that it comes from.
 #[derive(Clone)]
 pub(crate) struct Arg<'a> {
     pub word: Cow<'a, Word>,
@@ -64,12 +64,12 @@ impl<'a> Arg<'a> {
     }
 
     /// Whether an outer shell fills in some of this word, which may then be any syntax at all.
-    pub fn is_pasted(&self) -> bool {
+    pub fn has_outer_hole(&self) -> bool {
         self.script.is_some_and(|script| script.text[self.token.span.clone()].contains(Word::HOLE))
     }
 
     /// The place in front of this word.
-    pub fn site(&self) -> Site {
+    pub fn site(&self) -> GateSite {
         trace(self.script, self.token.span.start)
     }
 
@@ -116,8 +116,8 @@ impl<'a> Script<'a> {
     }
 }
 
-fn trace(mut script: Option<&Script<'_>>, offset: usize) -> Site {
-    let mut site = Site { offset, backslashes: 0 };
+fn trace(mut script: Option<&Script<'_>>, offset: usize) -> GateSite {
+    let mut site = GateSite { offset, backslashes: 0 };
     while let Some(Script { pieces, joins, .. }) = script {
         let piece = pieces.partition_point(|(start, _)| *start <= site.offset);
         let Some((start, arg)) = pieces[..piece].last() else { break };
@@ -127,7 +127,7 @@ fn trace(mut script: Option<&Script<'_>>, offset: usize) -> Site {
             Quoting::Bare if !joins => site.backslashes.saturating_mul(2).saturating_add(1),
             Quoting::Bare | Quoting::Weak => site.backslashes.saturating_mul(2),
         };
-        site = Site { offset, backslashes };
+        site = GateSite { offset, backslashes };
         script = arg.script;
     }
     site

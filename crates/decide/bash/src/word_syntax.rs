@@ -1,9 +1,8 @@
 //! Words: quotes, escapes, tildes, wildcards and braces.
 
-use crate::parser::{Parsed, Parser, is_meta, is_name, unclosed};
+use crate::parser::{Parsed, Parser, is_metacharacter, is_name, unclosed};
 use crate::simple::is_identifier;
-use crate::token::Draft;
-use crate::{Quoting, Token};
+use crate::token::{Quoting, Token, TokenBuilder};
 
 /// Where a word stands, which decides what its characters mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,112 +75,114 @@ impl Parser<'_> {
 
     pub fn required_word(&mut self, position: Position, expected: &'static str) -> Parsed<Token> {
         self.blanks();
-        if self.sees_word() { self.word(position) } else { Err(self.unexpected(expected)) }
+        if self.at_word() { self.word(position) } else { Err(self.unexpected(expected)) }
     }
 
     /// Reads a word, and tells whether it has the form of an assignment.
     pub fn word_or_assignment(&mut self, position: Position) -> Parsed<(Token, bool)> {
         self.count_word()?;
-        let (start, before) = (self.at(), self.input);
+        let start = self.offset();
+        let before = self.input;
         let text = self.take_while(is_ordinary);
         if matches!(self.peek(), None | Some(' ' | '\n' | ';')) {
             return Ok((Token::bare(text, start), false));
         }
         self.input = before;
 
-        let mut draft = Draft::new(start);
-        let assigns = self.assignment_start(&mut draft, position)?;
+        let mut builder = TokenBuilder::new(start);
+        let assigns = self.assignment_start(&mut builder, position)?;
         let is_value = assigns && matches!(position, Position::Command | Position::Declaration);
-        if is_value && self.sees("(") {
-            self.array(&mut draft)?;
+        if is_value && self.next_is("(") {
+            self.array(&mut builder)?;
         }
-        if assigns || draft.shape().is_empty() {
-            self.tilde(&mut draft, is_value);
+        if assigns || builder.shape().is_empty() {
+            self.tilde(&mut builder, is_value);
         }
         let splits = !is_value && position != Position::HereString;
         let mut patterns = Patterns::default();
         while let Some(c) = self.peek() {
-            let at = self.at();
+            let at = self.offset();
             match c {
-                '\\' => self.escaped(&mut draft),
-                '\'' => self.single_quoted(&mut draft)?,
-                '"' => self.double_quoted(&mut draft)?,
-                '$' | '`' => self.expansion(&mut draft, Quoting::Bare, splits)?,
-                '<' | '>' if self.sees_process_substitution() => self.process(&mut draft)?,
-                '(' if position == Position::Regex => self.pattern_group(&mut draft)?,
-                '?' | '*' | '+' | '@' | '!' if self.sees_extended_pattern() => {
+                '\\' => self.escaped(&mut builder),
+                '\'' => self.single_quoted(&mut builder)?,
+                '"' => self.double_quoted(&mut builder)?,
+                '$' | '`' => self.expansion(&mut builder, Quoting::Bare, splits)?,
+                '<' | '>' if self.at_process_substitution() => self.process(&mut builder)?,
+                '(' if position == Position::Regex => self.pattern_group(&mut builder)?,
+                '?' | '*' | '+' | '@' | '!' if self.at_extended_pattern() => {
                     self.skip(1);
-                    self.pattern_group(&mut draft)?;
+                    self.pattern_group(&mut builder)?;
                     if position == Position::Element {
                         self.check_pattern_in_array(at)?;
                     }
                 }
-                _ if is_meta(c) && (c, position) != ('|', Position::Regex) => break,
+                _ if is_metacharacter(c) && (c, position) != ('|', Position::Regex) => break,
                 _ if is_ordinary(c) && patterns.brace.is_none() => {
-                    draft.text(self.take_while(is_ordinary), at, Quoting::Bare);
+                    builder.text(self.take_while(is_ordinary), at, Quoting::Bare);
                 }
                 _ => {
                     self.skip(c.len_utf8());
-                    match patterns.note(c, draft.shape()) {
-                        Some(start) if splits => draft.collapse(start),
-                        // Braces are expanded before `export` sees an assignment.
+                    match patterns.note(c, builder.shape()) {
+                        Some(start) if splits => builder.collapse(start),
+                        // Braces are expanded before `export` next_is an assignment.
                         Some(start) if c == '}' && position == Position::Declaration => {
-                            draft.collapse(start);
+                            builder.collapse(start);
                         }
                         _ if splits && matches!(c, '*' | '?') => {
-                            draft.hole(at, Quoting::Bare, true)
+                            builder.hole(at, Quoting::Bare, true)
                         }
-                        _ => draft.char(c, at, Quoting::Bare),
+                        _ => builder.char(c, at, Quoting::Bare),
                     }
                     if assigns && c == ':' {
-                        self.tilde(&mut draft, is_value);
+                        self.tilde(&mut builder, is_value);
                     }
                 }
             }
         }
-        Ok((draft.finish(self.source, self.at()), assigns))
+        Ok((builder.finish(self.source, self.offset()), assigns))
     }
 
     /// Takes the name that a word starts with, and tells whether `=` or `+=` followed it.
-    fn assignment_start(&mut self, draft: &mut Draft, position: Position) -> Parsed<bool> {
+    fn assignment_start(&mut self, builder: &mut TokenBuilder, position: Position) -> Parsed<bool> {
         while self.peek().is_some_and(is_name) {
-            let at = self.at();
-            draft.text(self.take_while(is_name), at, Quoting::Bare);
+            let at = self.offset();
+            builder.text(self.take_while(is_name), at, Quoting::Bare);
             self.continuations();
         }
-        if !is_identifier(draft.shape()) || position == Position::HereString {
+        if !is_identifier(builder.shape()) || position == Position::HereString {
             return Ok(false);
         }
-        if position == Position::Command && self.sees("[") {
-            let (start, before) = (self.at(), self.input);
-            draft.hole(start, Quoting::Bare, true);
+        if position == Position::Command && self.next_is("[") {
+            let start = self.offset();
+            let before = self.input;
+            builder.hole(start, Quoting::Bare, true);
             self.enclosed("[", "]", Quoting::Weak)?;
             // `if[ a ]` is one word only at a command's start, so nothing could be put before it.
-            if !self.sees("=")
-                && !self.sees("+=")
-                && self.source[start..self.at()].contains(is_meta)
+            if !self.next_is("=")
+                && !self.next_is("+=")
+                && self.source[start..self.offset()].contains(is_metacharacter)
             {
                 self.input = before;
                 return Err(self.unexpected("a space"));
             }
         }
-        let at = self.at();
+        let at = self.offset();
         let operator = ["=", "+="].into_iter().find(|operator| self.eat(operator));
-        Ok(operator.map(|operator| draft.text(operator, at, Quoting::Bare)).is_some())
+        Ok(operator.map(|operator| builder.text(operator, at, Quoting::Bare)).is_some())
     }
 
-    fn array(&mut self, draft: &mut Draft) -> Parsed {
-        let start = self.at();
-        draft.hole(start, Quoting::Bare, false);
+    fn array(&mut self, builder: &mut TokenBuilder) -> Parsed {
+        let start = self.offset();
+        builder.hole(start, Quoting::Bare, false);
         self.eat("(");
         self.nested(|parser| {
             loop {
                 parser.newlines()?;
-                if !parser.sees_word() {
+                if !parser.at_word() {
                     return parser.close(start, "(", ")");
                 }
-                if parser.sees("[") {
-                    let start = parser.at();
+                if parser.next_is("[") {
+                    let start = parser.offset();
                     parser.enclosed("[", "]", Quoting::Bare)?;
                     parser.check_element_subscript(start)?;
                 }
@@ -190,67 +191,68 @@ impl Parser<'_> {
         })
     }
 
-    fn tilde(&mut self, draft: &mut Draft, is_value: bool) {
-        let (at, before) = (self.at(), self.input);
+    fn tilde(&mut self, builder: &mut TokenBuilder, is_value: bool) {
+        let at = self.offset();
+        let before = self.input;
         if !self.eat("~") {
             return;
         }
         let user = self.take_while(|c| is_name(c) || matches!(c, '.' | '+' | '-'));
         self.continuations();
         let next = self.peek();
-        let is_whole = next.is_none_or(|c| is_meta(c) || c == '/' || c == ':' && is_value);
+        let is_whole = next.is_none_or(|c| is_metacharacter(c) || c == '/' || c == ':' && is_value);
         match self.home {
-            Some(home) if is_whole && user.is_empty() => draft.text(home, at, Quoting::Bare),
+            Some(home) if is_whole && user.is_empty() => builder.text(home, at, Quoting::Bare),
             _ if matches!(next, Some('\'' | '"' | '\\')) => self.input = before,
             // After `~:`, bash may leave the rest of the word unexpanded.
-            _ => draft.hole(at, Quoting::Bare, next == Some(':') && !is_value),
+            _ => builder.hole(at, Quoting::Bare, next == Some(':') && !is_value),
         }
     }
 
     /// `@(a|b)` and its like. bash takes them once `extglob` is set, which a line can do itself.
-    fn sees_extended_pattern(&self) -> bool {
+    fn at_extended_pattern(&self) -> bool {
         self.rest().get(1..).is_some_and(|rest| rest.starts_with('(') && !rest.starts_with("()"))
     }
 
-    fn pattern_group(&mut self, draft: &mut Draft) -> Parsed {
-        draft.hole(self.at(), Quoting::Bare, true);
+    fn pattern_group(&mut self, builder: &mut TokenBuilder) -> Parsed {
+        builder.hole(self.offset(), Quoting::Bare, true);
         self.enclosed("(", ")", Quoting::Bare)
     }
 
     /// A backslash outside quotes, and what it escapes.
-    pub fn escaped(&mut self, draft: &mut Draft) {
-        let at = self.at();
+    pub fn escaped(&mut self, builder: &mut TokenBuilder) {
+        let at = self.offset();
         self.skip(1);
         match self.next_char().unwrap_or('\\') {
             '\n' => {}
-            c => draft.char(c, at, Quoting::Bare),
+            c => builder.char(c, at, Quoting::Bare),
         }
     }
 
-    pub fn single_quoted(&mut self, draft: &mut Draft) -> Parsed {
-        let start = self.at();
+    pub fn single_quoted(&mut self, builder: &mut TokenBuilder) -> Parsed {
+        let start = self.offset();
         self.skip(1);
-        draft.text(self.take_while(|c| c != '\''), start + 1, Quoting::Strong);
+        builder.text(self.take_while(|c| c != '\''), start + 1, Quoting::Strong);
         self.lex('\'').map(drop).ok_or_else(|| unclosed(start, "'", "'"))
     }
 
-    pub fn double_quoted(&mut self, draft: &mut Draft) -> Parsed {
-        let start = self.at();
+    pub fn double_quoted(&mut self, builder: &mut TokenBuilder) -> Parsed {
+        let start = self.offset();
         self.skip(1);
-        self.expanding_until('"', draft)?;
+        self.expanding_until('"', builder)?;
         self.lex('"').map(drop).ok_or_else(|| unclosed(start, "\"", "\""))
     }
 
     /// Text in which only expansions and their escapes are special, up to `end` or the input's end.
-    pub fn expanding_until(&mut self, end: char, draft: &mut Draft) -> Parsed {
+    pub fn expanding_until(&mut self, end: char, builder: &mut TokenBuilder) -> Parsed {
         loop {
-            let at = self.at();
+            let at = self.offset();
             let text = self.take_while(|c| c != end && !matches!(c, '$' | '`' | '\\'));
-            draft.text(text, at, Quoting::Weak);
+            builder.text(text, at, Quoting::Weak);
             match self.peek() {
-                Some('\\') => self.weak_escape(if end == '"' { "$`\\\"" } else { "$`\\" }, draft),
-                Some('`') if end != '"' => self.backticks(draft, Quoting::Weak, false, false)?,
-                Some('$' | '`') => self.expansion(draft, Quoting::Weak, false)?,
+                Some('\\') => self.weak_escape(if end == '"' { "$`\\\"" } else { "$`\\" }, builder),
+                Some('`') if end != '"' => self.backticks(builder, Quoting::Weak, false, false)?,
+                Some('$' | '`') => self.expansion(builder, Quoting::Weak, false)?,
                 _ => return Ok(()),
             }
         }
@@ -261,27 +263,27 @@ impl Parser<'_> {
         &mut self,
         end: char,
         escapable: &str,
-        draft: &mut Draft,
+        builder: &mut TokenBuilder,
         start: usize,
         quote: &'static str,
     ) -> Parsed {
         loop {
-            let at = self.at();
-            draft.text(self.take_while(|c| c != end && c != '\\'), at, Quoting::Weak);
+            let at = self.offset();
+            builder.text(self.take_while(|c| c != end && c != '\\'), at, Quoting::Weak);
             if self.peek() != Some('\\') {
                 return self.lex(end).map(drop).ok_or_else(|| unclosed(start, quote, quote));
             }
-            self.weak_escape(escapable, draft);
+            self.weak_escape(escapable, builder);
         }
     }
 
     /// A backslash that is text unless a newline or one of `escapable` follows.
-    fn weak_escape(&mut self, escapable: &str, draft: &mut Draft) {
-        let at = self.at();
+    fn weak_escape(&mut self, escapable: &str, builder: &mut TokenBuilder) {
+        let at = self.offset();
         self.skip(1);
         if self.lex('\n').is_none() {
             let escaped = self.lex(winnow::token::one_of(|c| escapable.contains(c)));
-            draft.char(escaped.unwrap_or('\\'), at, Quoting::Weak);
+            builder.char(escaped.unwrap_or('\\'), at, Quoting::Weak);
         }
     }
 }
