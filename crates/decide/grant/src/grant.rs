@@ -6,7 +6,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{HostPattern, Misspelt, PathPattern, Port};
+use crate::host::{HostPattern, Port};
+use crate::invalid::Misspelt;
+use crate::path::PathPattern;
 
 /// Everything that one command is given.
 pub type Grants = BTreeSet<Grant>;
@@ -96,9 +98,10 @@ impl FromStr for EnvName {
     fn from_str(text: &str) -> Result<Self, Misspelt> {
         let valid = text.starts_with(|c: char| !c.is_ascii_digit())
             && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        valid
-            .then(|| Self(text.to_owned()))
-            .ok_or_else(|| Misspelt::new(text, "a variable's name, such as `DATABASE_URL`"))
+        if !valid {
+            return Err(Misspelt::new(text, "a variable's name, such as `DATABASE_URL`"));
+        }
+        Ok(Self(text.to_owned()))
     }
 }
 

@@ -7,7 +7,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Misspelt, wildcard};
+use crate::invalid::Misspelt;
+use crate::wildcard;
 
 /// A TCP port.
 pub type Port = NonZeroU16;
@@ -96,14 +97,18 @@ fn canonical(host: &str) -> Option<String> {
     let last = labels.rsplit('.').next()?;
     let numeric = last.starts_with("0x") || last.bytes().all(|b| b.is_ascii_digit());
     let name = if last == "localhost" { last } else { &name };
-    (!numeric && labels.split('.').all(is_label)).then(|| name.to_owned())
+    if numeric || !labels.split('.').all(is_label) {
+        return None;
+    }
+    Some(name.to_owned())
 }
 
 impl fmt::Display for HostPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.host.contains(':') {
-            true => write!(f, "[{}]", self.host)?,
-            false => f.write_str(&self.host)?,
+        if self.host.contains(':') {
+            write!(f, "[{}]", self.host)?
+        } else {
+            f.write_str(&self.host)?
         }
         self.port.map_or(Ok(()), |port| write!(f, ":{port}"))
     }

@@ -2,6 +2,7 @@
 
 mod grant;
 mod host;
+mod invalid;
 mod limits;
 mod mode;
 mod path;
@@ -11,24 +12,9 @@ pub mod wildcard;
 
 pub use grant::{EnvName, Grant, Grants};
 pub use host::{HostPattern, Port};
+pub use invalid::Misspelt;
 pub use limits::Limits;
 pub use mode::{Approval, Tier, Verdict};
 pub use path::{PathPattern, Place, normalize};
 pub use settings::SETTINGS;
 pub use text::{escaped, shortened};
-
-/// Text that does not spell the value that it should.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{}` is not {expected}", text.escape_debug())]
-pub struct Misspelt {
-    /// What was written.
-    pub text: String,
-    /// What would have been right, with an example.
-    pub expected: &'static str,
-}
-
-impl Misspelt {
-    fn new(text: &str, expected: &'static str) -> Self {
-        Self { text: text.to_owned(), expected }
-    }
-}

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{EnvName, HostPattern, PathPattern};
+use crate::grant::EnvName;
+use crate::host::HostPattern;
+use crate::path::PathPattern;
 
 /// What no command gets, whatever its grants. Paths are absolute.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

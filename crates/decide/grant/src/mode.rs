@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Misspelt;
+use crate::invalid::Misspelt;
 
 /// How much a command has with no rule. A later tier is wider.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +46,7 @@ pub enum Verdict {
     Deny,
 }
 
-macro_rules! spelt {
+macro_rules! named_values {
     ($type:ident, $expected:literal, $($variant:ident = $name:literal),+) => {
         impl $type {
             /// Every one.
@@ -72,15 +72,15 @@ macro_rules! spelt {
     };
 }
 
-spelt! {
+named_values! {
     Tier, "a tier: `guarded`, `workspace` or `full`",
     Guarded = "guarded", Workspace = "workspace", Full = "full"
 }
-spelt! {
+named_values! {
     Approval, "an approval policy: `on-ask`, `always`, `never` or `auto`",
     OnAsk = "on-ask", Always = "always", Never = "never", Auto = "auto"
 }
-spelt! {
+named_values! {
     Verdict, "a verdict: `allow`, `ask` or `deny`",
     Allow = "allow", Ask = "ask", Deny = "deny"
 }

@@ -6,9 +6,10 @@ use std::str::FromStr;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::{Misspelt, wildcard};
+use crate::invalid::Misspelt;
+use crate::wildcard;
 
-/// What a path is to the sandbox, once its links are followed.
+/// What a path is to the sandbox, once its symlinks are followed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
     /// A credential: at or below this entry of the deny set.
@@ -103,7 +104,9 @@ pub fn normalize(path: &Utf8Path) -> Utf8PathBuf {
     for component in path.components() {
         match component {
             Utf8Component::CurDir => {}
-            Utf8Component::ParentDir => drop(normal.pop()),
+            Utf8Component::ParentDir => {
+                normal.pop();
+            }
             name => normal.push(name),
         }
     }

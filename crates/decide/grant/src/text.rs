@@ -1,4 +1,4 @@
-//! Other people's text, made fit to show.
+//! Untrusted text, made safe to print on a terminal.
 
 /// `text` on one line, with nothing in it that a terminal would act on or that reorders it.
 pub fn escaped(text: &str) -> String {

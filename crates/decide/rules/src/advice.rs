@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use pari_grant::{HostPattern, Misspelt};
 
-use crate::Rule;
-use crate::error::Fault;
-use crate::grammar::{self, KINDS, Kind, VERBS, Verb};
+use crate::error::LineError;
+use crate::grammar;
+use crate::keyword::{KINDS, Kind, VERBS, Verb, example};
+use crate::rule::Rule;
 use crate::token::{Token, Tokens, is_operator};
 
 pub(crate) const A_RULE: &str = "a rule looks like `allow bash git push` or `deny read secrets/**`";
@@ -27,26 +28,20 @@ const SYNONYMS: [(&str, &str); 12] = [
     ("port", "publish"),
 ];
 
-/// A value for each keyword that takes one.
-pub(crate) fn example(kind: Kind) -> Option<&'static str> {
-    match kind {
-        Kind::Net | Kind::Login => Some("example.com"),
-        Kind::Read | Kind::Write => Some("~/datasets"),
-        Kind::Env => Some("DATABASE_URL"),
-        Kind::Secret => Some("OPENAI_API_KEY api.openai.com"),
-        Kind::Publish => Some("3000"),
-        Kind::Socket => Some("/var/run/docker.sock"),
-        _ => None,
-    }
-}
-
-/// The keyword that `word` is a slip or another name for.
-fn meant(word: &str, keywords: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+/// The keyword that `word` is a typo or a synonym of.
+fn nearest_keyword(
+    word: &str,
+    keywords: impl Iterator<Item = &'static str>,
+) -> Option<&'static str> {
     let word = word.to_ascii_lowercase();
-    let distance = |keyword: &str| match SYNONYMS.contains(&(&word, keyword)) {
-        true => 0,
-        false if word.len() > 2 * keyword.len() => usize::MAX,
-        false => strsim::osa_distance(&word, keyword),
+    let distance = |keyword: &str| {
+        if SYNONYMS.contains(&(&word, keyword)) {
+            0
+        } else if word.len() > 2 * keyword.len() {
+            usize::MAX
+        } else {
+            strsim::osa_distance(&word, keyword)
+        }
     };
     let near = keywords.filter(|keyword| distance(keyword) <= keyword.len().div_ceil(5));
     near.min_by_key(|keyword| distance(keyword))
@@ -56,61 +51,62 @@ fn kinds() -> impl Iterator<Item = &'static str> {
     KINDS.iter().map(|(name, _)| *name)
 }
 
-pub(crate) fn no_verb(word: &Token<'_>, line: &str) -> Fault {
+pub(crate) fn no_verb(word: &Token<'_>, line: &str) -> LineError {
     let verbs = VERBS.iter().map(|(name, _)| *name).chain(["read-only"]);
-    let advice = match meant(word.source, verbs) {
+    let advice = match nearest_keyword(word.source, verbs) {
         Some(verb) => format!("did you mean `{verb}`?"),
         None if kinds().any(|kind| word.is(kind)) => {
             format!("start with `allow`, `ask` or `deny`: `allow {}`", line.trim())
         }
         None => A_RULE.to_owned(),
     };
-    Fault::new(word.span(), format!("`{}` does not start a rule", word.source), advice)
+    LineError::new(word.span(), format!("`{}` does not start a rule", word.source), advice)
 }
 
-pub(crate) fn no_tool(verb: &Token<'_>, word: &Token<'_>, line: &str) -> Fault {
-    let advice = match meant(word.source, kinds()) {
+pub(crate) fn no_tool(verb: &Token<'_>, word: &Token<'_>, line: &str) -> LineError {
+    let advice = match nearest_keyword(word.source, kinds()) {
         Some(kind) => format!("did you mean `{kind}`?"),
         None => {
             format!("the tool comes first: `{} bash {}`", verb.source, line[word.start..].trim())
         }
     };
-    Fault::new(word.span(), format!("`{}` is not a tool", word.source), advice)
+    LineError::new(word.span(), format!("`{}` is not a tool", word.source), advice)
 }
 
-pub(crate) fn no_grant(word: &Token<'_>) -> Fault {
-    let advice = match meant(word.source, kinds().filter(|&kind| kind != "bash")) {
+pub(crate) fn no_grant(word: &Token<'_>) -> LineError {
+    let advice = match nearest_keyword(word.source, kinds().filter(|&kind| kind != "bash")) {
         _ if word.is("settings") => "a person is asked each time that settings change".to_owned(),
         Some(kind) => format!("did you mean `{kind}`?"),
         None => "use network, net HOST, git-write, github, read PATH, write PATH, env NAME, \
                  secret NAME HOST, login HOST, publish PORT or socket PATH"
             .to_owned(),
     };
-    Fault::new(word.span(), format!("`{}` is not a grant", word.source), advice)
+    LineError::new(word.span(), format!("`{}` is not a grant", word.source), advice)
 }
 
-pub(crate) fn no_value(keyword: &Token<'_>, kind: Kind) -> Fault {
-    let (name, example) = (keyword.source, example(kind).unwrap_or_default());
+pub(crate) fn no_value(keyword: &Token<'_>, kind: Kind) -> LineError {
+    let name = keyword.source;
+    let example = example(kind).unwrap_or_default();
     let advice = format!("for example `{name} {example}`");
-    Fault::new(keyword.span(), format!("`{name}` needs a value"), advice)
+    LineError::new(keyword.span(), format!("`{name}` needs a value"), advice)
 }
 
-pub(crate) fn misspelt(word: &Token<'_>, misspelt: &Misspelt) -> Fault {
+pub(crate) fn misspelt(word: &Token<'_>, misspelt: &Misspelt) -> LineError {
     let authority = misspelt.text.split_once("://").and_then(|(_, rest)| rest.split('/').next());
     let advice = match authority.and_then(|host| host.parse::<HostPattern>().ok()) {
         Some(host) => format!("name the host alone: `{host}`"),
         None => format!("expected {}", misspelt.expected),
     };
     let what = misspelt.expected.split(',').next().unwrap_or_default();
-    Fault::new(word.span(), format!("`{}` is not {what}", word.source), advice)
+    LineError::new(word.span(), format!("`{}` is not {what}", word.source), advice)
 }
 
-pub(crate) fn misplaced_arrow(arrow: Range<usize>) -> Fault {
+pub(crate) fn misplaced_arrow(arrow: Range<usize>) -> LineError {
     let advice = "remove `->` and what follows, or give those grants in an `allow bash` rule";
-    Fault::new(arrow, "only `allow bash` gives grants", advice)
+    LineError::new(arrow, "only `allow bash` gives grants", advice)
 }
 
-pub(crate) fn extra(rule: &Rule, word: &Token<'_>) -> Fault {
+pub(crate) fn extra(rule: &Rule, word: &Token<'_>) -> LineError {
     let advice = match rule {
         _ if word.source == "->" => return misplaced_arrow(word.span()),
         Rule::ReadOnly => {
@@ -119,7 +115,7 @@ pub(crate) fn extra(rule: &Rule, word: &Token<'_>) -> Fault {
         Rule::DenyPackageNetwork => "to refuse one host use `deny net HOST`",
         _ => "write one rule a line, and quote a path that holds a space",
     };
-    Fault::new(word.span(), format!("`{}` follows a complete rule", word.source), advice)
+    LineError::new(word.span(), format!("`{}` follows a complete rule", word.source), advice)
 }
 
 pub(crate) fn unenforceable(
@@ -127,7 +123,7 @@ pub(crate) fn unenforceable(
     kind: Kind,
     span: Range<usize>,
     tokens: &Tokens<'_>,
-) -> Fault {
+) -> LineError {
     let rule = &tokens.line[span.clone()];
     let access = tokens.line[span.start..].split_once([' ', '\t']).map_or("", |(_, it)| it.trim());
     let advice = match (verb, kind) {
@@ -145,17 +141,17 @@ pub(crate) fn unenforceable(
         (Verb::Deny, _) => "name the command instead: `deny bash COMMAND`".to_owned(),
         (Verb::Ask, _) => "name the command instead: `ask bash COMMAND`".to_owned(),
     };
-    Fault::new(span, format!("`{rule}` cannot be enforced"), advice)
+    LineError::new(span, format!("`{rule}` cannot be enforced"), advice)
 }
 
-/// The line cannot be split into words from `start` on.
-pub(crate) fn stray(line: &str, start: usize) -> Fault {
+/// The error for a line that cannot be split into words from `start` on.
+pub(crate) fn unreadable(line: &str, start: usize) -> LineError {
     let rest = &line[start..];
     let first = rest.chars().next().unwrap_or(' ');
     let here = start..start + first.len_utf8();
     if let Some(rule) = translated(line) {
         let advice = format!("pari writes it as `{rule}`; `pari rules import` converts a file");
-        return Fault::new(0..line.len(), "this is another tool's kind of rule", advice);
+        return LineError::new(0..line.len(), "this is another tool's kind of rule", advice);
     }
     let (cause, advice) = match first {
         '>' if line[..start].ends_with('-') => {
@@ -185,7 +181,7 @@ pub(crate) fn stray(line: &str, start: usize) -> Fault {
             "use plain spaces and quotes, or put it in single quotes",
         ),
     };
-    Fault::new(here, cause, advice)
+    LineError::new(here, cause, advice)
 }
 
 fn expands(rest: &str) -> bool {
@@ -199,7 +195,7 @@ fn expands(rest: &str) -> bool {
 fn translated(line: &str) -> Option<Rule> {
     let (head, inside) = line.trim().strip_suffix(')')?.split_once('(')?;
     let (verb, tool) = head.split_once([' ', '\t']).unwrap_or(("allow", head));
-    let tool = meant(tool.trim(), kinds()).filter(|_| !inside.contains('('))?;
+    let tool = nearest_keyword(tool.trim(), kinds()).filter(|_| !inside.contains('('))?;
     let inside = inside.strip_prefix("domain:").unwrap_or(inside);
     let words = inside.strip_suffix(":*").map_or(inside.to_owned(), |start| format!("{start} *"));
     grammar::line(&format!("{verb} {tool} {words}")).ok()?

@@ -6,7 +6,8 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use camino::Utf8Path;
 use pari_grant::{escaped, shortened};
 
-use crate::MAX_LINES;
+/// The most lines that a rule file may have.
+pub const MAX_LINES: usize = 100_000;
 
 /// Text that is no rule, or a rule that cannot be enforced. It prints as the whole annotated
 /// message, with file, line, column and a suggestion.
@@ -39,13 +40,13 @@ impl Error {
 }
 
 /// What is wrong in one line.
-pub(crate) struct Fault {
+pub(crate) struct LineError {
     span: Range<usize>,
     cause: String,
     advice: String,
 }
 
-impl Fault {
+impl LineError {
     pub fn new(span: Range<usize>, cause: impl AsRef<str>, advice: impl AsRef<str>) -> Self {
         Self { span, cause: printable(cause.as_ref()), advice: printable(advice.as_ref()) }
     }

@@ -10,8 +10,9 @@
 
 mod advice;
 mod error;
-mod futile;
 mod grammar;
+mod keyword;
+mod never_matches;
 mod pattern;
 mod rule;
 mod token;
@@ -22,17 +23,15 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use pari_grant::Grants;
 
-pub use error::Error;
+pub use error::{Error, MAX_LINES};
 pub use pattern::{Pattern, WordPattern};
 pub use rule::{Origin, Rule, SourcedRule, Spelled};
 
-use error::Fault;
+use error::LineError;
 
-/// The most lines that a rule file may have.
-pub const MAX_LINES: usize = 100_000;
-
-/// Enough to mend a file in one go, and few enough to read if it holds no rules at all.
-const MAX_FAULTS: usize = 10;
+/// The most errors that are reported for one file: enough to mend it in one go, and few enough to
+/// read if it holds no rules at all.
+const MAX_ERRORS: usize = 10;
 
 /// Every rule in `text`, the content of `file`.
 pub fn parse(text: &str, file: &Utf8Path) -> Result<Vec<SourcedRule>, Error> {
@@ -55,7 +54,7 @@ pub fn parse(text: &str, file: &Utf8Path) -> Result<Vec<SourcedRule>, Error> {
             }
             Err(fault) => faults.push(fault.render(source, Some((file, line)))),
         }
-        if faults.len() == MAX_FAULTS {
+        if faults.len() == MAX_ERRORS {
             break;
         }
     }
@@ -71,23 +70,24 @@ pub fn parse_grants(text: &str) -> Result<Grants, Error> {
 pub fn grants_from_words<'a>(words: impl IntoIterator<Item = &'a str>) -> Result<Grants, Error> {
     let mut text = String::new();
     for word in words.into_iter().flat_map(|word| word.split(',')).filter(|word| !word.is_empty()) {
-        let is_value = text.rsplit(' ').nth(1).is_some_and(grammar::takes_value);
-        match is_value {
-            true => text += &token::quote(word, token::Among::Grants),
-            false => text += word,
+        let is_value = text.rsplit(' ').nth(1).is_some_and(keyword::takes_value);
+        if is_value {
+            text += &token::quote(word, token::WordContext::Grants);
+        } else {
+            text += word;
         }
         text.push(' ');
     }
     parse_grants(text.trim_end())
 }
 
-/// [`str::lines`], which alone would take a fifth of the time.
+/// The lines of `text`. [`str::lines`] would take a fifth of a large file's parsing time.
 fn split_lines(text: &str) -> impl Iterator<Item = &str> {
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
     ends.scan(0, |start, end| Some(trimmed(&text[std::mem::replace(start, end + 1)..end])))
 }
 
-/// Files that were joined together have a byte-order mark at the start of any line.
+/// The line without its ending or a byte-order mark, which concatenated files have on any line.
 fn trimmed(line: &str) -> &str {
     line.strip_prefix('\u{feff}').unwrap_or(line).trim_end_matches(['\r', '\n'])
 }
@@ -97,7 +97,7 @@ impl FromStr for Rule {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let source = trimmed(text);
-        let absent = || Fault::new(0..source.len(), "there is no rule here", advice::A_RULE);
+        let absent = || LineError::new(0..source.len(), "there is no rule here", advice::A_RULE);
         grammar::line(source)
             .and_then(|rule| rule.ok_or_else(absent))
             .map_err(|fault| fault.render(source, None))

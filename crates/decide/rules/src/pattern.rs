@@ -5,8 +5,8 @@ use std::fmt;
 
 use camino::Utf8Path;
 
-use crate::futile::{MEANT, check_program};
-use crate::token::{Among, Token, Tokens, quote};
+use crate::never_matches::{LITERAL_PREFIX, check_program};
+use crate::token::{STAR, Token, Tokens, WordContext, quote};
 
 // UTF-8 never uses these two bytes, so no word can be mistaken for them.
 const END: u8 = 0xff;
@@ -15,7 +15,8 @@ const HOME: u8 = 0xfe;
 /// The words of a command rule, such as `git push` or `curl *`.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Pattern {
-    /// Each word and then [`END`]: one allocation a rule, as files are read before every command.
+    /// Each word, followed by [`END`]. Rule files are read before every command, so a rule makes
+    /// only this one allocation.
     packed: Vec<u8>,
     rest: bool,
 }
@@ -81,7 +82,9 @@ impl Pattern {
     }
 
     fn push_word(&mut self, shape: &str, home: bool) {
-        self.packed.extend(home.then_some(HOME));
+        if home {
+            self.packed.push(HOME);
+        }
         self.packed.extend_from_slice(shape.as_bytes());
         self.packed.push(END);
     }
@@ -90,12 +93,12 @@ impl Pattern {
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut words: Vec<String> = self.words().map(|word| word.to_string()).collect();
-        let is_odd = |program: &&mut String| match Tokens::new(program).next(Among::Words) {
+        let is_odd = |program: &&mut String| match Tokens::new(program).next(WordContext::Words) {
             Ok(Some(word)) => check_program(&word, "").is_err(),
             _ => false,
         };
         if let Some(program) = words.first_mut().filter(is_odd) {
-            program.insert_str(0, MEANT);
+            program.insert_str(0, LITERAL_PREFIX);
         }
         match words.last_mut() {
             _ if self.rest => words.push("*".to_owned()),
@@ -122,7 +125,7 @@ pub struct WordPattern<'a> {
 
 impl<'a> WordPattern<'a> {
     /// Marks a wildcard in a [shape](Self::shape). No real argument can hold it.
-    pub const STAR: char = '\0';
+    pub const STAR: char = STAR;
 
     /// The text, with `~` filled in and a [`Self::STAR`] for each unquoted `*`.
     pub fn shape(self, home: &Utf8Path) -> Cow<'a, str> {
@@ -139,9 +142,14 @@ impl fmt::Display for WordPattern<'_> {
             (false, _) => ("", self.shape),
         };
         f.write_str(start)?;
-        shape.split(Self::STAR).enumerate().try_for_each(|(index, text)| {
-            f.write_str(if index == 0 { "" } else { "*" })?;
-            if text.is_empty() { Ok(()) } else { f.write_str(&quote(text, Among::Words)) }
-        })
+        for (index, text) in shape.split(Self::STAR).enumerate() {
+            if index > 0 {
+                f.write_str("*")?;
+            }
+            if !text.is_empty() {
+                f.write_str(&quote(text, WordContext::Words))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use pari_grant::{EnvName, Grant, Grants, HostPattern, PathPattern, Port};
 
-use crate::token::{Among, quote};
-use crate::{Error, Pattern};
+use crate::error::Error;
+use crate::pattern::Pattern;
+use crate::token::{WordContext, quote};
 
 /// One line of a permissions file. It prints as one line, which parses back to the same rule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -140,7 +141,7 @@ impl fmt::Display for Spelled<'_> {
 }
 
 fn spell(path: &PathPattern) -> impl fmt::Display {
-    quote(path.as_path().as_str(), Among::Grants)
+    quote(path.as_path().as_str(), WordContext::Grants)
 }
 
 /// Where a rule comes from.

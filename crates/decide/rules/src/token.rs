@@ -9,19 +9,22 @@ use winnow::prelude::*;
 use winnow::stream::Stream;
 use winnow::token::{any, take_till};
 
-use crate::error::Fault;
-use crate::{WordPattern, advice};
+use crate::advice;
+use crate::error::LineError;
+
+/// Marks an unquoted `*` in a word's shape. No real argument can hold it.
+pub(crate) const STAR: char = '\0';
 
 type Parsed<T> = Result<T, EmptyError>;
 
 /// Where a word stands. A comma ends it only among grants.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Among {
+pub(crate) enum WordContext {
     Words,
     Grants,
 }
 
-impl Among {
+impl WordContext {
     fn separates(self, byte: u8) -> bool {
         byte == b' ' || byte == b'\t' || (byte == b',' && self == Self::Grants)
     }
@@ -43,7 +46,7 @@ const PLAIN: [bool; 256] = {
 pub(crate) struct Token<'a> {
     /// As it is written.
     pub source: &'a str,
-    /// After quote removal, with a [`WordPattern::STAR`] for each unquoted `*`.
+    /// After quote removal, with a [`STAR`] for each unquoted `*`.
     pub shape: Cow<'a, str>,
     pub start: usize,
 }
@@ -64,9 +67,11 @@ impl Token<'_> {
 
     /// As it is written, with one `'` for each stretch that is quoted or escaped.
     pub fn unquoted(&self) -> String {
-        let (mut rest, mut shape) = (self.source, String::new());
+        let mut rest = self.source;
+        let mut shape = String::new();
         let next = || {
-            let (first, length) = (rest.chars().next()?, rest.len());
+            let first = rest.chars().next()?;
+            let length = rest.len();
             piece(&mut rest, &mut shape).ok()?;
             Some(if length - rest.len() == first.len_utf8() { first } else { '\'' })
         };
@@ -75,9 +80,10 @@ impl Token<'_> {
 
     /// After quote removal alone. Hosts and paths read their own wildcards, quoted or not.
     pub fn text(&self) -> Cow<'_, str> {
-        match self.shape.contains(WordPattern::STAR) {
-            true => self.shape.replace(WordPattern::STAR, "*").into(),
-            false => Cow::Borrowed(&self.shape),
+        if self.shape.contains(STAR) {
+            self.shape.replace(STAR, "*").into()
+        } else {
+            Cow::Borrowed(&self.shape)
         }
     }
 }
@@ -98,8 +104,8 @@ impl<'a> Tokens<'a> {
     }
 
     #[inline(always)]
-    pub fn next(&mut self, among: Among) -> Result<Option<Token<'a>>, Fault> {
-        self.run(|byte| among.separates(byte));
+    pub fn next(&mut self, context: WordContext) -> Result<Option<Token<'a>>, LineError> {
+        self.take_while(|byte| context.separates(byte));
         let start = self.offset();
         let shape = match self.rest.as_bytes() {
             [] => return Ok(None),
@@ -107,39 +113,41 @@ impl<'a> Tokens<'a> {
             [b'-', b'>', ..] => self.skip(2, "->"),
             [b'*'] | [b'*', b' ', ..] => self.skip(1, "\0"),
             // Nearly every word is plain, and is borrowed after one look at each byte.
-            _ => match self.run(|byte| PLAIN[usize::from(byte)]) {
-                plain if self.is_at_end_of_word(among) => Cow::Borrowed(plain),
-                plain => self.unquote(plain, among)?.into(),
+            _ => match self.take_while(|byte| PLAIN[usize::from(byte)]) {
+                plain if self.is_at_end_of_word(context) => Cow::Borrowed(plain),
+                plain => self.unquote(plain, context)?.into(),
             },
         };
         Ok(Some(Token { source: &self.line[start..self.offset()], shape, start }))
     }
 
-    fn is_at_end_of_word(&self, among: Among) -> bool {
-        self.rest.bytes().next().is_none_or(|byte| among.separates(byte))
+    fn is_at_end_of_word(&self, context: WordContext) -> bool {
+        self.rest.bytes().next().is_none_or(|byte| context.separates(byte))
     }
 
+    /// Skips a comment, and refuses a lone carriage return in it.
     /// An editor may show what follows a lone carriage return as a rule of its own.
-    fn comment(&mut self) -> Result<(), Fault> {
-        self.run(|byte| byte != b'\r' && byte != b'\n');
+    fn comment(&mut self) -> Result<(), LineError> {
+        self.take_while(|byte| byte != b'\r' && byte != b'\n');
         match self.rest.trim_end() {
             "" => Ok(()),
-            _ => Err(advice::stray(self.line, self.offset())),
+            _ => Err(advice::unreadable(self.line, self.offset())),
         }
     }
 
     #[cold]
-    fn unquote(&mut self, plain: &str, among: Among) -> Result<String, Fault> {
+    fn unquote(&mut self, plain: &str, context: WordContext) -> Result<String, LineError> {
         let mut shape = plain.to_owned();
-        while !self.is_at_end_of_word(among) {
+        while !self.is_at_end_of_word(context) {
             let start = self.offset();
-            piece(&mut self.rest, &mut shape).map_err(|_| advice::stray(self.line, start))?;
+            piece(&mut self.rest, &mut shape).map_err(|_| advice::unreadable(self.line, start))?;
         }
         Ok(shape)
     }
 
+    /// Takes the leading bytes that are `wanted`.
     /// `wanted` must treat all bytes beyond ASCII alike, so that no character is cut in two.
-    fn run(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
         let end = self.rest.bytes().position(|byte| !wanted(byte)).unwrap_or(self.rest.len());
         self.rest.next_slice(end)
     }
@@ -178,7 +186,7 @@ fn quoted(
 
 fn unquoted(input: &mut &str) -> Parsed<char> {
     dispatch! { any;
-        '*' => empty.value(WordPattern::STAR),
+        '*' => empty.value(STAR),
         '\\' => any.verify(|&c: &char| !c.is_control()),
         '$' => plain_dollar,
         c if is_bare(c) => empty.value(c),
@@ -223,7 +231,7 @@ fn plain_dollar(input: &mut &str) -> Parsed<char> {
 
 fn is_bare(c: char) -> bool {
     let syntax = matches!(c, ' ' | '\'' | '"' | '\\' | '$' | '*' | '“' | '”' | '‘' | '’');
-    !(syntax || is_operator(c) || is_unseen(c))
+    !(syntax || is_operator(c) || is_invisible(c))
 }
 
 pub(crate) fn is_operator(c: char) -> bool {
@@ -236,26 +244,30 @@ pub(crate) fn is_dash(c: char) -> bool {
 }
 
 /// Whether a reader could overlook this character, or a terminal obey it.
-fn is_unseen(c: char) -> bool {
+fn is_invisible(c: char) -> bool {
     let formats = matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
     c.is_control() || formats || (c.is_whitespace() && c != ' ')
 }
 
 /// `text` as one word on one line. Among grants, `*` and `~` keep their meaning.
-pub(crate) fn quote(text: &str, among: Among) -> Cow<'_, str> {
-    let bare = match among {
-        Among::Words => !text.starts_with('~') && text.chars().all(|c| is_bare(c) && !is_dash(c)),
-        Among::Grants => text.chars().all(|c| c == '*' || (is_bare(c) && !"?[{!".contains(c))),
+pub(crate) fn quote(text: &str, context: WordContext) -> Cow<'_, str> {
+    let bare = match context {
+        WordContext::Words => {
+            !text.starts_with('~') && text.chars().all(|c| is_bare(c) && !is_dash(c))
+        }
+        WordContext::Grants => {
+            text.chars().all(|c| c == '*' || (is_bare(c) && !"?[{!".contains(c)))
+        }
     };
     if bare && !text.is_empty() && !text.starts_with('#') && !text.contains(',') {
         return text.into();
     }
-    if !text.contains(|c| c == '\'' || is_unseen(c)) {
+    if !text.contains(|c| c == '\'' || is_invisible(c)) {
         return format!("'{text}'").into();
     }
     let escape = |c: char| match c {
         '\n' | '\r' | '\t' | '\\' | '\'' => c.escape_default().to_string(),
-        _ if is_unseen(c) => format!("\\u{:04x}", u32::from(c)),
+        _ if is_invisible(c) => format!("\\u{:04x}", u32::from(c)),
         _ => c.to_string(),
     };
     format!("$'{}'", text.chars().map(escape).collect::<String>()).into()

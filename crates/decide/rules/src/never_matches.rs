@@ -3,37 +3,40 @@
 
 use pari_grant::EnvName;
 
-use crate::WordPattern;
-use crate::error::Fault;
-use crate::token::{Token, is_dash};
+use crate::error::LineError;
+use crate::token::{STAR, Token, is_dash};
 
 /// In front of a program's name, this says that the name is meant, however odd.
-pub(crate) const MEANT: &str = "''";
+pub(crate) const LITERAL_PREFIX: &str = "''";
 
-/// The first word of a command, which `rest` follows.
-pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), Fault> {
-    if word.is_plain() || word.source.starts_with(MEANT) {
+/// Checks the first word of a command. `rest` is the text after it.
+pub(crate) fn check_program(word: &Token<'_>, rest: &str) -> Result<(), LineError> {
+    if word.is_plain() || word.source.starts_with(LITERAL_PREFIX) {
         return Ok(());
     }
     if word.source.split_once('=').is_some_and(|(name, _)| name.parse::<EnvName>().is_ok()) {
         let cause = "an assignment is not part of the command that a rule matches";
-        return Err(Fault::new(word.span(), cause, "remove it, and start with the program"));
+        return Err(LineError::new(word.span(), cause, "remove it, and start with the program"));
     }
     if let Some(program) = word.source.strip_suffix(":*") {
         let advice = format!("for any arguments, write `{program} *`");
-        return Err(Fault::new(word.span(), "`:*` is part of this program's name", advice));
+        return Err(LineError::new(word.span(), "`:*` is part of this program's name", advice));
     }
     let is_path = || word.shape.split(' ').next().is_some_and(|first| first.contains('/'));
     if word.source.len() != word.shape.len() && word.shape.contains(' ') && !is_path() {
-        let words = word.shape.replace(WordPattern::STAR, "*");
+        let words = word.shape.replace(STAR, "*");
         let advice = format!("leave the quotes out: `{words}{}`", rest.trim_end());
-        return Err(Fault::new(word.span(), "the quotes make one word of this command", advice));
+        return Err(LineError::new(
+            word.span(),
+            "the quotes make one word of this command",
+            advice,
+        ));
     }
     if word.unquoted().contains(',') { Err(list(word, "command")) } else { Ok(()) }
 }
 
-/// Any word of a command.
-pub(crate) fn check_word(word: &Token<'_>) -> Result<(), Fault> {
+/// Checks any word of a command.
+pub(crate) fn check_word(word: &Token<'_>) -> Result<(), LineError> {
     if word.is_plain() {
         return Ok(());
     }
@@ -43,7 +46,11 @@ pub(crate) fn check_word(word: &Token<'_>) -> Result<(), Fault> {
         let name = word.source.trim_start_matches(|c| c == '-' || is_dash(c));
         let dashes = if name.chars().count() == 1 { "-" } else { "--" };
         let advice = format!("write plain hyphens, as in `{dashes}{name}`, or quote the word");
-        return Err(Fault::new(word.span(), "no option starts with a typographic dash", advice));
+        return Err(LineError::new(
+            word.span(),
+            "no option starts with a typographic dash",
+            advice,
+        ));
     }
     // `cut -d,`, `cut -d ,` and `cut --delimiter=,` mean their comma.
     let is_separator = name == "," || name.ends_with("=,") || name.len() + 1 == bare.len();
@@ -51,15 +58,21 @@ pub(crate) fn check_word(word: &Token<'_>) -> Result<(), Fault> {
     if is_list { Err(list(word, "command")) } else { Ok(()) }
 }
 
-/// A path, in which `*` keeps its meaning even in quotes. Beside one, so would `{a,b}` be expected to.
-pub(crate) fn check_path(word: &Token<'_>) -> Result<(), Fault> {
+/// Checks a path. A `*` in it is a wildcard even in quotes, so `{a,b}` beside one is refused even
+/// in quotes: its writer would expect it to be a wildcard too.
+pub(crate) fn check_path(word: &Token<'_>) -> Result<(), LineError> {
     if word.is_plain() {
         return Ok(());
     }
-    let (bare, text) = (word.unquoted(), word.text());
+    let bare = word.unquoted();
+    let text = word.text();
     if text.contains('*') && has_choices(&text) {
         let advice = "write a rule for each choice";
-        return Err(Fault::new(word.span(), "a path's only wildcards are `*` and `**`", advice));
+        return Err(LineError::new(
+            word.span(),
+            "a path's only wildcards are `*` and `**`",
+            advice,
+        ));
     }
     if bare.contains(',') {
         return Err(list(word, "path"));
@@ -68,7 +81,7 @@ pub(crate) fn check_path(word: &Token<'_>) -> Result<(), Fault> {
     let Some(sign) = signs.next() else { return Ok(()) };
     let cause = format!("`{sign}` is no wildcard here; a path has only `*` and `**`");
     let advice = "use those, or several rules; if it is part of a name, put the path in quotes";
-    Err(Fault::new(word.span(), cause, advice))
+    Err(LineError::new(word.span(), cause, advice))
 }
 
 /// Whether there is a `{a,b}` in it.
@@ -77,7 +90,7 @@ fn has_choices(text: &str) -> bool {
     insides.any(|(inside, _)| inside.contains(','))
 }
 
-fn list(word: &Token<'_>, what: &str) -> Fault {
+fn list(word: &Token<'_>, what: &str) -> LineError {
     let advice = format!("write a rule for each {what}, or quote a comma that is part of it");
-    Fault::new(word.span(), format!("a rule names one {what}, not a list"), advice)
+    LineError::new(word.span(), format!("a rule names one {what}, not a list"), advice)
 }
