@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use pari_paths::{ProjectScan, is_dotenv};
+use pari_project::{Error, tidy_folder};
 use rustix::fs::{CWD, OFlags};
 
-use crate::{Engine, Error, FileCheck, tidy_folder};
+use crate::engine::Engine;
+use crate::file_check::FileCheck;
 
 /// It includes the time that a person takes to answer the client's own prompt.
 const LIFETIME: Duration = Duration::from_secs(3600);
@@ -23,7 +25,7 @@ impl Engine {
         let Some(path) = real.to_str().filter(|_| real.file_name().is_some_and(is_dotenv)) else {
             return Ok(());
         };
-        if self.sight()?.is_users_dotenv(real) {
+        if self.file_view()?.is_users_dotenv(real) {
             return Ok(());
         }
         let old = read(path).map(|(text, _)| text).unwrap_or_default();
@@ -43,7 +45,11 @@ impl Engine {
             if let Some((text, status)) = read(path)
                 && text.split(|c: char| c.is_whitespace() || c == '=').all(|it| known.contains(it))
             {
-                ProjectScan::credit_version(path.as_ref(), &status, &self.project.own);
+                ProjectScan::credit_version(
+                    path.as_ref(),
+                    &status,
+                    &self.context.project.state_dir,
+                );
             }
             // A file that is left only costs this look again.
             let _ = tidy_folder(&folder, LIFETIME);
@@ -51,7 +57,7 @@ impl Engine {
     }
 
     fn announcements(&self) -> Utf8PathBuf {
-        self.project.own.join("announced")
+        self.context.project.state_dir.join("announced")
     }
 }
 

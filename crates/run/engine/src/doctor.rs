@@ -4,11 +4,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pari_init::{ABSTRACT_SOCKETS_ABI, FILES_ABI, SOCKET_FILES_ABI};
+use pari_os::KernelSupport;
 use pari_paths::Regions;
+use pari_project::Surroundings;
 use pari_sandbox::{MountPlan, Sandbox, Tools, runtime_folder};
 
-use crate::{Engine, Surroundings};
+use crate::engine::Engine;
 
 /// The newest of Bubblewrap's options that pari passes. Backports make versions a poor guide.
 const OPTIONS: &[&str] = &["--as-pid-1", "--cap-drop", "--perms", "--ro-bind-data"];
@@ -45,7 +46,7 @@ impl Finding {
 /// Checks the machine, and starts a real sandbox on it. `engine` is the project's, if there is one.
 pub fn examine(surroundings: &Surroundings, engine: Option<&Engine>) -> Vec<Finding> {
     let find = |name| match engine {
-        Some(engine) => engine.trusted_program(name),
+        Some(engine) => engine.context.trusted_program(name),
         None => on_path(name, surroundings),
     };
     let mut findings = Vec::new();
@@ -66,7 +67,7 @@ pub fn examine(surroundings: &Surroundings, engine: Option<&Engine>) -> Vec<Find
             Finding::new(Health::Broken, "bash", "not on PATH\nfix: install the package `bash`")
         }
     });
-    findings.push(landlock(pari_sys::landlock_abi()));
+    findings.push(landlock(KernelSupport::current()));
     findings
         .extend(wsl(&std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default()));
     findings
@@ -82,7 +83,8 @@ fn features(bubblewrap: &Path) -> Finding {
         let output = Command::new(bubblewrap).arg(option).env_clear().output();
         output.map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap_or_default()
     };
-    let (help, version) = (answer("--help"), answer("--version"));
+    let help = answer("--help");
+    let version = answer("--version");
     let found = format!("{} at {}", version.trim(), bubblewrap.display());
     let is_setuid = bubblewrap.metadata().is_ok_and(|it| it.permissions().mode() & 0o4000 != 0);
     let (health, more) = match OPTIONS.iter().find(|option| !help.contains(*option)) {
@@ -114,16 +116,17 @@ fn trial(tools: Tools) -> Finding {
     }
 }
 
-fn landlock(abi: u32) -> Finding {
-    let (health, detail) = if abi >= SOCKET_FILES_ABI {
+fn landlock(kernel: KernelSupport) -> Finding {
+    let abi = kernel.landlock_abi;
+    let (health, detail) = if kernel.landlock_socket_files {
         (Health::Good, "guards files and the host's sockets")
-    } else if abi >= ABSTRACT_SOCKETS_ABI {
+    } else if kernel.landlock_abstract_sockets {
         (
             Health::Limited,
             "pari itself keeps commands from the host's sockets, but cannot stop a datagram to a new one\n\
              fix: use Linux 7.1 or later",
         )
-    } else if abi >= FILES_ABI {
+    } else if kernel.landlock_files {
         (
             Health::Limited,
             "a command with the `network` grant gets no Unix datagram sockets, and pari cannot stop \
@@ -168,11 +171,11 @@ mod tests {
     #[test]
     fn each_landlock_that_falls_short_names_a_kernel() {
         for (abi, kernel) in [(0, "5.19"), (1, "5.19"), (2, "6.12"), (5, "6.12"), (8, "7.1")] {
-            let found = landlock(abi);
+            let found = landlock(KernelSupport::with_landlock_abi(abi));
             assert_eq!(found.health, Health::Limited);
             assert!(found.detail.contains(&format!("fix: use Linux {kernel}")), "{found:?}");
         }
-        assert_eq!(landlock(SOCKET_FILES_ABI).health, Health::Good);
+        assert_eq!(landlock(KernelSupport::with_landlock_abi(9)).health, Health::Good);
     }
 
     #[test]

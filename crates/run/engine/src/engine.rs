@@ -1,115 +1,75 @@
-//! The rules and facts in force for one call.
+//! The engine, and the steps that run nothing: gathering the rules, and deciding.
 
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_grant::{Approval, Grant, Grants, Place, Tier};
-use pari_parts::{Line, Start};
-use pari_paths::{Paths, Roots};
-use pari_policy::{Decision, Policy};
-use pari_rules::{Origin, Rule, SourcedRule};
-use pari_sandbox::SessionName;
-use pari_store::{Loaded, Trust};
-
-use crate::{Error, Project};
-
-/// What one call chooses for itself. Nothing of it is saved, or shared with a session.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The tier, in place of the settings'.
-    pub tier: Option<Tier>,
-    /// The approval policy, in place of the settings'.
-    pub approval: Option<Approval>,
-    /// Whether the project's widening rules count, in place of the saved decision.
-    pub trust: Option<bool>,
-    /// More rules.
-    pub rules: Vec<Rule>,
-    /// The named session to run in.
-    pub session: Option<SessionName>,
-}
+use pari_grant::{Approval, Tier};
+use pari_parts::Line;
+use pari_policy::{Decision, Flaw};
+use pari_project::{Context, Error, Options, Project};
+use pari_rules::SourcedRule;
+use pari_store::Trust;
+use pari_supervisor::PlannedSandbox;
 
 /// A project's rules as they stood when this was made. Make one for each call.
 pub struct Engine {
-    pub(crate) project: Arc<Project>,
-    pub(crate) options: Options,
-    /// Without its rules, which are the policy's now.
-    pub(crate) loaded: Loaded,
-    pub(crate) policy: Policy,
-    pub(crate) paths: Paths,
-    /// Where `cd -` leads.
-    pub(crate) last_folder: Option<Utf8PathBuf>,
+    pub(crate) context: Arc<Context>,
 }
 
 impl Engine {
     /// Reads the rules and settings. A bad one stops everything.
     pub fn new(project: Arc<Project>, options: Options) -> Result<Self, Error> {
-        let mut loaded = project.store().load(options.trust)?;
-        let mut rules = std::mem::take(&mut loaded.rules);
-        rules.extend(
-            options
-                .rules
-                .iter()
-                .cloned()
-                .map(|rule| SourcedRule { rule, origin: Origin::CommandLine }),
-        );
-        let granted = path_grants(&rules);
-
-        let tier = options.tier.unwrap_or(loaded.tier.value);
-        // Without a sandbox, only the person at the keyboard may switch the questions off.
-        let saved = Some(loaded.approval.value)
-            .filter(|&saved| (tier, saved) != (Tier::Full, Approval::Auto));
-        let approval = options.approval.or(saved).unwrap_or_default();
-        let Roots { home, project: root, .. } = &project.roots;
-        let policy = Policy::new(rules, tier, approval, home, root);
-
-        let tmp = project.roots.tmp.clone().filter(|_| policy.tier() != Tier::Full);
-        let paths = Paths::new(
-            Roots { tmp, ..project.roots.clone() },
-            &project.surroundings.variables,
-            &granted,
-        );
-        Ok(Self { project, options, loaded, policy, paths, last_folder: None })
+        Ok(Self { context: Arc::new(Context::load(project, options)?) })
     }
 
     /// The project.
     pub fn project(&self) -> &Arc<Project> {
-        &self.project
+        &self.context.project
     }
 
     /// The tier in force.
     pub fn tier(&self) -> Tier {
-        self.policy.tier()
+        self.context.policy.tier()
     }
 
     /// The approval policy in force.
     pub fn approval(&self) -> Approval {
-        self.policy.approval()
+        self.context.policy.approval()
     }
 
     /// The trust decision in force.
     pub fn trust(&self) -> Trust {
-        self.loaded.trust.trust
+        self.context.loaded.trust.trust
+    }
+
+    /// Whether the project's rule file has changes that nobody has accepted.
+    pub fn has_pending(&self) -> bool {
+        self.context.has_pending()
     }
 
     /// Settings that do less than they say.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let narrowed = self.policy.narrowed_by().map(|rule| {
-            format!(
+        let Context { loaded, policy, options, .. } = &*self.context;
+        let mut warnings: Vec<_> = loaded.warnings.iter().map(ToString::to_string).collect();
+        if let Some(rule) = policy.narrowed_by() {
+            warnings.push(format!(
                 "the tier is `workspace`, not `full`, because only a sandbox can enforce {rule}"
-            )
-        });
-        let is_overridden =
-            self.options.approval.is_none() && self.loaded.approval.value != self.approval();
-        let ignored =
-            self.loaded.approval.origin.as_ref().filter(|_| is_overridden).map(|origin| {
-                format!("{origin}: `auto` from a file does nothing under `full`; `--yes` does")
-            });
-        self.loaded.warnings.iter().map(ToString::to_string).chain(narrowed).chain(ignored)
+            ));
+        }
+        if let Some(origin) = &loaded.approval.origin
+            && options.approval.is_none()
+            && loaded.approval.value != self.approval()
+        {
+            warnings.push(format!(
+                "{origin}: `auto` from a file does nothing under `full`; `--yes` does"
+            ));
+        }
+        warnings.into_iter()
     }
 
     /// Each rule in force that does less, or more, than it seems to.
-    pub fn lint(&self) -> Vec<(&SourcedRule, pari_policy::Flaw)> {
-        self.policy.lint(self)
+    pub fn lint(&self) -> Vec<(&SourcedRule, Flaw)> {
+        self.context.policy.lint(&*self.context)
     }
 
     /// Judges a line that starts in `folder`, and runs nothing.
@@ -117,45 +77,22 @@ impl Engine {
         self.judge(text, folder).map(|(_, decision)| decision)
     }
 
-    /// Asked before anything is opened. To judge alone, the deny set need not be resolved.
-    pub(crate) fn refuse_secret_project(&self) -> Result<(), Error> {
-        match self.paths.place(self.project.root().as_ref()) {
-            Place::Credential(_) => {
-                Err(Error::NotAProject(self.project.root().into(), "credentials"))
-            }
-            _ => Ok(()),
-        }
+    /// What each sandbox of a line would read, write and reach, once its questions are answered
+    /// with yes. Nothing runs.
+    pub fn plan(&self, text: &str, folder: &Utf8Path) -> Result<Vec<PlannedSandbox>, Error> {
+        self.context.ensure_project_is_no_credential()?;
+        pari_supervisor::plan(self.context.clone(), text, folder, &self.check(text, folder)?)
     }
 
-    pub(crate) fn parse(&self, text: &str, folder: &Utf8Path) -> Result<Line, Error> {
-        let start = Start { home: &self.project.roots.home, folder };
-        Line::parse(text, start).map_err(|error| Error::Syntax(error.render(text)))
+    /// `folder` with its symlinks resolved, if a line can start there. It may have been removed or
+    /// hidden since the last line ended in it.
+    pub fn folder_to_start_in(&self, folder: &Utf8Path) -> Option<Utf8PathBuf> {
+        self.context.folder_to_start_in(folder)
     }
 
     pub(crate) fn judge(&self, text: &str, folder: &Utf8Path) -> Result<(Line, Decision), Error> {
-        let line = self.parse(text, folder)?;
-        let decision = self.policy.decide(&line, self);
+        let line = self.context.parse(text, folder)?;
+        let decision = self.context.policy.decide(&line, &*self.context);
         Ok((line, decision))
     }
-}
-
-/// Each path that some rule opens to some command.
-fn path_grants(rules: &[SourcedRule]) -> Grants {
-    let mut granted = Grants::new();
-    for stated in rules {
-        match &stated.rule {
-            Rule::AllowRead(path) => drop(granted.insert(Grant::Read(path.clone()))),
-            Rule::AllowWrite(path) => drop(granted.insert(Grant::Write(path.clone()))),
-            Rule::AllowCommand { grants: Some(grants), .. } => {
-                granted.extend(
-                    grants
-                        .iter()
-                        .filter(|grant| matches!(grant, Grant::Read(_) | Grant::Write(_)))
-                        .cloned(),
-                );
-            }
-            _ => {}
-        }
-    }
-    granted
 }

@@ -8,9 +8,10 @@ use pari_files::ResolvedPath;
 use pari_grant::{Place, Tier};
 use pari_paths::{FileView, TMP, lossy};
 use pari_policy::{Access, Decision, File, Reason, Secret, Verdict};
+use pari_project::{Answer, Asker, Error, Question, single_decision};
 
-use crate::shared::alone;
-use crate::{Asker, Engine, Error, Question};
+use crate::engine::Engine;
+use crate::{record, skills};
 
 /// What the rules make of a path.
 #[derive(Debug)]
@@ -32,6 +33,11 @@ impl FileCheck {
         Question::new(call, &self.decision)
     }
 
+    /// Asks that question, if there is one.
+    pub(crate) fn ask(&self, call: &str, asker: &mut dyn Asker) -> Option<Answer> {
+        if self.verdict == Verdict::Ask { Some(asker.ask(&self.question(call))) } else { None }
+    }
+
     /// Whether it is refused for what it holds, and not only for where it is.
     pub fn is_secret(&self) -> bool {
         self.verdict == Verdict::Deny
@@ -43,9 +49,9 @@ impl Engine {
     /// Judges a file tool's access to `path`, which is relative to the project, absolute, or
     /// starts with `~`. Nothing is asked, opened or logged.
     pub fn check_file(&self, access: Access, path: &Path) -> Result<FileCheck, Error> {
-        let mut check = self.judge_file(&self.sight()?, access, path);
+        let mut check = self.judge_file(&self.file_view()?, access, path);
         if check.verdict == Verdict::Deny {
-            check.message = self.refusal(&check.decision, None).to_string();
+            check.message = self.context.refusal(&check.decision, None).to_string();
         }
         Ok(check)
     }
@@ -57,28 +63,32 @@ impl Engine {
         call: &str,
         asker: &mut dyn Asker,
     ) -> Result<(), Error> {
-        let answer = (check.verdict == Verdict::Ask).then(|| asker.ask(&check.question(call)));
-        self.admit(call, &check.decision, answer)?;
+        let answer = check.ask(call, asker);
+        record::settle(&self.context, call, &check.decision, answer)?;
         // The decision stands, whatever becomes of the log.
-        let _ = self.project.store().log().append(self.entry(call, &check.decision, answer));
+        let _ = self.context.project.store().log().append(record::entry(
+            &self.context,
+            call,
+            &check.decision,
+            answer,
+        ));
         Ok(())
     }
 
-    pub(crate) fn sight(&self) -> Result<FileView<'_>, Error> {
-        self.refuse_secret_project()?;
-        self.project.make_own_folders()?;
-        let grants = self.policy.everywhere_checked(self);
-        Ok(self.paths.sight(grants, self.policy.limits(), &self.project.own)?)
+    pub(crate) fn file_view(&self) -> Result<FileView<'_>, Error> {
+        self.context.ensure_project_is_no_credential()?;
+        self.context.project.make_state_dir()?;
+        let grants = self.context.policy.everywhere_checked(&*self.context);
+        Ok(self.context.paths.sight(
+            grants,
+            self.context.policy.limits(),
+            &self.context.project.state_dir,
+        )?)
     }
 
-    pub(crate) fn judge_file(
-        &self,
-        sight: &FileView<'_>,
-        access: Access,
-        path: &Path,
-    ) -> FileCheck {
+    pub(crate) fn judge_file(&self, view: &FileView<'_>, access: Access, path: &Path) -> FileCheck {
         let written = self.absolute(path);
-        let (real, place) = sight.locate(&written);
+        let (real, place) = view.locate(&written);
         let is_cache = real.starts_with(CACHE);
         let is_virtual = place.is_none() && !is_cache;
         let place = match place.unwrap_or(Place::Outside) {
@@ -87,19 +97,21 @@ impl Engine {
             place => place,
         };
         let may_hold_credentials = matches!(place, Place::Outside | Place::Git);
-        let secret = match sight.hides_dotenv(&written) {
-            true => Some(Secret::Dotenv),
-            false => (may_hold_credentials && self.files_with_credentials().contains(&real))
-                .then_some(Secret::InSettings),
+        let secret = if view.hides_dotenv(&written) {
+            Some(Secret::Dotenv)
+        } else if may_hold_credentials && self.files_with_credentials().contains(&real) {
+            Some(Secret::InSettings)
+        } else {
+            None
         };
         let is_in_reach = || {
             self.tier() == Tier::Full
                 || is_cache
-                || sight.is_granted(&real)
-                || self.paths.is_source(&real, &self.project.surroundings.variables)
-                || self.skill_folders().iter().any(|(_, folder)| real.starts_with(folder))
+                || view.is_granted(&real)
+                || self.context.paths.is_source(&real, &self.context.project.surroundings.variables)
+                || skills::folders(&self.context).iter().any(|(_, folder)| real.starts_with(folder))
         };
-        let names = sight.aliases(&real).chain([written]);
+        let names = view.aliases(&real).chain([written]);
         let file = File {
             names: names.map(|name| pari_grant::normalize(&lossy(name))).collect(),
             is_readable: place != Place::Outside || (!is_virtual && is_in_reach()),
@@ -108,47 +120,45 @@ impl Engine {
             place,
             secret,
         };
-        let decision = alone(self.policy.decide_file(access, &file));
-        let (verdict, message) = (decision.verdict, decision.message());
-        FileCheck { verdict, message, spot: self.spot(real), decision }
+        let decision = single_decision(self.context.policy.decide_file(access, &file));
+        FileCheck {
+            verdict: decision.verdict,
+            message: decision.message(),
+            spot: self.resolve(real),
+            decision,
+        }
     }
 
     pub(crate) fn absolute(&self, path: &Path) -> PathBuf {
-        let roots = &self.project.roots;
+        let roots = &self.context.project.roots;
         match path.strip_prefix("~") {
             Ok(rest) => roots.home.as_std_path().join(rest),
             Err(_) => roots.project.as_std_path().join(path),
         }
     }
 
-    pub(crate) fn spot(&self, real: PathBuf) -> ResolvedPath {
-        let project = &self.project;
+    pub(crate) fn resolve(&self, real: PathBuf) -> ResolvedPath {
+        let project = &self.context.project;
         let inner = real.strip_prefix(project.root()).ok();
-        let (caches, variables) = (project.own.join("cache"), &project.surroundings.variables);
-        let copy = || private_copy(&self.paths, &caches, variables, &real);
-        let host =
-            inner.is_none().then(copy).flatten().unwrap_or_else(|| self.paths.on_host(&real));
+        let (caches, variables) =
+            (project.state_dir.join("cache"), &project.surroundings.variables);
+        let copy = || private_copy(&self.context.paths, &caches, variables, &real);
+        let host = inner
+            .is_none()
+            .then(copy)
+            .flatten()
+            .unwrap_or_else(|| self.context.paths.on_host(&real));
         ResolvedPath { host, name: inner.unwrap_or(&real).into(), real }
     }
 
     /// The settings files that a sandbox shows only without their credentials.
     pub(crate) fn files_with_credentials(&self) -> Vec<PathBuf> {
-        self.cleaned_files().into_iter().map(|file| file.path.into()).collect()
-    }
-
-    pub(crate) fn cleaned_files(&self) -> Vec<pari_credentials::StandIn> {
-        let project = &self.project;
-        let is_hidden = |path: &Utf8Path| {
-            matches!(self.paths.place(path.as_ref()), Place::Credential(_) | Place::State)
-        };
-        let (variables, repository) =
-            (&project.surroundings.variables, project.repository.as_ref());
-        pari_credentials::stand_ins(&self.git_config(repository), variables, repository, &is_hidden)
+        self.context.redacted_files().into_iter().map(|file| file.path.into()).collect()
     }
 
     /// What lies around a project or a home that is in `/tmp` is not scratch space.
     fn is_in_tmp(&self, real: &Path) -> bool {
-        let roots = &self.project.roots;
+        let roots = &self.context.project.roots;
         let is_near = |root: &Utf8Path| real.iter().take(3).eq(root.as_std_path().iter().take(3));
         real.starts_with(TMP) && !is_near(&roots.home) && !is_near(&roots.project)
     }

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use pari_files::{
     Content, Edit, Edited, Found, Lines, Listing, Query, ResolvedPath, Scope, Written,
 };
+use pari_init::message::Exit;
 use pari_paths::FileView;
-use pari_policy::{Access, Verdict};
+use pari_policy::Access;
+use pari_project::{Asker, Error};
 
+use crate::engine::Engine;
 use crate::file_check::FileCheck;
-use crate::{Asker, Engine, Error, Exit};
+use crate::record;
 
 /// A path is relative to the project, absolute, or starts with `~`.
 impl Engine {
@@ -21,7 +24,7 @@ impl Engine {
         lines: Lines,
         asker: &mut dyn Asker,
     ) -> Result<Content, Error> {
-        self.perform("read", Access::Read, path, asker, |spot, _| spot.read(lines))
+        self.perform("read", Access::Read, path, asker, |resolved, _| resolved.read(lines))
     }
 
     /// Makes or replaces a file in one step. `content` is read only once that is allowed.
@@ -34,7 +37,9 @@ impl Engine {
         if matches!(path.as_os_str().as_encoded_bytes(), [.., b'/'] | [.., b'/', b'.']) {
             return Err(Error::NotAFile(path.into()));
         }
-        let write = |spot: &ResolvedPath, _: &FileView<'_>| spot.write(content, &self.workshop());
+        let write = |resolved: &ResolvedPath, _: &FileView<'_>| {
+            resolved.write(content, &self.staging_folder())
+        };
         self.perform("write", Access::Write, path, asker, write)
     }
 
@@ -45,15 +50,15 @@ impl Engine {
         edit: Edit<'_>,
         asker: &mut dyn Asker,
     ) -> Result<Edited, Error> {
-        self.perform("edit", Access::Write, path, asker, |spot, _| {
-            spot.edit(edit, &self.workshop())
+        self.perform("edit", Access::Write, path, asker, |resolved, _| {
+            resolved.edit(edit, &self.staging_folder())
         })
     }
 
     /// Lists a folder, less what is hidden.
     pub fn list_files(&self, path: &Path, asker: &mut dyn Asker) -> Result<Listing, Error> {
-        self.perform("list", Access::Read, path, asker, |spot, sight| {
-            spot.list(&self.hides(sight, spot))
+        self.perform("list", Access::Read, path, asker, |resolved, view| {
+            resolved.list(&self.hides(view, resolved))
         })
     }
 
@@ -64,8 +69,8 @@ impl Engine {
         query: Query<'_>,
         asker: &mut dyn Asker,
     ) -> Result<Found, Error> {
-        self.perform("search", Access::Read, path, asker, |spot, sight| {
-            self.in_scope(sight, spot, |scope| spot.search(query, scope))
+        self.perform("search", Access::Read, path, asker, |resolved, view| {
+            self.in_scope(view, resolved, |scope| resolved.search(query, scope))
         })
     }
 
@@ -73,12 +78,12 @@ impl Engine {
     /// `ignored`, that search also goes where ignore files say not to. Whether the folder itself
     /// may be read is for [`Self::check_file`] to say.
     pub fn hidden_below(&self, folder: &Path, ignored: bool) -> Result<Vec<PathBuf>, Error> {
-        let sight = self.sight()?;
-        let spot = self.spot(sight.locate(&self.absolute(folder)).0);
-        if !spot.host.is_dir() {
+        let view = self.file_view()?;
+        let resolved = self.resolve(view.locate(&self.absolute(folder)).0);
+        if !resolved.host.is_dir() {
             return Ok(Vec::new());
         }
-        Ok(self.in_scope(&sight, &spot, |scope| spot.hidden_below(scope, ignored))?)
+        Ok(self.in_scope(&view, &resolved, |scope| resolved.hidden_below(scope, ignored))?)
     }
 
     fn perform<T>(
@@ -89,52 +94,55 @@ impl Engine {
         asker: &mut dyn Asker,
         work: impl FnOnce(&ResolvedPath, &FileView<'_>) -> Result<T, pari_files::Error>,
     ) -> Result<T, Error> {
-        let sight = self.sight()?;
-        let FileCheck { spot, decision, .. } = self.judge_file(&sight, access, path);
+        let view = self.file_view()?;
+        let check = self.judge_file(&view, access, path);
         let command = pari_bash::join(&["pari", "file", tool, &path.to_string_lossy()]);
-        let answer = (decision.verdict == Verdict::Ask)
-            .then(|| asker.ask(&crate::Question::new(&command, &decision)));
-        self.admit(&command, &decision, answer)?;
-        let mut entry = self.entry(&command, &decision, answer);
+        let answer = check.ask(&command, asker);
+        let FileCheck { spot: resolved, decision, .. } = check;
+        record::settle(&self.context, &command, &decision, answer)?;
+        let mut entry = record::entry(&self.context, &command, &decision, answer);
 
-        let is_own = access == Access::Write && !sight.is_users_dotenv(&self.absolute(path));
-        let done = work(&spot, &sight);
+        let is_own = access == Access::Write && !view.is_users_dotenv(&self.absolute(path));
+        let done = work(&resolved, &view);
         if is_own && done.is_ok() {
-            sight.credit(&spot.real, &self.project.own);
+            view.credit(&resolved.real, &self.context.project.state_dir);
         }
         entry.grants = decision.parts[0].grants.iter().map(ToString::to_string).collect();
         entry.exit = Some(if done.is_ok() { 0 } else { Exit::FAILED.code() });
         // The work is done, whatever becomes of the log.
-        let _ = self.project.store().log().append(entry);
+        let _ = self.context.project.store().log().append(entry);
         Ok(done?)
     }
 
-    fn hides(&self, sight: &FileView<'_>, folder: &ResolvedPath) -> impl Fn(&Path) -> bool + Sync {
-        sight.filter(&folder.real, self.files_with_credentials())
+    fn hides(&self, view: &FileView<'_>, folder: &ResolvedPath) -> impl Fn(&Path) -> bool + Sync {
+        view.filter(&folder.real, self.files_with_credentials())
     }
 
     fn in_scope<T>(
         &self,
-        sight: &FileView<'_>,
-        spot: &ResolvedPath,
+        view: &FileView<'_>,
+        resolved: &ResolvedPath,
         work: impl FnOnce(Scope<'_>) -> T,
     ) -> T {
-        let repository = self.project.repository.as_ref();
-        let top = repository.and_then(|it| it.work_tree.as_deref()).unwrap_or(self.project.root());
+        let repository = self.context.project.repository.as_ref();
+        let top = repository
+            .and_then(|it| it.work_tree.as_deref())
+            .unwrap_or(self.context.project.root());
         let is_hidden = |path: &camino::Utf8Path| {
-            self.judge_file(sight, Access::Read, path.as_ref()).is_secret()
+            self.judge_file(view, Access::Read, path.as_ref()).is_secret()
         };
         let (config, variables) =
-            (self.git_config(repository), &self.project.surroundings.variables);
+            (self.context.git_config(repository), &self.context.project.surroundings.variables);
         let mut excludes = pari_credentials::excludes(&config, variables, top, &[], &is_hidden);
         if let Some(repository) = repository {
-            let file = self.spot(repository.common_dir.join("info/exclude").into());
+            let file = self.resolve(repository.common_dir.join("info/exclude").into());
             excludes.extend(file.read(Lines::default()).into_iter().flat_map(|it| it.bytes));
         }
-        work(Scope { hides: &self.hides(sight, spot), top: top.as_ref(), excludes: &excludes })
+        work(Scope { hides: &self.hides(view, resolved), top: top.as_ref(), excludes: &excludes })
     }
 
-    fn workshop(&self) -> PathBuf {
-        self.project.own.join("workshop").into()
+    /// Where a file is written before it is renamed into place.
+    fn staging_folder(&self) -> PathBuf {
+        self.context.project.state_dir.join("workshop").into()
     }
 }

@@ -4,18 +4,19 @@ use std::ffi::OsStr;
 
 use pari_bash::quote;
 use pari_grant::EnvName;
+use pari_init::message::Variables;
+use pari_project::{Error, Refusal, add_rule_command, variables};
 use pari_rules::Rule;
 use pari_store::{SERVERS, Server};
 
-use crate::approve::adding;
-use crate::{Engine, Error, Refusal, Variables};
+use crate::engine::Engine;
 
 impl Engine {
     /// The line that starts a trusted project's server from the project's root. It is to be
     /// judged and run like any other.
     pub fn server_line(&self, name: &str) -> Result<String, Error> {
         let refusal = |why: &str| {
-            let pari = self.project.pari();
+            let pari = self.context.project.pari();
             let message = format!("server {name:?} is not started, because {why}: {pari} trust on");
             let refusal =
                 Refusal { message, answer: None, rules: Vec::new(), has_pending: false, pari };
@@ -25,12 +26,12 @@ impl Engine {
             return refusal("this project is not trusted; the user can trust it");
         }
         let fault = |why| Error::Server(name.to_owned(), why);
-        let offered = self.project.store().servers(self.options.trust)?;
+        let offered = self.context.project.store().servers(self.context.options.trust)?;
         match offered.iter().find(|offered| offered.name == name) {
             Some(offered) if offered.is_accepted => {
                 let variables = match self.tier() {
-                    pari_grant::Tier::Full => self.undenied_variables(),
-                    _ => self.variables_for(self.policy.everywhere()),
+                    pari_grant::Tier::Full => variables::unsandboxed(&self.context),
+                    _ => variables::sandboxed(&self.context, self.context.policy.everywhere()),
                 };
                 line(&offered.server, &variables).map_err(fault)
             }
@@ -64,8 +65,9 @@ fn line(server: &Server, variables: &Variables) -> Result<String, String> {
 /// One shell word. A `${NAME}` or `${NAME:-default}` is left for the shell to fill in, so that no
 /// value reaches the prompt or the log. All else is quoted.
 fn word(mut text: &str, variables: &Variables) -> Result<String, String> {
-    let (mut word, mut literal) = (String::new(), String::new());
-    while let Some((before, inside, after)) = placeholder(text) {
+    let mut word = String::new();
+    let mut literal = String::new();
+    while let Some((before, inside, after)) = next_expansion(text) {
         let (name, default) =
             inside.split_once(":-").map_or((inside, None), |it| (it.0, Some(it.1)));
         let value = variables.get(OsStr::new(name));
@@ -74,7 +76,7 @@ fn word(mut text: &str, variables: &Variables) -> Result<String, String> {
             (Err(_), _) => literal.extend(["${", inside, "}"]),
             (Ok(_), Some(default)) if value.is_none_or(|it| it.is_empty()) => literal += default,
             (Ok(name), _) if value.is_none() => {
-                let rule = adding("pari", &Rule::AllowEnv(name.clone()));
+                let rule = add_rule_command("pari", &Rule::AllowEnv(name.clone()));
                 return Err(format!(
                     "it needs ${name}; set that, and if it is a secret run: {rule}"
                 ));
@@ -88,7 +90,7 @@ fn word(mut text: &str, variables: &Variables) -> Result<String, String> {
     Ok(word + &quote(&(literal + text)))
 }
 
-fn placeholder(text: &str) -> Option<(&str, &str, &str)> {
+fn next_expansion(text: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = text.split_once("${")?;
     rest.split_once('}').map(|(inside, after)| (before, inside, after))
 }

@@ -4,19 +4,21 @@
 //! itself: the line is judged again when it runs, and the ticket answers only for what was shown.
 
 use std::fmt;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use pari_grant::Grants;
 use pari_policy::{Decision, Verdict};
+use pari_project::{Answer, Error, Options, Project, Surroundings, is_older, tidy_folder};
+use pari_supervisor::ApprovedLine;
 use rustix::rand::{GetRandomFlags, getrandom};
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Approved, Engine, Error, Options, Project, Surroundings};
+use crate::approve::Approved;
+use crate::engine::Engine;
 
 /// It includes the time that a person takes to answer the client's own prompt.
 const LIFETIME: Duration = Duration::from_secs(15 * 60);
@@ -61,13 +63,14 @@ pub struct Ticket {
     folder: Utf8PathBuf,
     project: Utf8PathBuf,
     session_dir: Option<Utf8PathBuf>,
-    options: SpeltOptions,
+    options: SavedOptions,
     /// The words and grants of each part that a person was asked about.
     asked: Vec<(Vec<String>, Grants)>,
 }
 
+/// A call's options in the form that they have on a command line.
 #[derive(Serialize, Deserialize)]
-struct SpeltOptions {
+struct SavedOptions {
     tier: Option<String>,
     approval: Option<String>,
     trust: Option<bool>,
@@ -78,8 +81,8 @@ struct SpeltOptions {
 impl Approved {
     /// Leaves the line for [`Ticket::take`], once and within 15 minutes.
     pub fn defer(self, bookmark: Option<Utf8PathBuf>) -> Result<Token, Error> {
-        let Self { engine, text, folder, decision, .. } = self;
-        let project = &engine.project;
+        let ApprovedLine { context, text, folder, decision, .. } = self.line;
+        let project = &context.project;
         let pari_home = project.surroundings.pari_home()?;
         let ticket = Ticket {
             text,
@@ -87,10 +90,11 @@ impl Approved {
             folder,
             project: project.root().into(),
             session_dir: project.roots.state.iter().find(|it| **it != pari_home).cloned(),
-            options: SpeltOptions::new(&engine.options),
+            options: SavedOptions::new(&context.options),
             asked: asked(&decision).collect(),
         };
-        let (folder, token) = (pari_home.join("tickets"), Token::random()?);
+        let folder = pari_home.join("tickets");
+        let token = Token::random()?;
         let bytes = postcard::to_stdvec(&ticket).map_err(io::Error::other)?;
         tidy_folder(&folder, LIFETIME)
             .and_then(|()| fs::write(folder.join(token.to_string()), bytes))
@@ -116,16 +120,18 @@ impl Ticket {
         let project =
             Project::find(surroundings, Some(&self.project), self.session_dir.as_deref())?;
         let engine = Engine::new(project.into(), self.options.read().ok_or(SPENT)?)?;
-        engine.refuse_secret_project()?;
+        engine.context.ensure_project_is_no_credential()?;
         let (line, decision) = engine.judge(&text, &folder)?;
         let was_shown = asked(&decision).all(|(words, grants)| {
             self.asked.iter().any(|(shown, given)| *shown == words && grants.is_subset(given))
         });
-        let answer = if was_shown { Answer::Once } else { Answer::Nobody };
-        let answer = (decision.verdict == Verdict::Ask).then_some(answer);
-        engine.admit(&text, &decision, answer)?;
-        let traces_folder = self.bookmark.is_some();
-        Ok(Approved { engine, text, folder, line, decision, answer, traces_folder })
+        let answer = match decision.verdict {
+            Verdict::Ask if was_shown => Some(Answer::Once),
+            Verdict::Ask => Some(Answer::Nobody),
+            _ => None,
+        };
+        let approved = engine.admit(&text, &folder, line, decision, answer)?;
+        Ok(if self.bookmark.is_some() { approved.tracing_folder() } else { approved })
     }
 }
 
@@ -134,7 +140,7 @@ fn asked(decision: &Decision) -> impl Iterator<Item = (Vec<String>, Grants)> {
     asking.map(|part| (part.argv.clone(), part.grants.clone()))
 }
 
-impl SpeltOptions {
+impl SavedOptions {
     fn new(Options { tier, approval, trust, rules, session }: &Options) -> Self {
         Self {
             tier: tier.as_ref().map(ToString::to_string),
@@ -154,23 +160,4 @@ impl SpeltOptions {
             session: self.session.as_deref().map(str::parse).transpose().ok()?,
         })
     }
-}
-
-/// Makes a folder that only this user can enter, or rids it of files older than `lifetime`.
-pub fn tidy_folder(folder: &Utf8Path, lifetime: Duration) -> io::Result<()> {
-    let Ok(entries) = fs::read_dir(folder) else {
-        return DirBuilder::new().recursive(true).mode(0o700).create(folder);
-    };
-    for file in entries.flatten().map(|entry| entry.path()) {
-        if is_older(&file, lifetime) {
-            // Another call may be tidying too.
-            let _ = fs::remove_file(file);
-        }
-    }
-    Ok(())
-}
-
-fn is_older(file: &std::path::Path, lifetime: Duration) -> bool {
-    let written = file.metadata().and_then(|status| status.modified());
-    written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > lifetime))
 }

@@ -1,1 +1,25 @@
 //! A project, and the rules and facts that are in force for one call.
+//!
+//! A [`Project`] is found once, from the [`Surroundings`] of the process that pari acts for. A
+//! [`Context`] adds its rules as they are now, and answers the policy's questions about the machine.
+//! Nothing here starts a sandbox, and a context never changes once it is made.
+
+mod context;
+mod error;
+mod expiry;
+mod facts;
+mod project;
+mod question;
+mod refusal;
+mod settle;
+mod surroundings;
+pub mod variables;
+
+pub use context::{Context, Options};
+pub use error::Error;
+pub use expiry::{is_older, tidy_folder};
+pub use project::Project;
+pub use question::{Answer, Asker, Nobody, Question};
+pub use refusal::{Refusal, add_rule_command};
+pub use settle::{single_decision, suggested_rules};
+pub use surroundings::Surroundings;

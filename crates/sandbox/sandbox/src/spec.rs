@@ -48,6 +48,11 @@ impl SandboxSpec {
         self.regions.at.insert(path.as_ref().into(), Access::StandIn(content.into()));
     }
 
+    /// Whether a path is masked, or replaced by a file that says it is hidden.
+    pub fn hides(&self, path: &Path) -> bool {
+        self.regions.is_hidden(path) || matches!(self.regions.at.get(path), Some(Access::Hint(_)))
+    }
+
     /// Whether it shares the host's network namespace.
     pub fn has_host_network(&self) -> bool {
         self.network == NetworkMode::Host

@@ -1,0 +1,118 @@
+//! What git makes of hidden files: it has to compare the tracked ones, and leave the others alone.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_bash::Word;
+use pari_git::{Config, Setting};
+use pari_grant::Grant;
+use pari_needs::GitPurpose;
+use pari_paths::{Access, ProjectScan, lossy};
+use pari_policy::PartDecision;
+use pari_project::Context;
+use pari_sandbox::SandboxSpec;
+
+use crate::setup::GitSetup;
+
+/// The commands that only read, and tell how the work tree differs from the index.
+const COMPARING: [&str; 6] =
+    ["git status", "git diff", "git diff-files", "git diff-index", "git describe", "git ls-files"];
+
+/// The subcommands that bring another commit's files, and spare untracked ones.
+const CHECKING_OUT: [&str; 9] =
+    ["am", "bisect", "checkout", "cherry-pick", "merge", "pull", "rebase", "revert", "switch"];
+
+/// Where a sandbox has each repository's excludes file, and the settings file that names it.
+const EXCLUDES: &str = "/run/pari/ignored";
+const EXCLUDES_CONFIG: &str = "/run/pari/ignoring";
+
+/// Whether a part is a git that would report a hidden tracked file as deleted.
+pub fn compares_work_tree(part: &PartDecision) -> bool {
+    COMPARING.contains(&part.subject.as_str())
+}
+
+/// Whether a part is a git that brings another commit's files.
+pub(crate) fn checks_out(part: &PartDecision) -> bool {
+    let subcommand = part.subject.strip_prefix("git ").and_then(|it| it.split(' ').next());
+    subcommand.is_some_and(|it| CHECKING_OUT.contains(&it))
+}
+
+/// Whether a process with these words is a git that updates tracked files.
+pub fn is_checking_out(words: &[String]) -> bool {
+    let profile = pari_needs::profile(&Vec::from_iter(words.iter().map(|it| Word::from(&**it))));
+    let subcommand = words.get(profile.subcommand.start).map_or("", String::as_str);
+    profile.git.is_some() && (CHECKING_OUT.contains(&subcommand) || subcommand == "reset")
+}
+
+/// Gives each repository an excludes file with what is hidden in it, and returns the settings that
+/// make git read those files.
+pub(crate) fn ignore_hidden_files(
+    spec: &mut SandboxSpec,
+    context: &Context,
+    scan: &ProjectScan,
+    config: &Config,
+    setup: &GitSetup,
+) -> Vec<Setting> {
+    let project = &context.project;
+    if matches!(setup.purpose, Some(GitPurpose::Sweep | GitPurpose::Stash)) {
+        // A mask is /dev/null, and git neither adds nor stashes a device, even by force.
+        for access in spec.regions.at.values_mut() {
+            if matches!(access, Access::Hint(_)) {
+                *access = Access::HiddenFile;
+            }
+        }
+    }
+    if setup.checks_out {
+        // git stops before it would overwrite an untracked file, but overwrites an ignored one.
+        return Vec::new();
+    }
+    let mut ignored: Vec<_> = scan.hidden_dotenv().map(|path| lossy(path.into())).collect();
+    if setup.compares || spec.grants.contains(&Grant::GitWrite) {
+        let masks = spec.regions.at.iter().filter(|(_, access)| **access == Access::HiddenFile);
+        ignored.extend(masks.map(|(path, _)| lossy(path.clone())));
+    }
+    if setup.purpose == Some(GitPurpose::Stash) {
+        // Otherwise the project's rules would be gone until the stash is applied.
+        ignored.extend(pari_clients::protected().map(|name| project.root().join(name)));
+    }
+
+    let mut settings = Vec::new();
+    for (number, (tree, files)) in by_work_tree(context, ignored).into_iter().enumerate() {
+        let variables = &project.surroundings.variables;
+        let is_hidden = |path: &Utf8Path| spec.hides(path.as_ref());
+        let patterns = pari_credentials::excludes(config, variables, &tree.top, &files, &is_hidden);
+        let excludes = format!("{EXCLUDES}-{number}");
+        let include = format!("{EXCLUDES_CONFIG}-{number}");
+        let condition = pari_git::as_pattern(tree.git_dir.as_str());
+        settings.push(Setting::new(&format!("includeIf.gitdir:{condition}.path"), Some(&include)));
+        spec.add_file(include, format!("[core]\nexcludesFile = {excludes}\n"));
+        spec.add_file(excludes, patterns);
+    }
+    settings
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct WorkTree {
+    top: Utf8PathBuf,
+    git_dir: Utf8PathBuf,
+}
+
+/// The project's files among these, grouped by the work tree that each lies in.
+fn by_work_tree(
+    context: &Context,
+    files: Vec<Utf8PathBuf>,
+) -> BTreeMap<WorkTree, Vec<Utf8PathBuf>> {
+    let root = context.project.root();
+    let outermost = context.project.repository.as_ref().and_then(|it| it.work_tree.as_deref());
+    let mut grouped = BTreeMap::<_, Vec<_>>::new();
+    for file in files.into_iter().filter(|file| file.starts_with(outermost.unwrap_or(root))) {
+        let found = file.parent().and_then(|folder| context.repository_at(folder));
+        let tree = match found.and_then(|it| Some((it.work_tree?, it.git_dir))) {
+            Some((top, git_dir)) => WorkTree { top, git_dir },
+            // The command may be about to run `git init`.
+            None => WorkTree { top: root.to_owned(), git_dir: root.join(".git") },
+        };
+        grouped.entry(tree).or_default().push(file);
+    }
+    grouped
+}

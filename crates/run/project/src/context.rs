@@ -1,0 +1,136 @@
+//! The rules and facts in force for one call.
+
+use std::sync::Arc;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_grant::{Approval, Grant, Grants, Place, Tier};
+use pari_parts::{Line, Start};
+use pari_paths::{Paths, Roots};
+use pari_policy::Policy;
+use pari_rules::{Origin, Rule, SourcedRule};
+use pari_sandbox::SessionName;
+use pari_store::{Loaded, Trust};
+
+use crate::error::Error;
+use crate::project::Project;
+
+/// What one call chooses for itself. Nothing of it is saved, or shared with a session.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The tier, in place of the settings'.
+    pub tier: Option<Tier>,
+    /// The approval policy, in place of the settings'.
+    pub approval: Option<Approval>,
+    /// Whether the project's widening rules count, in place of the saved decision.
+    pub trust: Option<bool>,
+    /// More rules.
+    pub rules: Vec<Rule>,
+    /// The named session to run in.
+    pub session: Option<SessionName>,
+}
+
+/// A project with its rules as they stood when this was made.
+pub struct Context {
+    /// The project.
+    pub project: Arc<Project>,
+    /// The call's own choices.
+    pub options: Options,
+    /// The stored settings and trust. The rules have moved into `policy`.
+    pub loaded: Loaded,
+    /// The rules, the tier and the approval policy.
+    pub policy: Policy,
+    /// The machine's paths as the project's commands see them.
+    pub paths: Paths,
+}
+
+impl Context {
+    /// Reads the rules and settings. A bad one stops everything.
+    pub fn load(project: Arc<Project>, options: Options) -> Result<Self, Error> {
+        let mut loaded = project.store().load(options.trust)?;
+        let mut rules = std::mem::take(&mut loaded.rules);
+        for rule in &options.rules {
+            rules.push(SourcedRule { rule: rule.clone(), origin: Origin::CommandLine });
+        }
+        let granted = path_grants(&rules);
+
+        let tier = options.tier.unwrap_or(loaded.tier.value);
+        let approval = match (options.approval, loaded.approval.value) {
+            (Some(chosen), _) => chosen,
+            // Without a sandbox, only the person at the keyboard may switch the questions off.
+            (None, Approval::Auto) if tier == Tier::Full => Approval::default(),
+            (None, saved) => saved,
+        };
+        log::debug!(
+            "project {}: {} rules, tier {tier}, approval {approval}",
+            project.root(),
+            rules.len()
+        );
+        let policy = Policy::new(rules, tier, approval, &project.roots.home, project.root());
+
+        let mut roots: Roots = project.roots.clone();
+        if policy.tier() == Tier::Full {
+            roots.tmp = None;
+        }
+        let paths = Paths::new(roots, &project.surroundings.variables, &granted);
+        Ok(Self { project, options, loaded, policy, paths })
+    }
+
+    /// The same call with the rules as they are now.
+    pub fn reload(&self) -> Result<Self, Error> {
+        Self::load(self.project.clone(), self.options.clone())
+    }
+
+    /// Whether the project's rule file has changes that nobody has accepted.
+    pub fn has_pending(&self) -> bool {
+        !self.loaded.pending.is_empty() && self.loaded.trust.trust != Trust::Distrusted
+    }
+
+    /// Refuses a project that lies in the deny set. It is a step of its own, since a call that only
+    /// judges does not need to resolve the deny set.
+    pub fn ensure_project_is_no_credential(&self) -> Result<(), Error> {
+        let root = self.project.root();
+        match self.paths.place(root.as_ref()) {
+            Place::Credential(_) => Err(Error::NotAProject(root.into(), "credentials")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Splits a line that starts in `folder` into its parts.
+    pub fn parse(&self, text: &str, folder: &Utf8Path) -> Result<Line, Error> {
+        let start = Start { home: &self.project.roots.home, folder };
+        Line::parse(text, start).map_err(|error| Error::Syntax(error.render(text)))
+    }
+
+    /// `folder` with its symlinks resolved, if a line can start there. It may have been removed or
+    /// hidden since the last line ended in it.
+    pub fn folder_to_start_in(&self, folder: &Utf8Path) -> Option<Utf8PathBuf> {
+        if !folder.is_absolute() {
+            return None;
+        }
+        let (real, place) = self.paths.locate(folder.as_ref());
+        let real = Utf8PathBuf::try_from(real).ok()?;
+        let is_hidden = matches!(place, Place::Credential(_) | Place::State)
+            || self.policy.limits().unreadable.iter().any(|denied| denied.covers(&real));
+        // Looking up `.` fails in a folder that cannot be entered.
+        let can_enter = self.paths.on_host(real.as_ref()).join(".").is_dir();
+        if can_enter && !is_hidden { Some(real) } else { None }
+    }
+}
+
+/// Each path that some rule opens to some command.
+fn path_grants(rules: &[SourcedRule]) -> Grants {
+    let mut granted = Grants::new();
+    for sourced in rules {
+        match &sourced.rule {
+            Rule::AllowRead(path) => granted.extend([Grant::Read(path.clone())]),
+            Rule::AllowWrite(path) => granted.extend([Grant::Write(path.clone())]),
+            Rule::AllowCommand { grants: Some(grants), .. } => {
+                let paths =
+                    grants.iter().filter(|it| matches!(it, Grant::Read(_) | Grant::Write(_)));
+                granted.extend(paths.cloned());
+            }
+            _ => {}
+        }
+    }
+    granted
+}

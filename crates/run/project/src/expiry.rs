@@ -1,0 +1,28 @@
+//! Folders of short-lived files, such as tickets and drafts.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::time::Duration;
+
+use camino::Utf8Path;
+
+/// Makes a folder that only this user can enter, or rids it of files older than `lifetime`.
+pub fn tidy_folder(folder: &Utf8Path, lifetime: Duration) -> io::Result<()> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    };
+    for file in entries.flatten().map(|entry| entry.path()) {
+        if is_older(&file, lifetime) {
+            // Another call may be tidying too.
+            let _ = fs::remove_file(file);
+        }
+    }
+    Ok(())
+}
+
+/// Whether a file was last written longer ago than `lifetime`.
+pub fn is_older(file: &std::path::Path, lifetime: Duration) -> bool {
+    let written = file.metadata().and_then(|status| status.modified());
+    written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > lifetime))
+}

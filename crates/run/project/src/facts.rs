@@ -1,0 +1,168 @@
+//! The answers that the pure decision needs from this machine.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_git::{Config, RemoteUrl, Repository, expand_path, read_file};
+use pari_grant::{Grant, Grants, Place};
+use pari_paths::lossy;
+use pari_policy::{Facts, Remote, RemoteName};
+
+use crate::context::Context;
+
+impl Context {
+    /// Each program of this name on the caller's `PATH`, in the order of the search.
+    pub fn programs(&self, name: &str, folder: &Utf8Path) -> Box<dyn Iterator<Item = PathBuf>> {
+        if name.contains('/') {
+            return Box::new(std::iter::once(folder.join(name).into()));
+        }
+        let path = self.project.surroundings.variables.get(OsStr::new("PATH"));
+        let entries = path.into_iter().flat_map(std::env::split_paths);
+        let folders = std::env::join_paths(entries.map(|it| folder.as_std_path().join(it))).ok();
+        Box::new(which::which_in_global(name.to_owned(), folders).into_iter().flatten())
+    }
+
+    /// The first program of this name that no sandbox could have written.
+    pub fn trusted_program(&self, name: &str) -> Option<PathBuf> {
+        self.programs(name, self.project.root())
+            .find(|program| !self.paths.is_within_reach(program))
+    }
+
+    /// The repository that git would find from this folder.
+    pub fn repository_at(&self, folder: &Utf8Path) -> Option<Repository> {
+        Repository::discover(&lossy(self.paths.follow(folder.as_ref()).real), &self.paths.view())
+    }
+
+    /// git's settings as they are in a repository, or outside any.
+    pub fn git_config(&self, repository: Option<&Repository>) -> Config {
+        Config::load(
+            self.home(),
+            &self.project.surroundings.variables,
+            repository,
+            &self.paths.view(),
+        )
+    }
+
+    /// Where a remote that a command names leads. A name that is known only at run time counts as the default remote.
+    pub fn remote_urls(
+        &self,
+        repository: Option<&Repository>,
+        config: &Config,
+        remote: &RemoteName,
+        push: bool,
+    ) -> Vec<RemoteUrl> {
+        let urls = |name| config.remote_urls(name, push);
+        match remote {
+            RemoteName::Default => urls(None),
+            RemoteName::Named(name) => urls(name.literal()),
+            RemoteName::All => config.remotes().into_iter().map(Some).flat_map(urls).collect(),
+            RemoteName::Submodules => {
+                let Some(repository) = repository else { return Vec::new() };
+                let mut urls = self.submodule_urls(repository, config);
+                for inner in repository.submodules(&self.paths.view()) {
+                    urls.extend(self.submodule_urls(&inner, &self.git_config(Some(&inner))));
+                }
+                urls
+            }
+        }
+    }
+
+    fn submodule_urls(&self, repository: &Repository, config: &Config) -> Vec<RemoteUrl> {
+        let mut list = Vec::new();
+        if let Some(top) = &repository.work_tree {
+            list = read_file(&self.paths.view()(&top.join(".gitmodules"))).unwrap_or_default();
+        }
+        config.submodule_urls(&list)
+    }
+
+    /// Whether a `read` or `write` grant spells out this very path, which has no symlinks.
+    pub fn is_named_by(&self, grants: &Grants, real: &Path) -> bool {
+        grants.iter().any(|grant| match grant {
+            Grant::Read(named) | Grant::Write(named) => {
+                self.paths.follow(named.as_path().as_ref()).real == real
+            }
+            _ => false,
+        })
+    }
+
+    /// The settings files that hold a credential, each with its redacted content.
+    pub fn redacted_files(&self) -> Vec<pari_credentials::StandIn> {
+        let project = &self.project;
+        let is_hidden = |path: &Utf8Path| {
+            matches!(self.paths.place(path.as_ref()), Place::Credential(_) | Place::State)
+        };
+        let variables = &project.surroundings.variables;
+        let repository = project.repository.as_ref();
+        pari_credentials::stand_ins(&self.git_config(repository), variables, repository, &is_hidden)
+    }
+
+    /// Whether this is the project's repository, by way of any of its work trees.
+    pub fn is_project_repository(&self, repository: &Repository) -> bool {
+        repository.is_verified() && self.project.roots.git.contains(&repository.common_dir)
+    }
+
+    /// Whether this is the project's repository or a submodule, whose settings no sandbox could
+    /// have written unwatched.
+    pub fn is_guarded(&self, repository: &Repository) -> bool {
+        let is_within = |git| repository.common_dir.starts_with(git);
+        repository.is_verified() && self.project.roots.git.iter().any(is_within)
+    }
+}
+
+impl Facts for Context {
+    fn home(&self) -> &Utf8Path {
+        &self.project.roots.home
+    }
+
+    fn project(&self) -> &Utf8Path {
+        self.project.root()
+    }
+
+    fn locate(&self, path: &Utf8Path) -> (Utf8PathBuf, Place) {
+        let (real, place) = self.paths.locate(Path::new(path));
+        (lossy(real), place)
+    }
+
+    fn is_trusted(&self, program: &str, folder: &Utf8Path) -> bool {
+        self.programs(program, folder)
+            .next()
+            .is_none_or(|program| !self.paths.is_within_reach(&program))
+    }
+
+    fn repository(&self, folder: &Utf8Path) -> Option<pari_policy::Repository> {
+        let found = self.repository_at(folder)?;
+        let is_projects = self.is_project_repository(&found);
+        let work_tree = found.work_tree.unwrap_or(found.git_dir);
+        Some(pari_policy::Repository { git: found.common_dir, work_tree, is_projects })
+    }
+
+    fn git_alias(&self, folder: &Utf8Path, name: &str) -> Option<String> {
+        self.git_config(self.repository_at(folder).as_ref()).alias(name).map(str::to_owned)
+    }
+
+    fn git_remotes(&self, folder: &Utf8Path, remote: &RemoteName, push: bool) -> Vec<Remote> {
+        let repository = self.repository_at(folder);
+        // git runs from the top of its work tree.
+        let top =
+            repository.as_ref().and_then(|found| found.work_tree.as_deref()).unwrap_or(folder);
+        let known = |url| match url {
+            RemoteUrl::Github(_) => Some(Remote::Github),
+            RemoteUrl::Web(host) => Some(Remote::Web(host)),
+            RemoteUrl::Ssh { host, .. } => Some(Remote::Ssh(host)),
+            RemoteUrl::Local(path) => {
+                let named = top.join(expand_path(path.as_str(), self.home()));
+                // git takes `../r` for `../r.git`, unless that is a repository by itself.
+                let is_there = |path: &Utf8Path| self.paths.view()(path).exists();
+                let is_whole = [".git", "HEAD"].iter().any(|it| is_there(&named.join(it)));
+                let longer =
+                    Some(Utf8PathBuf::from(format!("{named}.git"))).filter(|it| is_there(it));
+                Some(Remote::Local(longer.filter(|_| !is_whole).unwrap_or(named)))
+            }
+            RemoteUrl::Other => None,
+        };
+        let config = self.git_config(repository.as_ref());
+        let urls = self.remote_urls(repository.as_ref(), &config, remote, push);
+        urls.into_iter().map(known).collect::<Option<_>>().unwrap_or_default()
+    }
+}

@@ -1,0 +1,173 @@
+//! From a request to a started command: build the spec, start or join the sandbox, open its ways out.
+
+use std::path::Path;
+
+use pari_init::gate::{GATE_FD, GateSocket};
+use pari_init::message::Variables;
+use pari_project::{Context, Error, variables};
+use pari_sandbox::Error::{Moved, Refused};
+use pari_sandbox::{Command, MountPlan, Sandbox, SandboxSpec, SessionName, Tools, runtime_folder};
+use pari_store::Scope;
+
+use crate::egress::{self, Egress, EgressInputs};
+use crate::gate_call::GateHandler;
+use crate::note::{Report, observed};
+use crate::request::SandboxRequest;
+use crate::running::RunningCommand;
+use crate::spec::{self, proxy};
+use crate::state::{Base, LineState};
+
+/// How often a sandbox that did not start is planned afresh.
+const RETRIES: usize = 3;
+
+/// Starts a command. The first one that a line starts is its base. `handler` answers its gates.
+pub(crate) fn launch(
+    state: &LineState,
+    mut request: SandboxRequest,
+    mut command: Command,
+    handler: Option<GateHandler>,
+) -> Result<RunningCommand, Error> {
+    let context = &*state.inputs.context;
+    state.report.add_grants(&request.grants);
+    let Started { sandbox, egress, mut variables } = match &state.confinement {
+        Some(confinement) => start_with_retries(state, &mut request, &command, &confinement.tools)?,
+        None => Started {
+            sandbox: start_unconfined(context, request.session.as_ref(), &state.report)?,
+            egress: Egress::default(),
+            variables: variables::unsandboxed(context),
+        },
+    };
+    if let Some(folder) = &state.previous_folder {
+        variables.insert("OLDPWD".into(), folder.into());
+    }
+    variables::apply(&mut variables, request.changes);
+    variables::apply(&mut variables, request.git.variables);
+    variables.insert("PWD".into(), command.folder.clone().into());
+    let base = Base { variables: variables.clone(), network: egress.network() };
+    let is_base = state.base.set(base).is_ok();
+
+    let mut gates = None;
+    if let Some(handler) = handler {
+        let (socket, inner_end) = GateSocket::new()?;
+        command.descriptors.push((GATE_FD, inner_end));
+        gates = Some((socket, handler));
+    }
+    log::debug!("running {} in {}", pari_bash::join(&command.words()), command.folder);
+    Ok(RunningCommand::new(sandbox.run(command, variables, is_base)?, egress, gates))
+}
+
+/// A sandbox that is up, and has no command yet.
+struct Started {
+    sandbox: Sandbox,
+    egress: Egress,
+    variables: Variables,
+}
+
+/// A file can vanish between its planning and its mount, as a shell's history does while it is saved.
+fn start_with_retries(
+    state: &LineState,
+    request: &mut SandboxRequest,
+    command: &Command,
+    tools: &Tools,
+) -> Result<Started, Error> {
+    let mut retries = 0;
+    loop {
+        match start(state, request, command, tools) {
+            Err(Error::Sandbox(error @ (Moved(_) | Refused(_)))) if retries < RETRIES => {
+                log::debug!("planning the sandbox again: {error}");
+                retries += 1;
+            }
+            result => return result,
+        }
+    }
+}
+
+fn start(
+    state: &LineState,
+    request: &mut SandboxRequest,
+    command: &Command,
+    tools: &Tools,
+) -> Result<Started, Error> {
+    let context = &state.inputs.context;
+    let (mut spec, git_variables) = spec::build(&state.inputs, request, command)?;
+    log::debug!("sandbox:\n{spec}");
+    observed::note_hidden_tracked_files(context, &spec.regions.unseen, &state.report);
+    let mut sandbox =
+        start_or_join(context, &mut spec, request.session.as_ref(), tools, &state.report)?;
+
+    let mut egress = Egress::default();
+    if !spec.has_host_network() {
+        let inputs = EgressInputs {
+            context,
+            approvals: &state.approvals,
+            report: &state.report,
+            common_grants: &state.inputs.common_grants,
+            base: state.base.get(),
+        };
+        let address;
+        (egress, address) = Egress::open(inputs, sandbox.network()?, request, &spec.grants)?;
+        let can_approve = state.approvals.can_approve();
+        proxy::add_proxy(&mut spec, &address, &state.inputs.text, request.kind, can_approve);
+        proxy::avoid_connections(
+            &mut spec,
+            context,
+            &command.folder,
+            request.kind,
+            can_approve,
+            &state.report,
+        );
+    }
+    git_variables.add_to(&mut spec);
+    Ok(Started { sandbox, egress, variables: spec.variables })
+}
+
+/// Brings the spec's mounts up, as a new sandbox or as a session that already has them.
+fn start_or_join(
+    context: &Context,
+    spec: &mut SandboxSpec,
+    session: Option<&SessionName>,
+    tools: &Tools,
+    report: &Report,
+) -> Result<Sandbox, Error> {
+    let home = context.project.roots.home.as_std_path();
+    let regions = std::mem::take(&mut spec.regions);
+    let mut plan = MountPlan::new(regions, home, &runtime_folder(), spec.has_host_network());
+    let Some(name) = session else { return Ok(Sandbox::start(&plan, tools)?) };
+    if !spec.has_host_network() {
+        plan.own_ports = egress::ports_from_options(context);
+    }
+    let can_wait = |folder: &Path| holds_only_accepted_rules(context, folder);
+    let session = context.project.session(name);
+    Ok(session
+        .join(&plan, tools, &session_options(context), &can_wait, &|notice| report.tell(notice))?)
+}
+
+fn start_unconfined(
+    context: &Context,
+    session: Option<&SessionName>,
+    report: &Report,
+) -> Result<Sandbox, Error> {
+    let project = &context.project;
+    let binary = &project.surroundings.binary;
+    let Some(name) = session else { return Ok(Sandbox::unconfined(binary)?) };
+    project.make_state_dir()?;
+    let session = project.session(name);
+    Ok(session.join_unconfined(binary, &session_options(context), &|notice| report.tell(notice))?)
+}
+
+/// The options that calls have to agree on to share a session.
+fn session_options(context: &Context) -> String {
+    format!("{:?}", (context.options.tier, context.options.trust))
+}
+
+/// Whether a folder is a `.pari` that holds only rules that the user has accepted. The first saved
+/// rule makes such a folder, which is no reason to restart a session: no change to it can take an
+/// accepted deny out of force, or put an allow in.
+fn holds_only_accepted_rules(context: &Context, folder: &Path) -> bool {
+    let rules = context.project.store().rules_file(Scope::Project);
+    if !context.loaded.is_all_accepted || rules.parent().is_none_or(|parent| parent != folder) {
+        return false;
+    }
+    let Ok(mut entries) = folder.read_dir() else { return false };
+    entries.all(|entry| entry.is_ok_and(|entry| entry.path() == rules))
+}

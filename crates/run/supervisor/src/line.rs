@@ -1,0 +1,261 @@
+//! Running an approved line in its base sandbox.
+
+use std::ffi::OsString;
+use std::os::fd::{OwnedFd, RawFd};
+use std::sync::{Arc, OnceLock};
+
+use camino::Utf8PathBuf;
+use pari_git_run::NewRepositories;
+use pari_grant::Tier;
+use pari_init::gate::GATE_FD;
+use pari_init::message::Exit;
+use pari_parts::Line;
+use pari_policy::Decision;
+use pari_project::{Asker, Context, Error};
+use pari_sandbox::{Command, SessionName, Tools, memory_file};
+
+use crate::approvals::Approvals;
+use crate::caller::Caller;
+use crate::gates::{BINARY_FD, Gates};
+use crate::granted::record_observations;
+use crate::guards;
+use crate::last_folder::FolderTrace;
+use crate::launch::launch;
+use crate::note::{Report, Summary};
+use crate::prompt::{self, PromptSender};
+use crate::request::SandboxRequest;
+use crate::running::RunningCommand;
+use crate::sentry::Sentry;
+use crate::spec::SpecInputs;
+use crate::state::{Confinement, ExitingSandbox, LineState};
+
+/// The kernel limits one argument to 128 KiB, so a longer line is passed on a descriptor.
+const MAX_ARGUMENT: usize = 100 << 10;
+const LONG_LINE_FD: RawFd = GATE_FD + 1;
+
+/// A line whose every question has been answered.
+pub struct ApprovedLine {
+    /// The rules that it was judged by.
+    pub context: Arc<Context>,
+    /// The line as it was given.
+    pub text: String,
+    /// The folder that it starts in.
+    pub folder: Utf8PathBuf,
+    /// Its parts.
+    pub line: Line,
+    /// The decision on each of them.
+    pub decision: Decision,
+    /// Where `cd -` leads.
+    pub previous_folder: Option<Utf8PathBuf>,
+    /// Whether to find out the folder that it ends in.
+    pub traces_folder: bool,
+}
+
+impl ApprovedLine {
+    /// The session that it runs in. A line whose shell itself holds a grant runs in none, since that
+    /// grant must not be left to later lines.
+    pub fn session(&self) -> Option<&SessionName> {
+        if self.decision.line_grants.is_empty() {
+            self.context.options.session.as_ref()
+        } else {
+            None
+        }
+    }
+}
+
+/// How a line ended.
+#[must_use]
+pub struct Finished {
+    /// The exit status of its shell.
+    pub exit: Exit,
+    /// What was blocked or set aside, with the way forward. It is empty if nothing was.
+    pub notes: Vec<String>,
+    /// In a named session, what may still be running.
+    pub leftovers: Option<Leftovers>,
+    /// If it was traced, the folder that the line says it ended in. `None` means that the next line
+    /// starts where this one did. It is only a place to start, and gives no access.
+    pub folder: Option<Utf8PathBuf>,
+}
+
+/// The background processes of a line. They keep running if this is dropped, but lose their
+/// granted commands and the proxy.
+pub struct Leftovers(RunningCommand);
+
+impl Leftovers {
+    /// Serves them until the last one has ended. Nobody is asked anything.
+    pub fn serve(mut self) {
+        while self.0.wait(None, None).is_ok() {}
+        self.0.close();
+    }
+}
+
+/// Runs a line with these as its stdin, stdout and stderr.
+///
+/// `record` is called once the line has ended, while its sandbox is still being torn down, so that
+/// the two overlap. If it fails, its error becomes a note.
+pub fn run(
+    approved: ApprovedLine,
+    streams: [OwnedFd; 3],
+    caller: &dyn Caller,
+    asker: &mut dyn Asker,
+    record: impl FnOnce(Summary) -> Result<(), Error>,
+) -> Result<Finished, Error> {
+    let context = &approved.context;
+    let project = &context.project;
+    let (prompt_sender, prompt_receiver) = prompt::channel()?;
+    let state =
+        Arc::new(begin(&approved, if asker.is_present() { Some(prompt_sender) } else { None })?);
+    let report = &state.report;
+
+    let gates = Gates::new(state.clone());
+    let gated = gates.insert(&approved.text, &approved.line, &approved.decision);
+    let trace = if approved.traces_folder {
+        FolderTrace::begin(&approved.text, &approved.line)?
+    } else {
+        None
+    };
+    let command = base_command(&approved, gated.as_deref(), trace.as_ref(), streams)?;
+    let handler = if gated.is_some() { Some(gates.into_handler()) } else { None };
+    let in_session = approved.session().is_some();
+    let request = SandboxRequest {
+        grants: approved.decision.line_grants.clone(),
+        session: approved.session().cloned(),
+        ..SandboxRequest::default()
+    };
+
+    let (mut guards, _sentry) = match &state.confinement {
+        None => (Vec::new(), None),
+        Some(confinement) if in_session => {
+            let (guard, sentry) = guards::begin_in_session(project, &confinement.tools.binary)?;
+            (vec![guard], sentry)
+        }
+        Some(_) => (guards::begin(context, &state.inputs.scan, &request.grants, None)?, None),
+    };
+    let mut running = launch(&state, request, command, handler)?;
+    let questions = if asker.is_present() { Some((&prompt_receiver, asker)) } else { None };
+    let ended = running.wait(Some(caller), questions);
+    drop(prompt_receiver);
+
+    let mut leftovers = None;
+    let mut exiting = None;
+    match &ended {
+        Ok((_, seen)) if !seen.left_processes => exiting = Some(running.release()),
+        Ok(_) if in_session => leftovers = Some(Leftovers(running)),
+        _ => running.close(),
+    }
+    // Nobody knows what a line that was cut short has left running.
+    let left_nothing = matches!(&ended, Ok((Exit::Code(_), seen)) if !seen.left_processes);
+    if in_session && !left_nothing {
+        for guard in &mut guards {
+            guard.keep_open();
+        }
+    }
+    guards::finish(guards, report);
+    if state.confinement.is_some() {
+        for notice in Sentry::of(project).news() {
+            report.tell(notice);
+        }
+    }
+    let (exit, seen) = ended?;
+    record_observations(&state, &seen);
+    if let Some(confinement) = &state.confinement {
+        for result in confinement.new_repositories.finish() {
+            report.set_aside(result);
+        }
+    }
+
+    if let Err(error) = record(report.summary(exit)) {
+        report.tell(error.to_string());
+    }
+    state.exiting.reap_previous(None);
+    let folder = trace.and_then(|trace| trace.end(context));
+    let notes = report.take_notes(&approved.line.parts, project);
+    drop(exiting);
+    Ok(Finished { exit, notes, leftovers, folder })
+}
+
+/// Gathers what all of the line's sandboxes share.
+fn begin(approved: &ApprovedLine, prompt: Option<PromptSender>) -> Result<LineState, Error> {
+    let context = &approved.context;
+    let report = Arc::new(Report::default());
+    let mut tools = None;
+    if context.policy.tier() != Tier::Full {
+        let bubblewrap =
+            context.trusted_program("bwrap").ok_or(pari_sandbox::Error::NoBubblewrap)?;
+        tools = Some(Tools { bubblewrap, binary: context.project.surroundings.binary.clone() });
+        guards::recover(&context.project, &report);
+    }
+    let inputs = SpecInputs::gather(context.clone(), approved.text.clone())?;
+    let confinement = tools.map(|tools| Confinement {
+        tools,
+        new_repositories: NewRepositories::begin(context.clone(), inputs.scan.clone()),
+    });
+    let approvals = Approvals::new(context.clone(), report.clone(), approved.text.clone(), prompt);
+    Ok(LineState {
+        inputs,
+        confinement,
+        base: OnceLock::new(),
+        approvals: Arc::new(approvals),
+        report,
+        previous_folder: approved.previous_folder.clone(),
+        exiting: ExitingSandbox::default(),
+    })
+}
+
+/// The command that runs the line. `gated` is the line with its gates, if it has any.
+fn base_command(
+    approved: &ApprovedLine,
+    gated: Option<&str>,
+    trace: Option<&FolderTrace>,
+    streams: [OwnedFd; 3],
+) -> Result<Command, Error> {
+    let context = &approved.context;
+    let surroundings = &context.project.surroundings;
+    let mut descriptors: Vec<_> = (0..).zip(streams).collect();
+    if gated.is_some() && context.policy.tier() == Tier::Full {
+        descriptors.push((BINARY_FD, std::fs::File::open(&surroundings.binary)?.into()));
+    }
+    let argv = match simple_command(approved, gated) {
+        Some(words) => words.into_iter().map(Into::into).collect(),
+        None => {
+            let mut text = gated.unwrap_or(&approved.text).to_owned();
+            if let Some(trace) = trace {
+                text = trace.append_to(&text, &mut descriptors)?;
+            }
+            bash_arguments(text, &mut descriptors)?
+        }
+    };
+    Ok(Command {
+        program: None,
+        argv,
+        folder: approved.folder.clone(),
+        umask: surroundings.umask,
+        descriptors,
+    })
+}
+
+/// The words of a line that needs no shell: one simple command, with or without a gate in front.
+fn simple_command(approved: &ApprovedLine, gated: Option<&str>) -> Option<Vec<String>> {
+    let words = approved.line.plain.as_ref()?;
+    // With a start-up file or an exported function, the command could mean something else to bash.
+    let mut names = approved.context.project.surroundings.variables.keys();
+    if names.any(|name| name == "BASH_ENV" || name.as_encoded_bytes().starts_with(b"BASH_FUNC_")) {
+        return None;
+    }
+    match gated {
+        Some(gated) => pari_bash::split(gated),
+        None => Some(words.clone()),
+    }
+}
+
+fn bash_arguments(
+    mut text: String,
+    descriptors: &mut Vec<(RawFd, OwnedFd)>,
+) -> Result<Vec<OsString>, Error> {
+    if text.len() > MAX_ARGUMENT {
+        descriptors.push((LONG_LINE_FD, memory_file(text.as_bytes())?.into()));
+        text = format!("eval \"$(</dev/fd/{LONG_LINE_FD})\" {LONG_LINE_FD}<&-");
+    }
+    // With a socket for stdin, bash would take itself for a remote shell and read `~/.bashrc`.
+    Ok(["bash", "--norc", "-c", "--", &text].map(Into::into).into())
+}

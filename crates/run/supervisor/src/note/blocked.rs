@@ -1,0 +1,129 @@
+//! Each thing that a sandbox stops, and its sentence in the note.
+
+use std::net::SocketAddr;
+
+use pari_grant::{Grant, Grants, HostPattern, PathPattern, Port, escaped};
+use pari_rules::{Rule, Spelled};
+
+use pari_project::add_rule_command;
+
+/// Something that a command tried, and the sandbox stopped.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Blocked {
+    Host(HostPattern),
+    DeniedHost(HostPattern),
+    InstallHost(HostPattern),
+    LocalAddress(HostPattern),
+    /// The line's server, which a command on the host's network cannot see.
+    Unpublished(Port),
+    /// The line's server, which was not up when a granted command started.
+    Late(Port),
+    Lookup,
+    Direct(SocketAddr),
+    GitWrite,
+    Settings(PathPattern),
+    Hidden(PathPattern),
+    /// A hidden file that git tracks.
+    Unseen(PathPattern),
+    /// A protected or hidden file that git was to update.
+    Stale(PathPattern),
+    Move(PathPattern),
+    RuledWrite(PathPattern),
+    Write(PathPattern),
+    /// Only what exists can be made writable.
+    Create(PathPattern),
+    /// A folder that many programs share, on the way to a program's own folder.
+    SharedFolder(PathPattern),
+}
+
+impl Blocked {
+    pub(super) fn sentence(&self, pari: &str) -> String {
+        let need = |grant: Grant| {
+            format!("`pari need {} -- COMMAND` asks for it", Spelled(&Grants::from([grant])))
+        };
+        let ways = |grant: Grant, rule: Rule| {
+            format!("{}, or the user can run: {}", need(grant), add_rule_command(pari, &rule))
+        };
+        let shown = |path: &PathPattern| path.to_string().escape_debug().to_string();
+        let typed = |path: &PathPattern| escaped(&pari_bash::quote(path.as_path().as_str()));
+        match self {
+            Self::Host(host) => {
+                let named = if host.is_loopback() { host.clone() } else { host.with_port(None) };
+                format!(
+                    "blocked a connection to {host}; {}",
+                    ways(Grant::Net(named.clone()), Rule::AllowNet(named))
+                )
+            }
+            Self::DeniedHost(host) => {
+                format!("blocked a connection to {host}, which a `deny net` rule forbids")
+            }
+            Self::InstallHost(host) => format!(
+                "blocked an install's connection to {host}, which a `package-network` rule forbids; what is cached can be installed offline"
+            ),
+            Self::LocalAddress(host) => format!(
+                "blocked a connection to {host}, which leads to a local address; {}",
+                need(Grant::Network)
+            ),
+            Self::Unpublished(port) => format!(
+                "a command with `network` has the host's localhost, and missed the sandbox's server on port {port}; give it `net HOST` instead, or the user can run: {}",
+                add_rule_command(pari, &Rule::AllowPublish(*port))
+            ),
+            Self::Late(port) => format!(
+                "a granted command missed the server on port {port}, which came up after it; wait for the server first"
+            ),
+            Self::Lookup => format!(
+                "blocked a name lookup by a program that does not use the proxy; {}",
+                need(Grant::Network)
+            ),
+            Self::Direct(address) => format!(
+                "blocked a connection to {address} by a program that does not use the proxy; {}",
+                need(Grant::Network)
+            ),
+            Self::GitWrite => format!(
+                "blocked a write to .git; {}, as does a git write on the line itself",
+                need(Grant::GitWrite)
+            ),
+            Self::Settings(path) => format!(
+                "blocked a change to {}, which holds settings; name it in a redirect, `cp` or `sed -i`, and the user is asked",
+                shown(path)
+            ),
+            Self::Hidden(path) => format!(
+                "{} is hidden, because it may hold secrets; {}",
+                shown(path),
+                ways(Grant::Read(path.clone()), Rule::AllowRead(path.clone()))
+            ),
+            Self::Unseen(path) => format!(
+                "git tracks {} but cannot read it, as it is hidden; name the other files, or the user can commit or restore it, or run: git update-index --skip-worktree {}",
+                shown(path),
+                typed(path)
+            ),
+            Self::Stale(path) => format!(
+                "git could not update {}, which is hidden or protected, and a commit would undo that update; the user can run: git checkout -- {}",
+                shown(path),
+                typed(path)
+            ),
+            Self::Move(path) => format!(
+                "blocked a move of {}, which is or holds a hidden or protected path; move the other files in it, or the user can move it",
+                shown(path)
+            ),
+            Self::RuledWrite(path) => format!(
+                "blocked a write to {}, which a `read-only` or `deny` rule forbids; /tmp is writable",
+                shown(path)
+            ),
+            Self::Create(path) => format!(
+                "blocked the making of {}, outside the project; use /tmp, or the user can make it and run: {}",
+                shown(path),
+                add_rule_command(pari, &Rule::AllowWrite(path.clone()))
+            ),
+            Self::SharedFolder(path) => format!(
+                "blocked a write to {}, which many programs share; use /tmp, or the user can make the program's own folder in it, and allow a write to that",
+                shown(path)
+            ),
+            Self::Write(path) => format!(
+                "blocked a write in {}, outside the project; use /tmp, or {}",
+                shown(path),
+                ways(Grant::Write(path.clone()), Rule::AllowWrite(path.clone()))
+            ),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! From what a sandbox's PID 1 saw to what is worth a note.
+
+use std::path::{Path, PathBuf};
+
+use pari_grant::{HostPattern, PathPattern, Place, Port};
+use pari_init::message::Observations;
+use pari_init::{NAME_SERVICE, PortState, port_state};
+use pari_paths::lossy;
+
+use pari_git_run::is_checking_out;
+use pari_project::Context;
+use pari_sandbox::Network;
+
+use super::blocked::Blocked;
+use super::harmless::is_harmless;
+use super::report::Report;
+
+/// Folders that hold many programs' files, from the home on.
+const SHARED: &[&str] = &[
+    ".cache",
+    ".config",
+    ".local",
+    ".local/bin",
+    ".local/share",
+    ".local/state",
+    "bin",
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/local",
+    "/usr/local/bin",
+    "/usr/local/lib",
+    "/usr/share",
+    "/var/tmp",
+];
+
+/// Notes what a command was seen to try in vain.
+pub(crate) fn note_blocked(context: &Context, seen: &Observations, report: &Report) {
+    for (path, words) in &seen.writes {
+        if let Some(blocked) = blocked_write(context, path.as_ref(), words) {
+            report.block(blocked);
+        }
+    }
+    for path in &seen.hints {
+        report.block(match context.paths.place(path.as_ref()) {
+            Place::Credential(whole) => Blocked::Hidden(rule_path(context, whole.as_ref())),
+            _ => Blocked::Hidden(rule_path(context, path.as_ref())),
+        });
+    }
+    for path in &seen.pinned {
+        report.block(Blocked::Move(rule_path(context, path.as_ref())));
+    }
+    for &address in &seen.addresses {
+        report.block(match address.port() {
+            NAME_SERVICE => Blocked::Lookup,
+            _ => Blocked::Direct(address),
+        });
+    }
+    for port in seen.closed_ports.iter().filter_map(|&port| Port::new(port)) {
+        if port_state(port.get()) == PortState::Served {
+            report.block(Blocked::Host(HostPattern::localhost(Some(port))));
+        }
+    }
+}
+
+/// Notes the ports that a granted command tried in vain although the `base` sandbox has a server
+/// there, and removes them from `seen`.
+pub(crate) fn note_missed_servers(
+    seen: &mut Observations,
+    base: Option<&Network>,
+    has_host_network: bool,
+    report: &Report,
+) {
+    if seen.closed_ports.is_empty() {
+        return;
+    }
+    for port in base.map(Network::servers).unwrap_or_default() {
+        if seen.closed_ports.remove(&port.get()) {
+            report.block(if has_host_network {
+                Blocked::Unpublished(port)
+            } else {
+                Blocked::Late(port)
+            });
+        }
+    }
+    if has_host_network {
+        // The host's ports were open to it, so the sandbox blocked none of them.
+        seen.closed_ports.clear();
+    }
+}
+
+/// Notes the tracked files that stay hidden although the sandbox is for git.
+pub(crate) fn note_hidden_tracked_files(context: &Context, files: &[PathBuf], report: &Report) {
+    for file in files {
+        report.block(Blocked::Unseen(rule_path(context, file)));
+    }
+}
+
+fn blocked_write(context: &Context, path: &Path, words: &[String]) -> Option<Blocked> {
+    if is_harmless(path, context.project.roots.home.as_ref(), words) {
+        return None;
+    }
+    let (real, place) = context.paths.locate(path);
+    let limits = context.policy.limits();
+    let mut denied = limits.unwritable.iter().chain(&limits.unreadable);
+    let is_ruled = denied.any(|denied| denied.covers(&lossy(real.clone())));
+    match place {
+        Place::Project | Place::Git | Place::Settings if limits.read_only => {
+            Some(Blocked::RuledWrite(rule_path(context, &real)))
+        }
+        _ if (is_ruled || place == Place::Settings) && is_checking_out(words) => {
+            Some(Blocked::Stale(rule_path(context, &real)))
+        }
+        _ if is_ruled => Some(Blocked::RuledWrite(rule_path(context, &real))),
+        Place::Git => Some(Blocked::GitWrite),
+        Place::Settings => Some(Blocked::Settings(rule_path(context, &real))),
+        Place::Outside if is_shared_folder(context, &real) => {
+            Some(Blocked::SharedFolder(rule_path(context, &real)))
+        }
+        Place::Outside => {
+            let path = worth_granting(context, &real);
+            let blocked = if path.exists() { Blocked::Write } else { Blocked::Create };
+            Some(blocked(rule_path(context, path)))
+        }
+        Place::Project | Place::Scratch | Place::State | Place::Credential(_) => None,
+    }
+}
+
+/// The nearest folder that exists, since a file is mostly replaced through its folder. But no
+/// note should lead anyone to open a folder that many programs share.
+fn worth_granting<'a>(context: &Context, real: &'a Path) -> &'a Path {
+    let home = context.project.roots.home.as_std_path();
+    let is_shared = |folder: &&Path| {
+        home.starts_with(folder)
+            || folder.parent() == Some(Path::new("/"))
+            || is_shared_folder(context, folder)
+    };
+    let narrow = || real.ancestors().take_while(|folder| !is_shared(folder));
+    narrow().find(|folder| folder.is_dir()).or(narrow().last()).unwrap_or(real)
+}
+
+fn is_shared_folder(context: &Context, folder: &Path) -> bool {
+    SHARED.iter().any(|shared| context.project.roots.home.join(shared) == folder)
+}
+
+/// A path as a rule would name it.
+fn rule_path(context: &Context, real: &Path) -> PathPattern {
+    let roots = &context.project.roots;
+    let in_project = real.strip_prefix(&roots.project).map(Path::to_owned);
+    let in_home = |_| real.strip_prefix(&roots.home).map(|rest| Path::new("~").join(rest));
+    lossy(in_project.or_else(in_home).unwrap_or_else(|_| real.into())).into()
+}

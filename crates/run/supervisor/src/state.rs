@@ -1,0 +1,63 @@
+//! What the sandboxes of one running line share.
+//!
+//! Only the steps that start and end commands take a [`LineState`]. A feature takes the fields that
+//! it needs.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use pari_git_run::NewRepositories;
+use pari_init::message::Variables;
+use pari_sandbox::{Network, Running, Tools};
+
+use crate::approvals::Approvals;
+use crate::note::Report;
+use crate::spec::SpecInputs;
+
+/// What the sandboxes of one running line share.
+pub(crate) struct LineState {
+    pub(crate) inputs: SpecInputs,
+    /// `None` under the tier `full`, which has no sandbox.
+    pub(crate) confinement: Option<Confinement>,
+    /// Set once the line's first command has started.
+    pub(crate) base: OnceLock<Base>,
+    pub(crate) approvals: Arc<Approvals>,
+    pub(crate) report: Arc<Report>,
+    /// Where `cd -` leads.
+    pub(crate) previous_folder: Option<camino::Utf8PathBuf>,
+    pub(crate) exiting: ExitingSandbox,
+}
+
+/// What only a line with sandboxes has.
+pub(crate) struct Confinement {
+    pub(crate) tools: Tools,
+    pub(crate) new_repositories: NewRepositories,
+}
+
+/// The base sandbox, as its granted parts need to know it.
+pub(crate) struct Base {
+    pub(crate) variables: Variables,
+    /// Its loopback, unless it shares the host's.
+    pub(crate) network: Option<Arc<Network>>,
+}
+
+impl LineState {
+    /// The base sandbox's loopback, once that is up and if it has its own.
+    pub(crate) fn base_network(&self) -> Option<&Arc<Network>> {
+        self.base.get()?.network.as_ref()
+    }
+}
+
+/// The granted sandbox that ended last. The kernel takes a while to tear its namespaces down, and
+/// the line goes on meanwhile.
+#[derive(Default)]
+pub(crate) struct ExitingSandbox(Mutex<Option<Running>>);
+
+impl ExitingSandbox {
+    /// Waits for the previous sandbox's process, and keeps `next` to be waited for later.
+    pub(crate) fn reap_previous(&self, next: Option<Running>) {
+        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let previous = std::mem::replace(&mut *slot, next);
+        drop(slot);
+        drop(previous);
+    }
+}
