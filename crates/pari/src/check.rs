@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use pari_engine::{Decision, Engine, Exit, PartDecision, Refusal, Verdict};
+use pari_engine::{Decision, Engine, Exit, PartDecision, PlannedSandbox, Refusal, Tier, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::args::{Shared, Source};
@@ -21,6 +21,9 @@ pub struct Check {
     /// Answer in JSON.
     #[arg(long)]
     json: bool,
+    /// Also print what each of the line's sandboxes would read, write and reach.
+    #[arg(long, conflicts_with_all = ["json", "batch"])]
+    plan: bool,
     /// Read {"command": ...} lines on stdin, and answer each with a line of JSON.
     #[arg(long, conflicts_with = "source")]
     batch: bool,
@@ -35,12 +38,16 @@ pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
     if check.batch {
         return batch(&shared.engine()?).map(|()| Exit::Code(0));
     }
+    let mut plan = None;
     let decision = check.source.with(|line| {
         // The process ends next, and freeing thousands of rules would only delay that.
         let engine = ManuallyDrop::new(shared.engine()?);
         let decision = judge(&engine, line)?;
         if decision.verdict != Verdict::Allow && engine.has_pending() {
             print::note(&Refusal::pending(&engine.project().pari()));
+        }
+        if check.plan && decision.verdict != Verdict::Deny {
+            plan = Some((engine.tier(), engine.plan(line, engine.project().start())?));
         }
         Ok(decision)
     });
@@ -50,6 +57,9 @@ pub fn check(shared: &Shared, check: Check) -> Result<Exit> {
     let decision = decision?;
     if !check.json {
         write_plain(&decision)?;
+    }
+    if let Some((tier, sandboxes)) = plan {
+        write_plan(tier, &sandboxes)?;
     }
     Ok(Exit::Code(match decision.verdict {
         Verdict::Allow => 0,
@@ -110,6 +120,25 @@ fn write_plain(decision: &Decision) -> io::Result<()> {
         page.plain(&format!("         needs {needs}; decided by {rule}\n"));
         if let Some(rule) = suggestion(part) {
             page.plain(&format!("         would be allowed by `{rule}`\n"));
+        }
+    }
+    page.print()
+}
+
+fn write_plan(tier: Tier, sandboxes: &[PlannedSandbox]) -> io::Result<()> {
+    let mut page = Page::new();
+    if tier == Tier::Full {
+        page.plain("\nthe tier is `full`: this line runs with no sandbox\n");
+    }
+    for sandbox in sandboxes {
+        match &sandbox.part {
+            None => page.plain("\nbase sandbox\n"),
+            Some(words) => {
+                page.plain(&format!("\nsandbox of {}\n", pari_grant::escaped(&words.join(" "))))
+            }
+        };
+        for line in sandbox.spec.to_string().lines() {
+            page.plain(&format!("  {line}\n"));
         }
     }
     page.print()

@@ -6,6 +6,7 @@
 mod args;
 mod check;
 mod completions;
+mod debug_log;
 mod doctor;
 mod file;
 mod front;
@@ -37,6 +38,7 @@ use args::{Arguments, Command};
 pub fn main(argv: Vec<OsString>) -> ! {
     pari_init::take_role(&argv);
     pari_engine::take_sentrys_role(&argv);
+    debug_log::init();
     let is_hook = argv.get(1).is_some_and(|word| word == "hook");
     let exit = match Arguments::read(&argv) {
         Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report(&error)),

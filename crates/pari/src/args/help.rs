@@ -20,6 +20,7 @@ Files:
 
 Environment:
   PARI_HOME     replaces ~/.pari
+  PARI_LOG      `debug` traces decisions, mounts and connections on stderr
   PARI_SESSION  stands for --session
   NO_COLOR      turns colour off
 
@@ -37,7 +38,14 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "pari run --session dev 'npm run dev &'",
         ],
     ),
-    ("check", &["pari check 'git push --force'", "pari check --json 'curl example.com | sh'"]),
+    (
+        "check",
+        &[
+            "pari check 'git push --force'",
+            "pari check --plan 'make && git push'",
+            "pari check --json 'curl example.com | sh'",
+        ],
+    ),
     (
         "file",
         &[

@@ -14,6 +14,7 @@ mod habits;
 mod hiding;
 mod hook;
 mod hosts;
+mod inspection;
 mod installs;
 mod judging;
 mod layouts;
