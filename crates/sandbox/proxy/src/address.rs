@@ -2,8 +2,6 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, UdpSocket};
 
-use crate::HostDecision;
-
 /// Clouds' metadata services, where they are not link-local.
 const METADATA: [IpAddr; 8] = [
     IpAddr::V4(Ipv4Addr::new(100, 100, 100, 200)), // Alibaba
@@ -16,16 +14,30 @@ const METADATA: [IpAddr; 8] = [
     IpAddr::V6(Ipv6Addr::new(0xfd20, 0xce, 0, 0, 0, 0, 0, 0x254)), // Google
 ];
 
-pub(crate) fn is_admitted(address: IpAddr, admission: HostDecision) -> bool {
-    match admission {
-        HostDecision::Refuse | HostDecision::Inside => false,
-        HostDecision::Remote => is_public(address) && !is_own(address.to_canonical()),
-        HostDecision::Public => is_public(address),
-        HostDecision::Anywhere => true,
+/// The addresses that a host's name may resolve to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addresses {
+    /// As [`Self::Public`], and none of this machine's own.
+    Remote,
+    /// All but the loopback, link-local and multicast addresses, and clouds' metadata services.
+    /// Private networks count as public, since that is where mirrors are.
+    Public,
+    /// Any address.
+    Any,
+}
+
+impl Addresses {
+    /// Whether `address` is among these.
+    pub fn contains(self, address: IpAddr) -> bool {
+        match self {
+            Self::Remote => is_public(address) && !is_own(address.to_canonical()),
+            Self::Public => is_public(address),
+            Self::Any => true,
+        }
     }
 }
 
-/// Only an address of this machine's can be a route's source. Nothing is sent.
+/// A UDP socket can be bound and connected only with an address of this machine. Nothing is sent.
 fn is_own(address: IpAddr) -> bool {
     UdpSocket::bind((address, 0)).is_ok_and(|socket| socket.connect((address, 9)).is_ok())
 }

@@ -1,97 +1,121 @@
-//! A certificate authority for one command and a few hosts.
+//! pari's certificate authority, with which the proxy takes a server's place.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::io;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use pari_grant::HostPattern;
+use pari_os::{AtomicWrite, FileLock, create_private_folder};
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, CidrSubnet, DnType,
-    ExtendedKeyUsagePurpose, GeneralSubtree, IsCa, KeyPair, KeyUsagePurpose, NameConstraints,
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose,
 };
 use rustls::ServerConfig;
-use rustls::crypto::{CryptoProvider, ring};
-use rustls::pki_types::DnsName;
 use tokio_rustls::TlsAcceptor;
 
-/// Long enough for a command that watches a build.
-const LIFETIME: Duration = Duration::from_hours(24);
-/// The clock may be set back while the command runs.
-const LEEWAY: Duration = Duration::from_hours(1);
+use crate::tls::crypto_provider;
 
-/// Vouches for the proxy as certain hosts, for a day.
+/// The authority's private key, followed by its certificate.
+const KEY_FILE: &str = "authority.pem";
+
+/// A host's certificate lives as long as one proxy, which a session's background job can keep.
+const HOST_LIFETIME: Duration = Duration::from_hours(24 * 365);
+/// The clock may be set back while a command runs.
+const CLOCK_LEEWAY: Duration = Duration::from_hours(24);
+
+/// [`HostPattern`] spells all of these as `localhost`.
+const LOOPBACK_NAMES: [&str; 4] = ["localhost", "*.localhost", "127.0.0.1", "::1"];
+
+/// A certificate authority that only pari's sandboxes trust.
 ///
-/// Its key signs one certificate and is then gone, and its name constraints rule out other hosts.
-#[derive(Clone)]
+/// It is made once for each user and kept, so that starting a sandbox costs no key, and all lines of
+/// a session trust the same one. Its folder must be hidden from every sandbox.
 pub struct Authority {
-    hosts: Arc<[String]>,
-    pem: Arc<str>,
-    server: Arc<ServerConfig>,
+    folder: PathBuf,
+    /// The TLS configuration for each host that has been served.
+    servers: Mutex<BTreeMap<String, Arc<ServerConfig>>>,
 }
 
 impl Authority {
-    /// Makes the keys and certificates for these host names, of which there is at least one.
-    pub fn new(hosts: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<Self> {
-        let hosts = hosts.into_iter().map(|host| host.as_ref().to_ascii_lowercase());
-        Self::issue(hosts.collect()).map_err(io::Error::other)
+    /// The authority that is kept in `folder`. Nothing is read or made before it is needed.
+    pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), servers: Mutex::default() }
     }
 
-    /// The authority's certificate, for the command to trust.
-    pub fn pem(&self) -> &str {
-        &self.pem
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
     }
 
-    pub(crate) fn vouches_for(&self, host: &str) -> bool {
-        self.hosts.iter().any(|name| name == host)
+    pub(crate) fn key_file(&self) -> PathBuf {
+        self.folder.join(KEY_FILE)
     }
 
-    pub(crate) fn acceptor(&self) -> TlsAcceptor {
-        Arc::clone(&self.server).into()
-    }
-
-    fn issue(hosts: Arc<[String]>) -> Result<Self, Box<dyn Error + Send + Sync>> {
-        // An empty list of permitted names would permit them all.
-        if hosts.is_empty() || hosts.iter().any(|host| DnsName::try_from(host.as_str()).is_err()) {
-            return Err(format!("an authority is for host names, not for {hosts:?}").into());
+    /// Reads the key, and makes the authority first if its file is missing or damaged.
+    pub(crate) fn read_or_create_key(&self) -> io::Result<KeyPair> {
+        let read = || KeyPair::from_pem(&std::fs::read_to_string(self.key_file()).ok()?).ok();
+        if let Some(key) = read() {
+            return Ok(key);
         }
-        let mut root = certificate("pari, for one command", &[])?;
-        root.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-        root.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let every_address = [CidrSubnet::V4([0; 4], [0; 4]), CidrSubnet::V6([0; 16], [0; 16])];
-        root.name_constraints = Some(NameConstraints {
-            permitted_subtrees: hosts.iter().cloned().map(GeneralSubtree::DnsName).collect(),
-            excluded_subtrees: every_address.map(GeneralSubtree::IpAddress).into(),
-        });
-        let root = CertifiedIssuer::self_signed(root, KeyPair::generate()?)?;
+        create_private_folder(&self.folder)?;
+        // Two first calls must not each make a key, and trust different ones.
+        let _lock = FileLock::acquire(&self.folder)?;
+        if let Some(key) = read() {
+            return Ok(key);
+        }
+        let key = KeyPair::generate().map_err(io::Error::other)?;
+        let certificate = authority_params().self_signed(&key).map_err(io::Error::other)?;
+        let pem = key.serialize_pem() + &certificate.pem();
+        AtomicWrite::PRIVATE.write(self.key_file(), pem.as_bytes())?;
+        Ok(key)
+    }
 
-        let mut leaf = certificate("pari's proxy", &hosts)?;
-        leaf.is_ca = IsCa::ExplicitNoCa;
-        leaf.key_usages = vec![KeyUsagePurpose::DigitalSignature];
-        leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        leaf.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
-        let leaf = leaf.signed_by(&key, &root)?;
-
-        let mut server = ServerConfig::builder_with_provider(cryptography())
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(vec![leaf.into()], key.into())?;
-        server.alpn_protocols = vec![b"http/1.1".to_vec()];
-        Ok(Self { hosts, pem: root.pem().into(), server: Arc::new(server) })
+    /// Ends TLS as `host`.
+    pub(crate) fn acceptor(&self, host: &HostPattern) -> io::Result<TlsAcceptor> {
+        let mut servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(server) = servers.get(host.host()) {
+            return Ok(Arc::clone(server).into());
+        }
+        let issuer = Issuer::new(authority_params(), self.read_or_create_key()?);
+        let server = Arc::new(server_config(host, &issuer).map_err(io::Error::other)?);
+        servers.insert(host.host().to_owned(), Arc::clone(&server));
+        Ok(server.into())
     }
 }
 
-fn certificate(name: &str, hosts: &[String]) -> Result<CertificateParams, rcgen::Error> {
-    let now = SystemTime::now();
-    let mut params = CertificateParams::new(hosts)?;
-    params.distinguished_name.push(DnType::CommonName, name);
-    params.not_before = (now - LEEWAY).into();
-    params.not_after = (now + LIFETIME).into();
-    Ok(params)
+/// The authority's name and rights. rcgen's default period of validity never ends in practice.
+fn authority_params() -> CertificateParams {
+    let mut params = CertificateParams::default();
+    params.distinguished_name.push(DnType::CommonName, "pari's sandboxes");
+    params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+    params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+    params
 }
 
-/// Named outright, so that a program that embeds pari can have another default.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no long C build")]
-pub(crate) fn cryptography() -> Arc<CryptoProvider> {
-    Arc::new(ring::default_provider())
+fn server_config(
+    host: &HostPattern,
+    issuer: &Issuer<'_, KeyPair>,
+) -> Result<ServerConfig, Box<dyn Error + Send + Sync>> {
+    let names = if host.is_localhost() { &LOOPBACK_NAMES[..] } else { &[host.host()] };
+    let mut params =
+        CertificateParams::new(names.iter().map(ToString::to_string).collect::<Vec<_>>())?;
+    let now = SystemTime::now();
+    params.distinguished_name.push(DnType::CommonName, "pari's proxy");
+    params.not_before = (now - CLOCK_LEEWAY).into();
+    params.not_after = (now + HOST_LIFETIME).into();
+    params.is_ca = IsCa::ExplicitNoCa;
+    params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+    params.use_authority_key_identifier_extension = true;
+    let key = KeyPair::generate()?;
+    let certificate = params.signed_by(&key, issuer)?;
+
+    let mut server = ServerConfig::builder_with_provider(crypto_provider())
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate.into()], key.into())?;
+    server.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(server)
 }

@@ -6,44 +6,52 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::Empty;
+use hyper::Request;
 use hyper::body::Bytes;
 use hyper::client::conn::http1;
 use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
-use hyper::{Request, StatusCode};
 use hyper_util::client::proxy::matcher::Intercept;
 use hyper_util::rt::TokioIo;
+use log::debug;
 use pari_grant::{HostPattern, Port};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_socks::tcp::Socks5Stream;
 
+use crate::address::{self, Addresses};
 use crate::failure::Failure;
-use crate::{HostDecision, HostPolicy, Outcome, Stream, Upstream, address, adopt};
+use crate::origin::{Origin, Scheme};
+use crate::policy::{HostDecision, HostPolicy, Outcome, Route};
+use crate::stream::{Stream, adopt};
+use crate::upstream::Upstream;
 
-/// For a whole attempt, from the lookup to the end of a TLS handshake.
-const PATIENCE: Duration = Duration::from_secs(60);
-/// For one address while there are others to try: a broken IPv6 route often stays silent.
-const PATIENCE_PER_ADDRESS: Duration = Duration::from_secs(4);
-/// For a lookup that only serves as a check. Behind a proxy there may be no resolver at all.
-const PATIENCE_FOR_CHECK: Duration = Duration::from_secs(1);
+/// The limit for a whole attempt, from the lookup to the end of a TLS handshake.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
+/// The limit for one address while there are others to try. A broken IPv6 route often stays silent.
+const ADDRESS_TIMEOUT: Duration = Duration::from_secs(4);
+/// The limit for a lookup that only serves as a check. Behind a proxy there may be no resolver.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A host that the warden has admitted. Nothing else can be dialled.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Pass {
+/// A host that the policy has admitted. Nothing else can be dialled.
+pub(crate) struct Admitted {
     pub(crate) host: HostPattern,
-    admission: HostDecision,
+    /// `None` for a server in the client's own network namespace.
+    route: Option<Route>,
 }
 
-/// What a connection will carry.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Traffic {
-    /// The client's bytes.
-    Tunnel,
-    /// Requests, in the clear.
-    Http,
-    /// Requests, over TLS that the proxy starts.
-    Https,
+impl Admitted {
+    pub(crate) fn inspected_route(&self) -> Option<&Route> {
+        self.route.as_ref().filter(|route| route.is_inspected())
+    }
+
+    pub(crate) fn addresses(&self) -> Option<Addresses> {
+        self.route.as_ref().map(|route| route.addresses)
+    }
+
+    pub(crate) fn unreachable(&self, cause: io::Error) -> Failure {
+        Failure::Unreachable(self.host.clone(), cause)
+    }
 }
 
 /// An open connection.
@@ -55,97 +63,125 @@ pub(crate) struct Link {
 
 pub(crate) struct Dialer {
     pub(crate) upstream: Arc<Upstream>,
-    pub(crate) warden: Arc<dyn HostPolicy>,
+    pub(crate) policy: Arc<dyn HostPolicy>,
 }
 
 impl Dialer {
-    pub(crate) async fn admit(&self, host: HostPattern) -> Result<Pass, Failure> {
-        let (warden, asked) = (Arc::clone(&self.warden), host.clone());
-        match spawn_blocking(move || warden.admit(&asked)).await {
+    pub(crate) async fn admit(&self, host: HostPattern) -> Result<Admitted, Failure> {
+        let policy = Arc::clone(&self.policy);
+        let asked = host.clone();
+        match spawn_blocking(move || policy.admit(&asked)).await {
             Ok(HostDecision::Refuse) | Err(_) => Err(Failure::Refused(host)),
-            Ok(admission) => Ok(Pass { host, admission }),
+            Ok(HostDecision::Inside) => Ok(Admitted { host, route: None }),
+            Ok(HostDecision::Allow(route)) => Ok(Admitted { host, route: Some(route) }),
         }
     }
 
-    pub(crate) async fn dial(&self, pass: &Pass, traffic: Traffic) -> Result<Link, Failure> {
-        let host = pass.host.clone();
-        if pass.admission == HostDecision::Inside {
-            return self.back_inside(&host).await.map_err(|it| Failure::Unreachable(host, it));
-        }
-        let (outcome, link) = match within(PATIENCE, self.open(pass, traffic)).await {
-            Ok(Some(link)) => (Outcome::Reached, Ok(link)),
-            Ok(None) => (Outcome::ForbiddenAddress, Err(Failure::ForbiddenAddress(host))),
-            Err(cause) => (Outcome::Unreachable, Err(Failure::Unreachable(host, cause))),
+    pub(crate) fn report(&self, host: &HostPattern, outcome: Outcome) {
+        debug!("{host}: {outcome:?}");
+        self.policy.report(host, outcome);
+    }
+
+    /// Connects for requests to `origin`, or without one for the client's own bytes.
+    pub(crate) async fn dial(
+        &self,
+        admitted: &Admitted,
+        origin: Option<&Origin>,
+    ) -> Result<Link, Failure> {
+        let host = &admitted.host;
+        let Some(route) = &admitted.route else {
+            return self.connect_inside(host, origin).await.map_err(|it| admitted.unreachable(it));
         };
-        let (warden, host) = (Arc::clone(&self.warden), pass.host.clone());
-        let _ = spawn_blocking(move || warden.report(&host, outcome)).await;
+        let (outcome, link) = match within(CONNECT_TIMEOUT, self.open(host, route, origin)).await {
+            Ok(Some(link)) => (Outcome::Reached, Ok(link)),
+            Ok(None) => (Outcome::ForbiddenAddress, Err(Failure::ForbiddenAddress(host.clone()))),
+            Err(cause) => (Outcome::Unreachable, Err(admitted.unreachable(cause))),
+        };
+        self.report(host, outcome);
         link
     }
 
-    /// Nothing leaves the client's network, so there is nothing to report.
-    async fn back_inside(&self, host: &HostPattern) -> io::Result<Link> {
-        let (warden, host) = (Arc::clone(&self.warden), host.clone());
-        let stream = spawn_blocking(move || warden.connect_inside(&host)).await?;
+    /// Nothing leaves the client's network namespace, so there is nothing to report.
+    async fn connect_inside(
+        &self,
+        host: &HostPattern,
+        origin: Option<&Origin>,
+    ) -> io::Result<Link> {
+        let policy = Arc::clone(&self.policy);
+        let host = host.clone();
+        let stream = spawn_blocking(move || policy.connect_inside(&host)).await?;
         let stream = adopt(stream.ok_or(io::ErrorKind::ConnectionRefused)?)?;
-        Ok(Link { stream: Box::new(stream), proxy: None })
+        secure(Link { stream: Box::new(stream), proxy: None }, origin, &self.upstream).await
     }
 
-    /// `None` if the pass does not cover where the name leads.
-    async fn open(&self, pass: &Pass, traffic: Traffic) -> io::Result<Option<Link>> {
-        let (name, port) = (pass.host.host(), pass.host.port().map_or(0, Port::get));
-        let allowed = |address: &IpAddr| address::is_admitted(*address, pass.admission);
-        // Another machine's loopback is not the one that was meant.
+    /// Returns `None` if the route does not allow the addresses that the name resolves to.
+    async fn open(
+        &self,
+        host: &HostPattern,
+        route: &Route,
+        origin: Option<&Origin>,
+    ) -> io::Result<Option<Link>> {
+        let upstream = route.upstream.as_ref().unwrap_or(&self.upstream);
+        let name = host.host();
+        let is_plain = origin.is_some_and(|origin| origin.scheme == Scheme::Http);
+        let is_allowed = |address: &IpAddr| route.addresses.contains(*address);
+        // The loopback of the machine that runs the user's proxy is not the one that was meant.
         let proxy = match address::literal(name) {
             Some(addresses) if addresses.iter().all(IpAddr::is_loopback) => None,
-            _ => self.upstream.proxy(&pass.host, traffic == Traffic::Http)?,
+            _ => upstream.proxy(host, is_plain)?,
         };
-        let mut link = if let Some(proxy) = proxy {
+        let link = if let Some(proxy) = proxy {
             // That proxy looks the name up for itself, so all of its addresses have to pass.
-            if pass.admission != HostDecision::Anywhere
-                && let Ok(addresses) = within(PATIENCE_FOR_CHECK, resolve(name)).await
-                && !addresses.iter().all(allowed)
+            if route.addresses != Addresses::Any
+                && let Ok(addresses) = within(CHECK_TIMEOUT, resolve(name)).await
+                && !addresses.iter().all(is_allowed)
             {
                 return Ok(None);
             }
-            let link = self.through(proxy, &pass.host, traffic).await;
+            let link = through_proxy(upstream, proxy, host, is_plain).await;
             link.map_err(|cause| io::Error::other(format!("your own proxy failed: {cause}")))?
         } else {
-            let addresses: Vec<_> = resolve(name).await?.into_iter().filter(allowed).collect();
+            let addresses: Vec<_> = resolve(name).await?.into_iter().filter(is_allowed).collect();
             if addresses.is_empty() {
                 return Ok(None);
             }
+            let port = host.port().map_or(0, Port::get);
             Link { stream: connect(&addresses, port).await?, proxy: None }
         };
-        if traffic == Traffic::Https {
-            link.stream = self.upstream.secure(name, link.stream).await?;
-        }
-        Ok(Some(link))
+        Ok(Some(secure(link, origin, upstream).await?))
     }
+}
 
-    async fn through(
-        &self,
-        proxy: Intercept,
-        host: &HostPattern,
-        traffic: Traffic,
-    ) -> io::Result<Link> {
-        let uri = proxy.uri().clone();
-        let name = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-        let reach =
-            async |port| connect(&resolve(name).await?, uri.port_u16().unwrap_or(port)).await;
-        let stream = match uri.scheme_str() {
-            Some("http") => reach(80).await?,
-            Some("https") => self.upstream.secure(name, reach(443).await?).await?,
-            Some("socks5" | "socks5h") => {
-                let stream = socks(reach(1080).await?, host, proxy.raw_auth()).await?;
-                return Ok(Link { stream, proxy: None });
-            }
-            _ => return Err(io::Error::other("pari speaks only HTTP, HTTPS and SOCKS 5 to it")),
-        };
-        Ok(match traffic {
-            Traffic::Http => Link { stream, proxy: Some(proxy) },
-            _ => Link { stream: tunnel(stream, host, proxy.basic_auth()).await?, proxy: None },
-        })
+/// Starts TLS on a connection for HTTPS requests.
+async fn secure(mut link: Link, origin: Option<&Origin>, upstream: &Upstream) -> io::Result<Link> {
+    if let Some(origin) = origin.filter(|origin| origin.scheme == Scheme::Https) {
+        link.stream = upstream.start_tls(&origin.name, link.stream).await?;
     }
+    Ok(link)
+}
+
+async fn through_proxy(
+    upstream: &Upstream,
+    proxy: Intercept,
+    host: &HostPattern,
+    is_plain: bool,
+) -> io::Result<Link> {
+    let uri = proxy.uri().clone();
+    let name = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    let reach = async |port| connect(&resolve(name).await?, uri.port_u16().unwrap_or(port)).await;
+    let stream = match uri.scheme_str() {
+        Some("http") => reach(80).await?,
+        Some("https") => upstream.start_tls(name, reach(443).await?).await?,
+        Some("socks5" | "socks5h") => {
+            let stream = socks(reach(1080).await?, host, proxy.raw_auth()).await?;
+            return Ok(Link { stream, proxy: None });
+        }
+        _ => return Err(io::Error::other("pari speaks only HTTP, HTTPS and SOCKS 5 to it")),
+    };
+    if is_plain {
+        return Ok(Link { stream, proxy: Some(proxy) });
+    }
+    Ok(Link { stream: tunnel(stream, host, proxy.basic_auth()).await?, proxy: None })
 }
 
 async fn within<T>(limit: Duration, work: impl Future<Output = io::Result<T>>) -> io::Result<T> {
@@ -159,11 +195,11 @@ async fn resolve(name: &str) -> io::Result<Vec<IpAddr>> {
     }
 }
 
-/// Tries each address in turn. The first one's error is the telling one.
+/// Tries each address in turn, and returns the first error if none answers.
 async fn connect(addresses: &[IpAddr], port: u16) -> io::Result<Box<dyn Stream>> {
     let mut first_error = None;
     for (index, &address) in addresses.iter().enumerate() {
-        let limit = if index + 1 < addresses.len() { PATIENCE_PER_ADDRESS } else { PATIENCE };
+        let limit = if index + 1 < addresses.len() { ADDRESS_TIMEOUT } else { CONNECT_TIMEOUT };
         match within(limit, TcpStream::connect((address, port))).await {
             Ok(stream) => {
                 stream.set_nodelay(true)?;
@@ -190,13 +226,9 @@ async fn tunnel(
     tokio::spawn(connection.with_upgrades());
     let response = sender.send_request(request).await.map_err(io::Error::other)?;
     if !response.status().is_success() {
-        return Err(refusal(response.status()));
+        return Err(io::Error::other(format!("it answered {}", response.status())));
     }
     Ok(Box::new(TokioIo::new(hyper::upgrade::on(response).await.map_err(io::Error::other)?)))
-}
-
-fn refusal(status: StatusCode) -> io::Error {
-    io::Error::other(format!("it answered {status}"))
 }
 
 async fn socks(

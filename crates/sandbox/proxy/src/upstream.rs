@@ -1,51 +1,45 @@
-//! The user's own way to the internet: their proxy, and the authorities that they trust.
+//! The user's own way to the internet: their proxy, and their TLS settings.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::{env, io};
 
 use hyper::Uri;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use pari_grant::HostPattern;
+use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, RootCertStore};
-use rustls_native_certs::load_certs_from_paths;
 use secrecy::{ExposeSecret, SecretString};
 use tokio_rustls::TlsConnector;
 
-use crate::Stream;
+use crate::stream::Stream;
+use crate::tls::{Pem, TlsSettings, system_bundle};
 
-/// Where distributions keep their bundle of authorities.
-const SYSTEM_BUNDLES: [&str; 5] = [
-    "/etc/ssl/certs/ca-certificates.crt",
-    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-    "/etc/pki/tls/certs/ca-bundle.crt",
-    "/etc/ssl/ca-bundle.pem",
-    "/etc/ssl/cert.pem",
-];
+/// The variables through which one kind of client trusts more authorities than the others do.
+const FURTHER_AUTHORITIES: [&str; 4] =
+    ["CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"];
 
-/// How this machine reaches the internet. The default is directly, with the system's authorities.
-#[derive(Clone, Debug, Default)]
+/// How this machine reaches the internet.
+#[derive(Clone, Debug)]
 pub struct Upstream {
-    for_plain: Option<Setting>,
-    for_tunnels: Option<Setting>,
+    for_plain: Option<ProxySetting>,
+    for_tunnels: Option<ProxySetting>,
     no_proxy: String,
-    authority_file: Option<PathBuf>,
-    authority_folders: Vec<PathBuf>,
-    tls: OnceLock<Result<Arc<ClientConfig>, rustls::Error>>,
+    tls: TlsSettings,
+    client: OnceLock<Result<Arc<ClientConfig>, String>>,
 }
 
 #[derive(Clone, Debug)]
-struct Setting {
-    variable: &'static str,
+struct ProxySetting {
+    /// The variable or file that holds it.
+    source: String,
     url: SecretString,
 }
 
 impl Upstream {
-    /// Takes `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy`, in either case, with
-    /// `SSL_CERT_FILE` and `SSL_CERT_DIR`. No file is read before the first TLS connection.
+    /// Takes `http_proxy`, `https_proxy`, `all_proxy` and `no_proxy` in either case, and the
+    /// variables that name authorities. No file is read before the first TLS connection.
     pub fn from_variables(variables: &BTreeMap<OsString, OsString>) -> Self {
         let value = |name: &str| variables.get(OsStr::new(name)).filter(|value| !value.is_empty());
         let first = |names: [&'static str; 2]| {
@@ -53,68 +47,66 @@ impl Upstream {
         };
         let proxy = |names| {
             let (variable, url) = first(names).or_else(|| first(["all_proxy", "ALL_PROXY"]))?;
-            Some(Setting { variable, url: url.trim().into() })
+            Some(ProxySetting { source: variable.to_owned(), url: url.trim().into() })
         };
         let (_, exceptions) = first(["no_proxy", "NO_PROXY"]).unwrap_or_default();
+
+        // As in OpenSSL, `SSL_CERT_FILE` replaces the system's bundle.
+        let bundle = value("SSL_CERT_FILE").map(Into::into).or(system_bundle().map(Into::into));
+        let folders = value("SSL_CERT_DIR").into_iter().flat_map(env::split_paths);
+        let further = FURTHER_AUTHORITIES.into_iter().filter_map(value).map(Into::into);
+        let mut tls = TlsSettings::default();
+        for authority in bundle.into_iter().chain(folders).chain(further).map(Pem::File) {
+            if !tls.authorities.contains(&authority) {
+                tls.authorities.push(authority);
+            }
+        }
         Self {
             for_plain: proxy(["http_proxy", "HTTP_PROXY"]),
             for_tunnels: proxy(["https_proxy", "HTTPS_PROXY"]),
             no_proxy: exceptions.to_ascii_lowercase().replace("*.", "."),
-            authority_file: value("SSL_CERT_FILE").map(PathBuf::from),
-            authority_folders: value("SSL_CERT_DIR")
-                .into_iter()
-                .flat_map(env::split_paths)
-                .collect(),
-            tls: OnceLock::new(),
+            tls,
+            client: OnceLock::new(),
         }
     }
 
-    /// The user's bundle of authorities, else the system's. A command that is told to trust an
-    /// [`Authority`](crate::Authority) needs these too, for every other host.
-    pub fn bundle(&self) -> Option<&Path> {
-        let system = || SYSTEM_BUNDLES.into_iter().map(Path::new).find(|path| path.exists());
-        self.authority_file.as_deref().or_else(system)
+    /// Goes through the proxy at `url`, which the variable or file `source` names.
+    pub fn with_proxy(self, source: &str, url: SecretString) -> Self {
+        let setting = Some(ProxySetting { source: source.to_owned(), url });
+        Self { for_plain: setting.clone(), for_tunnels: setting, ..self }
+    }
+
+    /// Takes these TLS settings, and still trusts the authorities that it did.
+    pub fn with_tls(self, mut tls: TlsSettings) -> Self {
+        tls.authorities.extend(self.tls.authorities);
+        Self { tls, client: OnceLock::new(), ..self }
+    }
+
+    /// The authorities that the user trusts.
+    pub fn authorities(&self) -> &[Pem] {
+        &self.tls.authorities
     }
 
     /// The user's proxy for this host, if there is one.
     pub(crate) fn proxy(&self, host: &HostPattern, plain: bool) -> io::Result<Option<Intercept>> {
         let setting = if plain { &self.for_plain } else { &self.for_tunnels };
-        let Some(Setting { variable, url }) = setting else { return Ok(None) };
+        let Some(ProxySetting { source, url }) = setting else { return Ok(None) };
         let uri: Uri = format!("http://{host}").parse().map_err(io::Error::other)?;
         let matcher = Matcher::builder().all(url.expose_secret()).no(&self.no_proxy).build_strict();
-        let misspelt = |_| format!("{variable} is not a URL such as http://proxy.example.com:3128");
+        let misspelt = |_| format!("{source} is not a URL such as http://proxy.example.com:3128");
         Ok(matcher.map_err(misspelt).map_err(io::Error::other)?.intercept(&uri))
     }
 
     /// Starts TLS on `stream`, and verifies that `host` is at its other end.
-    pub(crate) async fn secure(
+    pub(crate) async fn start_tls(
         &self,
         host: &str,
         stream: Box<dyn Stream>,
     ) -> io::Result<Box<dyn Stream>> {
         let name = ServerName::try_from(host.to_owned()).map_err(io::Error::other)?;
-        let config = self.tls.get_or_init(|| self.read_authorities()).clone();
+        let config = self.client.get_or_init(|| self.tls.client_config().map(Arc::new)).clone();
         let connector = TlsConnector::from(config.map_err(io::Error::other)?);
         Ok(Box::new(connector.connect(name, stream).await?))
-    }
-
-    fn read_authorities(&self) -> Result<Arc<ClientConfig>, rustls::Error> {
-        let folders = &self.authority_folders;
-        let file = if folders.is_empty() { self.bundle() } else { self.authority_file.as_deref() };
-        let in_folders = folders.iter().map(|folder| load_certs_from_paths(None, Some(folder)));
-        let mut roots = RootCertStore::empty();
-        for found in in_folders.chain([load_certs_from_paths(file, None)]) {
-            roots.add_parsable_certificates(found.certs);
-        }
-        if roots.is_empty() {
-            let advice = "found no certificate authority: point SSL_CERT_FILE at a bundle of them";
-            return Err(rustls::Error::General(advice.to_owned()));
-        }
-        let config = ClientConfig::builder_with_provider(crate::authority::cryptography())
-            .with_safe_default_protocol_versions()?
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        Ok(Arc::new(config))
     }
 }
 

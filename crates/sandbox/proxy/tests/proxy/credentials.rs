@@ -5,60 +5,48 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use pari_proxy::{Authority, Interception};
+use pari_proxy::{Addresses, Credential, Login, Route};
 use tempfile::TempDir;
 
-use crate::servers::{Site, company_proxy, header, https, mirror, ok};
+use crate::servers::{Site, header, mirror, ok};
 use crate::{Rig, Setup, printed, program, snapshot};
 
 const CREDENTIAL: &str = "Bearer made-up";
 
 /// A proxy that adds [`CREDENTIAL`] under `/ours` at `code.test`, where `site` has a certificate
-/// for `names`. The folder holds `server.pem` and `pari.pem`.
-fn intercepting(names: &[&str], site: Site, password: Option<&'static str>) -> (Rig, TempDir) {
-    let (folder, (server, certificate)) = (TempDir::new().unwrap(), https(names, site));
-    let authority = Authority::new(["code.test"]).unwrap();
-    fs::write(folder.path().join("server.pem"), certificate).unwrap();
-    fs::write(folder.path().join("pari.pem"), authority.pem()).unwrap();
-    let headers = Arc::new(|_: &str, _: &str, path: &str| {
-        path.starts_with("/ours").then(|| CREDENTIAL.into())
-    });
-    let mut setup = Setup::behind(format!("127.0.0.1:{}", company_proxy(server).0));
-    setup.variables.push(("SSL_CERT_FILE", format!("{}/server.pem", folder.path().display())));
-    let interception = Some(Interception { authority, headers });
-    (Setup { interception, password, ..setup }.open(), folder)
+/// for `names`.
+fn with_login(names: &[&str], site: Site, password: Option<&'static str>) -> Rig {
+    let login = Login::new(|_, path| path.starts_with("/ours").then(|| CREDENTIAL.into()));
+    let route =
+        Route { credentials: vec![Credential::Login(login)], ..Route::tunnel(Addresses::Any) };
+    Setup { password, ..Setup::with_https(names, site) }.routing("code.test:443", route)
 }
 
 #[test]
 fn only_the_named_hosts_own_requests_get_the_credential() {
-    let (rig, folder) = intercepting(&["code.test", "sub.code.test"], mirror(), None);
-    fs::write(folder.path().join("large"), vec![b'x'; 3 << 20]).unwrap();
+    let rig = with_login(&["code.test", "sub.code.test"], mirror(), None);
+    fs::write(rig.folder.path().join("large"), vec![b'x'; 3 << 20]).unwrap();
     let cases = [
-        "pari.pem|https://code.test/ours?a=b|https://CODE.test/theirs",
-        "pari.pem|https://code.test/ours|-HAuthorization: placeholder|-HAuthorization: another",
-        "pari.pem|https://code.test/ours|-HConnection: Authorization|-HHost: Code.test:443",
-        "pari.pem|https://code.test/theirs|-HAuthorization: own",
-        "pari.pem|https://code.test/ours|-T./large|-HTransfer-Encoding: chunked|--expect100-timeout|60",
-        "pari.pem|https://code.test/ours|-XTRACE",
-        "pari.pem|https://code.test/ours|-HHost: other.test",
-        "pari.pem|https://code.test/ours|--request-target|https://other.test/ours",
-        "pari.pem|http://code.test:443/ours",
-        "server.pem|https://code.test:8443/ours",
-        "server.pem|https://sub.code.test/ours",
+        "https://code.test/ours?a=b|https://CODE.test/theirs",
+        "https://code.test/ours|-HAuthorization: placeholder|-HAuthorization: another",
+        "https://code.test/ours|-HConnection: Authorization|-HHost: Code.test:443",
+        "https://code.test/theirs|-HAuthorization: own",
+        "https://code.test/ours|-T./large|-HTransfer-Encoding: chunked|--expect100-timeout|60",
+        "https://code.test/ours|-XTRACE",
+        "https://code.test/ours|-HHost: other.test",
+        "https://code.test/ours|--request-target|https://other.test/ours",
+        "http://code.test:443/ours",
+        "http://code.test/|--request-target|https://code.test/ours",
+        "--cacert|server.pem|https://code.test:8443/ours",
+        "--cacert|server.pem|https://sub.code.test/ours",
     ];
-    let folder = folder.path().display();
-    let told = cases.map(|case| {
-        let arguments = format!("--cacert|{folder}/{}", case.replace("./", &format!("{folder}/")));
-        format!("{case}\n    {}", rig.curl(&arguments).trim().replace('\n', " | "))
-    });
-    snapshot("credentials", &told.join("\n"));
+    snapshot("credentials", &rig.curl_each(&cases));
 }
 
 #[test]
 fn a_server_that_is_not_the_named_host_gets_nothing() {
-    let (rig, folder) = intercepting(&["impostor.test"], mirror(), None);
-    let folder = folder.path().display();
-    let printed = rig.curl(&format!("--cacert|{folder}/pari.pem|https://code.test/ours"));
+    let rig = with_login(&["impostor.test"], mirror(), None);
+    let printed = rig.curl("https://code.test/ours");
     assert!(printed.starts_with("pari could not reach code.test:443: invalid peer certificate"));
     assert_eq!(rig.notes(), "code.test?, code.test Unreachable");
 }
@@ -66,21 +54,18 @@ fn a_server_that_is_not_the_named_host_gets_nothing() {
 #[test]
 fn a_redirect_is_left_to_the_client() {
     let moved = b"HTTP/1.1 302 Found\r\nLocation: https://other.test/\r\nContent-Length: 0\r\n\r\n";
-    let (rig, folder) = intercepting(&["code.test"], Arc::new(|_, _| moved.to_vec()), None);
-    let folder = folder.path().display();
-    let curl = format!("--cacert|{folder}/pari.pem|-w%{{redirect_url}}|https://code.test/ours");
-    assert_eq!(rig.curl(&curl), "https://other.test/");
+    let rig = with_login(&["code.test"], Arc::new(|_, _| moved.to_vec()), None);
+    assert_eq!(rig.curl("-w%{redirect_url}|https://code.test/ours"), "https://other.test/");
     assert_eq!(rig.notes(), "code.test?, code.test Reached");
 }
 
 #[test]
-fn an_authority_is_constrained_to_its_hosts() {
-    assert!(Authority::new([""; 0]).is_err());
-    assert!(Authority::new(["192.0.2.1"]).is_err());
-    let (_rig, folder) = intercepting(&["code.test"], mirror(), None);
-    let mut openssl = program("openssl");
-    openssl.args(["x509", "-in", "pari.pem", "-noout", "-ext", "nameConstraints,basicConstraints"]);
-    snapshot("authority", &printed(openssl.current_dir(&folder)));
+fn clients_share_one_connection_to_the_server() {
+    let rig = with_login(&["code.test"], mirror(), None);
+    for _ in 0..3 {
+        assert!(rig.curl("https://code.test/ours[1-3]").contains(CREDENTIAL));
+    }
+    assert_eq!(rig.notes(), "code.test?, code.test Reached, code.test?, code.test?");
 }
 
 fn git(folder: &Path) -> Command {
@@ -114,7 +99,8 @@ fn git_site(root: TempDir) -> Site {
 fn git_pushes_and_clones_without_holding_the_credential() {
     let remote = TempDir::new().unwrap();
     assert_eq!(printed(git(remote.path()).args(["init", "-q", "--bare", "-bmain", "ours"])), "");
-    let (rig, folder) = intercepting(&["code.test"], git_site(remote), Some("made-up"));
+    let rig = with_login(&["code.test"], git_site(remote), Some("made-up"));
+    let folder = &rig.folder;
     // Large enough for git to send it in chunks.
     let large = vec![b'x'; 3 << 20];
     fs::write(folder.path().join("large"), &large).unwrap();

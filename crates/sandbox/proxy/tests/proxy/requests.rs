@@ -3,11 +3,11 @@
 use std::io::{BufReader, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pari_proxy::HostDecision;
+use pari_proxy::{Addresses, HostDecision};
 use tokio::net::TcpSocket;
 
 use crate::servers::{http, listen, mirror, read_chunk, read_head, serve};
-use crate::{Setup, response, send, snapshot};
+use crate::{Setup, allow, response, send, snapshot};
 
 #[test]
 fn a_request_names_the_checked_host_and_loses_what_was_for_the_proxy() {
@@ -27,9 +27,12 @@ fn a_request_names_the_checked_host_and_loses_what_was_for_the_proxy() {
 #[test]
 fn each_request_on_a_kept_connection_is_checked() {
     let port = http(mirror());
-    let rig = Setup::default().start(move |host| match host.port().unwrap().get() == port {
-        true => HostDecision::Anywhere,
-        false => HostDecision::Refuse,
+    let rig = Setup::default().start(move |host| {
+        if host.port().unwrap().get() == port {
+            allow(Addresses::Any)
+        } else {
+            HostDecision::Refuse
+        }
     });
     let mut client = rig.send("");
     let statuses = [port, http(mirror()), port].map(|port| {
@@ -43,9 +46,12 @@ fn each_request_on_a_kept_connection_is_checked() {
 #[test]
 fn a_kept_connection_does_not_outlast_its_admission() {
     let (first, port) = (AtomicBool::new(true), http(mirror()));
-    let rig = Setup::default().start(move |_| match first.swap(false, Ordering::Relaxed) {
-        true => HostDecision::Anywhere,
-        false => HostDecision::Public,
+    let rig = Setup::default().start(move |_| {
+        if first.swap(false, Ordering::Relaxed) {
+            allow(Addresses::Any)
+        } else {
+            allow(Addresses::Public)
+        }
     });
     let mut client = rig.send(&format!("GET http://localhost:{port}/ HTTP/1.1\n\n").repeat(2));
     assert!(response(&mut client).starts_with("HTTP/1.1 200"));
@@ -91,18 +97,18 @@ fn refusals_say_why() {
     let cases = [
         (HostDecision::Refuse, "CONNECT LOCALHOST.:PORT"),
         (HostDecision::Refuse, "GET http://localhost:PORT/"),
-        (HostDecision::Public, "CONNECT 127.0.0.1:PORT"),
-        (HostDecision::Public, "GET http://app.localhost:PORT/"),
+        (allow(Addresses::Public), "CONNECT 127.0.0.1:PORT"),
+        (allow(Addresses::Public), "GET http://app.localhost:PORT/"),
         (HostDecision::Refuse, "CONNECT *.example.test:443"),
         (HostDecision::Refuse, "CONNECT example.test"),
         (HostDecision::Refuse, "CONNECT 0x7f.1:PORT"),
         (HostDecision::Refuse, "GET http://example.test:99999/"),
-        (HostDecision::Refuse, "GET https://example.test/"),
+        (HostDecision::Refuse, "GET ftp://example.test/"),
         (HostDecision::Refuse, "GET /"),
     ];
     let port = port.to_string();
     let told = cases.map(|(admission, request)| {
-        let rig = Setup::default().start(move |_| admission);
+        let rig = Setup::default().start(move |_| admission.clone());
         let answer = rig.ask(&format!("{request} HTTP/1.1\n\n").replace("PORT", &port));
         format!("{request} [{}]\n    {}", rig.notes(), answer.trim().replace('\n', ": "))
     });

@@ -16,17 +16,17 @@ pub fn listen() -> (TcpListener, u16) {
 
 pub fn connect(port: u16) -> TcpStream {
     let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.set_read_timeout(Some(crate::PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(crate::TIMEOUT)).unwrap();
     stream
 }
 
 /// Gives each connection a thread, and returns the port.
-pub fn serve(attend: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> u16 {
-    let ((listener, port), attend) = (listen(), Arc::new(attend));
+pub fn serve(handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> u16 {
+    let ((listener, port), handle) = (listen(), Arc::new(handle));
     thread::spawn(move || {
         for client in listener.incoming().flatten() {
-            let attend = Arc::clone(&attend);
-            thread::spawn(move || attend(client));
+            let handle = Arc::clone(&handle);
+            thread::spawn(move || handle(client));
         }
     });
     port
@@ -94,7 +94,7 @@ pub fn mirror() -> Site {
     })
 }
 
-fn answer(mut client: BufReader<impl Read + Write>, site: &Site) -> io::Result<()> {
+pub fn answer(mut client: BufReader<impl Read + Write>, site: &Site) -> io::Result<()> {
     loop {
         let head = read_head(&mut client)?;
         let body = read_body(&mut client, &head)?;
@@ -107,9 +107,18 @@ pub fn http(site: Site) -> u16 {
     serve(move |client| answer(BufReader::new(client), &site))
 }
 
-/// The port, and the certificate to trust.
-#[allow(deprecated, reason = "the one provider that is built is the right one")]
+/// Returns the port, and the certificate to trust.
 pub fn https(names: &[&str], site: Site) -> (u16, String) {
+    serve_tls(names, move |client| answer(client, &site))
+}
+
+type TlsClient = BufReader<StreamOwned<ServerConnection, TcpStream>>;
+
+#[allow(deprecated, reason = "the one provider that is built is the right one")]
+pub fn serve_tls(
+    names: &[&str],
+    handle: impl Fn(TlsClient) -> io::Result<()> + Send + Sync + 'static,
+) -> (u16, String) {
     let names: Vec<String> = names.iter().map(ToString::to_string).collect();
     let CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed(names).unwrap();
     let config = ServerConfig::builder().with_no_client_auth();
@@ -117,7 +126,7 @@ pub fn https(names: &[&str], site: Site) -> (u16, String) {
     let config = Arc::new(config);
     let port = serve(move |client| {
         let tls = ServerConnection::new(Arc::clone(&config)).unwrap();
-        answer(BufReader::new(StreamOwned::new(tls, client)), &site)
+        handle(BufReader::new(StreamOwned::new(tls, client)))
     });
     (port, cert.pem())
 }

@@ -4,10 +4,10 @@ use std::io::{self, BufReader, Read};
 use std::net::{Shutdown, TcpStream};
 use std::sync::{Arc, Barrier};
 
-use pari_proxy::HostDecision;
+use pari_proxy::{Addresses, HostDecision};
 
 use crate::servers::{connect, echo_at_end, listen, read_head};
-use crate::{Rig, Setup, send};
+use crate::{Rig, Setup, allow, send};
 
 fn tunnel(rig: &Rig, port: u16, early: &str) -> BufReader<TcpStream> {
     let mut client = rig.send(&format!("CONNECT localhost:{port} HTTP/1.1\n\n{early}"));
@@ -66,7 +66,7 @@ fn an_open_question_holds_up_neither_others_nor_the_end() {
     let person = Arc::clone(&question);
     let rig = Setup::default().start(move |host| {
         if host.is_localhost() {
-            return HostDecision::Anywhere;
+            return allow(Addresses::Any);
         }
         question.wait();
         question.wait();

@@ -1,0 +1,96 @@
+//! How a sandbox comes to trust pari's authority: one bundle, mounted over the system's.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use log::debug;
+use pari_os::{AtomicWrite, Ownership};
+
+use crate::authority::Authority;
+use crate::tls::{Pem, system_bundle};
+
+/// Where the bundle is mounted on a machine that has none of its own.
+const FALLBACK_BUNDLE: &str = "/run/pari/authorities.pem";
+
+/// The variables that name a bundle, for programs that do not read the system's.
+const VARIABLES: [&str; 7] = [
+    "CARGO_HTTP_CAINFO",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_FILE",
+];
+
+/// A bundle with pari's authority and those that the user trusts, and how a sandbox gets it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trust {
+    /// The bundle on the host, to be bind mounted read-only.
+    pub source: PathBuf,
+    /// Its place in the sandbox. That is the system bundle's, because tools such as tox drop
+    /// variables.
+    pub mount_point: PathBuf,
+}
+
+impl Trust {
+    /// Finds the cached bundle of `authority`, the system's authorities and `others`. It is written
+    /// again only if one of those files has changed, so the usual cost is a `stat` of each.
+    pub fn prepare(authority: &Authority, others: &[Pem]) -> io::Result<Self> {
+        let system = system_bundle().and_then(|path| path.canonicalize().ok());
+        let mut inputs = vec![Pem::File(authority.key_file())];
+        inputs.extend(system.clone().map(Pem::File));
+        for other in others {
+            if !inputs.contains(other) {
+                inputs.push(other.clone());
+            }
+        }
+        // The name does not depend on the content, so that a session's mounts stay the same.
+        let mut hasher = DefaultHasher::new();
+        inputs.hash(&mut hasher);
+        let source = authority.folder().join(format!("bundle-{:016x}.pem", hasher.finish()));
+        if !is_newer_than(&source, &inputs) || !authority.key_file().exists() {
+            debug!("writing {}", source.display());
+            authority.read_or_create_key()?;
+            let write = AtomicWrite::new(Ownership::Exactly(0o644)).durable();
+            write.write(&source, bundle(&inputs).as_bytes())?;
+        }
+        Ok(Self { source, mount_point: system.unwrap_or_else(|| FALLBACK_BUNDLE.into()) })
+    }
+
+    /// The variables that lead programs to the bundle.
+    pub fn variables(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        VARIABLES.into_iter().map(|name| (name, self.mount_point.as_path()))
+    }
+}
+
+/// Compares `ctime`, because package managers and `cp -p` give a new file an old `mtime`.
+fn is_newer_than(bundle: &Path, inputs: &[Pem]) -> bool {
+    let changed = |path: &Path| path.metadata().ok().map(|it| (it.ctime(), it.ctime_nsec()));
+    let Some(written) = changed(bundle) else { return false };
+    inputs.iter().all(|input| match input {
+        Pem::File(path) => changed(path).is_none_or(|time| time <= written),
+        Pem::Text(_) => true,
+    })
+}
+
+/// Only certificates are copied, so a private key in one of the files never enters a sandbox.
+fn bundle(inputs: &[Pem]) -> String {
+    let mut certificates: Vec<_> = inputs.iter().flat_map(Pem::certificates).collect();
+    certificates.sort_unstable_by(|a, b| a.as_ref().cmp(b.as_ref()));
+    certificates.dedup();
+    let mut text = String::new();
+    for certificate in certificates {
+        text.push_str("-----BEGIN CERTIFICATE-----\n");
+        // 48 bytes make the 64 characters of a PEM line.
+        for line in certificate.chunks(48) {
+            BASE64_STANDARD.encode_string(line, &mut text);
+            text.push('\n');
+        }
+        text.push_str("-----END CERTIFICATE-----\n");
+    }
+    text
+}
