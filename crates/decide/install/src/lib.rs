@@ -1,21 +1,24 @@
 //! Is this command a package install?
 //!
-//! An install is the one thing that reaches the network unasked, so the answer rests on where the
-//! manager itself would find its subcommand, never on a word that merely appears in the line.
+//! An install may download from GitHub unasked, and `package-network` rules limit it. So the answer
+//! rests on where the manager itself would find its subcommand, never on a word that merely appears
+//! in the line.
 
 mod manager;
+mod program;
 
 use std::ops::Range;
 
 use pari_bash::Word;
-use pari_options::{Argument, Scanner, Spelling, Style, is_listed};
+use pari_options::{Argument, Scanner, Spelling, is_listed};
 
 pub use manager::Manager;
+pub use program::{is_versioned, program, python_module};
 
 /// A command that installs packages.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Install {
-    /// Who installs them.
+    /// The manager that installs them.
     pub manager: Manager,
     /// Where the words that say so stand: `add`, or `pip install` for uv. Empty for bare `yarn`.
     pub subcommand: Range<usize>,
@@ -23,21 +26,10 @@ pub struct Install {
 
 /// The install that `argv` is, if it is one.
 pub fn classify(argv: &[Word]) -> Option<Install> {
-    let (manager, start) = match python_module(argv) {
-        Some((index, module)) => (Manager::of_module(module)?, index + 1),
-        None => (Manager::of_program(program(argv)?)?, 1),
-    };
+    let (manager, start) = find_manager(argv)?;
     let toolchain = manager == Manager::Cargo && argv.get(start)?.shape().starts_with('+');
     let operands = operands(manager, argv, start + usize::from(toolchain))?;
-    let spells = |form: &[&str]| {
-        let fits = |(names, &index): (&&str, &usize)| {
-            *names == "*" || is_listed(argv[index].shape(), names)
-        };
-        let enough =
-            if form.is_empty() { operands.is_empty() } else { operands.len() >= form.len() };
-        enough && form.iter().zip(&operands).all(fits)
-    };
-    let form = manager.installs().iter().find(|form| spells(form))?;
+    let form = manager.installs().iter().find(|form| starts_with_form(argv, &operands, form))?;
     let subcommand = match operands[..form.len()] {
         [] => start..start,
         [only] => only..only + 1,
@@ -46,41 +38,26 @@ pub fn classify(argv: &[Word]) -> Option<Install> {
     Some(Install { manager, subcommand })
 }
 
-/// The program's name without its folder, if that much is known.
-pub fn program(argv: &[Word]) -> Option<&str> {
-    argv.first()?.shape().rsplit('/').next().filter(|name| !name.contains(Word::HOLE))
-}
-
-/// For `python -m MODULE`, the index of the word that names the module, and the name.
-pub fn python_module(argv: &[Word]) -> Option<(usize, &str)> {
-    let name = program(argv)?;
-    if !is_versioned(name, "python") && !is_versioned(name, "pypy") {
-        return None;
+/// The manager that the command starts, and the index of that manager's first argument.
+fn find_manager(argv: &[Word]) -> Option<(Manager, usize)> {
+    if let Some((index, module)) = python_module(argv) {
+        return Some((Manager::of_module(module)?, index + 1));
     }
-    let table = |option: Spelling<'_>| {
-        ["-m=", "-c= -h -V --help --version", "-W= -X= --check-hash-based-pycs="]
-            .into_iter()
-            .enumerate()
-            .find_map(|(row, list)| Some((option.find_in(list)?, row)))
-    };
-    let mut scanner = Scanner::new(argv, 1, Style::Bundled);
-    loop {
-        match scanner.next(table)? {
-            Argument::Option(Some(0), module) => {
-                return Some((scanner.position() - 1, module?.literal()?));
-            }
-            Argument::Option(Some(1), _) | Argument::Operand(..) => return None,
-            Argument::Option(..) => {}
-        }
+    match program(argv)? {
+        // As in `corepack pnpm@10 install`.
+        "corepack" => Some((Manager::of_program(argv.get(1)?.literal()?.split('@').next()?)?, 2)),
+        name => Some((Manager::of_program(name)?, 1)),
     }
 }
 
-/// Whether `name` is `stem`, alone or with a version: `pip`, `pip3`, `python3.13t`.
-pub fn is_versioned(name: &str, stem: &str) -> bool {
-    name.strip_prefix(stem).is_some_and(|version| {
-        let digits = version.strip_suffix('t').filter(|rest| !rest.is_empty()).unwrap_or(version);
-        digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
-    })
+/// Whether the operands at these indices start as `form` says. An empty form matches no operands.
+fn starts_with_form(argv: &[Word], operands: &[usize], form: &[&str]) -> bool {
+    if form.is_empty() {
+        return operands.is_empty();
+    }
+    let mut places = form.iter().zip(operands);
+    operands.len() >= form.len()
+        && places.all(|(names, &index)| *names == "*" || is_listed(argv[index].shape(), names))
 }
 
 /// The operands' indices, or nothing if an option makes the manager only describe itself.

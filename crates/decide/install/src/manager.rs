@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use crate::is_versioned;
 use pari_options::Style;
+
+use crate::program::is_versioned;
 
 /// A package manager whose installs need no prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,10 +13,12 @@ pub enum Manager {
     Pip,
     /// `npm`.
     Npm,
-    /// `pnpm`.
+    /// `pnpm`, also called `pn`.
     Pnpm,
     /// `yarn`, classic or modern.
     Yarn,
+    /// `bun`.
+    Bun,
     /// `cargo`.
     Cargo,
     /// `poetry`.
@@ -29,7 +32,8 @@ impl Manager {
     pub fn of_program(name: &str) -> Option<Self> {
         Some(match name {
             "npm" => Self::Npm,
-            "pnpm" => Self::Pnpm,
+            "pnpm" | "pn" => Self::Pnpm,
+            "bun" => Self::Bun,
             "yarn" | "yarnpkg" => Self::Yarn,
             "cargo" => Self::Cargo,
             "poetry" => Self::Poetry,
@@ -103,6 +107,10 @@ impl Manager {
                  --global-folder= --link-folder= --mutex= --network-concurrency= \
                  --network-timeout= --proxy= --https-proxy= --use-yarnrc= --otp= --mode= --prefix="
             }
+            Self::Bun => {
+                "--cwd= -c= --config= -F= --filter= -e= --eval= -p= --print= --env-file= \
+                 -r= --preload= --registry= --cache-dir="
+            }
             Self::Cargo => "-C= -Z= --color= --config= --explain=",
             Self::Poetry => "-C= --directory= -P= --project=",
             Self::Uv => {
@@ -117,7 +125,7 @@ impl Manager {
     pub const fn version(self) -> &'static str {
         match self {
             Self::Npm => "-v --version --versions -H --usage",
-            Self::Pnpm | Self::Yarn => "-v --version",
+            Self::Pnpm | Self::Yarn | Self::Bun => "-v --version",
             Self::Cargo => "-V --version",
             Self::Pip | Self::Poetry | Self::Uv => "-V --version",
         }
@@ -141,6 +149,7 @@ impl Manager {
                 &["workspace", "*", "install add upgrade up"],
                 &["workspaces", "focus"],
             ],
+            Self::Bun => &[&["install i add a update ci"]],
             Self::Cargo => &[&["install add update fetch"]],
             Self::Poetry => &[&["install add update sync"]],
             Self::Uv => &[
@@ -160,6 +169,7 @@ impl fmt::Display for Manager {
             Self::Npm => "npm",
             Self::Pnpm => "pnpm",
             Self::Yarn => "yarn",
+            Self::Bun => "bun",
             Self::Cargo => "cargo",
             Self::Poetry => "poetry",
             Self::Uv => "uv",

@@ -42,6 +42,11 @@ impl Login {
         Self { authorization: Arc::new(authorization), plain_http: false }
     }
 
+    /// The header's value for a request, if this login is for it.
+    pub fn authorization(&self, method: &str, path_and_query: &str) -> Option<SecretString> {
+        (self.authorization)(method, path_and_query)
+    }
+
     /// Sends the login without TLS too, for a server that the user's settings name with `http://`.
     pub fn over_plain_http(self) -> Self {
         Self { plain_http: true, ..self }
@@ -83,7 +88,7 @@ impl Credential {
         }
         match self {
             Self::Login(login) if head.is_tls || login.plain_http => {
-                let Some(value) = (login.authorization)(head.method, head.target) else {
+                let Some(value) = login.authorization(head.method, head.target) else {
                     return Ok(false);
                 };
                 head.headers.insert(AUTHORIZATION, value.expose_secret().parse()?);
