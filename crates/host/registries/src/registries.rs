@@ -43,7 +43,8 @@ impl Registries {
                 }
             }
         }
-        let general = Upstream::from_variables(user.variables);
+        let general =
+            Upstream::from_variables(user.variables).distrusting(user.is_command_writable);
         Self { ecosystems, netrc, general, routes: Mutex::default() }
     }
 
@@ -80,12 +81,12 @@ impl Registries {
             || settings.any(|settings| settings.tls.certificate.is_some())
     }
 
-    /// Every authority that the user's variables and settings name.
+    /// Every authority that the user's settings name.
     pub fn authorities(&self) -> Vec<Pem> {
         let general = self.ecosystems.iter().map(|(_, settings)| &settings.tls);
         let own = self.all().map(|(_, registry)| &registry.tls);
         let named = general.chain(own).flat_map(|tls| &tls.authorities);
-        self.general.authorities().iter().chain(named).cloned().collect()
+        named.cloned().collect()
     }
 
     /// Whether this ecosystem's settings name authorities of their own.

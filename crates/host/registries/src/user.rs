@@ -65,9 +65,11 @@ impl User<'_> {
         text.strip_prefix("~/").map_or_else(|| text.into(), |rest| self.home.join(rest))
     }
 
-    /// A file of certificates or a key. A relative path would lead into the project.
+    /// A file of certificates or a key. One that a command can write is passed over.
     pub(crate) fn pem_file(&self, text: &str) -> Option<Pem> {
-        Some(self.path(text)).filter(|path| path.is_absolute()).map(Pem::File)
+        Some(self.path(text))
+            .filter(|path| path.is_absolute() && !(self.is_command_writable)(path))
+            .map(Pem::File)
     }
 
     /// Reads a settings file, if it exists and no command can write it.

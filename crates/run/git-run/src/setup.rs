@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pari_git::{Repository, Setting};
+use pari_grant::HostPattern;
 use pari_needs::GitPurpose;
 use pari_project::variables::Changes;
-use pari_proxy::{Interception, Upstream};
+use pari_proxy::{Credential, Upstream};
 
 use crate::config_copies::ConfigDrafts;
 
@@ -26,8 +27,8 @@ pub struct GitSetup {
     pub variables: Changes,
     /// The upstream proxy and the authorities that git's settings name.
     pub upstream: Option<Upstream>,
-    /// How the proxy adds a token.
-    pub interception: Option<Interception>,
+    /// The logins that the proxy adds, each with its host.
+    pub credentials: Vec<(HostPattern, Credential)>,
     /// Settings that override every settings file.
     pub(crate) settings: Vec<Setting>,
     /// Files that only this sandbox has, with their content.

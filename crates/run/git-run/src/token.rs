@@ -4,16 +4,13 @@ use std::sync::Arc;
 
 use pari_credentials::{NoToken, Scope, github_token};
 use pari_git::RemoteUrl;
-use pari_grant::{Grant, Grants};
+use pari_grant::{Grant, Grants, HostPattern};
 use pari_paths::lossy;
 use pari_project::Error;
-use pari_proxy::{Authority, Interception, Upstream};
+use pari_proxy::{Credential, Login};
 
 use crate::context::{GITHUB, GitContext};
 use crate::setup::GitSetup;
-
-/// Where a sandbox has the authorities to trust, the proxy's own among them.
-const AUTHORITIES: &str = "/run/pari/authorities.pem";
 
 /// gh will not start without a token, though the proxy replaces whatever it sends.
 const PLACEHOLDER: &str = "added-outside-the-sandbox";
@@ -30,19 +27,16 @@ pub(crate) fn add_token(
         git.is_git() && git.part.git.as_ref().is_some_and(|target| target.token_optional);
     let token = match github_token(variables, context.trusted_program("gh").map(lossy).as_deref()) {
         Err(NoToken::Missing) if is_optional => return Ok(()),
-        token => token?,
+        token => Arc::new(token?),
     };
     let scope = scope(git, grants);
-    let hosts = scope.hosts().iter().filter_map(|host| format!("{host}:443").parse().ok());
-    grants.extend(hosts.map(Grant::Net));
-
-    let authority = Authority::new(scope.hosts())?;
-    let upstream = setup.upstream.get_or_insert_with(|| Upstream::from_variables(variables));
-    let others = upstream.bundle().and_then(|bundle| std::fs::read(bundle).ok());
-    let bundle = [&others.unwrap_or_default(), &b"\n"[..], authority.pem().as_bytes()].concat();
-    setup.files.push((AUTHORITIES.into(), bundle));
-    for name in ["SSL_CERT_FILE", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE"] {
-        setup.export(name, AUTHORITIES);
+    for &name in scope.hosts() {
+        let Ok(host) = format!("{name}:443").parse::<HostPattern>() else { continue };
+        let scope = scope.clone();
+        let token = token.clone();
+        let login = Login::new(move |method, path| scope.authorization(&token, name, method, path));
+        grants.insert(Grant::Net(host.clone()));
+        setup.credentials.push((host, Credential::Login(login)));
     }
     // If GitHub refuses the token, the user's helpers would only fail in ways of their own.
     setup.set_config(&format!("credential.{GITHUB}.helper"), "");
@@ -51,9 +45,6 @@ pub(crate) fn add_token(
         setup.export("GH_CONFIG_DIR", "/dev/shm/gh");
         setup.export("GH_NO_UPDATE_NOTIFIER", "1");
     }
-    let headers =
-        move |host: &str, method: &str, path: &str| scope.authorization(&token, host, method, path);
-    setup.interception = Some(Interception { authority, headers: Arc::new(headers) });
     Ok(())
 }
 

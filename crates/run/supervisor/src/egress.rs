@@ -12,7 +12,7 @@ use pari_grant::{Approval, Grant, Grants, HostPattern, Port};
 use pari_init::{PortState, loopbacks, port_state};
 use pari_policy::Verdict;
 use pari_project::{Context, Error, Options};
-use pari_proxy::{Interception, Proxy, Upstream};
+use pari_proxy::{Proxy, Upstream};
 use pari_sandbox::Network;
 use secrecy::SecretString;
 
@@ -21,17 +21,14 @@ use crate::hosts::HostRules;
 use crate::note::Report;
 use crate::request::SandboxRequest;
 use crate::spec::proxy::ProxyAddress;
+use crate::spec::trust;
 use crate::state::Base;
 
 type Connect = Box<dyn Fn() -> io::Result<TcpStream> + Send + Sync>;
 
 /// What is done with a listener's connections.
 enum Route {
-    Proxy {
-        rules: Arc<HostRules>,
-        password: Option<SecretString>,
-        interception: Option<Interception>,
-    },
+    Proxy { rules: Arc<HostRules>, password: Option<SecretString> },
     Forward(Connect),
 }
 
@@ -79,6 +76,7 @@ impl Egress {
             network: network.clone(),
             grants: grants.clone(),
             kind: request.kind,
+            credentials: request.git.credentials.clone(),
         });
         let mut egress = Self {
             rules: Some(rules.clone()),
@@ -108,11 +106,7 @@ impl Egress {
         // The lines of a session share a loopback, but not what each was allowed.
         let password = if in_session { Some(random_password()?) } else { None };
         let address = ProxyAddress { socket: listener.local_addr()?, password: password.clone() };
-        let interception = request.git.interception.take();
-        egress.idle.push((
-            listener,
-            Route::Proxy { rules, password: password.map(Into::into), interception },
-        ));
+        egress.idle.push((listener, Route::Proxy { rules, password: password.map(Into::into) }));
         Ok((egress, address))
     }
 
@@ -215,18 +209,17 @@ impl Egress {
         let proxy = match self.proxy.take() {
             Some(proxy) => proxy,
             None => {
-                let variables = &rules.context.project.surroundings.variables;
-                Proxy::start(
-                    self.upstream.take().unwrap_or_else(|| Upstream::from_variables(variables)),
-                )?
+                let Context { project, paths, .. } = &*rules.context;
+                let general = || Upstream::from_variables(&project.surroundings.variables);
+                let upstream = self.upstream.take().unwrap_or_else(general);
+                let upstream = upstream.distrusting(|file| paths.is_within_reach(file));
+                Proxy::start(upstream, trust::authority(project).map_err(io::Error::other)?)?
             }
         };
         let proxy = self.proxy.insert(proxy);
         let (listener, route) = self.idle.swap_remove(index);
         match route {
-            Route::Proxy { rules, password, interception } => {
-                proxy.serve(listener, rules, password, interception)
-            }
+            Route::Proxy { rules, password } => proxy.serve(listener, rules, password),
             Route::Forward(connect) => proxy.forward(listener, connect),
         }
     }

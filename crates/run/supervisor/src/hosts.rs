@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pari_grant::{Grant, Grants, HostPattern, Port};
 use pari_init::loopbacks;
 use pari_project::Context;
-use pari_proxy::{HostDecision, HostPolicy, Outcome};
+use pari_proxy::{Addresses, Credential, HostDecision, HostPolicy, Outcome, Route};
 use pari_sandbox::Network;
 
 use crate::approvals::Approvals;
@@ -22,6 +22,8 @@ pub(crate) struct HostRules {
     pub(crate) network: Arc<Network>,
     pub(crate) grants: Grants,
     pub(crate) kind: CommandKind,
+    /// What the proxy adds to the requests for each host that the sandbox may reach.
+    pub(crate) credentials: Vec<(HostPattern, Credential)>,
 }
 
 impl HostRules {
@@ -65,26 +67,34 @@ impl HostRules {
         addresses.into_iter().find(|&address| self.network.serves_at(address))
     }
 
+    /// Lets every request to `host` pass, with the credentials that are for it.
+    fn allow(&self, host: &HostPattern, addresses: Addresses) -> HostDecision {
+        let mut route = Route::tunnel(addresses);
+        let own = self.credentials.iter().filter(|(pattern, _)| pattern.covers(host));
+        route.credentials.extend(own.map(|(_, credential)| credential.clone()));
+        HostDecision::Allow(route)
+    }
+
     fn judge(&self, host: &HostPattern) -> Result<HostDecision, fn(HostPattern) -> Blocked> {
         // DNS can resolve a name to any address, so a name may lead only to a public one.
         let is_address = host.is_localhost() || host.host().parse::<IpAddr>().is_ok();
-        let as_named = if is_address { HostDecision::Anywhere } else { HostDecision::Public };
+        let as_named = if is_address { Addresses::Any } else { Addresses::Public };
         let installs = self.grants.contains(&Grant::PackageNetwork);
         if self.is_denied(host) {
             Err(Blocked::DeniedHost)
         } else if self.own_server(host).is_some() {
             Ok(HostDecision::Inside)
         } else if self.grants.contains(&Grant::Network) {
-            Ok(HostDecision::Anywhere)
+            Ok(self.allow(host, Addresses::Any))
         } else if self.named().any(|named| named.covers(host)) {
-            Ok(as_named)
+            Ok(self.allow(host, as_named))
         } else if self.kind == CommandKind::LimitedInstall {
             Err(Blocked::InstallHost)
         } else if installs {
-            Ok(HostDecision::Remote)
+            Ok(self.allow(host, Addresses::Remote))
         } else if !host.is_loopback() && self.approvals.allows_host(host) {
             // `--yes` answers without looking, so an answer never opens a local address.
-            Ok(HostDecision::Remote)
+            Ok(self.allow(host, Addresses::Remote))
         } else {
             Err(Blocked::Host)
         }
@@ -109,7 +119,10 @@ impl HostPolicy for HostRules {
         match outcome {
             Outcome::Reached => self.report.add_host(host),
             Outcome::ForbiddenAddress => self.report.block(Blocked::LocalAddress(host.clone())),
-            Outcome::Unreachable => {}
+            Outcome::Unreachable
+            | Outcome::UploadRefused
+            | Outcome::SecretUsed(_)
+            | Outcome::Unauthorized { .. } => {}
         }
     }
 }

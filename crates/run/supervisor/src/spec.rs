@@ -3,6 +3,7 @@
 mod caches;
 pub(crate) mod proxy;
 mod redacted;
+pub(crate) mod trust;
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +12,7 @@ use pari_grant::{Grant, Grants, Tier};
 use pari_paths::{Opening, ProjectScan};
 use pari_policy::PartDecision;
 use pari_project::{Context, Error, variables};
+use pari_proxy::Upstream;
 use pari_sandbox::{Command, NetworkMode, SandboxSpec, fit_to_host};
 
 use crate::request::{CommandKind, SandboxRequest};
@@ -82,6 +84,11 @@ pub(crate) fn build(
         variables::prefer_host_programs(context, &mut spec.variables);
     }
     let host_network = spec.has_host_network();
+    if !host_network {
+        let general = Upstream::from_variables(&project.surroundings.variables);
+        let upstream = request.git.upstream.as_ref().unwrap_or(&general);
+        trust::add_trust(&mut spec, project, upstream.authorities());
+    }
     fit_to_host(&mut spec.regions, project.roots.home.as_ref(), &spec.variables, host_network);
     Ok((spec, git))
 }
@@ -98,7 +105,7 @@ fn from_grants(inputs: &SpecInputs, request: &SandboxRequest) -> Result<SandboxS
 
     // Only the proxy can hold a command to `deny net`, or add a token.
     let has_denied_hosts = !limits.hosts.is_empty() && request.kind != CommandKind::KeyProgram;
-    let needs_proxy = has_denied_hosts || request.git.interception.is_some();
+    let needs_proxy = has_denied_hosts || !request.git.credentials.is_empty();
     let network = if grants.contains(&Grant::Network) && !needs_proxy {
         NetworkMode::Host
     } else {

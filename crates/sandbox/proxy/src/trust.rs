@@ -1,13 +1,15 @@
 //! How a sandbox comes to trust pari's authority: one bundle, mounted over the system's.
 
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use log::debug;
-use pari_os::{AtomicWrite, Ownership};
+use pari_os::{AtomicWrite, FileLock, Ownership};
 
 use crate::authority::Authority;
 use crate::tls::{Pem, system_bundle};
@@ -53,10 +55,7 @@ impl Trust {
         inputs.hash(&mut hasher);
         let source = authority.folder().join(format!("bundle-{:016x}.pem", hasher.finish()));
         if !is_newer_than(&source, &inputs) || !authority.key_file().exists() {
-            debug!("writing {}", source.display());
-            authority.read_or_create_key()?;
-            let write = AtomicWrite::new(Ownership::Exactly(0o644)).durable();
-            write.write(&source, bundle(&inputs).as_bytes())?;
+            refresh(authority, &source, &inputs)?;
         }
         Ok(Self { source, mount_point: system.unwrap_or_else(|| FALLBACK_BUNDLE.into()) })
     }
@@ -65,6 +64,19 @@ impl Trust {
     pub fn variables(&self) -> impl Iterator<Item = (&'static str, &Path)> {
         VARIABLES.into_iter().map(|name| (name, self.mount_point.as_path()))
     }
+}
+
+/// Replaces the bundle only if its content changes, because a session whose mounted file has been
+/// replaced has to restart.
+fn refresh(authority: &Authority, file: &Path, inputs: &[Pem]) -> io::Result<()> {
+    authority.read_or_create_key()?;
+    let _lock = FileLock::acquire(authority.folder())?;
+    let content = bundle(inputs);
+    if std::fs::read(file).is_ok_and(|old| old == content.as_bytes()) {
+        return File::open(file)?.set_modified(SystemTime::now());
+    }
+    debug!("writing {}", file.display());
+    AtomicWrite::new(Ownership::Exactly(0o644)).durable().write(file, content.as_bytes())
 }
 
 /// Compares `ctime`, because package managers and `cp -p` give a new file an old `mtime`.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::{env, io};
 
@@ -80,6 +81,21 @@ impl Upstream {
     pub fn with_tls(self, mut tls: TlsSettings) -> Self {
         tls.authorities.extend(self.tls.authorities);
         Self { tls, client: OnceLock::new(), ..self }
+    }
+
+    /// Stops trusting the files that a sandboxed command could have written. Whoever chooses the
+    /// authorities can pose as the server that gets a credential.
+    pub fn distrusting(mut self, is_command_writable: impl Fn(&Path) -> bool) -> Self {
+        let is_suspect = |authority: &Pem| match authority {
+            Pem::File(path) => path.is_relative() || is_command_writable(path),
+            Pem::Text(_) => false,
+        };
+        // The first may be an `SSL_CERT_FILE` that replaced the system's bundle.
+        if self.tls.authorities.first().is_some_and(is_suspect) {
+            self.tls.authorities.extend(system_bundle().map(|path| Pem::File(path.into())));
+        }
+        self.tls.authorities.retain(|authority| !is_suspect(authority));
+        Self { client: OnceLock::new(), ..self }
     }
 
     /// The authorities that the user trusts.
