@@ -6,6 +6,7 @@ mod clients;
 mod corpus;
 mod dist;
 mod fuzz;
+mod kernels;
 mod layers;
 mod older;
 mod process;
@@ -24,6 +25,7 @@ cargo xtask dist                 a tarball and a Debian package, in target/dist
 cargo xtask try-install [WAY]    try the `packages` and `cargo` install in a scratch folder
 cargo xtask slow [WORD]          the tests that need large tools and many downloads
 cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
+cargo xtask kernels [FILTER]     the binary's tests, on Debian's Linux 6.1 and 6.12 in qemu
 cargo xtask stress [FILTER]      the tests of load, faults and bash, at full size
 cargo xtask fuzz [SECS [NAME]]   fuzz each parser, for ten minutes unless told
 cargo xtask bench [WORD...]      time pari, or only the work with a WORD in its name
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Some((Some("try-install"), rest)) => dist::install(rest),
         Some((Some("slow"), rest)) => slow::slow(rest),
         Some((Some("older"), rest)) => older::older(rest),
+        Some((Some("kernels"), rest)) => kernels::kernels(rest),
         Some((Some("stress"), rest)) => stress::stress(rest),
         Some((Some("fuzz"), rest)) => fuzz::fuzz(rest),
         Some((Some("bench"), rest)) => bench::bench(rest),

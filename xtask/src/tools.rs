@@ -22,7 +22,7 @@ const MANAGERS: [(&str, &[&str]); 3] = [
     ("pacman", &["--sync --needed --noconfirm"]),
 ];
 
-const fn tool(probe: &'static str, packages: [&'static str; 3]) -> Tool {
+pub const fn tool(probe: &'static str, packages: [&'static str; 3]) -> Tool {
     Tool { probe, packages }
 }
 

@@ -1,0 +1,34 @@
+#!/bin/sh
+# Unpacks Debian's newest kernel of the series $1 into the current folder, as `vmlinuz`, and makes
+# an initramfs for it whose /init is the script $2.
+set -eu
+PATH=$PATH:/usr/sbin
+
+package=$(apt-cache pkgnames "linux-image-$1." | grep -E '[0-9]-amd64$' | sort --version-sort | tail -n 1)
+if [ -z "$package" ]; then
+    echo "apt offers no Linux $1; this task needs Debian 12 with its security updates" >&2
+    exit 1
+fi
+if [ "$(cat package 2>/dev/null)" != "$package" ]; then
+    rm -rf ./*
+    apt-get download "$package"
+    dpkg-deb --extract ./*.deb unpacked
+    [ -d unpacked/lib ] || ln -s usr/lib unpacked/lib
+    cp unpacked/boot/vmlinuz-* vmlinuz
+    release=${package#linux-image-}
+    depmod --basedir unpacked "$release"
+
+    # The modules that reach the host's files, each after those that it depends on.
+    mkdir -p root/bin root/modules
+    modprobe --dirname unpacked --set-version "$release" --show-depends --all virtio_pci 9pnet_virtio 9p |
+        awk '$1 == "insmod" && !seen[$2]++ { printf "%02d %s\n", NR, $2 }' |
+        while read -r number module; do
+            xz --decompress --force --stdout "$module" > "root/modules/$number.ko"
+        done
+    cp "$(command -v busybox)" root/bin
+    rm -rf unpacked ./*.deb
+    echo "$package" > package
+fi
+cp "$2" root/init
+chmod +x root/init
+(cd root && find . | cpio --create --format newc --quiet) > initramfs
