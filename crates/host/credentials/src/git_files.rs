@@ -141,7 +141,7 @@ impl Cleaner<'_> {
 
     fn settings(&mut self, settings: &[Setting], file: &Utf8Path, depth: usize) -> Vec<Setting> {
         let mut clean = Vec::new();
-        for setting in settings.iter().filter_map(clean_setting) {
+        for mut setting in settings.iter().filter_map(clean_setting) {
             if !setting.is_include() {
                 clean.push(setting);
                 continue;
@@ -152,6 +152,9 @@ impl Cleaner<'_> {
                 continue;
             } else if !self.is_hidden(&included) {
                 self.file(&included, depth + 1);
+                if let Some(key) = self.config.key_by_real_path(&setting) {
+                    setting.key = key.to_owned();
+                }
                 clean.push(setting);
             } else if self.is_users && self.config.files().contains(&included) {
                 clean.extend(self.inlined(&included, depth + 1));

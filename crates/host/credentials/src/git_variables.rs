@@ -48,9 +48,13 @@ fn own_ignores(
 /// credentials, then `more`, such as `core.excludesFile`. Empty if there are none.
 pub fn git_variables(config: &Config, more: &[Setting]) -> Vec<(OsString, OsString)> {
     let own = config.entries().iter().filter(|entry| entry.level == Level::Command);
-    let settings: Vec<Setting> = (own.filter_map(|entry| clean_setting(&entry.setting)))
+    let mut settings: Vec<Setting> = (own.filter_map(|entry| clean_setting(&entry.setting)))
         .chain(more.iter().cloned())
         .collect();
+    // The host's file monitor is out of reach, and one started inside would end with the command.
+    if config.get("core.fsmonitor").is_some() && config.get_bool("core.fsmonitor") != Some(false) {
+        settings.push(Setting::new("core.fsmonitor", Some("false")));
+    }
     let count =
         (!settings.is_empty()).then(|| ("GIT_CONFIG_COUNT".to_owned(), settings.len().to_string()));
     let pairs = settings.into_iter().enumerate().flat_map(|(index, setting)| {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::environment::expand_path;
+use crate::environment::{OPTIONAL, expand_path};
 use crate::syntax::{Setting, Settings};
 
 /// Where a setting comes from. An included file has the level of the one that includes it.
@@ -58,6 +58,8 @@ pub struct Config {
     pub(crate) entries: Vec<Entry>,
     pub(crate) files: Vec<Utf8PathBuf>,
     pub(crate) sources: Vec<(Utf8PathBuf, Source)>,
+    /// For each include that holds only through a symlink: its key, and one for the real path.
+    pub(crate) keys_by_real_path: Vec<(String, String)>,
     pub(crate) branch: Option<String>,
     pub(crate) home: Utf8PathBuf,
 }
@@ -106,9 +108,22 @@ impl Config {
         self.all(key).next_back()?.as_bool()
     }
 
-    /// [`Self::get`] for a path, which may start with `~`.
+    /// [`Self::get`] for a path, which may start with `~`. An optional one counts only if its
+    /// file is there.
     pub fn get_path(&self, key: &str) -> Option<Utf8PathBuf> {
-        self.get(key).map(|path| expand_path(path, &self.home))
+        self.all(key).rev().find_map(|setting| {
+            let path = expand_path(setting.text(), &self.home);
+            let is_skipped =
+                setting.text().starts_with(OPTIONAL) && path.is_absolute() && !path.exists();
+            if is_skipped { None } else { Some(path) }
+        })
+    }
+
+    /// The key that `include` needs in a sandbox, if its condition holds only for the path by which
+    /// the caller reached the repository. A sandbox knows the repository by its real path alone.
+    pub fn key_by_real_path(&self, include: &Setting) -> Option<&str> {
+        let mut keys = self.keys_by_real_path.iter();
+        keys.find(|(written, _)| *written == include.key).map(|(_, real)| real.as_str())
     }
 
     /// What `git NAME` stands for. A shell command starts with `!`.

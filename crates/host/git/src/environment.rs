@@ -5,6 +5,9 @@ use std::ffi::{OsStr, OsString};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+/// In front of a path, this makes git ignore the setting if the file is missing.
+pub(crate) const OPTIONAL: &str = ":(optional)";
+
 /// A process's environment.
 pub type Variables = BTreeMap<OsString, OsString>;
 
@@ -20,6 +23,7 @@ pub fn config_home(home: &Utf8Path, variables: &Variables) -> Utf8PathBuf {
 
 /// A path from a setting, with a leading `~` replaced by `home`.
 pub fn expand_path(path: &str, home: &Utf8Path) -> Utf8PathBuf {
+    let path = path.strip_prefix(OPTIONAL).unwrap_or(path);
     match path.strip_prefix('~') {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{home}{rest}").into(),
         _ => path.into(),

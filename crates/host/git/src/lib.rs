@@ -4,12 +4,15 @@
 //! decision. Any file read here may have been planted by a sandboxed command, so reads are bounded
 //! and never block, and a `gitdir` pointer counts as verified only if its target points back.
 
+mod binary;
 mod change;
 mod config;
 mod environment;
 mod file;
 mod index;
+mod index_file;
 mod load;
+mod reftable;
 mod remote;
 mod repository;
 mod syntax;

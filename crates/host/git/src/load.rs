@@ -11,6 +11,7 @@ use crate::environment::{Variables, config_home, expand_path, variable};
 use crate::file::{View, read_file, resolve};
 use crate::repository::Repository;
 use crate::syntax::Setting;
+use crate::wildcard::as_pattern;
 
 /// git's own limit on includes within includes.
 const MAX_DEPTH: usize = 10;
@@ -47,7 +48,9 @@ impl Config {
         let branch = repository.and_then(|repository| repository.branch(view));
         let pass = |urls| {
             let config = Self { branch: branch.clone(), home: home.to_owned(), ..Self::default() };
-            let mut loader = Loader { config, repository, view, urls, wants_urls: false };
+            let working_folder = variable(variables, "PWD").map(Utf8Path::new);
+            let mut loader =
+                Loader { config, repository, working_folder, view, urls, wants_urls: false };
             loader.load_all(variables);
             loader
         };
@@ -65,6 +68,8 @@ impl Config {
 struct Loader<'a> {
     config: Config,
     repository: Option<&'a Repository>,
+    /// The caller's `$PWD`.
+    working_folder: Option<&'a Utf8Path>,
     view: View<'a>,
     /// The remotes' URLs, known on the second pass only.
     urls: Vec<String>,
@@ -139,19 +144,57 @@ impl Loader<'_> {
                 Some(self.urls.iter().any(|url| matches_shell_path(pattern, url)))
             }
             (kind @ ("gitdir" | "gitdir/i"), pattern) => {
-                let mut git_dir = self.repository?.git_dir.to_string();
-                let mut pattern = with_subfolders(&self.absolute_pattern(pattern, file)?);
-                if kind == "gitdir/i" {
-                    git_dir.make_ascii_lowercase();
-                    pattern.make_ascii_lowercase();
-                }
-                Some(matches_shell_path(&pattern, &git_dir))
+                self.path_matches(kind, pattern, &self.repository?.git_dir, file)
+            }
+            (kind @ ("worktree" | "worktree/i"), pattern) => {
+                self.path_matches(kind, pattern, self.repository?.work_tree.as_ref()?, file)
             }
             _ => None,
         }
     }
 
-    /// A `gitdir` pattern as it applies to a whole path.
+    /// Whether `pattern` matches the folder `real`, by that path or by the one through which the
+    /// caller's shell reached it.
+    fn path_matches(
+        &mut self,
+        kind: &str,
+        pattern: &str,
+        real: &Utf8Path,
+        file: &Utf8Path,
+    ) -> Option<bool> {
+        let absolute = with_subfolders(&self.absolute_pattern(pattern, file)?);
+        let matches = |path: &Utf8Path| {
+            if kind.ends_with("/i") {
+                matches_shell_path(
+                    &absolute.to_ascii_lowercase(),
+                    &path.as_str().to_ascii_lowercase(),
+                )
+            } else {
+                matches_shell_path(&absolute, path.as_str())
+            }
+        };
+        if matches(real) {
+            return Some(true);
+        }
+        if !matches(&self.logical_path(real)?) {
+            return Some(false);
+        }
+        self.config.keys_by_real_path.push((
+            format!("includeif.{kind}:{pattern}.path"),
+            format!("includeif.{kind}:{}.path", as_pattern(real.as_str())),
+        ));
+        Some(true)
+    }
+
+    /// `real` as it is spelt from the caller's `$PWD`, which keeps the symlinks that `cd` followed.
+    fn logical_path(&self, real: &Utf8Path) -> Option<Utf8PathBuf> {
+        self.working_folder?.ancestors().find_map(|logical| {
+            let below = real.strip_prefix(resolve("/".into(), logical, self.view)?).ok()?;
+            Some(logical.components().chain(below.components()).collect())
+        })
+    }
+
+    /// A `gitdir` or `worktree` pattern as it applies to a whole path.
     fn absolute_pattern(&self, pattern: &str, file: &Utf8Path) -> Option<String> {
         let real = |path| resolve("/".into(), path, self.view);
         Some(match pattern.split_once('/') {

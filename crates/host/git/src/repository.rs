@@ -5,6 +5,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::file::{View, read_file, read_line, resolve};
+use crate::reftable;
 use crate::syntax::{Setting, Settings};
 
 /// The most folders that are searched for submodules.
@@ -26,7 +27,8 @@ pub struct Repository {
 /// How a folder leads to its repository.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Link {
-    /// Without a pointer: a plain `.git` folder, or a bare repository.
+    /// A plain `.git` folder, a bare repository, or a pointer to a bare repository right beside it.
+    /// The last is the layout in which `.bare` and its work trees share one folder.
     Direct,
     /// A linked work tree that its repository lists.
     WorkTree,
@@ -77,12 +79,12 @@ impl Repository {
     /// The branch that is checked out.
     pub fn branch(&self, view: View<'_>) -> Option<String> {
         let head = read_line(&self.git_dir.join("HEAD"), view)?;
-        let branch = head.strip_prefix("ref:")?.trim().strip_prefix("refs/heads/")?;
-        // A reftable repository keeps this dummy name in `HEAD`.
-        if branch == ".invalid" {
-            return None;
-        }
-        Some(branch.to_owned())
+        let target = match head.strip_prefix("ref:")?.trim() {
+            // A reftable repository keeps this dummy name in the file `HEAD`.
+            "refs/heads/.invalid" => reftable::head_target(&self.git_dir, view)?,
+            target => target.to_owned(),
+        };
+        target.strip_prefix("refs/heads/").map(str::to_owned)
     }
 
     /// The repository's linked work trees that point back at it.
@@ -174,6 +176,11 @@ impl Repository {
             return (listed && points_back).then_some(Link::WorkTree);
         }
         if dot_git.is_none_or(|dot_git| dot_git == self.git_dir) {
+            return Some(Link::Direct);
+        }
+        if self.git_dir.parent() == self.work_tree.as_deref()
+            && self.own_setting("core.bare", view).as_deref() == Some("true")
+        {
             return Some(Link::Direct);
         }
         let named = last_value(&self.git_dir.join("config.worktree"), "core.worktree", view)

@@ -171,3 +171,35 @@ fn urls() {
     let text: String = cases(include_str!("../../../../fixtures/git/urls.txt")).map(line).collect();
     assert_fixture("git", "urls", &text);
 }
+
+#[test]
+fn a_condition_may_name_the_symlink_by_which_the_caller_came() {
+    let mut scratch = Scratch::new(
+        r#"repo disk/app; ln -s disk work; put work.inc '[user] name = Work'
+           git config --global 'includeIf.gitdir:~/work/.path' ~/work.inc"#,
+    );
+    for folder in ["disk/app", "work/app"] {
+        scratch.variables.insert("PWD".into(), scratch.home.join(folder).into());
+        assert_loads_like_git(&scratch, folder);
+    }
+    assert_eq!(load(&scratch, "work/app").get("user.name"), Some("Work"));
+}
+
+#[test]
+fn a_condition_may_name_the_work_tree() {
+    let scratch = Scratch::new(
+        r#"repo app; git -C app worktree add -q ../Fix; put fix.inc '[user] name = Fix'
+           git config --global 'includeIf.worktree/i:~/fix.path' ~/fix.inc"#,
+    );
+    assert_eq!(load(&scratch, "Fix").get("user.name"), Some("Fix"));
+    assert_eq!(load(&scratch, "app").get("user.name"), None);
+}
+
+#[test]
+fn an_optional_path_counts_only_if_its_file_is_there() {
+    let scratch = Scratch::new(
+        r#"put there x; git config --global core.excludesFile ':(optional)~/there'
+           git config --global --add core.excludesFile ':(optional)~/missing'"#,
+    );
+    assert_eq!(load(&scratch, ".").get_path("core.excludesFile"), Some(scratch.home.join("there")));
+}

@@ -3,7 +3,7 @@
 pub mod scratch;
 
 use camino::Utf8Path;
-use pari_git::{Link, Repository, host_view, tracked};
+use pari_git::{Link, Repository, host_view, is_staged, tracked};
 use scratch::Scratch;
 
 const LAYOUTS: &str = "repo main; repo lib; mkdir -p main/src/.git; ln -s main/src shortcut
@@ -113,12 +113,55 @@ fn every_index_format_is_read() {
 }
 
 #[test]
-fn a_split_index_never_claims_a_removed_file() {
+fn a_split_index_is_read_as_git_lists_it() {
+    for (hash, version) in [("sha1", 2), ("sha256", 4)] {
+        let scratch = Scratch::new(&format!(
+            "repo r --object-format={hash}; cd r; git config splitIndex.maxPercentChange 100
+             for n in {{100..400}}; do echo $n > f$n; done; put .env x; put .env.gone x; git add .
+             git update-index --index-version {version} --split-index
+             git rm -q --cached .env.gone f2*; put new x; put f150 changed; put f399 changed
+             git add new f150 f399"
+        ));
+        let repository = discover(&scratch, "r").unwrap();
+        let listed = scratch.sh("git -C r ls-files");
+        for name in scratch.sh("ls -A r").lines().filter(|name| *name != ".git") {
+            let content = std::fs::read(scratch.home.join("r").join(name)).unwrap();
+            let found = is_staged(&repository, name.into(), &content, &host_view);
+            assert_eq!(found, listed.lines().any(|it| it == name), "{hash} {name}");
+        }
+        scratch.sh("truncate -s 100 r/.git/sharedindex.*");
+        assert_eq!(tracked(&repository, ".env".into(), &host_view), None);
+    }
+}
+
+#[test]
+fn the_branch_is_read_from_reftables() {
+    for hash in ["sha1", "sha256"] {
+        let scratch = Scratch::new(&format!("repo r --ref-format=reftable --object-format={hash}"));
+        let branch = |folder| discover(&scratch, folder).unwrap().branch(&host_view);
+        for (step, expected) in [
+            (":", Some("main")),
+            ("git switch -qc topic/a; git update-ref AUTO_MERGE HEAD", Some("topic/a")),
+            ("seq -f 'create refs/heads/b%g HEAD' 2000 | git update-ref --stdin", Some("topic/a")),
+            ("git worktree add -q ../linked b7; git pack-refs", Some("topic/a")),
+            ("git commit -q --allow-empty -m more", Some("topic/a")),
+            ("git switch -q --detach", None),
+        ] {
+            scratch.sh(&format!("cd r; {step}"));
+            assert_eq!(branch("r").as_deref(), expected, "{hash}: {step}");
+        }
+        assert_eq!(branch("linked").as_deref(), Some("b7"));
+        scratch.sh("truncate -s 30 r/.git/worktrees/linked/reftable/*.ref");
+        assert_eq!(branch("linked"), None);
+    }
+}
+
+#[test]
+fn a_pointer_counts_if_it_leads_to_a_bare_repository_beside_it() {
     let scratch = Scratch::new(
-        "repo r; cd r; put .env x; git add .; git config splitIndex.maxPercentChange 100
-         git update-index --split-index; git rm -q --cached .env; put new x; git add new",
+        "repo main; git clone -q --bare main top/.bare; put top/.git 'gitdir: ./.bare'
+         put far/.git 'gitdir: ../top/.bare'; repo outer/inner; put outer/.git 'gitdir: inner/.git'",
     );
-    let repository = discover(&scratch, "r").unwrap();
-    let found = [".env", "new"].map(|path| tracked(&repository, path.into(), &host_view).is_some());
-    assert_eq!(found, [false, true]);
+    let found = ["top", "far", "outer"].map(|it| discover(&scratch, it).unwrap().is_verified());
+    assert_eq!(found, [true, false, false]);
 }
