@@ -112,7 +112,7 @@ fn write_plain(decision: &Decision) -> io::Result<()> {
     page.styled(style(decision.verdict), &decision.verdict.to_string());
     page.plain(&format!(": {}\n", decision.message()));
     for part in &decision.parts {
-        page.styled(style(part.verdict), &format!("  {:<5}", part.verdict.to_string()));
+        page.styled(style(part.verdict()), &format!("  {:<5}", part.verdict().to_string()));
         page.plain(&format!("  {}\n", pari_grant::escaped(&part.argv.join(" "))));
         let needs: Vec<_> = part.needs.iter().map(ToString::to_string).collect();
         let needs = if needs.is_empty() { "nothing".to_owned() } else { needs.join(", ") };
@@ -145,7 +145,7 @@ fn write_plan(tier: Tier, sandboxes: &[PlannedSandbox]) -> io::Result<()> {
 }
 
 fn suggestion(part: &PartDecision) -> Option<String> {
-    part.rule_to_save().filter(|_| part.verdict != Verdict::Allow).map(ToString::to_string)
+    part.rule_to_save().filter(|_| part.verdict() != Verdict::Allow).map(ToString::to_string)
 }
 
 #[derive(Serialize)]
@@ -171,10 +171,10 @@ impl<'a> From<&'a PartDecision> for Part<'a> {
     fn from(part: &'a PartDecision) -> Self {
         Self {
             argv: &part.argv,
-            verdict: part.verdict.to_string(),
+            verdict: part.verdict().to_string(),
             needs: part.needs.iter().map(ToString::to_string).collect(),
             rule: part.rule_text(),
-            grants: part.grants.iter().map(ToString::to_string).collect(),
+            grants: part.grants().map(ToString::to_string).collect(),
             suggestion: suggestion(part),
         }
     }

@@ -121,7 +121,7 @@ impl<'a> ProfileBuilder<'a> {
                 self.git().signs = signing;
                 self.signing_is_settled = true;
             }
-            Fact::For(errand) => self.git().errand = Some(errand.clone()),
+            Fact::For(purpose) => self.git().purpose = Some(purpose.clone()),
             Fact::WorkTree(how) => self.git().work_tree_use = how,
             Fact::IgnoresFolder => self.git().ignores_folder = true,
 

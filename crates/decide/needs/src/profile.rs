@@ -116,7 +116,7 @@ pub struct GitCall {
     /// Whether it signs.
     pub signs: Signing,
     /// What it is for, where that is more than writing history.
-    pub errand: Option<GitPurpose>,
+    pub purpose: Option<GitPurpose>,
     /// What it does with the work tree's files.
     pub work_tree_use: WorkTreeUse,
     /// Whether it does the same from any folder of the work tree, unless an option names a file.

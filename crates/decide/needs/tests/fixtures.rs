@@ -47,7 +47,7 @@ fn describe_git(git: &GitCall) -> impl Iterator<Item = String> {
         list("creates", &git.creates),
         flag("may-sign", git.signs == Signing::IfConfigured),
         flag("signs", git.signs == Signing::Always),
-        git.errand.as_ref().map(|errand| format!("{errand:?}")),
+        git.purpose.as_ref().map(|purpose| format!("{purpose:?}")),
     ]
     .into_iter()
     .flatten()

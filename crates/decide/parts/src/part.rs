@@ -76,6 +76,15 @@ impl Part {
         self.kind == Kind::Unknown || self.hides_command
     }
 
+    /// Puts in the real value of each variable whose value has holes, where it fits the known text.
+    pub fn fill_variables<'a>(&mut self, real: impl Fn(&str) -> Option<&'a str>) {
+        for Variable { name, value } in &mut self.variables {
+            if let Some(text) = name.literal().and_then(&real).filter(|text| value.admits(text)) {
+                *value = text.into();
+            }
+        }
+    }
+
     /// This part as its gate reports it. `None` if `argv` does not fit the part's known text.
     pub fn as_run(&self, argv: &[String], folder: &Utf8Path) -> Option<Self> {
         let is_possible = !argv.is_empty() && !argv.iter().any(|word| word.contains(Word::HOLE));

@@ -96,7 +96,7 @@ impl GitTarget {
         let call = &mut self.call;
         call.remotes.extend(other.call.remotes);
         call.pushes |= other.call.pushes;
-        call.errand = call.errand.take().or(other.call.errand);
+        call.purpose = call.purpose.take().or(other.call.purpose);
         if call.signs == Signing::Never || other.call.signs == Signing::Always {
             call.signs = other.call.signs;
         }

@@ -17,7 +17,7 @@ impl PartDecision {
             }
             (outcome, _) => (outcome, None),
         };
-        Self { outcome, overruled, ..self }.with_old_fields()
+        Self { outcome, overruled, ..self }
     }
 
     /// Like [`Self::answered_by`], and lets `always` ask. That holds for a new call only, and not
@@ -29,6 +29,6 @@ impl PartDecision {
         if self.make_question().is_some() {
             self.overruled = Some(Overruled::Always);
         }
-        self.with_old_fields()
+        self
     }
 }

@@ -36,7 +36,6 @@ impl Policy {
         }
         let least = if self.approval == Approval::Always { Verdict::Ask } else { Verdict::Allow };
         let verdict = parts.iter().map(PartDecision::verdict).fold(least, Verdict::max);
-        let parts = parts.into_iter().map(PartDecision::with_old_fields).collect();
         Decision { verdict, parts, line_grants }
     }
 
@@ -69,14 +68,14 @@ impl Policy {
         &self,
         argv: &[Word],
         folder: &Utf8Path,
-        approved: &PartDecision,
+        approved: &RunPlan,
         facts: &dyn Facts,
     ) -> PartDecision {
         let cache = FactCache::new(self, facts);
         let form = Command::new(argv, Some(folder), &cache).expanded;
         let Requirements { needs, git, refusal, .. } =
             Requirements::of(&form, Some(folder), &cache);
-        let mut grants: Grants = approved.grants().cloned().collect();
+        let mut grants = approved.grants.clone();
         // A push that git cannot record in the repository would be only half done.
         if needs.contains(&Grant::GitWrite) && !grants.contains(&Grant::GitWrite) {
             grants.clear();
@@ -88,15 +87,20 @@ impl Policy {
         });
         let decision = PartDecision {
             needs,
-            unusual: approved.unusual,
             ..PartDecision::new(argv.iter().map(Word::to_string).collect(), form.label())
         };
-        let plan = RunPlan { grants, known: true, git, ..RunPlan::default() };
+        let plan = RunPlan {
+            grants,
+            known: true,
+            tool: form.profile.tool,
+            unusual: approved.unusual,
+            git,
+            ..RunPlan::default()
+        };
         match refusal {
             Some(reason) => decision.refused(reason),
             None => decision.allowed(Reason::BuiltIn, plan),
         }
-        .with_old_fields()
     }
 
     /// Holds a `pari need` to the rules for the parts inside it, which have no gates of their own.

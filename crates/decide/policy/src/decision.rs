@@ -58,7 +58,6 @@ pub struct PartDecision {
     pub outcome: Outcome,
     /// How the approval policy changed the outcome, if it did.
     pub overruled: Option<Overruled>,
-    pub(crate) old: crate::old_fields::OldFields,
 }
 
 /// What happens to a part. Only one that may run has a plan, and so any grants.
@@ -119,7 +118,6 @@ impl PartDecision {
             reason: Reason::BuiltIn,
             outcome: Outcome::Allow(RunPlan::default()),
             overruled: None,
-            old: Default::default(),
         }
     }
 

@@ -27,7 +27,6 @@ mod matches;
 mod matching;
 mod message;
 mod nested;
-mod old_fields;
 mod part;
 mod plan;
 mod policy;

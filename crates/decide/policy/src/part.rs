@@ -56,6 +56,8 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, cache: &FactCache<'_>) -> 
 
     let mut plan = RunPlan {
         command_start,
+        tool: form.profile.tool,
+        unusual: form.profile.unusual,
         known: form.profile.known && !form.profile.install,
         gated: (can_hold_grant && (matches.may_narrow || requested.is_some()))
             || (part.hides_command && gates_unknown),

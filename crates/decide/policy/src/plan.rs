@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 use pari_grant::{Grants, Port};
-use pari_needs::GitCall;
+use pari_needs::{GitCall, Tool, Unusual};
 
 use crate::facts::{Remote, Repository};
 
@@ -22,6 +22,10 @@ pub struct RunPlan {
     /// caller's environment with the part's variables. Any other, and an install, keeps the line's
     /// environment.
     pub known: bool,
+    /// Which program it is, among those that pari runs in a way of their own.
+    pub tool: Tool,
+    /// What makes it more than an ordinary use of its subcommand.
+    pub unusual: Option<Unusual>,
     /// The ports of a part that names only localhost. It runs in place if the session serves these
     /// ports or `grants` is empty, and otherwise with `grants`.
     pub local_ports: Option<Vec<Port>>,

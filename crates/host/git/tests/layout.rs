@@ -118,7 +118,7 @@ fn a_split_index_is_read_as_git_lists_it() {
         let scratch = Scratch::new(&format!(
             "repo r --object-format={hash}; cd r; git config splitIndex.maxPercentChange 100
              for n in {{100..400}}; do echo $n > f$n; done; put .env x; put .env.gone x; git add .
-             git update-index --index-version {version} --split-index
+             git update-index --index-version {version}; git config core.splitIndex true; git update-index --split-index
              git rm -q --cached .env.gone f2*; put new x; put f150 changed; put f399 changed
              git add new f150 f399"
         ));
@@ -129,7 +129,7 @@ fn a_split_index_is_read_as_git_lists_it() {
             let found = is_staged(&repository, name.into(), &content, &host_view);
             assert_eq!(found, listed.lines().any(|it| it == name), "{hash} {name}");
         }
-        scratch.sh("truncate -s 100 r/.git/sharedindex.*");
+        scratch.sh("truncate -c -s 100 r/.git/sharedindex.*");
         assert_eq!(tracked(&repository, ".env".into(), &host_view), None);
     }
 }

@@ -107,7 +107,7 @@ impl Engine {
         if is_own && done.is_ok() {
             view.credit(&resolved.real, &self.context.project.state_dir);
         }
-        entry.grants = decision.parts[0].grants.iter().map(ToString::to_string).collect();
+        entry.grants = decision.parts[0].grants().map(ToString::to_string).collect();
         entry.exit = Some(if done.is_ok() { 0 } else { Exit::FAILED.code() });
         // The work is done, whatever becomes of the log.
         let _ = self.context.project.store().log().append(entry);

@@ -136,8 +136,8 @@ impl Ticket {
 }
 
 fn asked(decision: &Decision) -> impl Iterator<Item = (Vec<String>, Grants)> {
-    let asking = decision.parts.iter().filter(|part| part.verdict == Verdict::Ask);
-    asking.map(|part| (part.argv.clone(), part.grants.clone()))
+    let asking = decision.parts.iter().filter(|part| part.verdict() == Verdict::Ask);
+    asking.map(|part| (part.argv.clone(), part.grants().cloned().collect()))
 }
 
 impl SavedOptions {

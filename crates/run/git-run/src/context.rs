@@ -1,13 +1,12 @@
 //! A granted command, and what the machine says of the repository that it works in.
 
-use camino::Utf8Path;
 use pari_git::{Config, RemoteUrl, Repository};
 use pari_grant::{Grant, Grants};
-use pari_needs::RemoteName;
-use pari_policy::PartDecision;
+use pari_needs::{RemoteName, Tool};
+use pari_policy::RunPlan;
 use pari_project::Context;
 use pari_proxy::Upstream;
-use pari_sandbox::Network;
+use pari_sandbox::{Command, Network};
 
 use crate::setup::GitSetup;
 
@@ -26,21 +25,12 @@ pub struct LineFacts<'a> {
     pub base_network: Option<&'a Network>,
 }
 
-/// Which program a command runs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Program {
-    /// git or git-lfs.
-    Git,
-    Gh,
-    /// A script or another tool that was granted a git write or the token.
-    Other,
-}
-
 /// A granted command, with its repository, settings and remotes.
 pub(crate) struct GitContext<'a> {
     pub(crate) line: LineFacts<'a>,
-    pub(crate) part: &'a PartDecision,
-    pub(crate) program: Program,
+    pub(crate) part: &'a RunPlan,
+    /// The words of the command.
+    pub(crate) words: Vec<String>,
     pub(crate) repository: Option<Repository>,
     pub(crate) config: Config,
     /// The remotes that it reaches.
@@ -48,10 +38,10 @@ pub(crate) struct GitContext<'a> {
 }
 
 impl<'a> GitContext<'a> {
-    pub(crate) fn new(line: LineFacts<'a>, part: &'a PartDecision, folder: &Utf8Path) -> Self {
+    pub(crate) fn new(line: LineFacts<'a>, part: &'a RunPlan, command: &Command) -> Self {
         let context = line.context;
         let target = part.git.as_ref();
-        let folder = target.map_or(folder, |target| &target.folder);
+        let folder = target.map_or(&command.folder, |target| &target.folder);
         let repository = match target.and_then(|target| target.call.git_dir.as_ref()?.literal()) {
             Some(named) => Repository::open(&folder.join(named), &context.paths.view()),
             None if target.is_some_and(|target| target.creates.is_some()) => None,
@@ -74,16 +64,11 @@ impl<'a> GitContext<'a> {
                 remotes.extend(config.submodule_urls(b""));
             }
         }
-        let program = match part.argv.get(part.command).and_then(|word| word.rsplit('/').next()) {
-            Some("git" | "git-lfs") => Program::Git,
-            Some("gh") if part.known => Program::Gh,
-            _ => Program::Other,
-        };
-        Self { line, part, program, repository, config, remotes }
+        Self { line, part, words: command.words(), repository, config, remotes }
     }
 
     pub(crate) fn is_git(&self) -> bool {
-        self.program == Program::Git
+        self.part.tool == Tool::Git
     }
 
     pub(crate) fn pushes(&self) -> bool {

@@ -10,7 +10,7 @@ use pari_bash::Word;
 use pari_grant::{Grant, Grants};
 use pari_init::GIT;
 use pari_init::gate::Subject;
-use pari_policy::PartDecision;
+use pari_policy::{PartDecision, RunPlan};
 use pari_project::variables::{self, Changes};
 use pari_project::{Context, Error};
 use pari_sandbox::Command;
@@ -20,7 +20,7 @@ use crate::setup::GitSetup;
 
 /// Judges the git commands that one approved gh starts.
 pub struct GhGate {
-    gh: PartDecision,
+    gh: RunPlan,
     /// What the line did to gh's environment, which its git gets too.
     pub changes: Changes,
 }

@@ -6,42 +6,38 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
 use pari_git::{Config, Setting};
 use pari_grant::Grant;
-use pari_needs::GitPurpose;
+use pari_needs::{GitPurpose, WorkTreeUse};
 use pari_paths::{Access, ProjectScan, lossy};
-use pari_policy::PartDecision;
+use pari_policy::RunPlan;
 use pari_project::Context;
 use pari_sandbox::SandboxSpec;
 
 use crate::setup::GitSetup;
-
-/// The commands that only read, and tell how the work tree differs from the index.
-const COMPARING: [&str; 6] =
-    ["git status", "git diff", "git diff-files", "git diff-index", "git describe", "git ls-files"];
-
-/// The subcommands that bring another commit's files, and spare untracked ones.
-const CHECKING_OUT: [&str; 9] =
-    ["am", "bisect", "checkout", "cherry-pick", "merge", "pull", "rebase", "revert", "switch"];
 
 /// Where a sandbox has each repository's excludes file, and the settings file that names it.
 const EXCLUDES: &str = "/run/pari/ignored";
 const EXCLUDES_CONFIG: &str = "/run/pari/ignoring";
 
 /// Whether a part is a git that would report a hidden tracked file as deleted.
-pub fn compares_work_tree(part: &PartDecision) -> bool {
-    COMPARING.contains(&part.subject.as_str())
+pub fn compares_work_tree(part: &RunPlan) -> bool {
+    work_tree_use(part) == WorkTreeUse::Compares
 }
 
-/// Whether a part is a git that brings another commit's files.
-pub(crate) fn checks_out(part: &PartDecision) -> bool {
-    let subcommand = part.subject.strip_prefix("git ").and_then(|it| it.split(' ').next());
-    subcommand.is_some_and(|it| CHECKING_OUT.contains(&it))
+/// Whether a part is a git that brings another commit's files, and spares untracked ones.
+pub(crate) fn checks_out(part: &RunPlan) -> bool {
+    work_tree_use(part) == WorkTreeUse::ChecksOut
+}
+
+fn work_tree_use(part: &RunPlan) -> WorkTreeUse {
+    part.git.as_ref().map_or(WorkTreeUse::Other, |target| target.call.work_tree_use)
 }
 
 /// Whether a process with these words is a git that updates tracked files.
 pub fn is_checking_out(words: &[String]) -> bool {
     let profile = pari_needs::profile(&Vec::from_iter(words.iter().map(|it| Word::from(&**it))));
-    let subcommand = words.get(profile.subcommand.start).map_or("", String::as_str);
-    profile.git.is_some() && (CHECKING_OUT.contains(&subcommand) || subcommand == "reset")
+    profile.git.is_some_and(|call| {
+        matches!(call.work_tree_use, WorkTreeUse::ChecksOut | WorkTreeUse::Resets)
+    })
 }
 
 /// Gives each repository an excludes file with what is hidden in it, and returns the settings that

@@ -40,7 +40,8 @@ impl Checkout {
         }
         // Otherwise the checkout would stop half way.
         setup.export("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1");
-        if !git.is_git() || git.part.subject.contains("lfs") || git.config.get(FILTER).is_none() {
+        let is_lfs = git.part.git.as_ref().is_some_and(|target| target.call.is_lfs);
+        if !git.is_git() || is_lfs || git.config.get(FILTER).is_none() {
             return None;
         }
         let repository = git.repository.clone()?;

@@ -40,7 +40,7 @@ impl OutsideChanges {
             all.any(|grant| matches!(grant, Grant::Write(granted) if granted.covers(place)))
         };
         let mut places = target.places.iter().filter(is_granted);
-        let purpose = target.call.errand.as_ref();
+        let purpose = target.call.purpose.as_ref();
         let mut changes = Self::default();
         if purpose == Some(&GitPurpose::RemoveWorkTree) {
             changes.removed_work_tree = places.find(|top| top.join(".git").is_file()).cloned();

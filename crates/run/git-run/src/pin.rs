@@ -12,13 +12,6 @@ use pari_project::variables::Changes;
 use crate::context::GitContext;
 use crate::setup::GitSetup;
 
-/// Unless an option names a file, these do the same from any folder of the work tree.
-const WHOLE_TREE: [&str; 9] =
-    ["cherry-pick", "fetch", "merge", "pull", "push", "rebase", "revert", "switch", "tag"];
-
-/// So do these, without operands.
-const WHOLE_TREE_ALONE: [&str; 2] = ["checkout", "commit"];
-
 /// Starts git at the top of its work tree where that changes nothing, and otherwise sets `GIT_DIR`.
 /// The first is better, because hooks inherit the variable and take every repository for this one.
 pub(crate) fn pin_repository(
@@ -58,13 +51,9 @@ fn whole_tree_subcommand(
     let texts = argv.iter().map(|word| word.to_str()).collect::<Option<Vec<_>>>()?;
     let profile = pari_needs::profile(&Vec::from_iter(texts.iter().copied().map(Word::from)));
     let index = profile.subcommand.start;
-    let (name, rest) = texts.get(index..)?.split_first()?;
-
-    let has_operands = profile.operands.iter().any(|&operand| operand > index);
+    let rest = texts.get(index + 1..)?;
     let has_pathspec = rest.iter().any(|it| it.starts_with("--pathspec") || it.contains(":."));
-    let is_whole_tree =
-        WHOLE_TREE.contains(name) || (WHOLE_TREE_ALONE.contains(name) && !has_operands);
-    if has_pathspec || !is_whole_tree {
+    if has_pathspec || !profile.git.is_some_and(|call| call.ignores_folder) {
         return None;
     }
     let values = rest.iter().filter_map(|word| word.rsplit('=').next());

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use pari_grant::{Grant, Grants};
 use pari_guard::{Purpose, Watch};
 use pari_init::message::Exit;
-use pari_needs::GitPurpose;
-use pari_policy::PartDecision;
+use pari_needs::{GitPurpose, Tool};
+use pari_policy::RunPlan;
 use pari_project::Error;
 use pari_project::variables::Changes;
 use pari_sandbox::Command;
 
 use crate::config_copies::ConfigDrafts;
-use crate::context::{GitContext, LineFacts, Program};
+use crate::context::{GitContext, LineFacts};
 use crate::gh::GhGate;
 use crate::key_gates::KeyGates;
 use crate::lfs::{Checkout, LfsPull};
@@ -59,7 +59,7 @@ impl<'a> GitRun<'a> {
     /// line did to its environment. The grants and the command's words may be adjusted.
     pub fn plan(
         line: LineFacts<'a>,
-        part: &'a PartDecision,
+        part: &'a RunPlan,
         changes: &Changes,
         grants: &mut Grants,
         command: &mut Command,
@@ -72,21 +72,21 @@ impl<'a> GitRun<'a> {
             return Ok(run);
         }
 
-        let git = GitContext::new(line, part, &command.folder);
-        if git.program == Program::Gh && has_token {
+        let git = GitContext::new(line, part, command);
+        if part.tool == Tool::Gh && part.known && has_token {
             let gate = GhGate::install(&git, changes, &mut run.setup, grants);
             run.gates = Some(GitGates::Gh(Box::new(gate)));
             run.git = Some(git);
             return Ok(run);
         }
         if let Some(target) = &part.git {
-            if target.call.errand == Some(GitPurpose::UserSettings) && part.unusual.is_some() {
+            if target.call.purpose == Some(GitPurpose::UserSettings) && part.unusual.is_some() {
                 return Err(Error::Unsafe(
                     "this setting could make your own git run a program; the user can set it outside pari",
                 ));
             }
             pin::pin_repository(&git, target, changes, &mut run.setup, &mut command.argv);
-            run.setup.purpose.clone_from(&target.call.errand);
+            run.setup.purpose.clone_from(&target.call.purpose);
             if writes {
                 run.setup.repositories = watch::written_repositories(&git, target);
             }

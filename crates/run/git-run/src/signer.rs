@@ -65,7 +65,7 @@ impl SignerGate {
             return None;
         }
         setup.set_config(signing.format.program_key(), SIGNER);
-        Some(Self { signing, words: git.part.argv.clone() })
+        Some(Self { signing, words: git.words.clone() })
     }
 
     pub(crate) fn answer(&self, context: &Context, words: &[&str]) -> Result<KeyAction, Error> {

@@ -4,7 +4,7 @@ use pari_git::{Link, Repository};
 use pari_guard::{Purpose, Watch};
 use pari_needs::{GitPurpose, Unusual};
 use pari_paths::{ProjectScan, lossy};
-use pari_policy::{GitTarget, PartDecision, Remote};
+use pari_policy::{GitTarget, Remote, RunPlan};
 use pari_project::Context;
 
 use crate::context::GitContext;
@@ -16,10 +16,10 @@ pub(crate) fn default_purpose(context: &Context) -> Purpose {
 }
 
 /// What an approved command's words say that it is for.
-pub(crate) fn purpose_of(context: &Context, part: &PartDecision) -> Purpose {
+pub(crate) fn purpose_of(context: &Context, part: &RunPlan) -> Purpose {
     let mut purpose = default_purpose(context);
     purpose.rebase_exec = part.unusual == Some(Unusual::NamesProgram);
-    match part.git.as_ref().and_then(|target| target.call.errand.as_ref()) {
+    match part.git.as_ref().and_then(|target| target.call.purpose.as_ref()) {
         Some(GitPurpose::Hooks) => purpose.hooks = true,
         Some(GitPurpose::Keys(keys)) => purpose.keys.clone_from(keys),
         _ => {}

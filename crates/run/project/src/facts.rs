@@ -130,6 +130,10 @@ impl Facts for Context {
             .is_none_or(|program| !self.paths.is_within_reach(&program))
     }
 
+    fn variable(&self, name: &str) -> Option<String> {
+        pari_git::variable(&self.project.surroundings.variables, name).map(str::to_owned)
+    }
+
     fn repository(&self, folder: &Utf8Path) -> Option<pari_policy::Repository> {
         let found = self.repository_at(folder)?;
         let is_projects = self.is_project_repository(&found);

@@ -55,7 +55,7 @@ pub struct Question {
 impl Question {
     /// The question about the parts of `decision` that ask.
     pub fn new(command: &str, decision: &Decision) -> Self {
-        let asking = decision.parts.iter().filter(|part| part.verdict == Verdict::Ask);
+        let asking = decision.parts.iter().filter(|part| part.verdict() == Verdict::Ask);
         let parts = asking.clone().map(|part| pari_bash::join(&part.argv)).collect();
         let mut cautions: Vec<_> = asking.flat_map(PartDecision::cautions).collect();
         cautions.sort_unstable();

@@ -30,7 +30,7 @@ impl Context {
 
     /// The refusal of a decision, with the rules that would allow it.
     pub fn refusal(&self, decision: &Decision, answer: Option<Answer>) -> Refusal {
-        let stopped = decision.parts.iter().filter(|part| part.verdict != Verdict::Allow);
+        let stopped = decision.parts.iter().filter(|part| part.verdict() != Verdict::Allow);
         let mut rules = Vec::new();
         for rule in stopped.filter_map(|part| part.rule_to_save()) {
             if !rules.contains(rule) && rules.len() < MAX_OFFERED_RULES {
@@ -49,7 +49,7 @@ impl Context {
 
 fn log_decision(decision: &Decision, answer: Option<Answer>) {
     for part in &decision.parts {
-        log::debug!("{}: {}, by {}", part.verdict, pari_bash::join(&part.argv), part.rule_text());
+        log::debug!("{}: {}, by {}", part.verdict(), pari_bash::join(&part.argv), part.rule_text());
     }
     if let Some(answer) = answer {
         log::debug!("the answer is {answer:?}");
@@ -58,7 +58,7 @@ fn log_decision(decision: &Decision, answer: Option<Answer>) {
 
 /// The verdict on one part, connection or file, as a decision of its own.
 pub fn single_decision(part: PartDecision) -> Decision {
-    Decision { verdict: part.verdict, parts: vec![part], line_grants: Grants::new() }
+    Decision { verdict: part.verdict(), parts: vec![part], line_grants: Grants::new() }
 }
 
 /// The rules that would spare a decision's question, as the log keeps them.

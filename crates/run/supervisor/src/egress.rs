@@ -248,7 +248,7 @@ fn forwarded_port(grant: &Grant) -> Option<Port> {
 fn is_still_allowed(context: &Context, port: Port) -> bool {
     let options = Options { approval: Some(Approval::Never), ..context.options.clone() };
     let Ok(now) = Context::load(context.project.clone(), options) else { return false };
-    now.policy.decide_host(&HostPattern::localhost(Some(port))).verdict == Verdict::Allow
+    now.policy.decide_host(&HostPattern::localhost(Some(port))).verdict() == Verdict::Allow
 }
 
 fn random_password() -> io::Result<String> {

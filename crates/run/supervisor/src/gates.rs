@@ -9,7 +9,7 @@ use pari_git_run::LfsPull;
 use pari_grant::Grant;
 use pari_init::gate::{Answer, GATE_FD, ROLE, Subject};
 use pari_parts::{Kind, Line, Part};
-use pari_policy::{Decision, PartDecision, Verdict};
+use pari_policy::{Decision, PartDecision, RunPlan, Verdict};
 use pari_project::variables::{self, Changes};
 use pari_project::{Context, Error, single_decision};
 
@@ -51,7 +51,9 @@ impl Gates {
         let mut parts = self.parts();
         let mut numbers = vec![None; line.parts.len()];
         for (index, (part, decision)) in line.parts.iter().zip(&decision.parts).enumerate() {
-            let needs_gate = decision.gated || self.state.inputs.needs_tracked_files(decision);
+            let needs_gate = decision
+                .plan()
+                .is_some_and(|plan| plan.gated || self.state.inputs.needs_tracked_files(plan));
             if needs_gate && part.can_be_gated() {
                 numbers[index] = Some(parts.len());
                 parts.push(Some(GatedPart { part: part.clone(), decision: decision.clone() }));
@@ -85,7 +87,8 @@ impl Gates {
         }
         let text = pari_bash::join(&words);
         log::debug!("a gate asks to run {text}");
-        let (earlier, part) = self.claim(call.subject, &words, &call.command.folder)?;
+        let (earlier, mut part) = self.claim(call.subject, &words, &call.command.folder)?;
+        part.fill_variables(|name| call.variables.get(OsStr::new(name))?.to_str());
         if earlier.part.is_unknown() {
             return self.answer_new_line(&text, &call.command.folder, Some(call.command.argv));
         }
@@ -93,7 +96,7 @@ impl Gates {
             single_decision(context.policy.decide_at_gate(&part, &earlier.decision, context))
         })?;
         self.state.approvals.settle(&text, &decision)?;
-        self.run(&part, &decision.parts[0], call)
+        self.run(&part, granted::approved_plan(&decision.parts[0])?, call)
     }
 
     /// Judges with `decide`. Before a question is asked, the rules are read again, since an earlier
@@ -150,38 +153,33 @@ impl Gates {
     }
 
     /// Runs an approved part, in place if it needs no sandbox of its own.
-    fn run(
-        &self,
-        part: &Part,
-        decision: &PartDecision,
-        call: GateCall<'_>,
-    ) -> Result<Answer, Error> {
+    fn run(&self, part: &Part, plan: &RunPlan, call: GateCall<'_>) -> Result<Answer, Error> {
         let state = &self.state;
         let GateCall { mut command, variables, channel, .. } = call;
         let Some(base) = state.base.get() else {
             return Err(Error::Forged("the line has not started"));
         };
-        command.argv.drain(..decision.command.min(command.argv.len()));
+        command.argv.drain(..plan.command_start.min(command.argv.len()));
         if state.confinement.is_none()
-            || !state.inputs.needs_own_sandbox(decision)
-            || self.reaches_only_own_servers(decision)
+            || !state.inputs.needs_own_sandbox(plan)
+            || self.reaches_only_own_servers(plan)
         {
             return Ok(Answer::RunInPlace(command.argv));
         }
 
         let mut changes = variables::difference(&base.variables, variables);
-        if decision.known {
+        if plan.known {
             let name = command.argv.first().map(|name| name.to_string_lossy()).unwrap_or_default();
             command.program = state.inputs.context.programs(&name, &command.folder).next();
             if command.program.is_none() {
                 // Whatever the line finds by this name is not the program that the grant is for.
                 return Ok(Answer::RunInPlace(command.argv));
             }
-            changes = declared_changes(part, decision, changes)?;
+            changes = declared_changes(part, plan, changes)?;
         }
 
         let folder = command.folder.clone();
-        let (exit, pull) = granted::run_part(state, decision, changes, command, channel)?;
+        let (exit, pull) = granted::run_part(state, plan, changes, command, channel)?;
         if let Some(LfsPull(line)) = pull {
             match self.answer_new_line(&line, &folder, None) {
                 Ok(answer) => return Ok(answer),
@@ -194,27 +192,23 @@ impl Gates {
     }
 
     /// Whether a part's only grant is for ports of localhost that the base sandbox serves itself.
-    fn reaches_only_own_servers(&self, decision: &PartDecision) -> bool {
-        let (Some(ports), Some(base)) = (&decision.local_ports, self.state.base_network()) else {
+    fn reaches_only_own_servers(&self, plan: &RunPlan) -> bool {
+        let (Some(ports), Some(base)) = (&plan.local_ports, self.state.base_network()) else {
             return false;
         };
-        decision.grants.iter().all(|grant| matches!(grant, Grant::Network | Grant::Net(_)))
+        plan.grants.iter().all(|grant| matches!(grant, Grant::Network | Grant::Net(_)))
             && ports.iter().all(|&port| base.serves(port))
     }
 }
 
 /// Those of a line's `changes` that a known program gets: the ones in the part's own text, which
 /// were judged. Dropping one of [`GIT_LOCATION`] would turn git on another repository, so that fails.
-fn declared_changes(
-    part: &Part,
-    decision: &PartDecision,
-    changes: Changes,
-) -> Result<Changes, Error> {
+fn declared_changes(part: &Part, plan: &RunPlan, changes: Changes) -> Result<Changes, Error> {
     let mut kept = Changes::new();
     for (name, value) in changes {
         if is_declared(part, &name, value.as_deref()) {
             kept.push((name, value));
-        } else if decision.git.is_some() && GIT_LOCATION.iter().any(|it| name == *it) {
+        } else if plan.git.is_some() && GIT_LOCATION.iter().any(|it| name == *it) {
             return Err(Error::Unsafe(
                 "the line changed GIT_DIR, GIT_WORK_TREE or GIT_INDEX_FILE where pari cannot see it; \
                  set it in front of git, or use `git -C`",

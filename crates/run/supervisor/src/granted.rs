@@ -6,7 +6,7 @@ use pari_git_run::{GhGate, GitGates, GitRun, KeyAction, KeyGates, LfsPull, LineF
 use pari_init::Channel;
 use pari_init::gate::Answer;
 use pari_init::message::{Exit, Observations};
-use pari_policy::PartDecision;
+use pari_policy::{PartDecision, RunPlan};
 use pari_project::variables::Changes;
 use pari_project::{Error, single_decision};
 use pari_sandbox::Command;
@@ -28,11 +28,16 @@ const DAEMONS: &[&str] =
 const OWN_PIDS: &str = "what a granted command left running has process numbers of its own, so \
                         `kill PID` would miss it; `pkill -f` with that command's words ends it";
 
+/// The plan of a part whose decision has been settled. A refused part never gets this far.
+pub(crate) fn approved_plan(part: &PartDecision) -> Result<&RunPlan, Error> {
+    part.plan().ok_or(Error::Forged("a refused command cannot run"))
+}
+
 /// Runs an approved part with its grants, under guard. `changes` are what the line did to its
 /// environment. A checkout may leave a download to be made.
 pub(crate) fn run_part(
     state: &Arc<LineState>,
-    part: &PartDecision,
+    part: &RunPlan,
     changes: Changes,
     mut command: Command,
     gate: &Channel,
@@ -106,11 +111,16 @@ fn run_git_for_gh(
     mut call: GateCall<'_>,
 ) -> Result<Answer, Error> {
     let git = gh.judge(&state.inputs.context, call.subject, &mut call.command)?;
-    state.approvals.settle(&git.subject, &single_decision(git.clone()))?;
-    Ok(match run_part(state, &git, gh.changes.clone(), call.command, call.channel)? {
-        (_, Some(LfsPull(line))) => Answer::RunInPlace(["sh", "-c", &line].map(Into::into).into()),
-        (exit, None) => Answer::Ended(exit),
-    })
+    state.approvals.settle(&git.label, &single_decision(git.clone()))?;
+    Ok(
+        match run_part(state, approved_plan(&git)?, gh.changes.clone(), call.command, call.channel)?
+        {
+            (_, Some(LfsPull(line))) => {
+                Answer::RunInPlace(["sh", "-c", &line].map(Into::into).into())
+            }
+            (exit, None) => Answer::Ended(exit),
+        },
+    )
 }
 
 /// Runs a command for `gate`, and waits until it has ended.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use pari_git_run::{GitRun, LineFacts};
 use pari_grant::Tier;
-use pari_policy::{Decision, PartDecision, Verdict};
+use pari_policy::{Decision, RunPlan, Verdict};
 use pari_project::variables::Changes;
 use pari_project::{Context, Error};
 use pari_sandbox::{Command, SandboxSpec};
@@ -38,9 +38,10 @@ pub fn plan(
     let (spec, _) = spec::build(&inputs, &request, &command(&[], folder))?;
     let mut sandboxes = vec![PlannedSandbox { part: None, spec }];
     for part in &decision.parts {
-        let has_gate = part.gated || inputs.needs_tracked_files(part);
-        if has_gate && inputs.needs_own_sandbox(part) {
-            let spec = plan_part(&inputs, part, folder)?;
+        let Some(plan) = part.plan() else { continue };
+        let has_gate = plan.gated || inputs.needs_tracked_files(plan);
+        if has_gate && inputs.needs_own_sandbox(plan) {
+            let spec = plan_part(&inputs, plan, &part.argv, folder)?;
             sandboxes.push(PlannedSandbox { part: Some(part.argv.clone()), spec });
         }
     }
@@ -49,11 +50,12 @@ pub fn plan(
 
 fn plan_part(
     inputs: &SpecInputs,
-    part: &PartDecision,
+    part: &RunPlan,
+    argv: &[String],
     folder: &Utf8Path,
 ) -> Result<SandboxSpec, Error> {
     let context = &inputs.context;
-    let words = part.argv.get(part.command..).unwrap_or_default();
+    let words = argv.get(part.command_start..).unwrap_or_default();
     let mut command = command(words, folder);
     if part.known
         && let Some(name) = words.first()

@@ -2,7 +2,7 @@
 
 use pari_git_run::GitSetup;
 use pari_grant::{Grant, Grants, HostPattern};
-use pari_policy::PartDecision;
+use pari_policy::RunPlan;
 use pari_project::variables::Changes;
 use pari_sandbox::SessionName;
 
@@ -41,7 +41,7 @@ impl CommandKind {
 
 impl SandboxRequest {
     /// The request of a granted part.
-    pub(crate) fn for_part(part: &PartDecision, changes: Changes) -> Self {
+    pub(crate) fn for_part(part: &RunPlan, changes: Changes) -> Self {
         let mut grants = part.grants.clone();
         if grants.contains(&Grant::Network) {
             for &port in part.local_ports.iter().flatten() {

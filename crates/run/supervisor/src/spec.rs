@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use pari_git_run::GitVariables;
 use pari_grant::{Grant, Grants, Tier};
 use pari_paths::{Opening, ProjectScan};
-use pari_policy::PartDecision;
+use pari_policy::RunPlan;
 use pari_project::{Context, Error, variables};
 use pari_proxy::Upstream;
 use pari_sandbox::{Command, NetworkMode, SandboxSpec, fit_to_host};
@@ -49,7 +49,7 @@ impl SpecInputs {
     }
 
     /// Whether a part is a git that has to see tracked files that the base sandbox hides.
-    pub(crate) fn needs_tracked_files(&self, part: &PartDecision) -> bool {
+    pub(crate) fn needs_tracked_files(&self, part: &RunPlan) -> bool {
         let Context { paths, policy, .. } = &*self.context;
         if policy.tier() == Tier::Full || !pari_git_run::compares_work_tree(part) {
             return false;
@@ -60,7 +60,7 @@ impl SpecInputs {
     }
 
     /// Whether a part cannot run in the base sandbox.
-    pub(crate) fn needs_own_sandbox(&self, part: &PartDecision) -> bool {
+    pub(crate) fn needs_own_sandbox(&self, part: &RunPlan) -> bool {
         !part.grants.is_empty() || part.confined || self.needs_tracked_files(part)
     }
 }

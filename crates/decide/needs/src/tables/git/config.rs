@@ -52,7 +52,8 @@ pub(super) const LASTING_SETTING: Facts = &[
 ];
 
 fn keep(builder: &mut ProfileBuilder<'_>, key: &str) {
-    if let GitPurpose::Keys(keys) = builder.git().errand.get_or_insert(GitPurpose::Keys(Vec::new()))
+    if let GitPurpose::Keys(keys) =
+        builder.git().purpose.get_or_insert(GitPurpose::Keys(Vec::new()))
     {
         keys.push(key.to_owned());
     }
