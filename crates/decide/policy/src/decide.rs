@@ -150,6 +150,7 @@ fn was_approved(question: &Question, now: &PartDecision, earlier: &PartDecision)
     });
     earlier.verdict() != Verdict::Deny
         && adds_nothing
+        && (now.reason != Reason::Undo || earlier.question().is_some())
         && question.asked_by.iter().all(|rule| answered.asked_by.contains(rule))
         && (question.missing.is_empty() || now.unusual.is_none() || now.unusual == earlier.unusual)
         && (question.untrusted.is_none() || answered.untrusted.is_some())

@@ -44,6 +44,7 @@ impl PartDecision {
         let mut message = match &self.reason {
             Reason::BuiltIn => format!("{label} is allowed"),
             Reason::Later => format!("{label} is judged when it runs"),
+            Reason::Undo => format!("{label} takes back changes to the project"),
             Reason::Approved => format!("{label} was approved"),
             Reason::Rule(sourced) => match sourced.rule {
                 Rule::AskCommand(_) if missing.is_empty() => {

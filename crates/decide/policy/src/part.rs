@@ -11,6 +11,7 @@ use crate::fact_cache::FactCache;
 use crate::form::Form;
 use crate::matches::Matches;
 use crate::nested::Nested;
+use crate::own_command;
 use crate::plan::RunPlan;
 use crate::reason::Reason;
 use crate::requirements::Requirements;
@@ -66,6 +67,11 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, cache: &FactCache<'_>) -> 
     decision = if can_hold_grant && is_full {
         decision.needs = form.profile.needs.clone();
         decision.allowed(Reason::BuiltIn, plan)
+    } else if can_hold_grant && let Some(own) = own_command::of(&part.argv) {
+        plan.own_command = Some(own);
+        plan.gated = true;
+        decision.label = format!("pari {}", part.argv[1]);
+        own_command::judge(decision, plan, &part.argv, &matches.allows, cache.policy)
     } else if can_hold_grant {
         let mut required = Requirements::of(form, folder, cache);
         let mut alias_parts = Vec::new();

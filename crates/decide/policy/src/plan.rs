@@ -31,6 +31,17 @@ pub struct RunPlan {
     pub local_ports: Option<Vec<Port>>,
     /// Where git works, and what it does there.
     pub git: Option<GitTarget>,
+    /// Set if the supervisor carries the part out itself.
+    pub own_command: Option<OwnCommand>,
+}
+
+/// A command of pari's own that a line may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OwnCommand {
+    /// `pari diff`.
+    Diff,
+    /// `pari undo`.
+    Undo,
 }
 
 /// Where git works, and what it does there.

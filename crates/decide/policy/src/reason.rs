@@ -16,6 +16,8 @@ pub enum Reason {
     Rule(SourcedRule),
     /// Asks for the needs that nothing gives it.
     Needs,
+    /// Asks, since it takes back changes to the project.
+    Undo,
     /// Asks, since it changes this settings file.
     Settings(Utf8PathBuf),
     /// Refused, since a rule closes a path, host or variable that it names.
