@@ -7,7 +7,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 
 use pari_init::Channel;
-use pari_init::gate::{Answer, Call};
+use pari_init::gate::{Answer, GateRequest};
 use pari_init::message::{Reply, Request};
 use pari_parts::{Line, Start};
 
@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let _ = carrying(body).receive::<Request>();
     let _ = carrying(body).receive::<Answer>();
     // What is no message serves as a message's words, so that many inputs get as far as those.
-    let argv: Vec<String> = match carrying(body).receive::<Call>() {
+    let argv: Vec<String> = match carrying(body).receive::<GateRequest>() {
         Ok((call, _)) => call.argv.iter().map(|word| word.to_string_lossy().into()).collect(),
         Err(_) => String::from_utf8_lossy(body).split(' ').map(Into::into).collect(),
     };

@@ -11,8 +11,10 @@ pub fn take_inherited(number: RawFd) -> Option<OwnedFd> {
     // SAFETY: `fcntl` on a number that is not open only fails, and the flag shows who owns it.
     unsafe {
         let unowned = number > 2 && libc::fcntl(number, libc::F_GETFD) == 0;
-        (unowned && libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) == 0)
-            .then(|| OwnedFd::from_raw_fd(number))
+        if !unowned || libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) != 0 {
+            return None;
+        }
+        Some(OwnedFd::from_raw_fd(number))
     }
 }
 

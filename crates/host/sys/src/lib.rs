@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "this is the one crate that holds it")]
 
 mod descriptors;
+pub mod mount;
 mod process;
 pub mod seccomp;
 mod signals;

@@ -31,10 +31,12 @@ pub struct Spawn<'a> {
 impl Spawn<'_> {
     /// Starts the program. The caller has to wait for it.
     pub fn start(&self) -> io::Result<Pid> {
-        // Out of the way first, so that putting one in place cannot overwrite another.
-        let clear = self.descriptors.iter().map(|(number, _)| number + 1).fold(3, RawFd::max);
-        let moved =
-            self.descriptors.iter().map(|(to, fd)| Ok((*to, fcntl_dupfd_cloexec(fd, clear)?)));
+        // Each is first duplicated above all the targets, so that no `dup2` overwrites another.
+        let lowest_free = self.descriptors.iter().map(|(number, _)| number + 1).fold(3, RawFd::max);
+        let moved = self
+            .descriptors
+            .iter()
+            .map(|(to, fd)| Ok((*to, fcntl_dupfd_cloexec(fd, lowest_free)?)));
         let moved = moved.collect::<io::Result<Vec<_>>>()?;
         let program = c_string(self.program.as_os_str())?;
         let (argv, environment) = (Strings::new(self.argv)?, Strings::new(self.environment)?);
@@ -108,13 +110,13 @@ pub fn in_foreground(command: &mut Command, terminal: RawFd) -> &mut Command {
     unsafe { command.process_group(0).pre_exec(take_terminal) }
 }
 
-/// Splits this process in two, and gives the parent the child's id.
+/// Forks. The parent gets the child's ID, and the child gets `None`.
 ///
 /// It is refused once there is a second thread, whose locks the child could never release.
 pub fn fork() -> io::Result<Option<Pid>> {
-    // The folder has a link for each thread, beside its own two.
+    // The folder's link count is two more than the number of threads.
     if rustix::fs::stat("/proc/self/task")?.st_nlink > 3 {
-        return Err(io::Error::other("a process with threads cannot be split"));
+        return Err(io::Error::other("a process with threads cannot fork"));
     }
     // SAFETY: this is the only thread.
     Ok(Pid::from_raw(checked(unsafe { libc::fork() })?))

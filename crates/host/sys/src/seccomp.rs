@@ -1,4 +1,4 @@
-//! Installing a system call filter, and hearing of the calls that it watches.
+//! Installing a system call filter, and answering the calls that it traps.
 
 use std::io;
 use std::mem::zeroed;
@@ -13,10 +13,10 @@ pub fn install(filter: &[Instruction]) -> io::Result<()> {
     load(filter, 0).map(drop)
 }
 
-/// Filters likewise, and hears of each call for which the filter returns `USER_NOTIF`.
+/// Installs the filter with a listener, which receives each call for which the filter returns `USER_NOTIF`.
 pub fn install_and_listen(filter: &[Instruction]) -> io::Result<Listener> {
     let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
-    // From Linux 5.19, a signal cannot fail a call that is being looked at.
+    // From Linux 5.19, a signal cannot fail a call that the listener has received.
     let number = load(filter, listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
         .or_else(|_| load(filter, listen))?;
     const SET_FLAGS: libc::Ioctl = 0x4008_2104;
@@ -42,12 +42,12 @@ fn load(filter: &[Instruction], flags: libc::c_ulong) -> io::Result<RawFd> {
     checked(result)?.try_into().map_err(io::Error::other)
 }
 
-/// Readable while a watched call waits, and hung up once no process is left under the filter.
+/// Readable while a trapped call waits, and hung up once no process is left under the filter.
 pub struct Listener(OwnedFd);
 
-/// A system call that waits to be resumed.
+/// A trapped system call that waits for an answer.
 #[derive(Clone, Copy)]
-pub struct Call {
+pub struct Notification {
     id: u64,
     /// The calling thread.
     pub thread: u32,
@@ -59,7 +59,7 @@ pub struct Call {
 
 impl Listener {
     /// The next waiting call. It fails if that call was interrupted meanwhile.
-    pub fn next(&self) -> io::Result<Call> {
+    pub fn next(&self) -> io::Result<Notification> {
         // SAFETY: the kernel wants a zeroed record of this type, and fills it in.
         let record = unsafe {
             let mut record: libc::seccomp_notif = zeroed();
@@ -67,16 +67,16 @@ impl Listener {
             record
         };
         let libc::seccomp_data { nr, args, .. } = record.data;
-        Ok(Call { id: record.id, thread: record.pid, number: nr.into(), arguments: args })
+        Ok(Notification { id: record.id, thread: record.pid, number: nr.into(), arguments: args })
     }
 
-    /// Lets the call go on as if it had never been watched.
-    pub fn resume(&self, call: &Call) {
+    /// Lets the call go on as if it had never been trapped.
+    pub fn resume(&self, call: &Notification) {
         self.answer(call, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32);
     }
 
     /// Ends the call with this result. The kernel does not carry it out.
-    pub fn finish(&self, call: &Call, result: io::Result<()>) {
+    pub fn finish(&self, call: &Notification, result: io::Result<()>) {
         self.answer(
             call,
             result.map_or_else(|error| -error.raw_os_error().unwrap_or(libc::EACCES), |()| 0),
@@ -85,14 +85,14 @@ impl Listener {
     }
 
     /// Whether the call still waits, and so its thread is still the same.
-    pub fn is_waiting(&self, call: &Call) -> bool {
+    pub fn is_waiting(&self, call: &Notification) -> bool {
         // SAFETY: the kernel only reads the number.
         unsafe {
             libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) == 0
         }
     }
 
-    fn answer(&self, call: &Call, error: i32, flags: u32) {
+    fn answer(&self, call: &Notification, error: i32, flags: u32) {
         let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
         // SAFETY: the kernel only reads the record. It fails only if the caller is gone.
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
@@ -105,7 +105,7 @@ impl AsFd for Listener {
     }
 }
 
-impl Call {
+impl Notification {
     /// Reads the caller's memory at `address`, as far as `buffer` and the mapping reach.
     pub fn read<'a>(&self, address: u64, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
         let iov_len = buffer.len();

@@ -1,4 +1,4 @@
-//! Signals as something to read, not as interruptions.
+//! Reading signals from a `signalfd`, so that no handler interrupts the program.
 
 use std::io;
 use std::mem::{MaybeUninit, zeroed};
@@ -51,7 +51,7 @@ impl Drop for Signals {
     }
 }
 
-/// Ends this process by `signal`, as the command that it stands in for ended.
+/// Ends this process by `signal`, because the command that it waited for ended so.
 pub fn die_of(signal: i32) -> ! {
     // The crash was the command's: a core file of pari would only mislead.
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });

@@ -5,7 +5,8 @@ use crate::world::{Server, User, World, as_each_user};
 /// Runs a script that ends well whatever happens in it, and returns what pari had to add.
 fn note(w: &World, script: &str) -> String {
     w.write("script", script);
-    w.run("bash script 2>/dev/null; true").ok().stderr
+    let stderr = w.run("bash script; true").ok().stderr;
+    stderr.find("pari: ").map_or(String::new(), |start| stderr[start..].to_owned())
 }
 
 /// Takes the note's advice to the letter.
@@ -46,7 +47,7 @@ fn each_kind_of_block_has_its_own_advice() {
         "rm docs/page",
         "mkdir -p ~/.config/tool/deep",
         "mkdir -p ~/.local/share/tool",
-        "exec 3<>/dev/udp/127.0.0.1/53",
+        "python3 -c 'import socket; socket.gethostbyname(\"a.test\")'",
     ];
     let notes = scripts.map(|script| format!("$ {script}\n{}", note(&w, script)));
     insta::assert_snapshot!(notes.concat());
@@ -55,7 +56,7 @@ fn each_kind_of_block_has_its_own_advice() {
 #[test]
 fn a_note_names_a_few_things_and_keeps_their_names_harmless() {
     let w = World::new(User::Ordinary);
-    let said = note(&w, "for it in 1 2 3 4 5 6; do touch ~/$'\\e[2J\\n'$it; done");
+    let said = note(&w, "for it in 1 2 3 4 5 6; do echo > /var/$'\\e]0;title\\a'$it; done");
     assert_eq!(said.lines().count(), 5, "{said}");
     assert!(said.ends_with("blocked 2 more\n") && !said.contains('\x1b'), "{said}");
 }
@@ -81,7 +82,8 @@ fn ordinary_failures_and_passing_attempts_earn_no_note() {
             "touch README; git status; git diff; git describe --always --dirty",
             "echo > /dev/null; echo > /dev/stderr; mktemp; echo > /dev/shm/x",
             "echo 1 | python3 -i; echo 1 | node -i",
-            "touch ~/.lesshsQ ~/.viminfz.tmp ~/.python_history-00012.tmp",
+            "touch /usr/passing 2>/dev/null",
+            "echo 'README: Read-only file system' >&2; echo 'Network is unreachable' >&2",
             "exec 3<>/dev/udp/127.0.0.1/9",
             "pip list; npm ls; npm config get cache",
         ] {

@@ -11,14 +11,14 @@ fn serve(port: u16) -> String {
 }
 
 fn get(port: u16) -> String {
-    format!("curl -fs localhost:{port}/README")
+    format!("curl -fsS localhost:{port}/README")
 }
 
 #[test]
 fn a_host_port_is_reached_by_a_rule_and_no_other_is() {
     as_each_user(|w| {
         let (given, other) = (Server::start(), Server::start());
-        w.write("get", "curl -fs localhost:$1");
+        w.write("get", "curl -fsS localhost:$1");
         w.run(&format!("sh get {}", given.port))
             .fails()
             .says(&format!("pari rules add 'allow net localhost:{}'", given.port));
@@ -198,7 +198,7 @@ fn each_name_and_address_of_the_loopback_is_the_sandboxs_own() {
         w.run_in_session(&format!("python3 -m http.server {port} >/dev/null 2>&1 &")).just_runs();
         eventually("the server answers", || w.run_in_session(&get(port)).code == 0);
         for host in ["app.localhost", "127.0.0.2"] {
-            for curl in ["curl -fs", "no_proxy= NO_PROXY= curl -fs", "curl -fs --proxytunnel"] {
+            for curl in ["curl -fs", "no_proxy= NO_PROXY= curl -fs", "curl -fsS --proxytunnel"] {
                 w.run_in_session(&format!("{curl} {host}:{port}/README"))
                     .just_runs()
                     .prints("hello");
@@ -206,6 +206,6 @@ fn each_name_and_address_of_the_loopback_is_the_sandboxs_own() {
             }
         }
         assert_eq!(hosts.requests(), [""; 0]);
-        w.sh(&format!("curl -fs app.localhost:{}", hosts.port)).prints("served");
+        w.sh(&format!("curl -fsS app.localhost:{}", hosts.port)).prints("served");
     });
 }

@@ -105,20 +105,20 @@ fn a_credential_that_the_host_replaces_or_makes_while_a_command_runs_stays_hidde
 }
 
 #[test]
-fn a_command_ends_when_the_host_knocks_a_mask_off_in_the_project() {
+fn a_hidden_file_stays_hidden_from_a_running_command_when_the_host_saves_it() {
     let w = World::new(User::Ordinary);
     w.write(".env", "OLD=1");
     let pari = w
-        .command(&["pari", "run", "touch up; sleep 20; cat .env"])
+        .command(&["pari", "run", "touch up; until [ -e go ]; do sleep 0.01; done; cat .env"])
         .stdout(std::process::Stdio::piped())
         .stderr(std::process::Stdio::piped())
         .spawn()
         .unwrap();
     eventually("the command starts", || w.exists("up"));
     w.sh(&format!("echo {SECRET} > new; mv new .env")).ok();
+    w.write("go", "");
     crate::world::Outcome::new("pari".into(), pari.wait_with_output().unwrap())
-        .exits(125)
-        .says(".env")
+        .ok()
         .keeps_the_secret();
 }
 

@@ -1,6 +1,8 @@
 //! Named sessions: one sandbox for many calls, and nothing else shared.
 
-use crate::world::{SECRET, Server, User, World, as_each_user, eventually, free_port};
+use std::process::Stdio;
+
+use crate::world::{Outcome, SECRET, Server, User, World, as_each_user, eventually, free_port};
 
 /// Leaves a server in the session, and returns the line that fetches from it.
 fn serve(w: &World) -> String {
@@ -157,12 +159,14 @@ fn changed_rules_and_new_credentials_count_from_the_next_command() {
         w.run_in_session(&fetch).just_runs();
 
         w.write(".env", SECRET);
-        let restarted = w.run_in_session("sh probe").keeps_the_secret();
-        restarted.says("session s was restarted").says(".env\" has changed");
+        w.run_in_session("sh probe").keeps_the_secret();
         w.write("data", SECRET);
         w.run_in_session("sh probe").says(SECRET);
         w.rule("deny read data");
-        w.run_in_session("sh probe").keeps_the_secret().never_says("restarted");
+        w.run_in_session("sh probe").keeps_the_secret();
+        w.pari(&["rules", "remove", "deny read data"]).ok();
+        w.run_in_session("cat data").says(SECRET);
+        w.run_in_session(&fetch).just_runs();
     });
 }
 
@@ -212,9 +216,10 @@ fn what_the_host_adds_or_renames_in_the_home_counts_from_the_next_command() {
 fn a_rule_file_that_is_written_beside_a_busy_session_is_protected_from_the_next_command() {
     as_each_user(|w| {
         w.write("erase", ": > .pari/permissions");
-        serve(w);
+        let fetch = serve(w);
         w.write(".pari/permissions", "deny bash rm *\n");
-        w.run_in_session("sh erase").fails().says("session s was restarted");
+        w.run_in_session("sh erase").fails();
+        w.run_in_session(&fetch).ok();
         w.run_in_session("rm README").refused();
         w.sh("sh erase").ok();
         w.run_in_session("rm README").ok();
@@ -226,32 +231,41 @@ fn the_first_saved_rule_ends_no_server_and_is_not_lost() {
     as_each_user(|w| {
         let (fetch, rule) = (serve(w), "deny bash ls");
         w.pari(&["rules", "add", rule]).ok();
-        for erase in ["git clean -fd", "rm -r .pari", "mv .pari x", "cd .pari; : > ../.pari/p*"] {
+        for erase in ["git clean -fd", "rm -r .pari", "mv .pari x", ": > .pari/p*"] {
             w.write("erase", erase);
             w.run_in_session("bash erase").fails().says("which holds settings");
             assert_eq!(w.read(".pari/permissions").trim(), rule);
         }
-        // The watcher does not see this call, so it is the accepted copy that keeps the rule.
         w.write("erase.py", "import os; os.truncate('.pari/permissions', 0)");
-        w.run_in_session("python3 erase.py").ok();
+        w.run_in_session("python3 erase.py").fails();
         w.run_in_session("ls").refused();
         w.run_in_session(&fetch).just_runs();
-
-        w.write(".pari/config.toml", "");
-        w.run_in_session("true").says("session s was restarted");
     });
 }
 
 #[test]
-fn the_next_line_says_that_a_replaced_hidden_file_ended_the_servers() {
+fn the_host_saves_a_hidden_file_and_the_servers_go_on_without_seeing_it() {
     as_each_user(|w| {
-        w.write(".env", SECRET);
-        w.write("probe", "cat .env");
+        w.write("app/.env", &format!("KEY={SECRET}"));
         let fetch = serve(w);
-        w.sh("sed -i '$a MORE=1' .env").ok();
-        eventually("the server ends", || !w.processes().concat().contains("http.server"));
-        w.run_in_session("sh probe").keeps_the_secret().says(".env\" was replaced");
-        w.run_in_session(&fetch).fails().never_says("restarted");
+        let leak = fetch.replace("README", "app/.env");
+        for save in [
+            "sed -i '$a MORE=1' app/.env",
+            "cp app/.env kept; rm app/.env; sleep 0.1; mv kept app/.env",
+            "mv app/.env app/old; cp app/old app/.env; rm app/old",
+        ] {
+            // This line has begun before the host saves, so no new call puts the mask back for it.
+            let wait = "touch up; until rm go 2>/dev/null; do sleep 0.01; done";
+            let mut call =
+                w.command(&["pari", "run", "--session", "s", &format!("{wait}; {leak}")]);
+            let call = call.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            eventually("the line starts", || std::fs::remove_file(w.path("up")).is_ok());
+            w.sh(save).ok();
+            w.write("go", "");
+            Outcome::new(save.into(), call.wait_with_output().unwrap()).ok().keeps_the_secret();
+            w.run_in_session(&fetch).just_runs();
+        }
+        w.sh("cat app/.env").says(SECRET);
     });
 }
 
@@ -317,14 +331,11 @@ fn what_a_git_write_leaves_running_is_ended_with_a_note_unless_it_is_a_helper() 
 #[test]
 fn a_session_whose_mounts_move_as_it_starts_is_started_again() {
     as_each_user(|w| {
-        serve(w);
-        w.write(".env", SECRET);
         let real = w.sh("command -v bwrap").stdout;
         let swap = format!("cd {}; [ -e old ] || {{ mv .git old; cp -r old .git; }}", w.project);
         let shim = format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{swap}\nexec {} \"$@\"", real.trim());
         w.write("~/shim/bwrap", &shim);
         w.sh("chmod +x ~/shim/bwrap; PATH=~/shim:$PATH pari run --session s 'ls -d old'")
-            .says("session s was restarted")
             .prints("old");
     });
 }

@@ -25,7 +25,6 @@ pub(crate) struct Remembered {
 pub(crate) fn candidates(
     context: &Context,
     made: BTreeSet<Utf8PathBuf>,
-    is_incomplete: bool,
     began: i64,
 ) -> BTreeSet<Utf8PathBuf> {
     let mut folders = made;
@@ -38,7 +37,7 @@ pub(crate) fn candidates(
         folders.insert(folder);
     }
     // One that has gone may have been moved.
-    if is_incomplete || !folders.iter().all(|folder| has_head(folder)) {
+    if !folders.iter().all(|folder| has_head(folder)) {
         folders.extend(with_head_since(context.project.root(), since - 1));
     }
     folders.retain(|folder| has_head(folder) && !is_tracked(context, folder));

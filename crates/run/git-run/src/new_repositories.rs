@@ -3,17 +3,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::Repository;
 use pari_guard::{Guard, SetAside, Watch};
-use pari_init::MOST_KEPT;
-use pari_init::message::Observations;
 use pari_paths::{ProjectScan, lossy};
 use pari_project::Context;
+use walkdir::WalkDir;
 
 use crate::bare;
 use crate::watch::default_purpose;
@@ -46,18 +46,35 @@ impl NewRepositories {
         new
     }
 
-    /// Checks the repositories among the files that a command made in the project.
-    pub fn inspect(&self, seen: &Observations) {
+    /// Each `.git`, `HEAD` and `.env*` of the project that has changed since the line began.
+    pub fn made_so_far(&self) -> Vec<PathBuf> {
+        // Files get their times from a clock that lags by up to one tick.
+        let began = self.began.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let since = began.saturating_sub(Duration::from_millis(10));
+        let mut made = Vec::new();
+        let mut entries = WalkDir::new(self.context.project.root()).into_iter();
+        while let Some(entry) = entries.next() {
+            let Ok(entry) = entry else { continue };
+            let name = entry.file_name().as_encoded_bytes();
+            if name == b".git" && entry.file_type().is_dir() {
+                entries.skip_current_dir();
+            }
+            if (name == b".git" || name == b"HEAD" || name.starts_with(b".env"))
+                && let Ok(status) = entry.metadata()
+                && Duration::new(status.ctime().cast_unsigned(), status.ctime_nsec() as u32)
+                    >= since
+            {
+                made.push(entry.into_path());
+            }
+        }
+        made
+    }
+
+    /// Checks the repositories among the files that were `made` in the project.
+    pub fn inspect(&self, made: &[PathBuf]) {
         let context = &self.context;
         let project = &context.project;
-        let mut tops = self.folders_with(seen, ".git");
-        // A full list may lack some, and one that has gone may have been moved with its folder.
-        if (seen.made.len() >= MOST_KEPT || tops.iter().any(|top| !top.join(".git").exists()))
-            && let Ok(now) =
-                ProjectScan::take(&context.paths, context.policy.limits(), &project.state_dir)
-        {
-            tops.extend(now.repositories(project.root()));
-        }
+        let tops = self.folders_with(made, ".git");
         for top in tops.into_iter().map(lossy) {
             let git = top.join(".git");
             let Ok(status) = git.symlink_metadata() else { continue };
@@ -77,10 +94,10 @@ impl NewRepositories {
             self.guard(&top);
         }
 
-        let made: BTreeSet<_> = self.folders_with(seen, "HEAD").into_iter().map(lossy).collect();
+        let heads: BTreeSet<_> = self.folders_with(made, "HEAD").into_iter().map(lossy).collect();
         let began =
             self.began.duration_since(UNIX_EPOCH).map_or(0, |it| it.as_secs().cast_signed());
-        for folder in bare::candidates(context, made, seen.made.len() >= MOST_KEPT, began) {
+        for folder in bare::candidates(context, heads, began) {
             self.record(bare::remember(context, &folder).map(|()| Vec::new()));
             self.guard_bare(&folder, true);
         }
@@ -106,8 +123,8 @@ impl NewRepositories {
     }
 
     /// The project's folders in which a command made an entry with this name.
-    fn folders_with(&self, seen: &Observations, name: &str) -> Vec<PathBuf> {
-        let entries = seen.made.iter().map(Path::new).filter(|path| path.ends_with(name));
+    fn folders_with(&self, made: &[PathBuf], name: &str) -> Vec<PathBuf> {
+        let entries = made.iter().filter(|path| path.ends_with(name));
         // Only the folder is resolved, since the entry itself may be a symlink.
         let folders =
             entries.filter_map(|entry| Some(self.context.paths.follow(entry.parent()?).real));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use pari_init::Channel;
-use pari_init::gate::{self, Answer, Call, Subject};
+use pari_init::gate::{self, Answer, GateRequest, Subject};
 use pari_init::message::Variables;
 use pari_project::Error;
 use pari_sandbox::Command;
@@ -26,7 +26,7 @@ pub(crate) type GateHandler = Arc<dyn Fn(GateCall<'_>) -> Result<Answer, Error> 
 
 /// Receives one gate's request, and sends `handler`'s answer.
 pub(crate) fn serve(channel: &Channel, handler: &GateHandler) {
-    let Ok((request, received)) = channel.receive::<Call>() else { return };
+    let Ok((request, received)) = channel.receive::<GateRequest>() else { return };
     let mut descriptors: Vec<_> = request.descriptors.into_iter().zip(received).collect();
     descriptors.retain(|(number, _)| (0..1024).contains(number) && *number != gate::GATE_FD);
 

@@ -1,5 +1,6 @@
 //! Running a granted command in a sandbox of its own, and dealing with what it leaves there.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use pari_git_run::{GhGate, GitGates, GitRun, KeyAction, KeyGates, LfsPull, LineFacts};
@@ -132,6 +133,7 @@ fn run_in_own_sandbox(
     gate: &Channel,
 ) -> Result<Exit, Error> {
     let may_linger = request.may_linger();
+    let is_checkout = pari_git_run::is_checking_out(&command.words());
     let mut running = launch(state, request, command, handler)?;
     let (exit, mut seen) = match running.wait(Some(gate), None) {
         Ok(ended) => ended,
@@ -146,7 +148,7 @@ fn run_in_own_sandbox(
     if !seen.left_processes {
         state.exiting.reap_previous(Some(running.release()));
     } else if may_linger {
-        record_observations(state, &std::mem::take(&mut seen));
+        record(state, &std::mem::take(&mut seen), is_checkout);
         if state.inputs.context.options.session.is_some() {
             state.report.tell(OWN_PIDS.to_owned());
         }
@@ -159,21 +161,29 @@ fn run_in_own_sandbox(
         let advice = "to keep a process, start it on the line itself with `&`, in a session";
         kill_leftovers(running, advice, &state.report);
     }
-    record_observations(state, &seen);
+    record(state, &seen, is_checkout);
     Ok(exit)
 }
 
-/// Acts on what a sandbox's PID 1 saw its command do.
+/// Acts on what the line's base command did, and was kept from.
 pub(crate) fn record_observations(state: &LineState, seen: &Observations) {
+    record(state, seen, false);
+}
+
+fn record(state: &LineState, seen: &Observations, is_checkout: bool) {
     let Some(confinement) = &state.confinement else { return };
     let context = &state.inputs.context;
-    let project = &context.project;
-    let mut made: Vec<_> =
-        seen.made.iter().map(|path| context.paths.follow(path.as_ref()).real).collect();
-    made.retain(|path| path.starts_with(project.root()));
-    state.inputs.scan.credit(made.iter().map(|path| path.as_path()), &project.state_dir);
-    confinement.new_repositories.inspect(seen);
-    observed::note_blocked(context, seen, &state.report);
+    let made = confinement.new_repositories.made_so_far();
+    // The user may have saved a `.env` meanwhile, so only one that the line names counts as its own.
+    let is_named = |path: &&Path| {
+        path.file_name()
+            .and_then(|name| name.to_str())
+            .is_some_and(|it| state.inputs.text.contains(it))
+    };
+    let named = made.iter().map(|path| path.as_path()).filter(is_named);
+    state.inputs.scan.credit(named, &context.project.state_dir);
+    confinement.new_repositories.inspect(&made);
+    observed::note_blocked(context, seen, is_checkout, &state.report);
 }
 
 fn kill_leftovers(running: RunningCommand, advice: &str, report: &Report) {

@@ -1,13 +1,12 @@
 //! From a request to a started command: build the spec, start or join the sandbox, open its ways out.
 
-use std::path::Path;
-
 use pari_init::gate::{GATE_FD, GateSocket};
 use pari_init::message::Variables;
 use pari_project::{Context, Error, variables};
 use pari_sandbox::Error::{Moved, Refused};
-use pari_sandbox::{Command, MountPlan, Sandbox, SandboxSpec, SessionName, Tools, runtime_folder};
-use pari_store::Scope;
+use pari_sandbox::{
+    Command, MountPlan, Sandbox, SandboxSpec, SessionName, SessionRequest, Tools, runtime_folder,
+};
 
 use crate::egress::{self, Egress, EgressInputs};
 use crate::gate_call::GateHandler;
@@ -121,7 +120,7 @@ fn start(
     Ok(Started { sandbox, egress, variables: spec.variables })
 }
 
-/// Brings the spec's mounts up, as a new sandbox or as a session that already has them.
+/// Brings the spec's mounts up, as a new sandbox or in a session.
 fn start_or_join(
     context: &Context,
     spec: &mut SandboxSpec,
@@ -136,10 +135,7 @@ fn start_or_join(
     if !spec.has_host_network() {
         plan.own_ports = egress::ports_from_options(context);
     }
-    let can_wait = |folder: &Path| holds_only_accepted_rules(context, folder);
-    let session = context.project.session(name);
-    Ok(session
-        .join(&plan, tools, &session_options(context), &can_wait, &|notice| report.tell(notice))?)
+    join_session(context, name, Some((&plan, tools)), report)
 }
 
 fn start_unconfined(
@@ -151,23 +147,26 @@ fn start_unconfined(
     let binary = &project.surroundings.binary;
     let Some(name) = session else { return Ok(Sandbox::unconfined(binary)?) };
     project.make_state_dir()?;
-    let session = project.session(name);
-    Ok(session.join_unconfined(binary, &session_options(context), &|notice| report.tell(notice))?)
+    join_session(context, name, None, report)
+}
+
+fn join_session(
+    context: &Context,
+    name: &SessionName,
+    sandbox: Option<(&MountPlan, &Tools)>,
+    report: &Report,
+) -> Result<Sandbox, Error> {
+    let binary = &context.project.surroundings.binary;
+    let request = SessionRequest { sandbox, binary, options: &session_options(context) };
+    let mut notices = Vec::new();
+    let joined = context.project.session(name).connect_or_start(request, &mut notices);
+    for notice in notices {
+        report.tell(notice.to_string());
+    }
+    Ok(joined?)
 }
 
 /// The options that calls have to agree on to share a session.
 fn session_options(context: &Context) -> String {
     format!("{:?}", (context.options.tier, context.options.trust))
-}
-
-/// Whether a folder is a `.pari` that holds only rules that the user has accepted. The first saved
-/// rule makes such a folder, which is no reason to restart a session: no change to it can take an
-/// accepted deny out of force, or put an allow in.
-fn holds_only_accepted_rules(context: &Context, folder: &Path) -> bool {
-    let rules = context.project.store().rules_file(Scope::Project);
-    if !context.loaded.is_all_accepted || rules.parent().is_none_or(|parent| parent != folder) {
-        return false;
-    }
-    let Ok(mut entries) = folder.read_dir() else { return false };
-    entries.all(|entry| entry.is_ok_and(|entry| entry.path() == rules))
 }

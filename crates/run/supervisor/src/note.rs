@@ -1,7 +1,6 @@
 //! The closing note: what was blocked, and the exact way forward.
 
 mod blocked;
-mod harmless;
 pub(crate) mod observed;
 mod report;
 

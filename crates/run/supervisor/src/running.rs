@@ -77,6 +77,7 @@ impl RunningCommand {
             }
             match event {
                 Event::Ended(exit, seen) => return Ok((exit, seen)),
+                Event::Servers(_) => {}
                 Event::Stopped => {
                     if let Some(caller) = caller {
                         caller.suspend();

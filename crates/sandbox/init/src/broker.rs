@@ -1,17 +1,18 @@
-//! Makes a command's connections for it, where Landlock cannot keep it from the host's sockets.
+//! The connect broker makes a command's connections for it, where Landlock cannot keep it from the host's sockets.
 //!
 //! Looking at a call and then letting it go on would be no guard: another thread could change the
-//! address, or the socket, in between. So the first process connects the command's socket itself,
+//! address, or the socket, in between. So PID 1 connects the command's socket itself,
 //! to its own copy of the address, whatever the family.
 
 use std::ffi::OsStr;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pari_sys::seccomp::{Call, Listener};
+use pari_os::descriptor_path;
+use pari_sys::seccomp::{Listener, Notification};
 use rustix::fs::{Mode, OFlags, StatVfsMountFlags, fcntl_getfl, fstat, fstatvfs, open, stat};
 use rustix::io::Errno;
 use rustix::net::{SocketAddrUnix, connect};
@@ -40,7 +41,7 @@ enum Target {
 }
 
 /// Carries out a waiting `connect`, or refuses it.
-pub(crate) fn connect_for(listener: &Arc<Listener>, call: Call, setup: &Setup) {
+pub(crate) fn connect_for(listener: &Arc<Listener>, call: Notification, setup: &Setup) {
     let (socket, target) =
         match socket_of(&call).and_then(|socket| Ok((socket, target_of(&call, setup)?))) {
             // Had the caller gone, its number might be another process's by now.
@@ -52,7 +53,7 @@ pub(crate) fn connect_for(listener: &Arc<Listener>, call: Call, setup: &Setup) {
     let carry_out = move || {
         let connected = match target {
             Target::Address(address) => pari_sys::connect_to_bytes(&socket, &address),
-            Target::File(file) => SocketAddrUnix::new(link_to(&file))
+            Target::File(file) => SocketAddrUnix::new(descriptor_path(&file))
                 .and_then(|address| connect(&socket, &address))
                 .map_err(Into::into),
         };
@@ -66,7 +67,7 @@ pub(crate) fn connect_for(listener: &Arc<Listener>, call: Call, setup: &Setup) {
     }
 }
 
-fn socket_of(call: &Call) -> io::Result<OwnedFd> {
+fn socket_of(call: &Notification) -> io::Result<OwnedFd> {
     let status = std::fs::read(format!("/proc/{}/status", call.thread))?;
     let status = String::from_utf8_lossy(&status);
     let process = status
@@ -76,7 +77,7 @@ fn socket_of(call: &Call) -> io::Result<OwnedFd> {
     Ok(pidfd_getfd(process, call.arguments[0] as i32, PidfdGetfdFlags::empty())?)
 }
 
-fn target_of(call: &Call, setup: &Setup) -> io::Result<Target> {
+fn target_of(call: &Notification, setup: &Setup) -> io::Result<Target> {
     let mut buffer = [0; size_of::<libc::sockaddr_storage>()];
     let buffer = buffer.get_mut(..call.arguments[2] as u32 as usize).ok_or(Errno::INVAL)?;
     let address = call.read(call.arguments[1], buffer)?;
@@ -88,7 +89,7 @@ fn target_of(call: &Call, setup: &Setup) -> io::Result<Target> {
         Some(path) => {
             let path = path.split(|&byte| byte == 0).next().unwrap_or_default();
             let file = open(
-                as_the_caller_means(call, OsStr::from_bytes(path).as_ref()),
+                path_from_caller(call, OsStr::from_bytes(path).as_ref()),
                 OFlags::PATH | OFlags::CLOEXEC,
                 Mode::empty(),
             )?;
@@ -97,7 +98,7 @@ fn target_of(call: &Call, setup: &Setup) -> io::Result<Target> {
     }
 }
 
-fn as_the_caller_means(call: &Call, path: &Path) -> PathBuf {
+fn path_from_caller(call: &Notification, path: &Path) -> PathBuf {
     let caller = PathBuf::from(format!("/proc/{}", call.thread));
     path.strip_prefix("/proc/self")
         .map_or_else(|_| caller.join("cwd").join(path), |rest| caller.join(rest))
@@ -108,7 +109,7 @@ fn check(file: &OwnedFd, setup: &Setup) -> io::Result<()> {
     let found = fstat(file)?;
     let is_it =
         |path| stat(path).is_ok_and(|it| (it.st_dev, it.st_ino) == (found.st_dev, found.st_ino));
-    let path = std::fs::read_link(link_to(file))?;
+    let path = std::fs::read_link(descriptor_path(file))?;
     if setup.sockets.iter().any(is_it) {
         Ok(())
     } else if fstatvfs(file)?.f_flag.contains(StatVfsMountFlags::RDONLY) {
@@ -120,8 +121,4 @@ fn check(file: &OwnedFd, setup: &Setup) -> io::Result<()> {
     } else {
         Ok(())
     }
-}
-
-fn link_to(file: &OwnedFd) -> String {
-    format!("/proc/self/fd/{}", file.as_raw_fd())
 }

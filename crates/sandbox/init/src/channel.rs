@@ -1,4 +1,4 @@
-//! Typed messages and descriptors, over a Unix socket.
+//! Typed messages and descriptors (`SCM_RIGHTS`), over a Unix socket.
 
 use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
@@ -23,12 +23,12 @@ const MOST_DESCRIPTORS: usize = 253;
 
 type Space = [MaybeUninit<u8>; rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
 
-/// One end of a conversation. A message is its length, then its bytes.
+/// One end of a Unix stream socket. A message is its length, then its bytes.
 #[derive(Debug)]
 pub struct Channel(UnixStream);
 
 impl Channel {
-    /// Both ends of a new conversation.
+    /// Both ends of a new channel.
     pub fn pair() -> io::Result<(Self, Self)> {
         UnixStream::pair().map(|(one, other)| (Self(one), Self(other)))
     }
@@ -113,13 +113,19 @@ pub(crate) fn receive_with(
 /// caller's, and the ready ones come back in the order given, with what happened to them.
 pub fn wait_for_any<K: Copy>(
     sources: &[(K, BorrowedFd<'_>, PollFlags)],
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 ) -> io::Result<Vec<(K, PollFlags)>> {
     let mut polled: Vec<_> = sources.iter().map(|(_, fd, flags)| PollFd::new(fd, *flags)).collect();
-    let patience = patience.map(Timespec::try_from).transpose().map_err(io::Error::other)?;
-    retry_on_intr(|| poll(&mut polled, patience.as_ref()))?;
+    let timeout = timeout.map(Timespec::try_from).transpose().map_err(io::Error::other)?;
+    retry_on_intr(|| poll(&mut polled, timeout.as_ref()))?;
     let events = sources.iter().zip(&polled).map(|((key, ..), polled)| (*key, polled.revents()));
     Ok(events.filter(|(_, events)| !events.is_empty()).collect())
+}
+
+/// Whether the other end of a pipe or a socket has been closed.
+pub(crate) fn has_hung_up(source: &impl AsFd) -> bool {
+    wait_for_any(&[((), source.as_fd(), PollFlags::empty())], Some(Duration::ZERO))
+        .is_ok_and(|ready| !ready.is_empty())
 }
 
 #[cfg(test)]

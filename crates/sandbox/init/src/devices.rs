@@ -1,7 +1,7 @@
 //! A sandbox's few devices are the host's own files, and root needs no capability to change their
 //! mode. No mount can forbid that and leave them usable, so the mode is put back.
 
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 
 use rustix::fs::{Mode, OFlags, chmod, fstat, open};
 
@@ -22,9 +22,9 @@ impl Devices {
         Self(held.filter(is_usual).collect())
     }
 
-    pub(crate) fn mend(&self) {
+    pub(crate) fn restore_modes(&self) {
         for device in self.0.iter().filter(|device| !is_usual(device)) {
-            let _ = chmod(format!("/proc/self/fd/{}", device.as_raw_fd()), USUAL);
+            let _ = chmod(pari_os::descriptor_path(device), USUAL);
         }
     }
 }

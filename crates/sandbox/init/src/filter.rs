@@ -1,4 +1,4 @@
-//! The system call filter: what no command may do, and what is watched for the closing note.
+//! The system call filter: what no command may do, and the few calls that PID 1 has to answer.
 
 use std::io;
 
@@ -6,9 +6,11 @@ use libc::{
     BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, SECCOMP_RET_ALLOW,
     SECCOMP_RET_ERRNO, SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_USER_NOTIF,
 };
+use pari_os::KernelSupport;
 use pari_sys::seccomp::{self, Instruction, Listener};
 
-use crate::{ABSTRACT_SOCKETS_ABI, SOCKET_FILES_ABI, broker, watch};
+use crate::message::Setup;
+use crate::{broker, git_config};
 
 #[cfg(target_arch = "x86_64")]
 const ARCHITECTURE: u32 = 0xC000_003E;
@@ -24,19 +26,18 @@ const ABSENT: &[i64] = &[
     libc::SYS_add_key,
     libc::SYS_keyctl,
     libc::SYS_request_key,
-    // io_uring would make the calls below unseen.
+    // io_uring would make system calls that this filter does not see.
     libc::SYS_io_uring_setup,
-    // The kernel's log, and the larger doors into the kernel itself.
+    // The kernel's log, and the calls with the largest attack surface in the kernel.
     libc::SYS_syslog,
     libc::SYS_bpf,
     libc::SYS_userfaultfd,
     libc::SYS_open_by_handle_at,
 ];
 
-/// When a call gets special treatment.
+/// A condition on a system call's arguments.
 #[derive(Clone, Copy)]
-pub(crate) enum When {
-    Always,
+enum When {
     /// The argument at this index has one of these values.
     OneOf(u32, &'static [u32]),
     /// The argument at this index has one of these bits.
@@ -44,33 +45,44 @@ pub(crate) enum When {
 }
 
 /// The filter for one sandbox's commands.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Filter {
-    pub(crate) host_network: bool,
-    /// Whether each file of a removed tree is watched too, which is slow.
-    pub(crate) every_removal: bool,
+    /// Whether the network is the host's and Landlock cannot guard its abstract sockets.
+    shares_abstract_sockets: bool,
+    /// Whether `connect` goes to the broker.
+    traps_connect: bool,
+    /// Whether renames go to [`git_config`].
+    traps_renames: bool,
 }
 
 impl Filter {
-    /// Filters this thread, and all that it starts.
-    pub(crate) fn install(self) -> io::Result<Option<Listener>> {
-        let abi = pari_sys::landlock_abi();
-        let shares_sockets = self.host_network && abi < ABSTRACT_SOCKETS_ABI;
-        // A process has one listener at most, and WSL and some containers have taken it.
-        let can_watch = abi >= SOCKET_FILES_ABI || broker::is_possible();
-        let watched: Vec<_> = watch::calls(self.every_removal).collect();
-        match can_watch.then(|| seccomp::install_and_listen(&compile(shares_sockets, &watched))) {
-            Some(Ok(listener)) => Ok(Some(listener)),
-            _ => seccomp::install(&compile(shares_sockets, &[])).map(|()| None),
+    pub(crate) fn for_sandbox(setup: &Setup) -> Self {
+        let kernel = KernelSupport::current();
+        Self {
+            shares_abstract_sockets: setup.host_network && !kernel.landlock_abstract_sockets,
+            traps_connect: !kernel.landlock_socket_files && broker::is_possible(),
+            traps_renames: setup.has_config_copy,
         }
+    }
+
+    /// Filters this thread, and all that it starts. There is a listener only if calls are trapped.
+    pub(crate) fn install(self) -> io::Result<Option<Listener>> {
+        // A process has one listener at most, and WSL and some containers have taken it.
+        if (self.traps_connect || self.traps_renames)
+            && let Ok(listener) = seccomp::install_and_listen(&compile(self))
+        {
+            return Ok(Some(listener));
+        }
+        seccomp::install(&compile(Self { traps_connect: false, traps_renames: false, ..self }))?;
+        Ok(None)
     }
 }
 
-/// A command `shares_sockets` if nothing else stands between it and the host's abstract sockets.
-fn compile(shares_sockets: bool, watched: &[(i64, When)]) -> Vec<Instruction> {
+fn compile(filter: Filter) -> Vec<Instruction> {
     // A virtual machine's sockets lead to its host, whatever the network namespace.
     const FAMILIES: &[u32] = &[libc::AF_VSOCK as u32, libc::AF_UNIX as u32];
-    let families = if shares_sockets && watched.is_empty() { FAMILIES } else { &FAMILIES[..1] };
+    let is_unguarded = filter.shares_abstract_sockets && !filter.traps_connect;
+    let families = if is_unguarded { FAMILIES } else { &FAMILIES[..1] };
     let typing = When::OneOf(1, &[libc::TIOCSTI as u32, libc::TIOCLINUX as u32]);
     let fail = |errno: i32| SECCOMP_RET_ERRNO | errno as u32;
 
@@ -84,7 +96,7 @@ fn compile(shares_sockets: bool, watched: &[(i64, When)]) -> Vec<Instruction> {
     ];
     program.extend(rule(libc::SYS_ioctl, &[typing], fail(libc::EPERM)));
     program.extend(rule(libc::SYS_socket, &[When::OneOf(0, families)], fail(libc::EACCES)));
-    if shares_sockets {
+    if filter.shares_abstract_sockets {
         // A datagram needs no connection, so the broker would never see it.
         let datagrams = [When::OneOf(0, &FAMILIES[1..]), When::AnyBit(1, libc::SOCK_DGRAM as u32)];
         for call in [libc::SYS_socket, libc::SYS_socketpair] {
@@ -92,9 +104,14 @@ fn compile(shares_sockets: bool, watched: &[(i64, When)]) -> Vec<Instruction> {
         }
     }
     program.extend(ABSENT.iter().flat_map(|&call| rule(call, &[], fail(libc::ENOSYS))));
-    program.extend(
-        watched.iter().flat_map(|&(call, when)| rule(call, &[when], SECCOMP_RET_USER_NOTIF)),
-    );
+    if filter.traps_connect {
+        program.extend(rule(libc::SYS_connect, &[], SECCOMP_RET_USER_NOTIF));
+    }
+    if filter.traps_renames {
+        for &(call, _) in git_config::RENAMES {
+            program.extend(rule(call, &[], SECCOMP_RET_USER_NOTIF));
+        }
+    }
     program.push(finish(SECCOMP_RET_ALLOW));
     program
 }
@@ -105,7 +122,6 @@ fn rule(call: i64, conditions: &[When], action: u32) -> Vec<Instruction> {
     let mut body = vec![finish(action)];
     for condition in conditions {
         let (argument, test, values) = match condition {
-            When::Always => continue,
             When::OneOf(argument, values) => (argument, BPF_JEQ, *values),
             When::AnyBit(argument, bits) => (argument, BPF_JSET, std::slice::from_ref(bits)),
         };
@@ -137,21 +153,43 @@ fn finish(action: u32) -> Instruction {
 mod tests {
     use std::os::unix::net::UnixDatagram;
 
+    use rustix::fs::{CWD, RenameFlags, renameat, renameat_with};
+    use rustix::io::Errno;
     use rustix::net::{AddressFamily, SocketType, socket};
 
     use super::*;
 
     /// Whether a Unix stream, a Unix datagram, a pair of those and a UDP socket can be made.
-    fn sockets_under(shares_sockets: bool, watched: bool) -> [bool; 4] {
+    fn sockets_under(shares_abstract_sockets: bool, traps_connect: bool) -> [bool; 4] {
         let filtered = std::thread::spawn(move || {
-            let watched: Vec<_> = watch::calls(false).filter(|_| watched).collect();
-            seccomp::install(&compile(shares_sockets, &watched)).unwrap();
+            let filter = Filter { shares_abstract_sockets, traps_connect, traps_renames: false };
+            seccomp::install(&compile(filter)).unwrap();
             let stream = socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok();
             let udp = socket(AddressFamily::INET, SocketType::DGRAM, None).is_ok();
             let datagram = UnixDatagram::unbound().is_ok();
             [stream, datagram, UnixDatagram::pair().is_ok(), udp]
         });
         filtered.join().unwrap()
+    }
+
+    /// Without a listener, a trapped call fails with `ENOSYS`. The C library and rustix each choose
+    /// their own system call, and not the same one on each architecture.
+    #[test]
+    fn every_way_to_rename_is_trapped_on_this_architecture() {
+        fn errors_under(traps_renames: bool) -> [Option<i32>; 3] {
+            let filtered = std::thread::spawn(move || {
+                seccomp::install(&compile(Filter { traps_renames, ..Filter::default() })).unwrap();
+                let flags = RenameFlags::NOREPLACE;
+                [
+                    std::fs::rename("", "").err().and_then(|error| error.raw_os_error()),
+                    renameat(CWD, "", CWD, "").err().map(Errno::raw_os_error),
+                    renameat_with(CWD, "", CWD, "", flags).err().map(Errno::raw_os_error),
+                ]
+            });
+            filtered.join().unwrap()
+        }
+        assert_eq!(errors_under(true), [Some(libc::ENOSYS); 3]);
+        assert_eq!(errors_under(false), [Some(libc::ENOENT); 3]);
     }
 
     #[test]

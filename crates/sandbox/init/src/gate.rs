@@ -1,7 +1,7 @@
 //! The gate: stands where a granted program would, and asks the supervisor to run it.
 //!
 //! A line's processes inherit one socket, the [`GateSocket`]. A gate passes a fresh channel through it,
-//! and says the rest on that channel. The door has no name, so no other line can find it.
+//! and sends its request on that channel. The socket has no name, so no other line can find it.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -18,13 +18,14 @@ use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use serde::{Deserialize, Serialize};
 
 use crate::channel::{Channel, receive_with, send_with, wait_for_any};
+use crate::job;
 use crate::message::{Exit, Variables};
-use crate::{PASSED_ON, job};
+use crate::signals::PASSED_ON;
 
 /// The argument that makes the binary a gate.
 pub const ROLE: &str = "--gate";
 
-/// Where a line's processes have the door: below what bash keeps, and clear of the round numbers
+/// Where a line's processes have the gate socket: below what bash keeps, and clear of the round numbers
 /// that scripts choose, as in `flock 200`.
 pub const GATE_FD: RawFd = 237;
 
@@ -52,7 +53,7 @@ impl Subject {
 
 /// A gate's request. Any process of the line can forge one, so nothing in it is believed.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Call {
+pub struct GateRequest {
     /// What the gate stands in for.
     pub subject: Subject,
     /// The real words.
@@ -81,18 +82,18 @@ pub enum Answer {
     NotRun(Exit, String),
 }
 
-/// The supervisor's side of the door.
+/// The supervisor's end of the socket through which a line's gates reach it.
 pub struct GateSocket(OwnedFd);
 
 impl GateSocket {
-    /// A new door, and its other side, which a command inherits at [`GATE_FD`].
+    /// A new socket, and its other end, which a command inherits at [`GATE_FD`].
     pub fn new() -> io::Result<(Self, OwnedFd)> {
         let (outer, inner) =
             socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
         Ok((Self(outer), inner))
     }
 
-    /// The channel of the gate that knocked, or `None` once no gate can.
+    /// The channel of the next gate, or `None` once no process holds the other end.
     pub fn admit(&self) -> Option<Channel> {
         receive_with(self.as_fd(), &mut [0]).ok()?.1.pop().map(Channel::from)
     }
@@ -104,24 +105,25 @@ impl AsFd for GateSocket {
     }
 }
 
-pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
+/// Sends this process's words to the supervisor, and ends as the command does.
+pub(crate) fn request(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
     let signals = Signals::catch(&PASSED_ON)?;
     let inherited = pari_sys::inherited()?;
-    let door = inherited.iter().find(|fd| fd.as_raw_fd() == GATE_FD);
+    let socket = inherited.iter().find(|fd| fd.as_raw_fd() == GATE_FD);
     let lost = || {
         io::Error::other(format!(
             "a granted command cannot start: its line has ended, or has taken descriptor {GATE_FD}"
         ))
     };
-    let door = door.ok_or_else(lost)?;
+    let socket = socket.ok_or_else(lost)?;
     let (channel, far) = Channel::pair()?;
-    send_with(door.as_fd(), &[0], &[far.as_fd()]).map_err(|_| lost())?;
+    send_with(socket.as_fd(), &[0], &[far.as_fd()]).map_err(|_| lost())?;
     drop(far);
 
     let streams = [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
     let others = inherited.iter().map(AsFd::as_fd).filter(|fd| fd.as_raw_fd() != GATE_FD);
     let descriptors: Vec<_> = streams.into_iter().chain(others).collect();
-    let call = Call {
+    let request = GateRequest {
         subject,
         argv: argv.to_vec(),
         variables: std::env::vars_os().collect(),
@@ -129,13 +131,13 @@ pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
         umask: umask(),
         descriptors: descriptors.iter().map(AsRawFd::as_raw_fd).collect(),
     };
-    channel.send(&call, &descriptors)?;
+    channel.send(&request, &descriptors)?;
 
     match await_answer(&channel, &signals)? {
         Answer::Ended(exit) => Ok(exit),
         Answer::Lingers(exit) => {
             drop((signals, inherited));
-            stand_in(&channel).map(|()| exit)
+            leave_placeholder_process(&channel).map(|()| exit)
         }
         Answer::NotRun(exit, why) => writeln!(io::stderr(), "pari: {why}").map(|()| exit),
         Answer::RunInPlace(argv) => {
@@ -150,7 +152,7 @@ pub(crate) fn pass(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
 
 /// Leaves a child in place of what a command has left in its own sandbox. So a session is busy
 /// while those processes run, and whatever ends the child ends them.
-fn stand_in(channel: &Channel) -> io::Result<()> {
+fn leave_placeholder_process(channel: &Channel) -> io::Result<()> {
     if pari_sys::fork()?.is_none() {
         release_streams()?;
         let _ = channel.receive::<Answer>();

@@ -15,7 +15,10 @@ pub const GIT: &str = "/run/pari/gh/git";
 /// The argument that makes the binary a sandbox's PID 1.
 pub const INIT: &str = "--inside-first";
 
-/// The descriptor at which PID 1 inherits its channel to the supervisor.
+/// The argument that makes the binary the session leader of a command on a terminal.
+pub(crate) const LEADER: &str = "--inside-leader";
+
+/// The descriptor at which PID 1 and the mounter inherit their channel to the supervisor.
 pub const INIT_CHANNEL: RawFd = 3;
 
 /// Whether this process runs in one of pari's sandboxes.

@@ -16,13 +16,11 @@ use rustix::process::{
 };
 use rustix::termios::tcsetpgrp;
 
+use crate::job;
 use crate::message::Exit;
-use crate::{PASSED_ON, job};
+use crate::signals::PASSED_ON;
 
-/// The argument that makes the binary a leader. The terminal's descriptor number, the program
-/// and its whole `argv` follow.
-pub(crate) const ROLE: &str = "--inside-leader";
-
+/// The words are the terminal's descriptor number, the program, and its whole `argv`.
 pub(crate) fn lead(words: &[OsString]) -> io::Result<Exit> {
     let [terminal, program, name, arguments @ ..] = words else {
         return Err(io::ErrorKind::InvalidInput.into());
@@ -49,7 +47,7 @@ pub(crate) fn lead(words: &[OsString]) -> io::Result<Exit> {
                     let _ = tcsetpgrp(&terminal, getpid());
                     return Ok(exit);
                 }
-                // Stopping too tells the first process, which tells the supervisor.
+                // Stopping too tells PID 1, which tells the supervisor.
                 None => kill_process(getpid(), Signal::STOP)?,
             }
         }

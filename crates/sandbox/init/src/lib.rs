@@ -1,73 +1,56 @@
-//! What runs inside a sandbox: its first process, the gate, and the messages that they trade
-//! with the supervisor outside.
+//! What runs in a sandbox's namespaces: its PID 1, the gate and the mounter, with the messages that
+//! they exchange with the supervisor outside.
 //!
-//! Both are the `pari` binary under a hidden first argument. Neither decides anything: the first
-//! process starts what it is told to, and the gate only carries a question out.
+//! Each is the `pari` binary under a hidden first argument, and none decides anything. PID 1 starts
+//! what it is told to, the gate carries a request out, and the mounter mounts what it is given.
 
 mod broker;
-mod call;
-mod change;
 mod channel;
 mod confine;
+mod connection;
 mod devices;
+mod evidence;
 mod filter;
-mod first;
 pub mod gate;
+mod git_config;
+mod init;
 mod job;
-mod keeper;
 mod layout;
 mod leader;
+mod masks;
 pub mod message;
+pub mod mounter;
 mod port;
 mod processes;
-mod replace;
-mod signaller;
+mod signals;
 mod sockets;
-mod watch;
+mod subreaper;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 
 pub use broker::is_sure_of_broker;
 pub use channel::{Channel, wait_for_any};
+pub use evidence::Excerpt;
 pub use layout::{BINARY, GIT, INIT, INIT_CHANNEL, SIGNER, is_inside};
 use message::Exit;
 pub use port::{PortState, loopbacks, port_state};
-use rustix::process::Signal;
-pub use watch::{MOST_KEPT, NAME_SERVICE};
+pub use processes::is_stopped;
+pub use signals::PASSED_ON;
 
-/// The first Landlock that is of use: the one before it refuses every move between folders.
-pub const FILES_ABI: u32 = 2;
-
-/// The first Landlock that keeps the host's abstract sockets out of reach.
-pub const ABSTRACT_SOCKETS_ABI: u32 = 6;
-
-/// The first Landlock that keeps the host's socket files out of reach.
-pub const SOCKET_FILES_ABI: u32 = 9;
-
-/// The signals that a stand-in for a command passes on to it.
-pub const PASSED_ON: [Signal; 9] = [
-    Signal::HUP,
-    Signal::INT,
-    Signal::QUIT,
-    Signal::TERM,
-    Signal::USR1,
-    Signal::USR2,
-    Signal::ALARM,
-    Signal::WINCH,
-    Signal::CONT,
-];
-
-/// Plays the inside role that the process's arguments name, and returns only if they name none.
+/// Runs the role that the process's arguments name, and returns only if they name none.
 pub fn take_role(argv: &[OsString]) {
     let exit = match argv {
-        [name, rest @ ..] if name == SIGNER => gate::pass(gate::Subject::Signer, rest),
-        [name, rest @ ..] if name == GIT || name == "git" => gate::pass(gate::Subject::Git, rest),
-        [_, role] if role == INIT => first::serve(),
-        [_, role, subject, rest @ ..] if role == gate::ROLE => {
-            gate::Subject::parse(subject).and_then(|subject| gate::pass(subject, rest))
+        [name, rest @ ..] if name == SIGNER => gate::request(gate::Subject::Signer, rest),
+        [name, rest @ ..] if name == GIT || name == "git" => {
+            gate::request(gate::Subject::Git, rest)
         }
-        [_, role, rest @ ..] if role == leader::ROLE => leader::lead(rest),
+        [_, role] if role == INIT => init::serve(),
+        [_, role] if role == mounter::ROLE => mounter::serve(),
+        [_, role, subject, rest @ ..] if role == gate::ROLE => {
+            gate::Subject::parse(subject).and_then(|subject| gate::request(subject, rest))
+        }
+        [_, role, rest @ ..] if role == layout::LEADER => leader::lead(rest),
         _ => return,
     };
     exit.unwrap_or_else(|error| {

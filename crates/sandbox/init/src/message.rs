@@ -1,9 +1,10 @@
-//! What the supervisor and a sandbox's first process say to each other.
+//! The messages between a supervisor and a sandbox's PID 1.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::os::fd::RawFd;
+use std::time::Duration;
 
 use rustix::process::WaitStatus;
 use serde::{Deserialize, Serialize};
@@ -11,28 +12,57 @@ use serde::{Deserialize, Serialize};
 /// A command's environment.
 pub type Variables = BTreeMap<OsString, OsString>;
 
+/// How long a session's processes get to act on `SIGTERM` when it is stopped.
+pub const STOP_GRACE: Duration = Duration::from_secs(5);
+
 /// The first message to a new sandbox. A named session's socket comes with it.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Setup {
     /// The supervisor's own description of this sandbox, kept for those who join it.
     pub label: Vec<u8>,
+    /// A digest of all the mounts, which spares a later call the list if it needs the same.
+    pub layout: u64,
     /// Whether the network is the host's, and with it the host's abstract sockets.
     pub host_network: bool,
     /// The host's sockets that may be reached.
     pub sockets: Vec<OsString>,
     /// The writable places in which the host may make sockets too.
     pub shared: Vec<OsString>,
-    /// Masks with nothing behind them. If the host knocks one off, every process ends at once.
+    /// Whether a writable copy is mounted over a repository's `config`, so that git's rename onto
+    /// it has to be emulated.
+    pub has_config_copy: bool,
+    /// The mounts that the sandbox has, kept for the supervisors that join it later.
+    pub mounts: Vec<MountRecord>,
+    /// The hidden files that only their mask hides. No process runs while one of them has none.
     pub vital: Vec<OsString>,
     /// What the next command is expected to have as [`LandlockRules::hidden`].
     pub hidden: Vec<OsString>,
 }
 
-/// What a supervisor asks of the first process.
+/// One mount of a running sandbox.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MountRecord {
+    /// Where it is.
+    pub path: OsString,
+    /// A digest of what it shows, or 0 if it may not have been mounted.
+    pub digest: u64,
+    /// Whether it is a real mount, and not a symlink in a tmpfs.
+    pub is_mount_point: bool,
+    /// Whether it only keeps a writable folder from being renamed.
+    pub is_pin: bool,
+    /// Whether the sandbox would be unsafe or wrong if this differed from a later plan.
+    pub is_required: bool,
+}
+
+/// What a supervisor asks of PID 1.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Describe the sandbox, and check that each path is a mount point that shows the given file.
-    Inspect(Vec<(OsString, Option<FileId>)>),
+    /// Describe the sandbox, check its mounts, and check that each of these shows the given file.
+    Inspect(Vec<(OsString, FileId)>),
+    /// List the mounts, and send the mount namespace.
+    Mounts,
+    /// Replace the setup, because the mounts change. The network and the sockets cannot.
+    Update(Box<Setup>),
     /// Serve the channel that comes with this too.
     Attach,
     /// Make a TCP socket in the sandbox's network.
@@ -48,30 +78,41 @@ pub enum Request {
     Start(Box<Job>),
     /// Signal that command's process group.
     Signal(i32),
-    /// As hanging up, in a sandbox that is no session's, but with a last word on who was left.
+    /// The answer to [`Reply::Exited`]: an excerpt of what the command wrote to its terminal.
+    TerminalText(Vec<u8>),
+    /// End a sandbox that is no session's, and answer with [`Reply::Left`].
     Finish,
+    /// End the session: send every process `SIGTERM`, and exit when they have or the time is up.
+    Stop,
 }
 
-/// What the first process answers or reports.
+/// What PID 1 answers or reports.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
     /// The answer to [`Request::Inspect`]. An IPv4 socket comes with it, since most calls want one.
     Inspected(Inspection),
-    /// What was asked for comes with this.
-    Made,
-    /// The answer to [`Request::Servers`].
+    /// The answer to [`Request::Mounts`].
+    Mounts(Vec<MountRecord>),
+    /// The request was met. Any descriptors that it asked for come with this.
+    Done,
+    /// The answer to [`Request::Servers`], and each change under [`Job::reports_servers`].
     Servers(BTreeSet<u16>),
     /// The command has started.
     Started,
-    /// The host has replaced this hidden file, so the sandbox is ending.
+    /// These hidden files have lost their masks, and nothing runs or starts until they are mounted
+    /// again. The mount namespace comes with this.
+    Unmasked(Vec<OsString>),
+    /// This hidden file did not get its mask back in time, so all processes were killed.
     Exposed(OsString),
     /// The request could not be met.
     Failed(String),
     /// The command was suspended from its terminal.
     Stopped,
+    /// A command on a terminal has ended, and PID 1 waits for [`Request::TerminalText`].
+    Exited,
     /// The command has ended. The channel closes once all that it started has too.
     Ended(Exit, Observations),
-    /// The names of the processes that did not end by themselves, and are about to be killed.
+    /// The names of the processes that did not end by themselves, and are about to be ended.
     Left(BTreeSet<String>),
 }
 
@@ -80,6 +121,8 @@ pub enum Reply {
 pub struct Inspection {
     /// As it was set up.
     pub label: Vec<u8>,
+    /// As it was set up.
+    pub layout: u64,
     /// Whether a process runs here or another call has joined.
     pub busy: bool,
     /// The mounts that are not, or no longer, what was planned.
@@ -105,6 +148,8 @@ pub struct Job {
     pub descriptors: Vec<RawFd>,
     /// Which of those is to be the controlling terminal.
     pub terminal: Option<RawFd>,
+    /// Whether the supervisor is told each time that the sandbox's listening ports change.
+    pub reports_servers: bool,
     /// What the command is held to, beyond the mounts. `None` where there is no sandbox.
     pub bounds: Option<LandlockRules>,
 }
@@ -120,9 +165,6 @@ pub struct LandlockRules {
     pub stand_ins: Vec<OsString>,
     /// The stand-ins and links whose use is worth a note.
     pub hints: Vec<OsString>,
-    /// Read-only folders that a busy session has no mount for. The watcher refuses changes to
-    /// them, which stops accidents. No promise rests on that.
-    pub unmounted: Vec<OsString>,
     /// All that can be written.
     pub writable: Vec<OsString>,
     /// Whether the network is the host's, so that no connection is blocked.
@@ -144,25 +186,35 @@ impl From<&rustix::fs::Statx> for FileId {
     }
 }
 
-/// What a command was seen to try. It feeds notes, and no promise rests on it.
+/// What a command was kept from, as far as its error text shows and the sandbox's state confirms.
+/// It feeds notes, and no promise rests on it. Paths are absolute.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Observations {
     /// Whether it may have left processes running.
     pub left_processes: bool,
-    /// Read-only paths that it tried to change, each with the words of the process that tried.
-    pub writes: BTreeMap<OsString, Vec<String>>,
-    /// Addresses beyond the sandbox that it tried to reach directly.
-    pub addresses: BTreeSet<SocketAddr>,
-    /// Ports of its loopback that it tried, and on which nothing listened.
-    pub closed_ports: BTreeSet<u16>,
-    /// The [`LandlockRules::hints`] that it used.
+    /// Paths on read-only mounts that it tried to change.
+    pub writes: BTreeSet<OsString>,
+    /// Hidden paths that it tried to open, and the [`LandlockRules::hints`] that it read.
     pub hints: BTreeSet<OsString>,
-    /// Absolute paths that it reported as not found, and that do not exist in the sandbox.
+    /// Paths that it reported as not found, and that do not exist in the sandbox.
     pub missing: BTreeSet<OsString>,
-    /// The mount points that it tried to move.
+    /// Mount points that it tried to move, replace or remove.
     pub pinned: BTreeSet<OsString>,
-    /// Each `.env*` and `.git` that it made or changed.
-    pub made: BTreeSet<OsString>,
+    /// Its attempt to leave the network namespace without the proxy.
+    pub unrouted: Option<Unrouted>,
+    /// Ports of its loopback that it tried, and on which nothing listens.
+    pub closed_ports: BTreeSet<u16>,
+    /// Whether it ran out of space, and the disk that holds the private `/tmp` is full.
+    pub disk_is_full: bool,
+}
+
+/// An attempt to use the network without the proxy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unrouted {
+    /// A name lookup.
+    Lookup,
+    /// A connection, with its address if the error text names that.
+    Connection(Option<SocketAddr>),
 }
 
 /// How a command ended.

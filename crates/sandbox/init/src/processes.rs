@@ -1,33 +1,98 @@
-//! The processes that `/proc` shows.
+//! The processes of a sandbox: listing them from `/proc`, signalling them, and their ceiling.
 
 use std::collections::BTreeSet;
 use std::io;
 
-use rustix::process::{Pid, getpid};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, getpid, getrlimit, kill_process, kill_process_group, setrlimit,
+};
+
+/// The ceiling on a sandbox's processes and threads is this many for each processor...
+const CEILING_PER_PROCESSOR: u64 = 256;
+/// ...and never lower than this.
+const LOWEST_CEILING: u64 = 4096;
 
 pub(crate) struct Process {
     pub(crate) id: Pid,
-    pub(crate) parent: Option<Pid>,
+    parent: Option<Pid>,
+    /// The leader of its session, in the sense of `setsid`.
+    pub(crate) session: Option<Pid>,
     name: String,
-    has_ended: bool,
+    state: char,
 }
 
-pub(crate) fn all() -> io::Result<impl Iterator<Item = Process>> {
-    Ok(std::fs::read_dir("/proc")?.flatten().filter_map(|entry| {
-        let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let status = std::fs::read(entry.path().join("stat")).ok()?;
+impl Process {
+    fn read(id: Pid) -> Option<Self> {
+        let status = std::fs::read(format!("/proc/{}/stat", id.as_raw_nonzero())).ok()?;
         let status = String::from_utf8_lossy(&status);
-        // The state and the parent follow the name, which can hold anything.
+        // The other fields follow the name, which can hold anything.
         let (name, fields) = status.split_once('(')?.1.rsplit_once(')')?;
         let mut fields = fields.split_whitespace();
-        let has_ended = fields.next()? == "Z";
+        let state = fields.next()?.chars().next()?;
         let parent = Pid::from_raw(fields.next()?.parse().ok()?);
-        Some(Process { id, parent, name: name.to_owned(), has_ended })
-    }))
+        let session = Pid::from_raw(fields.nth(1)?.parse::<i32>().ok()?.max(0));
+        Some(Self { id, parent, session, name: name.to_owned(), state })
+    }
 }
 
-/// What the others that still run are called.
+/// Whether a process is stopped, by a signal or by a debugger.
+pub fn is_stopped(id: Pid) -> bool {
+    Process::read(id).is_some_and(|process| matches!(process.state, 'T' | 't'))
+}
+
+/// Whether this process is PID 1 of a sandbox, whose end takes all others with it.
+pub(crate) fn is_sandboxed() -> bool {
+    getpid().is_init()
+}
+
+fn all() -> Vec<Process> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let ids = entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
+    ids.filter_map(Process::read).collect()
+}
+
+/// This process's children, which include the orphans that it has adopted.
+pub(crate) fn children() -> Vec<Process> {
+    let own_id = getpid();
+    all().into_iter().filter(|process| process.parent == Some(own_id)).collect()
+}
+
+fn descendants() -> Vec<Process> {
+    let mut others = all();
+    let mut found = Vec::new();
+    let mut parents = vec![getpid()];
+    while let Some(parent) = parents.pop() {
+        for child in others.extract_if(.., |process| process.parent == Some(parent)) {
+            parents.push(child.id);
+            found.push(child);
+        }
+    }
+    found
+}
+
+/// The names of the descendants that still run.
 pub(crate) fn names() -> BTreeSet<String> {
-    let others = all().into_iter().flatten().filter(|it| it.id != getpid() && !it.has_ended);
-    others.map(|it| it.name).collect()
+    descendants().into_iter().filter(|it| it.state != 'Z').map(|it| it.name).collect()
+}
+
+/// Signals every process that commands have started.
+pub(crate) fn signal_all(signal: Signal) {
+    if is_sandboxed() {
+        // This is `kill(-1)`, which reaches all other processes of the PID namespace in one step.
+        let _ = kill_process_group(Pid::INIT, signal);
+    } else {
+        for process in descendants() {
+            let _ = kill_process(process.id, signal);
+        }
+    }
+}
+
+/// Lowers `RLIMIT_NPROC`, so that a fork bomb cannot starve the host. Set inside a user namespace,
+/// it counts only that namespace's processes (Linux 5.14). The kernel exempts the host's root.
+pub(crate) fn set_ceiling() -> io::Result<()> {
+    let processors = rustix::thread::sched_getaffinity(None).map_or(1, |set| set.count());
+    let ceiling = LOWEST_CEILING.max(CEILING_PER_PROCESSOR * u64::from(processors));
+    let lowered = |limit: Option<u64>| Some(limit.map_or(ceiling, |limit| limit.min(ceiling)));
+    let Rlimit { current, maximum } = getrlimit(Resource::Nproc);
+    Ok(setrlimit(Resource::Nproc, Rlimit { current: lowered(current), maximum: lowered(maximum) })?)
 }

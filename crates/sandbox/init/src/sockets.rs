@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::time::{Duration, Instant};
 
 use rustix::fs::{AtFlags, StatxFlags, statx};
 use rustix::io::{Errno, read, write};
@@ -70,17 +71,64 @@ fn bound_to(file: Bound) -> io::Result<BTreeSet<u32>> {
 
 /// The TCP ports on which only commands listen. What the supervisor listens on leads elsewhere.
 pub(crate) fn own_servers() -> BTreeSet<u16> {
-    const LISTENING: u32 = 1 << 10;
-    let listeners = |family: i32| {
-        let mut request = [0; 14];
-        request[..2].copy_from_slice(&[(family | libc::IPPROTO_TCP << 8) as u32, LISTENING]);
-        list(&request, |row| Some((u16::from_be(*row.get(1)? as u16), *row.get(17)?)))
-    };
-    let listeners = [libc::AF_INET, libc::AF_INET6].into_iter().flat_map(listeners).flatten();
+    own_ports(&tcp_listeners())
+}
+
+fn own_ports(listeners: &BTreeSet<(u16, u32)>) -> BTreeSet<u16> {
     let held = held();
-    let (own, others): (Vec<_>, Vec<_>) = listeners.partition(|(_, socket)| held.contains(socket));
+    let (own, others): (Vec<_>, Vec<_>) = listeners.iter().partition(|it| held.contains(&it.1));
     let ports = own.into_iter().map(|(port, _)| port);
     ports.filter(|port| others.iter().all(|(other, _)| other != port)).collect()
+}
+
+/// The port and the inode of each listening TCP socket in this network namespace.
+fn tcp_listeners() -> BTreeSet<(u16, u32)> {
+    const LISTENING: u32 = 1 << 10;
+    let mut listeners = BTreeSet::new();
+    for family in [libc::AF_INET, libc::AF_INET6] {
+        let mut request = [0; 14];
+        request[..2].copy_from_slice(&[(family | libc::IPPROTO_TCP << 8) as u32, LISTENING]);
+        let found = list(&request, |row| Some((u16::from_be(*row.get(1)? as u16), *row.get(17)?)));
+        listeners.extend(found.unwrap_or_default());
+    }
+    listeners
+}
+
+/// Polls for changes in a sandbox's servers, because the kernel has no event for `listen`. It looks
+/// often while the command is young, and ten times a second later.
+pub(crate) struct ServerWatch {
+    began: Instant,
+    last_check: Instant,
+    listeners: BTreeSet<(u16, u32)>,
+    ports: BTreeSet<u16>,
+}
+
+impl ServerWatch {
+    pub(crate) fn new() -> Self {
+        let now = Instant::now();
+        Self { began: now, last_check: now, listeners: BTreeSet::new(), ports: BTreeSet::new() }
+    }
+
+    pub(crate) fn next_check(&self) -> Instant {
+        let interval = (self.last_check - self.began) / 50;
+        self.last_check + interval.clamp(Duration::from_millis(10), Duration::from_millis(100))
+    }
+
+    /// The ports, if they have changed since the last check.
+    pub(crate) fn check(&mut self) -> Option<BTreeSet<u16>> {
+        self.last_check = Instant::now();
+        let listeners = tcp_listeners();
+        if listeners == self.listeners {
+            return None;
+        }
+        let ports = own_ports(&listeners);
+        self.listeners = listeners;
+        if ports == self.ports {
+            return None;
+        }
+        self.ports.clone_from(&ports);
+        Some(ports)
+    }
 }
 
 /// Picks from the kernel's list of this network's sockets, by `sock_diag(7)`.

@@ -19,7 +19,10 @@ pub enum Error {
     /// A path did not hold still while it was mounted.
     #[error("{0:?} changed while the sandbox was starting; run the command again")]
     Moved(PathBuf),
-    /// The host replaced a hidden file, which took its mask off.
+    /// A mount could not be changed while the sandbox was running.
+    #[error("{0:?} cannot be mounted in the running sandbox")]
+    NotMounted(PathBuf),
+    /// The host replaced a hidden file, and its mask could not be put back.
     #[error(
         "the command was stopped, because the hidden file {0:?} was replaced outside the sandbox \
          and would have come into view; run the command again"
@@ -28,7 +31,7 @@ pub enum Error {
     /// The sandbox was stopped or killed.
     #[error("the sandbox ended before the command did")]
     Ended,
-    /// The first process could not do what it was asked.
+    /// PID 1 could not do what it was asked.
     #[error("{}", .0.escape_debug())]
     Failed(String),
     /// A system call failed.

@@ -1,5 +1,6 @@
-//! Bringing a plan up, and talking to its first process.
+//! Starting Bubblewrap for a plan, and checking that the sandbox is what was planned.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -7,16 +8,26 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use log::debug;
 use pari_init::message::{FileId, Inspection, LandlockRules, Reply, Request, Setup};
 use pari_init::{BINARY, Channel, INIT, INIT_CHANNEL};
-use pari_paths::Access;
+use pari_os::{CWD, KernelSupport, open_no_symlinks};
+use pari_paths::{Access, is_within};
 use pari_sys::Spawn;
-use rustix::fs::{AtFlags, CWD, MemfdFlags, OFlags, StatxFlags, memfd_create, statx};
+use rustix::fs::{AtFlags, MemfdFlags, OFlags, StatxFlags, memfd_create, statx};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
+use crate::error::Error;
 use crate::mount_points::make_private_mount_points;
-use crate::plan::FIRST_CONTENT;
-use crate::{Error, MountPlan, Network};
+use crate::mounts::{Difference, PlannedMount, digest, planned};
+use crate::network::Network;
+use crate::plan::{FIRST_CONTENT, MountPlan};
+use crate::protocol::{receive, send};
+use crate::remount::{LiveMounts, MaskRepair};
+
+/// Bubblewrap reads the whole mount table for each bind, and takes at most 9,000 arguments. With more
+/// mounts than this in the project, the mounter adds those once the sandbox is up.
+const MOST_FOR_BUBBLEWRAP: usize = 32;
 
 /// The two programs that a sandbox is made with. No command can have written either.
 #[derive(Clone, Debug)]
@@ -27,37 +38,47 @@ pub struct Tools {
     pub binary: PathBuf,
 }
 
-/// A sandbox that is up, and this call's conversation with it. One that is no session's ends, with
+/// A running sandbox, and this call's connection to its PID 1. One that is no session's ends, with
 /// all its processes, when this is dropped.
 pub struct Sandbox {
     pub(crate) channel: Channel,
     pub(crate) bounds: Option<LandlockRules>,
-    /// The process that this call has to wait for.
+    pub(crate) masks: Option<MaskRepair>,
+    /// The child process that this call has to reap.
     pub(crate) process: Option<Pid>,
     network: Option<Arc<Network>>,
     /// A socket of its network that nothing uses yet.
-    spare: Option<OwnedFd>,
+    spare_socket: Option<OwnedFd>,
+}
+
+/// What makes a new sandbox a session.
+#[derive(Clone, Copy)]
+pub(crate) struct AsSession<'a> {
+    pub(crate) label: &'a [u8],
+    /// A bound socket, on which PID 1 is to listen.
+    pub(crate) socket: BorrowedFd<'a>,
 }
 
 impl Sandbox {
     /// Starts a sandbox for one command.
     pub fn start(plan: &MountPlan, tools: &Tools) -> Result<Self, Error> {
-        Self::start_with(plan, tools, Vec::new(), None)
+        Self::start_with(plan, tools, None)
     }
 
-    /// Starts only a first process, so that a command without a sandbox is run like any other.
+    /// Starts only an init process, so that a command without a sandbox is run like any other.
     pub fn unconfined(binary: &Path) -> Result<Self, Error> {
-        Self::unconfined_with(binary, Vec::new(), None)
+        Self::unconfined_with(binary, None)
     }
 
     pub(crate) fn unconfined_with(
         binary: &Path,
-        label: Vec<u8>,
-        door: Option<BorrowedFd<'_>>,
+        session: Option<AsSession<'_>>,
     ) -> Result<Self, Error> {
         let (mut sandbox, _) = Self::spawn(binary, &[binary.into(), INIT.into()], &[])?;
-        sandbox.channel.send(&Setup { label, ..Setup::default() }, door.as_slice())?;
-        if door.is_some() {
+        let label = session.map(|session| session.label.to_vec()).unwrap_or_default();
+        let socket = session.map(|session| session.socket);
+        sandbox.channel.send(&Setup { label, ..Setup::default() }, socket.as_slice())?;
+        if session.is_some() {
             // The next call has to find it listening.
             sandbox.inspect(Vec::new())?;
         }
@@ -67,78 +88,111 @@ impl Sandbox {
     pub(crate) fn start_with(
         plan: &MountPlan,
         tools: &Tools,
-        label: Vec<u8>,
-        door: Option<BorrowedFd<'_>>,
+        session: Option<AsSession<'_>>,
+    ) -> Result<Self, Error> {
+        let Some(outline) = outline_of(plan, session.is_some()) else {
+            return Self::run_bubblewrap(plan, tools, session);
+        };
+        let mut sandbox = Self::run_bubblewrap(&outline, tools, session)?;
+        let live = LiveMounts::of(&sandbox.channel)?;
+        let difference = Difference::between(&live.records, &[], plan);
+        let setup = setup_for(plan, session.map_or(&[], |session| session.label));
+        sandbox.adopt(plan, tools);
+        match live.update(&sandbox.channel, &tools.binary, plan, &difference, setup, false) {
+            Ok(()) => Ok(sandbox),
+            Err(error) => {
+                debug!("{error}; Bubblewrap makes every mount instead");
+                send(&sandbox.channel, &Request::Stop, &[])?;
+                drop(sandbox);
+                Self::run_bubblewrap(plan, tools, session)
+            }
+        }
+    }
+
+    fn run_bubblewrap(
+        plan: &MountPlan,
+        tools: &Tools,
+        session: Option<AsSession<'_>>,
     ) -> Result<Self, Error> {
         make_private_mount_points(plan)?;
-        let expected = expectations(plan.mounts.iter())?;
-        let (as_root, has_landlock) = (
-            rustix::process::geteuid().is_root(),
-            pari_os::KernelSupport::current().landlock_files,
-        );
-        let options = plan.options(&tools.binary, as_root, has_landlock);
+        let expected = identities(planned(plan))?;
+        let as_root = rustix::process::geteuid().is_root();
+        let options = plan.options(&tools.binary, as_root, KernelSupport::current().landlock_files);
+        debug!("starting {} with {options:?}", tools.bubblewrap.display());
         let argv =
             [vec!["bwrap".into()], options.concat(), vec!["--".into(), BINARY.into(), INIT.into()]];
         let contents = plan.contents().map(memory_file).collect::<io::Result<Vec<_>>>()?;
-        let (mut sandbox, mut complaints) =
-            Self::spawn(&tools.bubblewrap, &argv.concat(), &contents)?;
-        let hidden = sandbox.bounds.insert(plan.bounds()).hidden.clone();
+        let (mut sandbox, mut stderr) = Self::spawn(&tools.bubblewrap, &argv.concat(), &contents)?;
 
-        // A host's socket comes and goes, and is no reason to end a command.
-        let vital = plan.vital().filter(|path| path.is_file()).map(Into::into).collect();
-        let sockets = plan.sockets.iter().map(Into::into).collect();
-        let shared = plan.shared().map(Into::into).collect();
-        let setup =
-            Setup { label, host_network: plan.host_network, sockets, shared, vital, hidden };
-        let sent = sandbox.channel.send(&setup, door.as_slice());
+        let setup = setup_for(plan, session.map_or(&[], |session| session.label));
+        sandbox.adopt(plan, tools);
+        let sent = sandbox.channel.send(&setup, session.map(|session| session.socket).as_slice());
         let inspection = sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected));
         match inspection.map(|mut inspection| inspection.stale.pop()) {
             Ok(None) => Ok(sandbox),
             Ok(Some(path)) => Err(Error::Moved(path.into())),
             Err(_) => {
                 drop(sandbox);
-                complaints.rewind()?;
-                Err(Error::Refused(io::read_to_string(complaints)?.trim().to_owned()))
+                stderr.rewind()?;
+                Err(Error::Refused(io::read_to_string(stderr)?.trim().to_owned()))
             }
         }
     }
 
-    /// Starts a first process, with none of this process's streams or variables. What it has to
-    /// complain of goes to the file that is returned.
+    /// Starts `program` with none of this process's streams or variables, and returns its stderr.
     fn spawn(program: &Path, argv: &[OsString], contents: &[File]) -> io::Result<(Self, File)> {
         let (channel, far) = Channel::pair()?;
-        let (nothing, complaints) = (File::open("/dev/null")?, memory_file(&[])?);
-        let streams = [(0, nothing.as_fd()), (1, nothing.as_fd()), (2, complaints.as_fd())];
-        let contents = (FIRST_CONTENT..).zip(contents.iter().map(AsFd::as_fd));
-        let descriptors: Vec<_> =
-            streams.into_iter().chain([(INIT_CHANNEL, far.as_fd())]).chain(contents).collect();
+        let null = File::open("/dev/null")?;
+        let stderr = memory_file(&[])?;
+        let mut descriptors = vec![
+            (0, null.as_fd()),
+            (1, null.as_fd()),
+            (2, stderr.as_fd()),
+            (INIT_CHANNEL, far.as_fd()),
+        ];
+        descriptors.extend((FIRST_CONTENT..).zip(contents.iter().map(AsFd::as_fd)));
         let process =
             Spawn { program, argv, environment: &[], descriptors: &descriptors }.start()?;
-        let mut sandbox = Self::joined(channel);
+        let mut sandbox = Self::connected(channel);
         sandbox.process = Some(process);
-        Ok((sandbox, complaints))
+        Ok((sandbox, stderr))
     }
 
-    pub(crate) fn joined(channel: Channel) -> Self {
-        Self { channel, bounds: None, process: None, network: None, spare: None }
+    pub(crate) fn connected(channel: Channel) -> Self {
+        Self {
+            channel,
+            bounds: None,
+            masks: None,
+            process: None,
+            network: None,
+            spare_socket: None,
+        }
+    }
+
+    /// Keeps what this call's command needs of the plan.
+    pub(crate) fn adopt(&mut self, plan: &MountPlan, tools: &Tools) {
+        self.bounds = Some(plan.bounds());
+        self.masks = Some(MaskRepair::new(plan, &tools.binary));
     }
 
     /// A way to make sockets in this sandbox's network, for as long as the sandbox is held.
     pub fn network(&mut self) -> Result<Arc<Network>, Error> {
         let network = match self.network.take() {
             Some(network) => network,
-            None => Arc::new(Network::attach(&self.channel, self.spare.take())?),
+            None => Arc::new(Network::attach(&self.channel, self.spare_socket.take())?),
         };
         Ok(self.network.insert(network).clone())
     }
 
-    pub(crate) fn inspect(
-        &mut self,
-        expected: Vec<(OsString, Option<FileId>)>,
-    ) -> Result<Inspection, Error> {
-        match ask(&self.channel, &Request::Inspect(expected), &[])? {
+    fn inspect(&mut self, expected: Vec<(OsString, FileId)>) -> Result<Inspection, Error> {
+        send(&self.channel, &Request::Inspect(expected), &[])?;
+        self.receive_inspection()
+    }
+
+    pub(crate) fn receive_inspection(&mut self) -> Result<Inspection, Error> {
+        match receive(&self.channel)? {
             (Reply::Inspected(inspection), mut sockets) => {
-                self.spare = sockets.pop();
+                self.spare_socket = sockets.pop();
                 Ok(inspection)
             }
             _ => Err(Error::Ended),
@@ -147,7 +201,9 @@ impl Sandbox {
 
     /// Lets the sandbox begin to end, so that the caller can do other work meanwhile.
     pub fn release(&self) {
-        self.network.iter().for_each(|network| network.hang_up());
+        if let Some(network) = &self.network {
+            network.hang_up();
+        }
         self.channel.hang_up();
     }
 }
@@ -161,50 +217,67 @@ impl Drop for Sandbox {
     }
 }
 
-/// Sends a request and waits for its reply.
-pub(crate) fn ask(
-    channel: &Channel,
-    request: &Request,
-    descriptors: &[BorrowedFd<'_>],
-) -> Result<(Reply, Vec<OwnedFd>), Error> {
-    channel.send(request, descriptors).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Error::Ended,
-        _ => error.into(),
-    })?;
-    hear(channel)
+/// The part of the plan that Bubblewrap makes, if the mounter is to add the rest. That is so where a
+/// folder that is shared with the host holds many mounts, and for a session's masks, because a file
+/// that Bubblewrap has made cannot be covered with new content later.
+fn outline_of(plan: &MountPlan, is_session: bool) -> Option<MountPlan> {
+    let masks: BTreeSet<&Path> = if is_session { plan.vital().collect() } else { BTreeSet::new() };
+    if plan.mounts.len() <= MOST_FOR_BUBBLEWRAP && masks.is_empty() {
+        return None;
+    }
+    let mut outline = plan.clone();
+    let mut shared_folder = None::<PathBuf>;
+    outline.mounts.retain(|path, access| {
+        if shared_folder.as_ref().is_some_and(|folder| is_within(path, folder)) {
+            return false;
+        }
+        if matches!(access, Access::Write(source) if source == path) {
+            shared_folder = Some(path.clone());
+        }
+        !masks.contains(path.as_path())
+    });
+    let left_out = plan.mounts.len() - outline.mounts.len();
+    (left_out > MOST_FOR_BUBBLEWRAP || !masks.is_empty()).then_some(outline)
 }
 
-/// Waits for what the first process has to say.
-pub(crate) fn hear(channel: &Channel) -> Result<(Reply, Vec<OwnedFd>), Error> {
-    match channel.receive().map_err(|_| Error::Ended)? {
-        (Reply::Failed(why), _) => Err(Error::Failed(why)),
-        (Reply::Exposed(path), _) => Err(Error::Exposed(path.into())),
-        reply => Ok(reply),
+/// What PID 1 has to know of `plan`.
+pub(crate) fn setup_for(plan: &MountPlan, label: &[u8]) -> Setup {
+    // A host's socket comes and goes, and is no reason to stop a command.
+    let vital = plan.vital().filter(|path| path.is_file());
+    let is_config_copy = |(path, access): (&PathBuf, &Access)| {
+        path.ends_with("config")
+            && matches!(access, Access::Write(copy) if !copy.ends_with("config"))
+    };
+    Setup {
+        label: label.to_vec(),
+        layout: digest(&plan.mounts),
+        host_network: plan.host_network,
+        sockets: plan.sockets.iter().map(Into::into).collect(),
+        shared: plan.shared().map(Into::into).collect(),
+        has_config_copy: plan.mounts.iter().any(is_config_copy),
+        mounts: planned(plan).iter().map(|mount| mount.record(plan)).collect(),
+        vital: vital.map(Into::into).collect(),
+        hidden: plan.bounds().hidden,
     }
 }
 
-/// What the first process has to find at each mount: for a host path, the very file that is there
-/// now, reached through no link.
-pub(crate) fn expectations<'a>(
-    mounts: impl Iterator<Item = (&'a PathBuf, &'a Access)>,
-) -> Result<Vec<(OsString, Option<FileId>)>, Error> {
-    let identify = |source: &Path| {
-        let file = pari_os::open_no_symlinks(CWD, source, OFlags::PATH);
-        let status = file.and_then(|file| statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::INO));
-        status.map(|status| FileId::from(&status)).map_err(|_| Error::Moved(source.into()))
-    };
-    let mounts = mounts.filter(|(_, access)| !matches!(access, Access::Link(_)));
-    mounts
-        .map(|(path, access)| match access {
-            Access::Read(source) | Access::Write(source) => {
-                Ok((path.into(), Some(identify(source)?)))
-            }
-            _ => Ok((path.into(), None)),
-        })
-        .collect()
+/// The file that each bind mount has to show: the one at its source now, reached through no symlink.
+pub(crate) fn identities<'a>(
+    mounts: impl IntoIterator<Item = PlannedMount<'a>>,
+) -> Result<Vec<(OsString, FileId)>, Error> {
+    let mut identities = Vec::new();
+    for mount in mounts {
+        if let Access::Read(source) | Access::Write(source) = mount.access {
+            let status = open_no_symlinks(CWD, source, OFlags::PATH)
+                .and_then(|file| statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::INO))
+                .map_err(|_| Error::Moved(source.clone()))?;
+            identities.push((mount.path.into(), FileId::from(&status)));
+        }
+    }
+    Ok(identities)
 }
 
-/// A file without a name, ready to be read from its start.
+/// A memfd with this content, ready to be read from its start.
 pub fn memory_file(content: &[u8]) -> io::Result<File> {
     let mut file = File::from(memfd_create("pari", MemfdFlags::CLOEXEC)?);
     file.write_all(content)?;

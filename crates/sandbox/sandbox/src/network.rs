@@ -12,24 +12,24 @@ use pari_init::Channel;
 use pari_init::message::{Reply, Request};
 use rustix::net::sockopt::{set_socket_reuseaddr, set_socket_reuseport};
 
-use crate::launch::ask;
+use crate::protocol::request;
 
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
 
 /// A sandbox's loopback.
-pub struct Network(Mutex<Supply>);
+pub struct Network(Mutex<SocketSource>);
 
-struct Supply {
+struct SocketSource {
     channel: Channel,
     /// An IPv4 socket that need not be asked for.
     spare: Option<OwnedFd>,
 }
 
 impl Network {
-    pub(crate) fn attach(first: &Channel, spare: Option<OwnedFd>) -> io::Result<Self> {
+    pub(crate) fn attach(init: &Channel, spare: Option<OwnedFd>) -> io::Result<Self> {
         let (near, far) = Channel::pair()?;
-        first.send(&Request::Attach, &[far.as_fd()])?;
-        Ok(Self(Mutex::new(Supply { channel: near, spare })))
+        init.send(&Request::Attach, &[far.as_fd()])?;
+        Ok(Self(Mutex::new(SocketSource { channel: near, spare })))
     }
 
     /// Listens on a port that the kernel chooses.
@@ -63,7 +63,7 @@ impl Network {
 
     /// The ports of the servers that its commands run, which pari's own listeners are not among.
     pub fn servers(&self) -> BTreeSet<NonZeroU16> {
-        match ask(&self.supply().channel, &Request::Servers, &[]) {
+        match request(&self.source().channel, &Request::Servers, &[]) {
             Ok((Reply::Servers(ports), _)) => ports.into_iter().flat_map(NonZeroU16::new).collect(),
             _ => BTreeSet::new(),
         }
@@ -83,16 +83,16 @@ impl Network {
     }
 
     pub(crate) fn hang_up(&self) {
-        self.supply().channel.hang_up();
+        self.source().channel.hang_up();
     }
 
-    fn supply(&self) -> MutexGuard<'_, Supply> {
+    fn source(&self) -> MutexGuard<'_, SocketSource> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn socket(&self, ip: IpAddr) -> io::Result<OwnedFd> {
-        let Supply { channel, spare } = &mut *self.supply();
-        let ask = || ask(channel, &Request::Socket { v6: ip.is_ipv6() }, &[]).ok()?.1.pop();
+        let SocketSource { channel, spare } = &mut *self.source();
+        let ask = || request(channel, &Request::Socket { v6: ip.is_ipv6() }, &[]).ok()?.1.pop();
         let socket = spare.take_if(|_| ip.is_ipv4()).or_else(ask);
         let socket = socket.ok_or_else(|| io::Error::other("the sandbox made no socket"))?;
         // A connection that has just closed does not make its port taken.

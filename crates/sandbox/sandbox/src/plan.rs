@@ -230,7 +230,6 @@ impl MountPlan {
             stand_ins: self
                 .paths_where(|access| matches!(access, Access::StandIn(_) | Access::Hint(_))),
             hints,
-            unmounted: Vec::new(),
             writable,
             host_network: self.host_network,
         }

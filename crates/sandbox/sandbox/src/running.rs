@@ -1,6 +1,8 @@
 //! One command in a sandbox, from its start until all that it started has ended.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::num::NonZeroU16;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use pari_init::message::{Exit, Job, Observations, Reply, Request, Variables};
@@ -9,9 +11,13 @@ use rustix::event::PollFlags;
 use rustix::process::Signal;
 
 use crate::command::Command;
-use crate::launch::{ask, hear};
+use crate::error::Error;
+use crate::launch::Sandbox;
+use crate::protocol::{receive, request, send};
 use crate::terminal::{End, Relay};
-use crate::{Error, Sandbox};
+
+/// How often a lost mask is put back before a command is given up.
+const REPAIRS: usize = 3;
 
 /// Something that a command's supervisor has to act on.
 pub enum Event<K> {
@@ -19,6 +25,8 @@ pub enum Event<K> {
     Ready(K),
     /// The command was suspended from its terminal. `SIGCONT` resumes it.
     Stopped,
+    /// The ports on which a granted command's processes listen have changed to these.
+    Servers(BTreeSet<NonZeroU16>),
     /// The command has ended, though what it started may go on.
     Ended(Exit, Observations),
 }
@@ -52,23 +60,42 @@ impl Sandbox {
         } else {
             Relay::is_interactive(&descriptors)
         };
-        let (relay, terminal) =
-            match relayed.then(|| ask(&self.channel, &Request::Terminal, &[])).transpose()? {
-                Some((_, ends)) => {
-                    let [outer, inner] =
-                        <[OwnedFd; 2]>::try_from(ends).map_err(|_| Error::Ended)?;
-                    Some(Relay::between(&mut descriptors, outer, &inner)?).unzip()
-                }
-                None => (None, None),
-            };
+        let mut relay = None;
+        let mut terminal = None;
+        if relayed {
+            let (_, ends) = request(&self.channel, &Request::Terminal, &[])?;
+            let [master, slave] = <[OwnedFd; 2]>::try_from(ends).map_err(|_| Error::Ended)?;
+            (relay, terminal) = Some(Relay::between(&mut descriptors, master, &slave)?).unzip();
+        }
         let (numbers, passed): (_, Vec<_>) =
             descriptors.iter().map(|(number, fd)| (*number, fd.as_fd())).unzip();
-        let (folder, bounds) = (folder.into(), self.bounds.clone());
-        let job =
-            Job { program, argv, variables, folder, umask, descriptors: numbers, terminal, bounds };
-        ask(&self.channel, &Request::Start(Box::new(job)), &passed)?;
+        let start = Request::Start(Box::new(Job {
+            program,
+            argv,
+            variables,
+            folder: folder.into(),
+            umask,
+            descriptors: numbers,
+            terminal,
+            reports_servers: !from_outside && self.bounds.is_some(),
+            bounds: self.bounds.clone(),
+        }));
+        let mut repairs = 0;
+        while let (Reply::Unmasked(paths), namespace) = request(&self.channel, &start, &passed)? {
+            if repairs == REPAIRS {
+                return Err(Error::Exposed(paths.first().cloned().unwrap_or_default().into()));
+            }
+            repairs += 1;
+            self.restore_masks(paths, &namespace);
+        }
         // The descriptors close here: a pipe's reader waits for every copy of its other end.
         Ok(Running { relay, sandbox: self })
+    }
+
+    fn restore_masks(&self, paths: Vec<OsString>, namespace: &[OwnedFd]) {
+        if let (Some(masks), [namespace]) = (&self.masks, namespace) {
+            masks.restore(paths, namespace);
+        }
     }
 }
 
@@ -86,19 +113,47 @@ impl Running {
             for (source, _) in wait_for_any(&sources, None)? {
                 match source {
                     Source::Terminal(end) => {
-                        self.relay.iter_mut().for_each(|relay| relay.pump(end))
+                        if let Some(relay) = &mut self.relay {
+                            relay.pump(end);
+                        }
                     }
                     Source::Other(key) => return Ok(Event::Ready(key)),
-                    Source::Sandbox => {
-                        self.pause();
-                        return match hear(&self.sandbox.channel)?.0 {
-                            Reply::Ended(exit, seen) => Ok(Event::Ended(exit, seen)),
-                            _ => Ok(Event::Stopped),
-                        };
-                    }
+                    Source::Sandbox => match self.handle_message() {
+                        Ok(None) => break,
+                        Ok(Some(event)) => return Ok(event),
+                        Err(error) => {
+                            self.pause();
+                            return Err(error);
+                        }
+                    },
                 }
             }
         }
+    }
+
+    /// Acts on PID 1's next message, and returns it if it is one for the supervisor.
+    fn handle_message<K>(&mut self) -> Result<Option<Event<K>>, Error> {
+        let (reply, descriptors) = receive(&self.sandbox.channel)?;
+        match reply {
+            Reply::Unmasked(paths) => self.sandbox.restore_masks(paths, &descriptors),
+            Reply::Exited => {
+                self.pause();
+                let text = self.relay.as_mut().map(|relay| relay.excerpt.take());
+                send(&self.sandbox.channel, &Request::TerminalText(text.unwrap_or_default()), &[])?;
+            }
+            Reply::Stopped => {
+                self.pause();
+                return Ok(Some(Event::Stopped));
+            }
+            Reply::Servers(ports) => {
+                return Ok(Some(Event::Servers(
+                    ports.into_iter().flat_map(NonZeroU16::new).collect(),
+                )));
+            }
+            Reply::Ended(exit, seen) => return Ok(Some(Event::Ended(exit, seen))),
+            _ => {}
+        }
+        Ok(None)
     }
 
     /// Signals the command's process group.
@@ -112,21 +167,28 @@ impl Running {
 
     /// Gives the terminal back for a while, for a prompt.
     pub fn pause(&mut self) {
-        self.relay.iter_mut().for_each(Relay::pause);
+        if let Some(relay) = &mut self.relay {
+            relay.pause();
+        }
     }
 
     /// Takes the terminal again.
     pub fn resume(&mut self) {
-        self.relay.iter_mut().for_each(Relay::resume);
+        if let Some(relay) = &mut self.relay {
+            relay.resume();
+        }
     }
 
-    /// Ends a sandbox that is no session's, and names the processes that had to be killed.
+    /// Ends a sandbox that is no session's, and names the processes that had to be ended.
     pub fn finish(self) -> BTreeSet<String> {
         let _ = self.sandbox.channel.send(&Request::Finish, &[]);
         self.release();
-        match hear(&self.sandbox.channel) {
-            Ok((Reply::Left(names), _)) => names,
-            _ => BTreeSet::new(),
+        loop {
+            match receive(&self.sandbox.channel) {
+                Ok((Reply::Left(names), _)) => return names,
+                Ok(_) => {}
+                Err(_) => return BTreeSet::new(),
+            }
         }
     }
 

@@ -2,57 +2,71 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fmt;
-use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_init::message::{FileId, LandlockRules};
-use pari_init::{Channel, wait_for_any};
+use log::debug;
+use pari_init::message::{FileId, Inspection, Request, STOP_GRACE};
+use pari_init::{Channel, is_stopped, wait_for_any};
+use pari_os::FileLock;
+use pari_paths::Access;
 use rustix::event::PollFlags;
+use rustix::net::sockopt::socket_peercred;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, socket_with};
-use rustix::process::{PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
-use crate::label::{Fit, Label, is_required};
-use crate::launch::expectations;
-use crate::{Error, MountPlan, Sandbox, Tools};
+use crate::error::Error;
+use crate::label::Label;
+use crate::launch::{AsSession, Sandbox, Tools, identities, setup_for};
+use crate::mounts::{Difference, PlannedMount, digest, planned};
+use crate::notice::{Notice, RestartReason};
+use crate::plan::MountPlan;
+use crate::protocol::{receive, send};
+use crate::remount::LiveMounts;
+use crate::session_name::SessionName;
 
-/// A session's name, which is safe as a file's name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SessionName(String);
+/// How long a PID 1 that is not stopped may take to answer. It is generous, for a loaded machine.
+const ANSWER_TIME: Duration = Duration::from_secs(15);
 
-impl FromStr for SessionName {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let is_plain =
-            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
-        match is_plain && (1..=64).contains(&name.len()) {
-            true => Ok(Self(name.to_owned())),
-            false => Err("a session's name is 1 to 64 letters, digits, `.`, `_` or `-`"),
-        }
-    }
-}
-
-impl fmt::Display for SessionName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
+/// How often a silent PID 1 is checked for being stopped.
+const CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A session of one project, whether or not it is up.
 pub struct Session {
-    /// Holds the sockets, where no grant reaches.
+    /// The folder of the project's session sockets, which no grant reaches.
     folder: Utf8PathBuf,
     name: SessionName,
 }
 
-/// Starts a first process with this label, and this door if it is a session's.
-type Starter<'a> = &'a dyn Fn(Vec<u8>, Option<BorrowedFd<'_>>) -> Result<Sandbox, Error>;
+/// The sandbox that a call needs of a session.
+#[derive(Clone, Copy)]
+pub struct SessionRequest<'a> {
+    /// The plan and the programs for it. `None` is the tier `full`, which has no sandbox.
+    pub sandbox: Option<(&'a MountPlan, &'a Tools)>,
+    /// The `pari` binary.
+    pub binary: &'a Path,
+    /// The caller's options that shaped the plan, in any spelling that tells them apart.
+    pub options: &'a str,
+}
+
+/// What a call does with a session that is up.
+enum Verdict {
+    Use,
+    /// Leave it to the calls with other options that keep it busy.
+    RunBeside,
+    /// Replace it. There is a reason to tell only if that ends processes.
+    Replace(Option<RestartReason>),
+}
+
+/// What became of a wait for PID 1.
+enum Wait {
+    Ready,
+    Stuck,
+}
 
 impl Session {
     /// The session `name`, among those whose sockets are in `folder`.
@@ -66,149 +80,200 @@ impl Session {
         let names: BTreeSet<SessionName> = files
             .filter_map(|file| file.file_name().strip_suffix(".socket")?.parse().ok())
             .collect();
-        let state = |name: SessionName| {
+        let mut sessions = Vec::new();
+        for name in names {
             let session = Self::new(folder, name);
-            // A call that is joining would take this one for a command.
-            let folder = session.lock().ok()?;
-            let mut sandbox = session.connect(&folder)?;
-            Some((
-                session.name,
-                sandbox.inspect(Vec::new()).map_or(true, |inspection| inspection.busy),
-            ))
-        };
-        names.into_iter().filter_map(state).collect()
-    }
-
-    /// What becomes readable when the session has ended, if it is up.
-    pub fn ending(&self) -> Option<OwnedFd> {
-        let folder = self.lock().ok()?;
-        first_process(&self.connect(&folder)?).ok()?
-    }
-
-    /// Ends the session with all its processes, and says whether it was up.
-    pub fn stop(&self) -> Result<bool, Error> {
-        let folder = self.lock()?;
-        let was_up = self.connect(&folder).map(kill).transpose()?.is_some();
-        self.remove_socket(&folder)?;
-        Ok(was_up)
-    }
-
-    /// A sandbox as `plan` describes it: the session's, started or replaced as needed. `options`
-    /// spells the caller's flags that shaped the plan. No process is ended to mount a folder that
-    /// `can_wait`. What it cost is `tell`'s to pass on, even if no sandbox comes of it.
-    pub fn join(
-        &self,
-        plan: &MountPlan,
-        tools: &Tools,
-        options: &str,
-        can_wait: &dyn Fn(&Path) -> bool,
-        tell: &dyn Fn(String),
-    ) -> Result<Sandbox, Error> {
-        let wanted = Label::new(plan, tools, options)?;
-        let expected = expectations(
-            plan.mounts.iter().filter(|(path, access)| is_required(plan, path, access)),
-        )?;
-        let start: Starter<'_> = &|label, door| Sandbox::start_with(plan, tools, label, door);
-        let (mut sandbox, unmounted) = self.enter(&wanted, expected, can_wait, tell, start)?;
-        sandbox.bounds = Some(LandlockRules { unmounted, ..plan.bounds() });
-        Ok(sandbox)
-    }
-
-    /// As [`Self::join`], for commands that have no sandbox.
-    pub fn join_unconfined(
-        &self,
-        binary: &Path,
-        options: &str,
-        tell: &dyn Fn(String),
-    ) -> Result<Sandbox, Error> {
-        let start: Starter<'_> = &|label, door| Sandbox::unconfined_with(binary, label, door);
-        let wanted = Label::unconfined(binary, options)?;
-        let (sandbox, _) = self.enter(&wanted, Vec::new(), &|_| false, tell, start)?;
-        Ok(sandbox)
-    }
-
-    /// The sandbox, and the folders whose mounts wait.
-    fn enter(
-        &self,
-        wanted: &Label,
-        expected: Vec<(OsString, Option<FileId>)>,
-        can_wait: &dyn Fn(&Path) -> bool,
-        tell: &dyn Fn(String),
-        start: Starter<'_>,
-    ) -> Result<(Sandbox, Vec<OsString>), Error> {
-        let (folder, name) = (self.lock()?, &self.name);
-        if let Some(mut sandbox) = self.connect(&folder) {
-            match sandbox.inspect(expected).map_or(Fit::Unfit, |it| Fit::of(it, wanted, can_wait)) {
-                Fit::Serves(unmounted) => return Ok((sandbox, unmounted)),
-                Fit::Taken => {
-                    drop(folder);
-                    let own = start(Vec::new(), None)?;
-                    tell(format!(
-                        "session {name} is busy under other options, so this command has a sandbox of its own"
-                    ));
-                    return Ok((own, Vec::new()));
-                }
-                Fit::Overtaken(why) => {
-                    tell(format!(
-                        "session {name} was restarted and its processes ended, because {why}"
-                    ));
-                }
-                Fit::Unfit => {}
+            // Without the lock, a call that is joining would take this connection for a command.
+            if let Ok(lock) = session.lock()
+                && let Some(mut sandbox) = session.connect(&lock)
+            {
+                let is_idle = matches!(inspect(&mut sandbox, Vec::new()), Ok(Some(it)) if !it.busy);
+                sessions.push((session.name, !is_idle));
             }
-            kill(sandbox)?;
         }
-        Ok((self.start(&folder, wanted, start)?, Vec::new()))
+        sessions
     }
 
-    fn start(&self, folder: &File, label: &Label, start: Starter<'_>) -> Result<Sandbox, Error> {
-        self.remove_socket(folder)?;
-        let door =
+    /// A pidfd that becomes readable when the session has ended, if it is up.
+    pub fn ending(&self) -> Option<OwnedFd> {
+        let sandbox = self.connect(&self.lock().ok()?)?;
+        pidfd_open(init_process(&sandbox).ok()?, PidfdFlags::empty()).ok()
+    }
+
+    /// Ends the session, after its processes had a moment to shut down, and says whether it was up.
+    pub fn stop(&self) -> Result<bool, Error> {
+        let lock = self.lock()?;
+        let sandbox = self.connect(&lock);
+        if let Some(sandbox) = &sandbox {
+            shut_down(sandbox)?;
+        }
+        self.remove_socket(&lock)?;
+        Ok(sandbox.is_some())
+    }
+
+    /// Connects to the session, and starts it if it is not up. Mounts that differ from the request's
+    /// plan are changed in the running sandbox. Where that is impossible the session is restarted,
+    /// and the reason is added to `notices`, even if the new start fails.
+    pub fn connect_or_start(
+        &self,
+        request: SessionRequest<'_>,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Sandbox, Error> {
+        let label = Label::new(request.sandbox.map(|it| it.0), request.binary, request.options)?;
+        let lock = self.lock()?;
+        if let Some(mut sandbox) = self.connect(&lock) {
+            match adapt(&mut sandbox, request, &label)? {
+                Verdict::Use => return Ok(sandbox),
+                Verdict::RunBeside => {
+                    drop((sandbox, lock));
+                    notices.push(Notice::OwnSandbox(self.name.clone()));
+                    return start(request, None);
+                }
+                Verdict::Replace(reason) => {
+                    debug!("replacing session {}: {reason:?}", self.name);
+                    notices.extend(reason.map(|it| Notice::Restarted(self.name.clone(), it)));
+                    shut_down(&sandbox)?;
+                }
+            }
+        }
+        debug!("starting session {}", self.name);
+        self.remove_socket(&lock)?;
+        let socket =
             socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
-        rustix::net::bind(&door, &SocketAddrUnix::new(self.socket(folder))?)?;
-        let label = postcard::to_stdvec(label).map_err(io::Error::other)?;
-        let mut sandbox = start(label, Some(door.as_fd()))?;
-        // It is to outlive this call.
+        rustix::net::bind(&socket, &SocketAddrUnix::new(self.socket_path(&lock))?)?;
+        let session = AsSession { label: &label.encode()?, socket: socket.as_fd() };
+        let mut sandbox = start(request, Some(session))?;
+        // The session outlives this call, so the call does not wait for its process.
         sandbox.process = None;
         Ok(sandbox)
     }
 
-    /// Many calls may come at once, and only one of them may start or replace a session.
-    fn lock(&self) -> io::Result<File> {
-        let make =
-            |_| std::fs::create_dir_all(&self.folder).and_then(|()| File::open(&self.folder));
-        let folder = File::open(&self.folder).or_else(make)?;
-        folder.lock()?;
-        Ok(folder)
+    /// Many calls may come at once, and only one of them may start or change a session.
+    fn lock(&self) -> io::Result<FileLock> {
+        let folder = std::fs::File::open(&self.folder).or_else(|_| {
+            pari_os::create_private_folder(&self.folder)?;
+            std::fs::File::open(&self.folder)
+        })?;
+        FileLock::acquire_file(folder)
     }
 
-    /// A socket's path has to be short, so it goes by way of the open folder.
-    fn socket(&self, folder: &File) -> PathBuf {
-        format!("/proc/self/fd/{}/{}.socket", folder.as_raw_fd(), self.name).into()
+    /// A socket's path holds at most 108 bytes, so it goes through the open folder.
+    fn socket_path(&self, folder: &FileLock) -> PathBuf {
+        pari_os::descriptor_path(folder).join(format!("{}.socket", self.name))
     }
 
-    fn connect(&self, folder: &File) -> Option<Sandbox> {
-        let socket = UnixStream::connect(self.socket(folder)).ok()?;
-        Some(Sandbox::joined(Channel::from(OwnedFd::from(socket))))
+    fn connect(&self, folder: &FileLock) -> Option<Sandbox> {
+        let socket = UnixStream::connect(self.socket_path(folder)).ok()?;
+        Some(Sandbox::connected(Channel::from(OwnedFd::from(socket))))
     }
 
-    fn remove_socket(&self, folder: &File) -> io::Result<()> {
-        std::fs::remove_file(self.socket(folder)).or_else(|error| match error.kind() {
-            io::ErrorKind::NotFound => Ok(()),
-            _ => Err(error),
-        })
+    fn remove_socket(&self, folder: &FileLock) -> io::Result<()> {
+        match std::fs::remove_file(self.socket_path(folder)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        }
     }
 }
 
-/// Kills a session's first process, which takes the rest with it. It works for any version of pari.
-fn kill(sandbox: Sandbox) -> Result<(), Error> {
-    if let Some(first) = first_process(&sandbox)? {
-        let _ = pidfd_send_signal(&first, Signal::KILL);
-        wait_for_any(&[((), first.as_fd(), PollFlags::IN)], None)?;
+fn start(request: SessionRequest<'_>, session: Option<AsSession<'_>>) -> Result<Sandbox, Error> {
+    match request.sandbox {
+        Some((plan, tools)) => Sandbox::start_with(plan, tools, session),
+        None => Sandbox::unconfined_with(request.binary, session),
     }
+}
+
+/// Makes a running session fit the request, if it can be made to.
+fn adapt(
+    sandbox: &mut Sandbox,
+    request: SessionRequest<'_>,
+    wanted: &Label,
+) -> Result<Verdict, Error> {
+    // PID 1 sees for itself when a bind of a host's file onto that file is gone.
+    let needs_identity = |mount: &PlannedMount<'_>| {
+        let is_own_source = matches!(mount.access,
+            Access::Read(source) | Access::Write(source) if source.as_os_str() == mount.path.as_os_str());
+        !(is_own_source && mount.is_on_host_file())
+    };
+    let mounts = request.sandbox.map(|(plan, _)| planned(plan)).unwrap_or_default();
+    let found = match inspect(sandbox, identities(mounts.into_iter().filter(needs_identity))?) {
+        Ok(Some(found)) => found,
+        Ok(None) => return Ok(Verdict::Replace(Some(RestartReason::Stuck))),
+        // It has just ended, or is of a version with other messages.
+        Err(_) => return Ok(Verdict::Replace(None)),
+    };
+    let Some(label) = Label::decode(&found.label).filter(|it| it.binary == wanted.binary) else {
+        return Ok(Verdict::Replace(None));
+    };
+    if let Some(path) = found.exposed {
+        return Ok(Verdict::Replace(Some(RestartReason::Exposed(path.into()))));
+    }
+    let is_others = found.busy && label.options != wanted.options;
+    if label.reach != wanted.reach {
+        if is_others {
+            return Ok(Verdict::RunBeside);
+        }
+        return Ok(Verdict::Replace(found.busy.then_some(RestartReason::Reach)));
+    }
+    let Some((plan, tools)) = request.sandbox else { return Ok(Verdict::Use) };
+    sandbox.adopt(plan, tools);
+    if found.layout == digest(&plan.mounts) && found.stale.is_empty() {
+        return Ok(Verdict::Use);
+    }
+
+    let live = LiveMounts::of(&sandbox.channel)?;
+    let difference = Difference::between(&live.records, &found.stale, plan);
+    if is_others {
+        return Ok(if difference.is_required() { Verdict::RunBeside } else { Verdict::Use });
+    }
+    let setup = setup_for(plan, &wanted.encode()?);
+    match live.update(&sandbox.channel, &tools.binary, plan, &difference, setup, found.busy) {
+        Ok(()) => Ok(Verdict::Use),
+        Err(Error::NotMounted(path)) => {
+            Ok(Verdict::Replace(found.busy.then_some(RestartReason::Mount(path))))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// The session's state, or `None` if its PID 1 is stuck.
+fn inspect(
+    sandbox: &mut Sandbox,
+    expected: Vec<(OsString, FileId)>,
+) -> Result<Option<Inspection>, Error> {
+    send(&sandbox.channel, &Request::Inspect(expected), &[])?;
+    match wait_for_init(sandbox, sandbox.channel.as_fd(), ANSWER_TIME)? {
+        Wait::Ready => sandbox.receive_inspection().map(Some),
+        Wait::Stuck => Ok(None),
+    }
+}
+
+/// Asks PID 1 to end the session, and kills it if it does not, which takes all processes along.
+fn shut_down(sandbox: &Sandbox) -> Result<(), Error> {
+    let Ok(init) = pidfd_open(init_process(sandbox)?, PidfdFlags::empty()) else { return Ok(()) };
+    if send(&sandbox.channel, &Request::Stop, &[]).is_ok() {
+        // A PID 1 of another version closes the channel without acting on the request.
+        let acknowledged = wait_for_init(sandbox, sandbox.channel.as_fd(), ANSWER_TIME)?;
+        if matches!(acknowledged, Wait::Ready) && receive(&sandbox.channel).is_ok() {
+            wait_for_init(sandbox, init.as_fd(), STOP_GRACE + Duration::from_secs(1))?;
+        }
+    }
+    let _ = pidfd_send_signal(&init, Signal::KILL);
+    wait_for_any(&[((), init.as_fd(), PollFlags::IN)], None)?;
     Ok(())
 }
 
-fn first_process(sandbox: &Sandbox) -> io::Result<Option<OwnedFd>> {
-    let first = rustix::net::sockopt::socket_peercred(&sandbox.channel)?.pid;
-    Ok(pidfd_open(first, PidfdFlags::empty()).ok())
+/// Waits until `source` is readable, unless PID 1 is stopped or takes longer than `limit`.
+fn wait_for_init(sandbox: &Sandbox, source: BorrowedFd<'_>, limit: Duration) -> io::Result<Wait> {
+    let began = Instant::now();
+    while wait_for_any(&[((), source, PollFlags::IN)], Some(CHECK_INTERVAL))?.is_empty() {
+        if is_stopped(init_process(sandbox)?) || began.elapsed() > limit {
+            return Ok(Wait::Stuck);
+        }
+    }
+    Ok(Wait::Ready)
+}
+
+/// `SO_PEERCRED` names the process that listens on the session's socket, in any version of pari.
+fn init_process(sandbox: &Sandbox) -> io::Result<Pid> {
+    Ok(socket_peercred(&sandbox.channel)?.pid)
 }

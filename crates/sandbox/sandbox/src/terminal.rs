@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
 
+use pari_init::Excerpt;
 use rustix::event::PollFlags;
 use rustix::io::{Errno, ioctl_fionbio, read, write};
 use rustix::process::getpgrp;
@@ -26,7 +27,7 @@ pub(crate) struct Relay {
     /// The caller's stdin, if that is the terminal.
     keyboard: Option<OwnedFd>,
     screen: File,
-    /// The outer end of the sandbox's terminal, until the command's side is closed.
+    /// The master of the sandbox's pseudo-terminal, until the command's side is closed.
     command: Option<OwnedFd>,
     /// Keys that the command has not yet had room for.
     typed: Vec<u8>,
@@ -36,6 +37,8 @@ pub(crate) struct Relay {
     /// The terminal's own settings, while they are changed.
     restore: Option<Termios>,
     listening: bool,
+    /// What the command has written, for the closing note.
+    pub(crate) excerpt: Excerpt,
 }
 
 impl Relay {
@@ -64,7 +67,8 @@ impl Relay {
             terminals.push((*number, std::mem::replace(descriptor, inner.try_clone()?)));
         }
         let (place, screen) = terminals.last().ok_or(io::ErrorKind::NotFound)?;
-        let (place, screen) = (*place, File::from(screen.try_clone()?));
+        let place = *place;
+        let screen = File::from(screen.try_clone()?);
         let keyboard =
             terminals.into_iter().find(|(number, _)| *number == 0).map(|(_, keyboard)| keyboard);
 
@@ -85,6 +89,7 @@ impl Relay {
             wants_raw,
             restore: None,
             listening: false,
+            excerpt: Excerpt::default(),
         };
         relay.resume();
         Ok((relay, place))
@@ -116,7 +121,11 @@ impl Relay {
     /// Shows what the command has written, and gives the terminal back as it was.
     pub(crate) fn pause(&mut self) {
         // Bounded, because a process that was left running may never fall silent.
-        for _ in (0..64).take_while(|_| self.show()) {}
+        for _ in 0..64 {
+            if !self.show() {
+                break;
+            }
+        }
         self.listening = false;
         if let Some(settings) = self.restore.take() {
             let _ = tcsetattr(&self.screen, OptionalActions::Drain, &settings);
@@ -140,11 +149,9 @@ impl Relay {
             End::Keyboard => self.take_keys(),
             End::Command => drop(self.show()),
         }
-        if let Some(Ok(written)) = self
-            .command
-            .as_ref()
-            .filter(|_| !self.typed.is_empty())
-            .map(|command| write(command, &self.typed))
+        if let Some(command) = &self.command
+            && !self.typed.is_empty()
+            && let Ok(written) = write(command, &self.typed)
         {
             self.typed.drain(..written);
         }
@@ -179,7 +186,10 @@ impl Relay {
     fn show(&mut self) -> bool {
         let mut output = [0; 16 << 10];
         match self.command.as_ref().map(|command| read(command, &mut output)) {
-            Some(Ok(count @ 1..)) => self.screen.write_all(&output[..count]).is_ok(),
+            Some(Ok(count @ 1..)) => {
+                self.excerpt.push(&output[..count]);
+                self.screen.write_all(&output[..count]).is_ok()
+            }
             Some(Err(Errno::AGAIN | Errno::INTR)) => false,
             _ => {
                 self.command = None;

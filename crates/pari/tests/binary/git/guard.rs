@@ -169,16 +169,20 @@ fn a_credential_in_gits_settings_stays_hidden_when_the_host_saves_them() {
         w.sh(&format!("git config http.extraHeader 'X-Key: {SECRET}'")).ok();
         for start in ["./wait", "git commit --allow-empty -m x"] {
             for script in ["wait", ".git/hooks/pre-commit"] {
-                w.script(script, "touch up; sleep 600");
+                w.script(
+                    script,
+                    "touch up; until rm go 2>&-; do sleep 0.1; done; cat .git/config >&2",
+                );
             }
             let mut command = w.command(&["pari", "run", "--yes", start]);
-            let mut pari = command.stderr(Stdio::piped()).spawn().unwrap();
+            let pari = command.stderr(Stdio::piped()).spawn().unwrap();
             eventually("the command starts", || std::fs::remove_file(w.path("up")).is_ok());
             w.sh("git config --add user.name Grace").ok();
-            eventually("the command is ended", || pari.try_wait().unwrap().is_some());
+            w.write("go", "");
             Outcome::new(start.into(), pari.wait_with_output().unwrap())
-                .exits(125)
-                .says(".git/config");
+                .ok()
+                .says("[core]")
+                .keeps_the_secret();
         }
     });
 }

@@ -19,7 +19,9 @@ pub(crate) enum Blocked {
     /// The line's server, which was not up when a granted command started.
     Late(Port),
     Lookup,
-    Direct(SocketAddr),
+    /// A connection without the proxy, and its address if the error text names that.
+    Direct(Option<SocketAddr>),
+    DiskFull,
     GitWrite,
     Settings(PathPattern),
     Hidden(PathPattern),
@@ -75,8 +77,12 @@ impl Blocked {
                 "blocked a name lookup by a program that does not use the proxy; {}",
                 need(Grant::Network)
             ),
+            Self::DiskFull => format!(
+                "the disk is full; remove files from /tmp, or the user can empty pari's folders: {pari} clean"
+            ),
             Self::Direct(address) => format!(
-                "blocked a connection to {address} by a program that does not use the proxy; {}",
+                "blocked a connection{} by a program that does not use the proxy; {}",
+                address.map(|address| format!(" to {address}")).unwrap_or_default(),
                 need(Grant::Network)
             ),
             Self::GitWrite => format!(

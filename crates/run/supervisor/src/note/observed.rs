@@ -1,18 +1,15 @@
-//! From what a sandbox's PID 1 saw to what is worth a note.
+//! From the failures that a sandbox's PID 1 has confirmed to what is worth a note.
 
 use std::path::{Path, PathBuf};
 
 use pari_grant::{HostPattern, PathPattern, Place, Port};
-use pari_init::message::Observations;
-use pari_init::{NAME_SERVICE, PortState, port_state};
+use pari_init::message::{Observations, Unrouted};
+use pari_init::{PortState, port_state};
 use pari_paths::lossy;
-
-use pari_git_run::is_checking_out;
 use pari_project::Context;
 use pari_sandbox::Network;
 
 use super::blocked::Blocked;
-use super::harmless::is_harmless;
 use super::report::Report;
 
 /// Folders that hold many programs' files, from the home on.
@@ -33,27 +30,38 @@ const SHARED: &[&str] = &[
     "/var/tmp",
 ];
 
-/// Notes what a command was seen to try in vain.
-pub(crate) fn note_blocked(context: &Context, seen: &Observations, report: &Report) {
-    for (path, words) in &seen.writes {
-        if let Some(blocked) = blocked_write(context, path.as_ref(), words) {
+/// Notes what a command tried in vain. `is_checkout` says that it is a git that updates tracked files.
+pub(crate) fn note_blocked(
+    context: &Context,
+    seen: &Observations,
+    is_checkout: bool,
+    report: &Report,
+) {
+    for path in &seen.writes {
+        if let Some(blocked) = blocked_write(context, path.as_ref(), is_checkout) {
             report.block(blocked);
         }
     }
     for path in &seen.hints {
-        report.block(match context.paths.place(path.as_ref()) {
-            Place::Credential(whole) => Blocked::Hidden(rule_path(context, whole.as_ref())),
-            _ => Blocked::Hidden(rule_path(context, path.as_ref())),
-        });
+        if let Some(blocked) = blocked_open(context, path.as_ref(), is_checkout) {
+            report.block(blocked);
+        }
     }
     for path in &seen.pinned {
-        report.block(Blocked::Move(rule_path(context, path.as_ref())));
+        // A protected file is a mount point too, so replacing or removing it fails as a move does.
+        let blocked = match context.paths.place(path.as_ref()) {
+            Place::Outside => None,
+            _ => blocked_write(context, path.as_ref(), is_checkout),
+        };
+        report.block(blocked.unwrap_or_else(|| Blocked::Move(rule_path(context, path.as_ref()))));
     }
-    for &address in &seen.addresses {
-        report.block(match address.port() {
-            NAME_SERVICE => Blocked::Lookup,
-            _ => Blocked::Direct(address),
-        });
+    match seen.unrouted {
+        Some(Unrouted::Lookup) => report.block(Blocked::Lookup),
+        Some(Unrouted::Connection(address)) => report.block(Blocked::Direct(address)),
+        None => {}
+    }
+    if seen.disk_is_full {
+        report.block(Blocked::DiskFull);
     }
     for port in seen.closed_ports.iter().filter_map(|&port| Port::new(port)) {
         if port_state(port.get()) == PortState::Served {
@@ -95,10 +103,20 @@ pub(crate) fn note_hidden_tracked_files(context: &Context, files: &[PathBuf], re
     }
 }
 
-fn blocked_write(context: &Context, path: &Path, words: &[String]) -> Option<Blocked> {
-    if is_harmless(path, context.project.roots.home.as_ref(), words) {
-        return None;
+/// The note for a hidden path. There is none where no rule could open it.
+fn blocked_open(context: &Context, path: &Path, is_checkout: bool) -> Option<Blocked> {
+    let denied = &context.policy.limits().unreadable;
+    if denied.iter().any(|denied| denied.covers(&lossy(path.into()))) {
+        return blocked_write(context, path, true).filter(|_| is_checkout);
     }
+    match context.paths.place(path) {
+        Place::Credential(whole) => Some(Blocked::Hidden(rule_path(context, whole.as_ref()))),
+        Place::Outside | Place::State => None,
+        _ => Some(Blocked::Hidden(rule_path(context, path))),
+    }
+}
+
+fn blocked_write(context: &Context, path: &Path, is_checkout: bool) -> Option<Blocked> {
     let (real, place) = context.paths.locate(path);
     let limits = context.policy.limits();
     let mut denied = limits.unwritable.iter().chain(&limits.unreadable);
@@ -107,7 +125,7 @@ fn blocked_write(context: &Context, path: &Path, words: &[String]) -> Option<Blo
         Place::Project | Place::Git | Place::Settings if limits.read_only => {
             Some(Blocked::RuledWrite(rule_path(context, &real)))
         }
-        _ if (is_ruled || place == Place::Settings) && is_checking_out(words) => {
+        _ if (is_ruled || place == Place::Settings) && is_checkout => {
             Some(Blocked::Stale(rule_path(context, &real)))
         }
         _ if is_ruled => Some(Blocked::RuledWrite(rule_path(context, &real))),

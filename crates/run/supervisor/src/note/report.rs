@@ -69,6 +69,12 @@ impl Report {
     pub(crate) fn block(&self, blocked: Blocked) {
         log::debug!("blocked: {blocked:?}");
         let all = &mut self.lock().blocked;
+        // A granted git's error text passes through the base sandbox too, which knows less about it.
+        if let Blocked::Settings(path) | Blocked::RuledWrite(path) | Blocked::Move(path) = &blocked
+            && all.contains(&Blocked::Stale(path.clone()))
+        {
+            return;
+        }
         if all.len() < MAX_KEPT {
             all.insert(blocked);
         }

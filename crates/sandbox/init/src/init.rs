@@ -1,0 +1,290 @@
+//! A sandbox's PID 1: it starts each command, reaps orphans, and ends the sandbox.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use pari_sys::Signals;
+use rustix::event::PollFlags;
+use rustix::net::{SocketFlags, accept_with, listen};
+use rustix::process::{DumpableBehavior, Signal, set_dumpable_behavior};
+
+use crate::channel::{Channel, has_hung_up, wait_for_any};
+use crate::connection::{Connection, Progress};
+use crate::devices::Devices;
+use crate::evidence::Counters;
+use crate::filter::Filter;
+use crate::job::Launcher;
+use crate::layout::INIT_CHANNEL;
+use crate::masks::MaskWatch;
+use crate::message::{Exit, Reply, STOP_GRACE, Setup};
+use crate::processes::{self, is_sandboxed};
+use crate::{confine, subreaper};
+
+mod reap;
+mod requests;
+
+/// How long a named session stays up with nothing in it.
+const IDLE: Duration = Duration::from_secs(30 * 60);
+
+/// How long the last processes get to finish by themselves, as `> >(tee log)` needs.
+const LAST_OUTPUT: Duration = Duration::from_millis(100);
+
+/// How long the processes that a command has left then get to act on `SIGTERM`.
+const LEFTOVER_GRACE: Duration = Duration::from_secs(1);
+
+/// How long processes stay stopped for a supervisor to put a mask back, before they are killed.
+const REPAIR_TIME: Duration = Duration::from_secs(5);
+
+type ConnectionId = u64;
+
+#[derive(Clone, Copy)]
+enum Source {
+    Masks,
+    Children,
+    TrappedCall(ConnectionId),
+    Tap(ConnectionId, usize),
+    Channel(ConnectionId),
+    SessionSocket,
+}
+
+struct Init {
+    setup: Setup,
+    connections: BTreeMap<ConnectionId, Connection>,
+    /// The listening socket of a named session.
+    session_socket: Option<OwnedFd>,
+    /// A thread that is ready to start the next command.
+    launcher: Option<Launcher>,
+    /// The network's counters as of the last moment at which no command was running.
+    counters: Counters,
+    child_signals: Signals,
+    has_children: bool,
+    was_inspected: bool,
+    is_stopping: bool,
+    masks: Option<MaskWatch>,
+    /// While all processes are stopped for a lost mask, the time at which they are killed.
+    frozen_until: Option<Instant>,
+    /// The hidden file for whose sake all processes were killed.
+    exposed: Option<OsString>,
+    /// The supervisor that is to hear which processes had to be ended with the sandbox.
+    awaits_names: Option<Channel>,
+    devices: Option<Devices>,
+}
+
+pub(crate) fn serve() -> io::Result<Exit> {
+    // Commands run as the same user, and must not read this process's memory or descriptors.
+    set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    let inherited = pari_sys::take_inherited(INIT_CHANNEL).ok_or(io::ErrorKind::NotConnected)?;
+    let mut channel = Channel::from(inherited);
+    // Any other descriptor that pari's caller left open would be a way out of the sandbox.
+    drop(pari_sys::inherited()?);
+    if !is_sandboxed() {
+        channel = subreaper::fork_under_subreaper(channel)?;
+    }
+    let (setup, mut descriptors) = channel.receive::<Setup>()?;
+    let mut session_socket = descriptors.pop();
+    let mut masks = None;
+    let mut devices = None;
+    if is_sandboxed() {
+        confine::close_host_sockets(&setup.sockets)?;
+        processes::set_ceiling()?;
+        masks = Some(MaskWatch::new()?);
+        devices = Some(Devices::hold());
+    }
+    if let Some(socket) = &session_socket {
+        // SO_PEERCRED reports the process that called listen(). Calling it here, in PID 1, lets
+        // `pari session stop` find the process to kill.
+        listen(socket, 1024)?;
+    }
+    // If our supervisor died before listen(), another may have replaced the socket file. Nobody
+    // could reach us then, so do not stay up as a session.
+    if has_hung_up(&channel) {
+        session_socket = None;
+    }
+    let mut init = Init {
+        setup,
+        connections: BTreeMap::new(),
+        session_socket,
+        launcher: None,
+        counters: Counters::default(),
+        child_signals: Signals::catch(&[Signal::CHILD])?,
+        has_children: false,
+        was_inspected: false,
+        is_stopping: false,
+        masks,
+        frozen_until: None,
+        exposed: None,
+        awaits_names: None,
+        devices,
+    };
+    init.add_connection(channel);
+    init.launcher = init.new_launcher().ok();
+    init.run()?;
+    init.shut_down()?;
+    Ok(Exit::Code(0))
+}
+
+impl Init {
+    fn run(&mut self) -> io::Result<()> {
+        while !self.is_stopping
+            && (self.session_socket.is_some()
+                || self.connections.values().any(Connection::holds_sandbox))
+        {
+            let is_between_commands =
+                self.connections.values().all(|it| it.progress == Progress::Reported);
+            if is_between_commands && self.session_socket.is_some() && self.launcher.is_none() {
+                // This work is done now so that the next command need not wait for it.
+                self.launcher = self.new_launcher().ok();
+                self.counters = Counters::read();
+            }
+            if self.connections.is_empty() && !self.has_children {
+                if !self.turn(Some(Instant::now() + IDLE))? {
+                    break;
+                }
+            } else {
+                self.turn(None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the remaining processes a chance to end well. The kernel kills those that do not.
+    fn shut_down(&mut self) -> io::Result<()> {
+        self.session_socket = None;
+        if !self.is_stopping {
+            self.wait_for_children(LAST_OUTPUT)?;
+        }
+        if let Some(supervisor) = &self.awaits_names {
+            let _ = supervisor.send(&Reply::Left(processes::names()), &[]);
+        }
+        if self.has_children && self.frozen_until.is_none() {
+            processes::signal_all(Signal::TERM);
+            processes::signal_all(Signal::CONT);
+            self.wait_for_children(if self.is_stopping { STOP_GRACE } else { LEFTOVER_GRACE })?;
+        }
+        Ok(())
+    }
+
+    fn wait_for_children(&mut self, time: Duration) -> io::Result<()> {
+        let deadline = Instant::now() + time;
+        while (self.has_children || self.connections.values().any(Connection::is_relaying))
+            && Instant::now() < deadline
+        {
+            self.turn(Some(deadline))?;
+        }
+        Ok(())
+    }
+
+    /// Handles what happens next, and says whether a descriptor became ready before a deadline.
+    fn turn(&mut self, deadline: Option<Instant>) -> io::Result<bool> {
+        let deadlines = self.connections.values().filter_map(Connection::deadline);
+        let deadline = deadlines.chain(deadline).chain(self.frozen_until).min();
+        let ready = self.wait(deadline)?;
+        for &(source, events) in &ready {
+            match source {
+                Source::Masks => self.check_masks(),
+                Source::Children => self.reap()?,
+                Source::TrappedCall(id) => {
+                    self.connections
+                        .entry(id)
+                        .or_default()
+                        .answer_trapped_call(events, &self.setup);
+                }
+                Source::Tap(id, index) => self.connection(id).taps[index].advance(),
+                Source::Channel(id) => self.answer(id),
+                Source::SessionSocket => {
+                    if let Some(listener) = &self.session_socket
+                        && let Ok(socket) = accept_with(listener, SocketFlags::CLOEXEC)
+                    {
+                        self.add_connection(socket.into());
+                    }
+                }
+            }
+        }
+        if self.frozen_until.is_some_and(|time| time <= Instant::now()) {
+            self.kill_for_lost_mask();
+        }
+        self.connections.retain(|_, connection| connection.advance());
+        Ok(!ready.is_empty())
+    }
+
+    /// The masks come first, so that no request is served on mounts that have changed.
+    fn wait(&self, deadline: Option<Instant>) -> io::Result<Vec<(Source, PollFlags)>> {
+        let mut sources = Vec::new();
+        for (descriptor, flags) in self.masks.iter().flat_map(MaskWatch::sources) {
+            sources.push((Source::Masks, descriptor, flags));
+        }
+        sources.push((Source::Children, self.child_signals.as_fd(), PollFlags::IN));
+        for (&id, connection) in &self.connections {
+            if let Some(listener) = &connection.listener {
+                sources.push((Source::TrappedCall(id), listener.as_fd(), PollFlags::IN));
+            }
+            for (index, tap) in connection.taps.iter().enumerate() {
+                sources.extend(tap.source().map(|it| (Source::Tap(id, index), it, PollFlags::IN)));
+            }
+            if let Some(channel) = &connection.channel {
+                sources.push((Source::Channel(id), channel.as_fd(), PollFlags::IN));
+            }
+        }
+        if let Some(socket) = &self.session_socket {
+            sources.push((Source::SessionSocket, socket.as_fd(), PollFlags::IN));
+        }
+        wait_for_any(&sources, deadline.map(|time| time.saturating_duration_since(Instant::now())))
+    }
+
+    fn new_launcher(&self) -> io::Result<Launcher> {
+        let filter = if is_sandboxed() { Some(Filter::for_sandbox(&self.setup)) } else { None };
+        Launcher::new(filter, self.setup.hidden.clone())
+    }
+
+    fn add_connection(&mut self, channel: Channel) {
+        let id = self.connections.last_key_value().map_or(0, |(id, _)| id + 1);
+        self.connections.insert(id, Connection::new(channel));
+    }
+
+    fn connection(&mut self, id: ConnectionId) -> &mut Connection {
+        self.connections.entry(id).or_default()
+    }
+
+    /// Stops every process while a hidden file has no mask, and lets them go on once it has.
+    fn check_masks(&mut self) {
+        // The launcher's Landlock rules know nothing of a new mount.
+        self.launcher = None;
+        let Some(masks) = &mut self.masks else { return };
+        let earlier = std::mem::take(&mut masks.unmasked);
+        masks.check(&self.setup.vital);
+        if masks.unmasked.is_empty() {
+            if self.frozen_until.take().is_some() {
+                processes::signal_all(Signal::CONT);
+            }
+            return;
+        }
+        if !self.has_children || self.exposed.is_some() {
+            return;
+        }
+        if self.frozen_until.is_none() || masks.unmasked != earlier {
+            processes::signal_all(Signal::STOP);
+            self.frozen_until = Some(Instant::now() + REPAIR_TIME);
+        }
+        // The file may have been replaced again since the last request, so the request is repeated.
+        let request = Reply::Unmasked(masks.unmasked.clone());
+        let namespace = Vec::from_iter(requests::mount_namespace());
+        for connection in self.connections.values().filter(|it| it.has_processes()) {
+            connection.send(&request, &namespace);
+        }
+    }
+
+    /// No supervisor has put the mask back, so nothing else can hide the file. A session's PID 1
+    /// stays, to tell the next call what became of the other processes.
+    fn kill_for_lost_mask(&mut self) {
+        processes::signal_all(Signal::KILL);
+        self.frozen_until = None;
+        self.exposed = self.masks.as_ref().and_then(|masks| masks.unmasked.first().cloned());
+        let reply = Reply::Exposed(self.exposed.clone().unwrap_or_default());
+        for connection in self.connections.values().filter(|it| it.has_processes()) {
+            connection.send(&reply, &[]);
+        }
+    }
+}

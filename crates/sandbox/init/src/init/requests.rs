@@ -1,0 +1,200 @@
+//! PID 1's answers to a supervisor's requests.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::os::fd::{OwnedFd, RawFd};
+use std::sync::Arc;
+
+use memchr::memmem;
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
+use rustix::process::Signal;
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+
+use super::{ConnectionId, Init};
+use crate::channel::Channel;
+use crate::connection::Progress;
+use crate::evidence::{Circumstances, Counters, ErrorTap};
+use crate::job::Launch;
+use crate::masks::is_mounted;
+use crate::message::{FileId, Inspection, Job, Reply, Request, Setup};
+use crate::processes;
+use crate::sockets::{self, ServerWatch};
+
+type Answer = io::Result<(Reply, Vec<OwnedFd>)>;
+
+impl Init {
+    pub(super) fn answer(&mut self, id: ConnectionId) {
+        let received = self.connection(id).channel.as_ref().map(Channel::receive);
+        let Some(Ok((request, mut descriptors))) = received else {
+            return self.connection(id).abandon();
+        };
+        let answer = match request {
+            Request::Inspect(expected) => {
+                Ok((Reply::Inspected(self.inspect(expected)), Vec::from_iter(tcp_socket(false))))
+            }
+            Request::Mounts => mount_namespace()
+                .map(|namespace| (Reply::Mounts(self.setup.mounts.clone()), vec![namespace])),
+            Request::Update(setup) => self.update(*setup),
+            Request::Socket { v6 } => tcp_socket(v6).map(|socket| (Reply::Done, vec![socket])),
+            Request::Servers => Ok((Reply::Servers(sockets::own_servers()), Vec::new())),
+            Request::Terminal => pseudo_terminal().map(|ends| (Reply::Done, ends.into())),
+            Request::Start(job) => self.start(id, *job, descriptors),
+            Request::Attach => {
+                if let Some(socket) = descriptors.pop() {
+                    self.add_connection(socket.into());
+                }
+                return;
+            }
+            Request::TerminalText(text) => {
+                self.connection(id).terminal_text = Some(text);
+                return;
+            }
+            Request::Finish => {
+                self.awaits_names = self.connection(id).channel.take();
+                return;
+            }
+            Request::Stop => {
+                self.is_stopping = true;
+                Ok((Reply::Done, Vec::new()))
+            }
+            Request::Signal(number) => return self.signal(id, number),
+        };
+        match answer {
+            Ok((reply, descriptors)) => self.connection(id).send(&reply, &descriptors),
+            Err(error) => self.connection(id).send(&Reply::Failed(error.to_string()), &[]),
+        }
+    }
+
+    fn signal(&mut self, id: ConnectionId, number: i32) {
+        let Some(signal) = Signal::from_named_raw(number) else { return };
+        if signal == Signal::CONT && self.frozen_until.is_some() {
+            return;
+        }
+        if self.connection(id).progress == Progress::Reported && self.session_socket.is_none() {
+            // Outside a session, every process is one that this command has left.
+            processes::signal_all(signal);
+        } else {
+            self.connection(id).signal(signal);
+        }
+    }
+
+    fn inspect(&mut self, expected: Vec<(OsString, FileId)>) -> Inspection {
+        let mut stale = Vec::new();
+        for (path, file) in expected {
+            if !is_mounted(&path, Some(file)) {
+                stale.push(path);
+            }
+        }
+        for mount in
+            self.setup.mounts.iter().filter(|mount| mount.is_mount_point && mount.digest != 0)
+        {
+            if !is_mounted(&mount.path, None) {
+                stale.push(mount.path.clone());
+            }
+        }
+        if let Some(masks) = &self.masks {
+            stale.extend(masks.replaced.iter().cloned());
+        }
+        if !self.was_inspected && !stale.is_empty() {
+            // The sandbox never was what its starter planned. The starter waits for it to end.
+            self.session_socket = None;
+        }
+        self.was_inspected = true;
+        let supervisors = self.connections.values().filter(|it| it.channel.is_some()).count();
+        Inspection {
+            label: self.setup.label.clone(),
+            layout: self.setup.layout,
+            busy: self.has_children || supervisors > 1,
+            stale,
+            exposed: self.exposed.clone(),
+        }
+    }
+
+    fn update(&mut self, setup: Setup) -> Answer {
+        self.setup = setup;
+        if let Some(masks) = &mut self.masks {
+            masks.replaced.clear();
+        }
+        self.check_masks();
+        Ok((Reply::Done, Vec::new()))
+    }
+
+    fn start(&mut self, id: ConnectionId, job: Job, descriptors: Vec<OwnedFd>) -> Answer {
+        if let Some(path) = &self.exposed {
+            return Ok((Reply::Exposed(path.clone()), Vec::new()));
+        }
+        if let Some(masks) = self.masks.as_ref().filter(|masks| !masks.unmasked.is_empty()) {
+            return Ok((Reply::Unmasked(masks.unmasked.clone()), vec![mount_namespace()?]));
+        }
+        let mut descriptors: Vec<_> = job.descriptors.iter().copied().zip(descriptors).collect();
+        let mut taps = Vec::new();
+        let mut circumstances = None;
+        if let Some(rules) = &job.bounds {
+            if self.has_children {
+                self.counters = Counters::read();
+            }
+            self.setup.hidden.clone_from(&rules.hidden);
+            circumstances = Some(Circumstances::of(&job, rules, self.counters));
+            taps = tap_error_streams(&job, &mut descriptors);
+        }
+        let on_terminal = job.terminal.is_some();
+        let reports_servers = job.reports_servers;
+        let launcher = match self.launcher.take() {
+            Some(launcher) => launcher,
+            None => self.new_launcher()?,
+        };
+        let launch = launcher.launch(job, descriptors)?;
+
+        self.has_children |= matches!(launch, Launch::Running(..));
+        let connection = self.connection(id);
+        connection.taps = taps;
+        connection.circumstances = circumstances;
+        match launch {
+            Launch::Running(leader, listener) => {
+                connection.progress = Progress::Running(leader);
+                connection.session = Some(leader);
+                connection.listener = listener.map(Arc::new);
+                connection.on_terminal = on_terminal;
+                if reports_servers {
+                    connection.servers = Some(ServerWatch::new());
+                }
+            }
+            Launch::Failed(exit) => connection.exited(exit),
+        }
+        Ok((Reply::Started, Vec::new()))
+    }
+}
+
+/// Taps stderr, and also stdout if the command's own words send errors there, as in `2>&1 | tail`.
+fn tap_error_streams(job: &Job, descriptors: &mut [(RawFd, OwnedFd)]) -> Vec<ErrorTap> {
+    let merges = |word: &OsString| {
+        ["2>&1", "|&"]
+            .iter()
+            .any(|text| memmem::find(word.as_encoded_bytes(), text.as_ref()).is_some())
+    };
+    let mut taps = Vec::new();
+    if job.argv.iter().any(merges) && !ErrorTap::are_joined(descriptors, 1, 2) {
+        taps.extend(ErrorTap::attach(descriptors, 1));
+    }
+    taps.extend(ErrorTap::attach(descriptors, 2));
+    taps
+}
+
+pub(super) fn mount_namespace() -> io::Result<OwnedFd> {
+    Ok(File::open("/proc/self/ns/mnt")?.into())
+}
+
+fn tcp_socket(v6: bool) -> io::Result<OwnedFd> {
+    let family = if v6 { AddressFamily::INET6 } else { AddressFamily::INET };
+    Ok(socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None)?)
+}
+
+/// The master and the slave of a new pseudo-terminal.
+fn pseudo_terminal() -> io::Result<[OwnedFd; 2]> {
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let master = openpt(flags)?;
+    unlockpt(&master)?;
+    let slave = ioctl_tiocgptpeer(&master, flags)?;
+    Ok([master, slave])
+}

@@ -1,0 +1,139 @@
+//! Changing the mounts of a sandbox that is running, through the mounter.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::{Path, PathBuf};
+
+use log::debug;
+use pari_init::message::{MountRecord, Reply, Request, Setup};
+use pari_init::mounter::{self, Change, Failures, Mount};
+use pari_init::{Channel, INIT_CHANNEL};
+use pari_paths::Access;
+use pari_sys::Spawn;
+use rustix::process::{WaitOptions, waitpid};
+
+use crate::error::Error;
+use crate::mount_points::make_private_mount_points;
+use crate::mounts::{Difference, Step, source_of};
+use crate::plan::MountPlan;
+use crate::protocol::request;
+
+/// A sandbox's mounts as its PID 1 has recorded them, and its mount namespace.
+pub(crate) struct LiveMounts {
+    pub(crate) records: Vec<MountRecord>,
+    namespace: OwnedFd,
+}
+
+impl LiveMounts {
+    pub(crate) fn of(init: &Channel) -> Result<Self, Error> {
+        match request(init, &Request::Mounts, &[])? {
+            (Reply::Mounts(records), mut descriptors) => {
+                Ok(Self { records, namespace: descriptors.pop().ok_or(Error::Ended)? })
+            }
+            _ => Err(Error::Ended),
+        }
+    }
+
+    /// Removes the `difference` from `plan`, and gives PID 1 the new `setup`. If a required change
+    /// cannot be made, the error is [`Error::NotMounted`] and no command may start in the sandbox.
+    pub(crate) fn update(
+        &self,
+        init: &Channel,
+        binary: &Path,
+        plan: &MountPlan,
+        difference: &Difference<'_>,
+        setup: Setup,
+        is_busy: bool,
+    ) -> Result<(), Error> {
+        let (steps, impossible): (Vec<Step>, Vec<Step>) =
+            difference.steps(is_busy).into_iter().partition(|step| step.change.is_some());
+        if let Some(step) = impossible.iter().find(|step| step.is_required) {
+            return Err(Error::NotMounted(step.path.clone()));
+        }
+        make_private_mount_points(plan)?;
+
+        // If this process is killed from here on, the records tell the next call what to do again.
+        let mut unsure = setup.clone();
+        unsure.layout = 0;
+        unsure.mounts = [difference.records(|_| true), difference.extra.clone()].concat();
+        let mounted: BTreeSet<_> = self.records.iter().map(|record| &record.path).collect();
+        unsure.vital.retain(|path| mounted.contains(path));
+        request(init, &Request::Update(Box::new(unsure)), &[])?;
+
+        let changes: Vec<&Change> = steps.iter().flat_map(|step| &step.change).collect();
+        let failures = run_mounter(binary, &self.namespace, &changes).unwrap_or_else(|error| {
+            (0..steps.len()).map(|index| (index, error.to_string())).collect()
+        });
+        let mut failed: BTreeSet<&Path> = impossible.iter().map(|it| it.path.as_path()).collect();
+        for (index, error) in failures {
+            let Some(step) = steps.get(index) else { continue };
+            debug!("cannot change the mount at {:?}: {error}", step.path);
+            if step.is_required {
+                return Err(Error::NotMounted(step.path.clone()));
+            }
+            failed.insert(&step.path);
+        }
+        debug!(
+            "changed {} mounts of the running sandbox",
+            steps.len() - failed.len().min(steps.len())
+        );
+
+        // What failed is not tried again before each command, but with the next change.
+        let mut mounts = difference.records(|path| failed.contains(path));
+        mounts.extend(
+            difference.extra.iter().filter(|it| failed.contains(Path::new(&it.path))).cloned(),
+        );
+        request(init, &Request::Update(Box::new(Setup { mounts, ..setup })), &[]).map(drop)
+    }
+}
+
+/// What a supervisor needs to put a mask back while its command runs.
+pub(crate) struct MaskRepair {
+    binary: PathBuf,
+    /// The masks of single files in the supervisor's plan.
+    masks: Vec<(PathBuf, Access)>,
+}
+
+impl MaskRepair {
+    pub(crate) fn new(plan: &MountPlan, binary: &Path) -> Self {
+        let masks = plan.vital().filter_map(|path| plan.mounts.get_key_value(path));
+        let masks = masks.map(|(path, access)| (path.clone(), access.clone())).collect();
+        Self { binary: binary.into(), masks }
+    }
+
+    /// Mounts the masks of `paths` again, with the content that they had when the command began. A
+    /// file that a later command had hidden cannot be opened until the next one. PID 1 sees the
+    /// result for itself, and kills the processes if a mask stays away.
+    pub(crate) fn restore(&self, paths: Vec<OsString>, namespace: &OwnedFd) {
+        let mut changes = Vec::new();
+        for path in paths {
+            debug!("the host has replaced the hidden file {path:?}; masking it again");
+            let known = self.masks.iter().find(|(masked, _)| *masked == path);
+            let access = known.map_or(&Access::HiddenFile, |(_, access)| access);
+            if let Some((source, writable)) = source_of(access) {
+                let mask = Mount { path, source, writable, may_create: false, may_uncover: false };
+                changes.push(Change::Attach(mask, Vec::new()));
+            }
+        }
+        let result = run_mounter(&self.binary, namespace, &Vec::from_iter(&changes));
+        debug!("the mounter's failures: {result:?}");
+    }
+}
+
+fn run_mounter(binary: &Path, namespace: &OwnedFd, changes: &[&Change]) -> io::Result<Failures> {
+    if changes.is_empty() {
+        return Ok(Failures::new());
+    }
+    let (channel, far) = Channel::pair()?;
+    let argv = [binary.into(), mounter::ROLE.into()];
+    let descriptors = [(INIT_CHANNEL, far.as_fd())];
+    let process =
+        Spawn { program: binary, argv: &argv, environment: &[], descriptors: &descriptors }
+            .start()?;
+    drop(far);
+    let answer = channel.send(&changes, &[namespace.as_fd()]).and_then(|()| channel.receive());
+    let _ = rustix::io::retry_on_intr(|| waitpid(Some(process), WaitOptions::empty()));
+    Ok(answer?.0)
+}
