@@ -1,0 +1,7 @@
+//! What undo has to know about git. git itself is never run.
+
+pub(crate) mod index;
+pub(crate) mod layout;
+pub(crate) mod objects;
+mod pack;
+pub(crate) mod source;
