@@ -1,7 +1,8 @@
 //! What a timeline is opened with.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -22,8 +23,12 @@ impl Default for Bounds {
     }
 }
 
+/// Says whether the entry of this folder with this name is a landmark: one that pari has to know
+/// of wherever it is, such as a `.git` or a `.env`.
+pub type IsLandmark = Rc<dyn Fn(&Path, &OsStr) -> bool>;
+
 /// The fixed settings of a [`Timeline`](crate::Timeline). No path has a symlink in it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     /// The store's folder, which no command may be able to reach.
     pub store: PathBuf,
@@ -35,8 +40,8 @@ pub struct Options {
     pub bounds: Option<Bounds>,
     /// Whether the user's own git settings may convert files at checkout, as `core.autocrlf` does.
     pub git_converts: bool,
-    /// Whether entries of this name are landmarks, which are followed in every folder.
-    pub is_landmark: fn(&OsStr) -> bool,
+    /// Picks the entries that are followed in every folder, even in one that a tool rebuilds.
+    pub is_landmark: IsLandmark,
     /// The most inotify watches to use. Folders without one are scanned at each checkpoint.
     pub max_watches: usize,
 }

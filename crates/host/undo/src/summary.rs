@@ -41,9 +41,6 @@ pub struct Summary {
     pub destroyed: Sample,
     /// The files whose earlier content could not be kept.
     pub lost: Sample,
-    /// The landmarks that were created or changed while it ran.
-    #[serde(with = "crate::path_bytes::list")]
-    pub touched: Vec<PathBuf>,
 }
 
 pub(crate) fn summarise(changes: &[NetChange], scanner: &Scanner) -> Summary {

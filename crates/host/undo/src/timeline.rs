@@ -43,7 +43,7 @@ impl Timeline {
         let journal = options.store.join("journal");
         let gap = Journal::last_written(&journal).and_then(|time| time.elapsed().ok());
         let history = History::open(&options.store)?;
-        let (tree, progress) = Tree::open(journal, options.is_landmark)?;
+        let (tree, progress) = Tree::open(journal, options.is_landmark.clone())?;
         let next_step = history.numbers().next_back().map_or(0, |last| last + 1);
         let mut progress = progress.unwrap_or(Progress { next_step, ..Progress::default() });
         let mut scanner = Scanner::new(options, tree)?;
@@ -95,15 +95,29 @@ impl Timeline {
     /// credited to a [`LineKind::Background`] line, until that is ended too.
     pub fn end(&mut self, id: LineId, leaves_processes: bool) -> Summary {
         self.credit();
+        self.close(id, leaves_processes)
+    }
+
+    /// The same, unless the landmarks that the line has touched make it `stay_open`.
+    pub fn end_unless(&mut self, id: LineId, leaves_processes: bool, stay_open: impl FnOnce(&[PathBuf]) -> bool) -> Option<Summary> {
+        self.credit();
+        if stay_open(self.touched(id)) {
+            self.save();
+            return None;
+        }
+        Some(self.close(id, leaves_processes))
+    }
+
+    fn close(&mut self, id: LineId, leaves_processes: bool) -> Summary {
         let ended = self.position(id).map(|position| self.progress.open.remove(position));
         if let Some(ended) = ended.as_ref().filter(|_| leaves_processes) {
             self.open_background(&ended.line);
         }
         self.save();
-        let Some(OpenLine { steps, touched, .. }) = ended else { return Summary::default() };
+        let Some(OpenLine { steps, .. }) = ended else { return Summary::default() };
         let steps = steps.into_iter().filter_map(|number| self.history.read(number));
         let changes = plan::merge(steps.flat_map(|step| step.changes), &|_, _| false);
-        Summary { touched, ..summarise(&changes, &self.scanner) }
+        summarise(&changes, &self.scanner)
     }
 
     /// Brings everything up to date, and credits what has changed so far.

@@ -157,7 +157,7 @@ impl Scanner {
             let now: HashMap<_, _> = (names.extract_if(|name, event| {
                 let is_finished = event.contains(ReadFlags::CLOSE_WRITE);
                 event.contains(ReadFlags::ISDIR)
-                    || (self.options.is_landmark)(name)
+                    || (self.options.is_landmark)(&folder, name)
                     || (is_finished && self.tree.entry(&folder, name).is_none())
             }))
             .collect();
@@ -223,7 +223,7 @@ impl Scanner {
             let coverage = self.tree.coverage(folder);
             if coverage == Some(Coverage::Names) {
                 names.retain(|name, event| {
-                    event.contains(ReadFlags::ISDIR) || (self.options.is_landmark)(name)
+                    event.contains(ReadFlags::ISDIR) || (self.options.is_landmark)(folder, name)
                 });
             }
             coverage.is_some() && !names.is_empty()

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::line::Progress;
 use crate::node::{Content, Coverage, Entry, Keep, Node};
+use crate::options::IsLandmark;
 use crate::store::history::{Change, Standing};
 use crate::store::journal::{Journal, Record};
 
@@ -26,7 +27,7 @@ pub(crate) struct Tree {
     before: HashMap<PathBuf, Option<Node>>,
     touched: BTreeSet<PathBuf>,
     landmarks: BTreeSet<PathBuf>,
-    is_landmark: fn(&OsStr) -> bool,
+    is_landmark: IsLandmark,
     /// The size of the files that the store has copies of.
     copied_bytes: u64,
     /// `None` while it is being replayed.
@@ -41,7 +42,7 @@ impl Tree {
     /// The tree and the open lines, as the journal has them.
     pub(crate) fn open(
         journal_path: PathBuf,
-        is_landmark: fn(&OsStr) -> bool,
+        is_landmark: IsLandmark,
     ) -> io::Result<(Self, Option<Progress>)> {
         let mut tree = Self {
             folders: HashMap::new(),
@@ -225,7 +226,7 @@ impl Tree {
         self.size += u64::from(entry.is_some());
         self.copied_bytes += entry.as_ref().map_or(0, copied_bytes);
         let coverage = entry.as_ref().and_then(coverage_of);
-        if (self.is_landmark)(name) && !folder.iter().any(|above| above == ".git") {
+        if (self.is_landmark)(folder, name) && !folder.iter().any(|above| above == ".git") {
             self.note_landmark(folder, name, entry.as_ref());
         }
 

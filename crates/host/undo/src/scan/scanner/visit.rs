@@ -82,7 +82,7 @@ impl Scanner {
         }
         let node = match (place.coverage, kind) {
             (Some(Coverage::Git | Coverage::Objects), _) if is_transient(name) => None,
-            (Some(Coverage::Names), _) if !(self.options.is_landmark)(name) => None,
+            (Some(Coverage::Names), _) if !(self.options.is_landmark)(place.path, name) => None,
             (Some(Coverage::Names), _) => Some(Node::Other),
             (_, FileType::RegularFile) => {
                 let file = FoundFile { folder: place.folder, name, status: &status };
@@ -228,7 +228,7 @@ impl Scanner {
         let trusts_index = *trusts_index && !converts;
         let place = Place { folder: folder.as_fd(), path, coverage: Some(coverage), trusts_index };
         for (name, kind) in &entries {
-            if coverage != Coverage::Names || kind.is_dir() || (self.options.is_landmark)(name) {
+            if coverage != Coverage::Names || kind.is_dir() || (self.options.is_landmark)(path, name) {
                 self.visit(place, name, if is_deep { Look::Deep } else { Look::Status });
             }
         }

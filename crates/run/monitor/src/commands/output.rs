@@ -1,0 +1,51 @@
+//! Where a command's text goes.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// A command's two streams.
+pub struct Output<'a> {
+    /// For its result.
+    pub stdout: &'a mut dyn Write,
+    /// For pari's own remarks.
+    pub stderr: &'a mut dyn Write,
+    /// Whether `stdout` takes colours.
+    pub has_colour: bool,
+    /// Whether `stdout` is a terminal, where a file's control characters have to be escaped.
+    pub is_terminal: bool,
+}
+
+impl Output<'_> {
+    pub(super) fn styled(&mut self, style: Style, text: impl Display) -> io::Result<()> {
+        let style = if self.has_colour { style } else { PLAIN };
+        write!(self.stdout, "{style}{text}{style:#}")
+    }
+
+    pub(super) fn line(&mut self, style: Style, text: impl Display) -> io::Result<()> {
+        self.styled(style, text)?;
+        writeln!(self.stdout)
+    }
+
+    pub(super) fn json(&mut self, value: &serde_json::Value) -> io::Result<()> {
+        writeln!(self.stdout, "{value}")
+    }
+
+    pub(super) fn note(&mut self, text: impl Display) -> io::Result<()> {
+        self.stdout.flush()?;
+        writeln!(self.stderr, "pari: {text}")
+    }
+}
+
+/// "1 file", "2 files".
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

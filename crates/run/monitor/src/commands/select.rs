@@ -1,0 +1,155 @@
+//! The arguments that `pari diff` and `pari undo` share: which lines, and which paths.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::str::FromStr;
+use std::time::{Duration, SystemTime};
+
+use clap::Args;
+use pari_grant::{escaped, shortened};
+use pari_project::Error;
+use pari_undo::{Line, LineId, LineKind, Lines, Plan, Selection};
+
+use crate::client::{Client, unexpected};
+use crate::commands::invocation::Invocation;
+use crate::commands::output::{Output, counted};
+use crate::protocol::{Reply, Request};
+
+const COMMAND_WIDTH: usize = 72;
+
+#[derive(Args, Debug)]
+pub(super) struct Which {
+    /// The entry, as `pari log` shows it. The default is the latest that changed something and has
+    /// not been undone.
+    id: Option<LineId>,
+    /// All lines of the last while, such as 2h or 30m, or from this entry on.
+    #[arg(long, value_name = "TIME|ID", conflicts_with = "id")]
+    since: Option<Since>,
+    /// Only these files and folders.
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Since {
+    Ago(Duration),
+    Entry(LineId),
+}
+
+impl FromStr for Since {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let ago = || humantime::parse_duration(&text.to_lowercase()).map(Self::Ago);
+        (text.parse().map(Self::Entry).or_else(|_| ago()))
+            .map_err(|_| "give a time such as 30m, 8h or 2d, or an id from `pari log`")
+    }
+}
+
+impl Which {
+    /// The chosen changes. `latest` is what no argument means.
+    pub(super) fn plan(&self, client: &Client, invocation: &Invocation<'_>, latest: Lines) -> Result<Plan, Error> {
+        if client.settings.bounds.is_none() {
+            let cause = "undo is switched off by `enabled = false` under [undo] in ~/.pari/config.toml";
+            return Err(Error::History(cause.into()));
+        }
+        let lines = match (self.id, self.since) {
+            (Some(id), _) => Lines::Only(id),
+            (None, Some(Since::Entry(id))) => Lines::Since(began(client, id)?),
+            (None, Some(Since::Ago(time))) => {
+                let start = SystemTime::now().checked_sub(time).unwrap_or(SystemTime::UNIX_EPOCH);
+                Lines::Since(start.max(SystemTime::UNIX_EPOCH))
+            }
+            (None, None) => latest,
+        };
+        let paths = self.paths.iter().map(|path| absolute(invocation, path)).collect();
+        let plan = match client.ask(&Request::Plan(Selection { lines, paths }))? {
+            Reply::Plan(plan) => plan,
+            reply => return Err(unexpected(&reply)),
+        };
+        if let Some(id) = self.id.filter(|_| plan.lines.is_empty() && self.paths.is_empty())
+            && logged(client, id)?.changed.is_some()
+        {
+            return Err(Error::History(format!(
+                "the changes of {id} are no longer kept; [undo] in ~/.pari/config.toml sets how much is"
+            )));
+        }
+        Ok(plan)
+    }
+
+    /// Why a plan has no lines.
+    pub(super) fn why_nothing(&self) -> String {
+        let place = if self.paths.is_empty() { "anything" } else { "these paths" };
+        match (self.id, self.since) {
+            (Some(id), _) => format!("{id} did not change {place}"),
+            (None, Some(_)) => format!("no line has changed {place} since then"),
+            (None, None) => format!("no line is left that changed {place}"),
+        }
+    }
+}
+
+/// "a1b2c3d4: rm -rf src", or "3 lines, from a1b2c3d4 on".
+pub(super) fn title(plan: &Plan) -> String {
+    match &plan.lines[..] {
+        [only] => describe(only),
+        lines => {
+            let first = lines.first().map(|line| line.id.to_string()).unwrap_or_default();
+            format!("{}, from {first} on", counted(lines.len(), "line"))
+        }
+    }
+}
+
+/// Says where the author of a change is not certain.
+pub(super) fn note_doubts(plan: &Plan, pari: &str, output: &mut Output<'_>) -> io::Result<()> {
+    if plan.is_shared {
+        output.note("other lines were running at the time, and may have made some of these changes")?;
+    }
+    for other in &plan.others {
+        output.note(format_args!(
+            "not included, since pari cannot tell who made them: the changes of {}\n  to see them: {pari} diff {}",
+            describe(other),
+            other.id
+        ))?;
+    }
+    Ok(())
+}
+
+fn describe(line: &Line) -> String {
+    let command = shortened(escaped(&line.command), COMMAND_WIDTH);
+    match line.kind {
+        LineKind::Background => format!("{}: the time in which `{command}` ran unattended", line.id),
+        _ => format!("{}: {command}", line.id),
+    }
+}
+
+fn began(client: &Client, id: LineId) -> Result<SystemTime, Error> {
+    match client.ask(&Request::Began(id))? {
+        Reply::Began(Some(time)) => Ok(time),
+        Reply::Began(None) => Ok(logged(client, id)?.time),
+        reply => Err(unexpected(&reply)),
+    }
+}
+
+fn logged(client: &Client, id: LineId) -> Result<pari_store::Entry, Error> {
+    let project = &client.context.project;
+    let text = id.to_string();
+    let mut entries = project.store().log().read()?.into_iter().rev();
+    match entries.find(|entry| entry.id == text) {
+        Some(entry) if entry.project == project.root() => Ok(entry),
+        Some(entry) => Err(Error::History(format!(
+            "{id} is an entry of another project; add `--project {}`",
+            entry.project
+        ))),
+        None => Err(Error::History(format!("there is no entry {id}; `pari log` shows the ids"))),
+    }
+}
+
+/// The path as the history has it. It may no longer exist, and a symlink at its end is itself meant.
+fn absolute(invocation: &Invocation<'_>, path: &Path) -> PathBuf {
+    let joined = invocation.folder.as_std_path().join(path);
+    let paths = &invocation.context.paths;
+    match (joined.parent(), joined.components().next_back()) {
+        (Some(parent), Some(Component::Normal(name))) => paths.follow(parent).real.join(name),
+        _ => paths.follow(&joined).real,
+    }
+}
