@@ -18,13 +18,15 @@ mod settings;
 mod status;
 mod store;
 mod trust;
+mod undo_settings;
 
 pub use error::Error;
 pub use key::project_key;
 pub use load::{Loaded, Pending};
-pub use log::{Answer, Entry, Log};
+pub use log::{Answer, Changed, Entry, Log};
 pub use servers::{Offered, SERVERS, Server};
 pub use settings::{Setting, SettingChange, Warning};
 pub use status::{Trust, TrustSource, TrustStatus};
 pub use store::{Locations, Scope, Store};
 pub use trust::Decided;
+pub use undo_settings::UndoSettings;

@@ -13,6 +13,7 @@ use crate::servers::Offered;
 use crate::settings::{Combined, Setting, SettingChange, Settings, Warning};
 use crate::status::{Trust, TrustStatus};
 use crate::store::{RULES, SETTINGS, Store, project_folder};
+use crate::undo_settings::UndoSettings;
 
 /// What is in force for one command.
 #[derive(Clone, Debug)]
@@ -27,6 +28,8 @@ pub struct Loaded {
     pub tier: Setting<Tier>,
     /// The approval policy that the files choose.
     pub approval: Setting<Approval>,
+    /// How much of the project's history is kept.
+    pub undo: UndoSettings,
     /// Settings that do nothing.
     pub warnings: Vec<Warning>,
     /// Whether the project is trusted, and why.
@@ -83,11 +86,14 @@ impl Layer {
     fn read(path: &Utf8Path, owner: Owner) -> Result<Self, Error> {
         let Some(folder) = Folder::open(path, owner)? else { return Ok(Self::default()) };
         let texts = Texts { rules: folder.read(RULES)?, settings: folder.read(SETTINGS)? };
-        Ok(Self {
-            rules: pari_rules::parse(&texts.rules, &folder.join(RULES))?,
-            settings: Settings::parse(&texts.settings, &folder.join(SETTINGS))?,
-            texts,
-        })
+        let rules = pari_rules::parse(&texts.rules, &folder.join(RULES))?;
+        let settings = Settings::parse(&texts.settings, &folder.join(SETTINGS))?;
+        if owner == Owner::Project && settings.undo.is_some() {
+            let cause =
+                "has an [undo] table, which counts only in ~/.pari/config.toml; move it there";
+            return Err(Error::unfit(&folder.join(SETTINGS), cause));
+        }
+        Ok(Self { rules, settings, texts })
     }
 
     fn accepted_settings(&self, record: &Record) -> Result<Settings, Error> {
@@ -175,6 +181,7 @@ impl Store {
             is_all_accepted,
             tier: settings.tier,
             approval: settings.approval,
+            undo: home.settings.undo.unwrap_or_default(),
             warnings: settings.warning.into_iter().collect(),
             trust: record.status(trust_flag),
             shown: project.texts,

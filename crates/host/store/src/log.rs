@@ -36,12 +36,27 @@ pub enum Answer {
     Auto,
 }
 
+/// What a line has changed in the project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Changed {
+    /// How many files, outside git's folders.
+    pub files: usize,
+    /// Whether a repository's branches, index or other state.
+    pub git: bool,
+}
+
 /// One decision. Rules, grants and hosts are kept as printed, so that any release can read them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     /// Written as RFC 3339, in UTC.
     #[serde(with = "humantime_serde")]
     pub time: SystemTime,
+    /// What `pari diff` and `pari undo` know it by. It is empty in an entry from before pari had undo.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    /// The named session that it was called with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
     /// The project's root.
     pub project: Utf8PathBuf,
     /// The line or file operation. The caller masks its secrets.
@@ -62,9 +77,31 @@ pub struct Entry {
     pub hosts: Vec<String>,
     /// The exit status, if it ran.
     pub exit: Option<i32>,
+    /// What it changed, if anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<Changed>,
 }
 
 impl Entry {
+    /// An entry that a default has decided, and that has nothing else to tell yet.
+    pub fn new(time: SystemTime, project: Utf8PathBuf, command: String, verdict: Verdict) -> Self {
+        Self {
+            time,
+            id: String::new(),
+            session: None,
+            project,
+            command,
+            verdict,
+            answer: None,
+            rule: "built-in".to_owned(),
+            suggested: Vec::new(),
+            grants: Vec::new(),
+            hosts: Vec::new(),
+            exit: None,
+            changed: None,
+        }
+    }
+
     /// Marks each cut with `…`.
     fn shorten(&mut self) {
         const LONGEST_TEXT: usize = 4096;

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::error::{Error, position};
+use crate::undo_settings::UndoSettings;
 
 /// A setting's value, and where it was set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -66,6 +67,7 @@ impl fmt::Display for Warning {
 pub(crate) struct Settings {
     tier: Option<(Tier, Origin)>,
     approval: Option<(Approval, Origin)>,
+    pub(crate) undo: Option<UndoSettings>,
 }
 
 impl Settings {
@@ -75,6 +77,7 @@ impl Settings {
         struct Document {
             #[serde(default)]
             permissions: Permissions,
+            undo: Option<UndoSettings>,
         }
         #[derive(Default, Deserialize)]
         #[serde(deny_unknown_fields, expecting = "the table `[permissions]`")]
@@ -85,13 +88,14 @@ impl Settings {
         if text.is_empty() {
             return Ok(Self::default());
         }
-        let Document { permissions } = toml::from_str(text).map_err(|error| {
+        let Document { permissions, undo } = toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start));
             Error::after(path, before.unwrap_or_default(), error.message())
         })?;
         Ok(Self {
             tier: permissions.profile.map(|it| value(&it, text, path)).transpose()?,
             approval: permissions.approval.map(|it| value(&it, text, path)).transpose()?,
+            undo,
         })
     }
 

@@ -99,7 +99,12 @@ impl Timeline {
     }
 
     /// The same, unless the landmarks that the line has touched make it `stay_open`.
-    pub fn end_unless(&mut self, id: LineId, leaves_processes: bool, stay_open: impl FnOnce(&[PathBuf]) -> bool) -> Option<Summary> {
+    pub fn end_unless(
+        &mut self,
+        id: LineId,
+        leaves_processes: bool,
+        stay_open: impl FnOnce(&[PathBuf]) -> bool,
+    ) -> Option<Summary> {
         self.credit();
         if stay_open(self.touched(id)) {
             self.save();

@@ -31,11 +31,9 @@ pub(crate) fn entry(
 ) -> Entry {
     let mut deciding = decision.parts.iter().filter(|part| part.verdict() == decision.verdict);
     let rule = deciding.find_map(|part| part.rule());
+    let command = pari_secrets::mask(text).into_owned();
     Entry {
-        time: SystemTime::now(),
-        project: context.project.root().into(),
-        command: pari_secrets::mask(text).into_owned(),
-        verdict: decision.verdict,
+        session: context.options.session.as_ref().map(ToString::to_string),
         answer: match answer {
             Some(Answer::Once) => Some(pari_store::Answer::Once),
             Some(Answer::ThisRepo | Answer::Trust) => Some(pari_store::Answer::ThisRepo),
@@ -46,9 +44,7 @@ pub(crate) fn entry(
         },
         rule: rule.map_or_else(|| "built-in".to_owned(), |sourced| sourced.rule.to_string()),
         suggested: suggested_rules(decision),
-        grants: Vec::new(),
-        hosts: Vec::new(),
-        exit: None,
+        ..Entry::new(SystemTime::now(), context.project.root().into(), command, decision.verdict)
     }
 }
 

@@ -67,7 +67,11 @@ impl Checkpoint {
 
     /// Ends the line. If landmarks were touched, `inspect` gets them first, so that what it sets
     /// aside is not recorded as the line's work.
-    pub fn end(&self, leaves_processes: bool, inspect: impl FnOnce(&[PathBuf])) -> Result<Ended, Error> {
+    pub fn end(
+        &self,
+        leaves_processes: bool,
+        inspect: impl FnOnce(&[PathBuf]),
+    ) -> Result<Ended, Error> {
         self.has_ended.store(true, Ordering::Relaxed);
         let end = |has_inspected| Request::End { id: self.id, leaves_processes, has_inspected };
         let mut reply = self.client.ask(&end(false))?;
@@ -92,9 +96,16 @@ impl Drop for Checkpoint {
 
 /// Makes a checkpoint before a client's own tool writes `path`. The next change of that file is
 /// recorded as the log entry `id`.
-pub fn announce_write(context: Arc<Context>, id: LineId, command: &str, path: &Path) -> Result<(), Error> {
+pub fn announce_write(
+    context: Arc<Context>,
+    id: LineId,
+    command: &str,
+    path: &Path,
+) -> Result<(), Error> {
     let client = Client::new(context);
-    if client.settings.bounds.is_none() || !client.settings.roots.iter().any(|it| path.starts_with(it)) {
+    if client.settings.bounds.is_none()
+        || !client.settings.roots.iter().any(|it| path.starts_with(it))
+    {
         return Ok(());
     }
     let line = Line { kind: LineKind::Announced(path.into()), ..new_line(&client, id, command) };

@@ -14,7 +14,7 @@ use pari_undo::Bounds;
 use rustix::event::PollFlags;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
-use crate::protocol::{self, Reply, Request, SOCKET, Settings};
+use crate::protocol::{self, Reply, Request, SOCKET, Settings, peer_of};
 use crate::start;
 
 /// How often a request is sent before pari gives up. Each attempt may start a new monitor.
@@ -43,7 +43,11 @@ impl Client {
         let patterns = patterns.filter(|it| ProjectScan::looks_for(project, it)).cloned().collect();
         let undo = context.loaded.undo;
         let bounds = Some(Bounds { age: undo.age, bytes: undo.bytes }).filter(|_| undo.enabled);
-        Self { settings: Settings { roots, excluded, bounds, patterns }, context, socket: Mutex::new(None) }
+        Self {
+            settings: Settings { roots, excluded, bounds, patterns },
+            context,
+            socket: Mutex::new(None),
+        }
     }
 
     pub(crate) fn ask(&self, request: &Request) -> Result<Reply, Error> {
@@ -56,11 +60,11 @@ impl Client {
                 Ok(reply) => {
                     *socket = Some(connected);
                     return match reply {
-                        Reply::Failed(cause) => Err(Error::Monitor(cause)),
+                        Reply::Failed(cause) => Err(failed(cause)),
                         reply => Ok(reply),
                     };
                 }
-                Err(error) if attempts == ATTEMPTS => return Err(Error::Monitor(error.to_string())),
+                Err(error) if attempts == ATTEMPTS => return Err(failed(error)),
                 Err(error) => log::debug!("the monitor did not answer: {error}"),
             }
         }
@@ -71,14 +75,14 @@ impl Client {
             // A first scan can take long, so a monitor that is running is waited for.
             let sources = [((), socket.as_fd(), PollFlags::IN)];
             while wait_for_any(&sources, Some(CHECK_EVERY))?.is_empty() {
-                if listener_of(socket).is_some_and(is_stopped) {
+                if peer_of(socket).is_some_and(is_stopped) {
                     return Err(io::ErrorKind::WouldBlock.into());
                 }
             }
             protocol::receive(socket)
         });
         if let Err(error) = &answer
-            && let Some(monitor) = listener_of(socket)
+            && let Some(monitor) = peer_of(socket)
             && (error.kind() == io::ErrorKind::InvalidData || is_stopped(monitor))
         {
             kill(monitor);
@@ -88,12 +92,11 @@ impl Client {
 
     fn connect(&self) -> Result<UnixStream, Error> {
         let project = &self.context.project;
-        let failed = |error: io::Error| Error::Monitor(error.to_string());
         let folder = match pari_os::open_folder(CWD, &project.state_dir) {
             Ok(folder) => folder,
             Err(_) => {
                 project.make_state_dir()?;
-                pari_os::open_folder(CWD, &project.state_dir).map_err(|it| failed(it.into()))?
+                pari_os::open_folder(CWD, &project.state_dir).map_err(failed)?
             }
         };
         // A socket's address holds only 107 bytes, so the folder is named by its descriptor.
@@ -113,11 +116,6 @@ impl Client {
     }
 }
 
-/// The process that listens on the other end, by `SO_PEERCRED`.
-fn listener_of(socket: &UnixStream) -> Option<Pid> {
-    pari_sys::peer_process(socket)
-}
-
 /// Whether a process has had `SIGSTOP`. One that a debugger holds is left to it.
 fn is_stopped(process: Pid) -> bool {
     let status = std::fs::read_to_string(format!("/proc/{}/stat", process.as_raw_nonzero()));
@@ -135,5 +133,9 @@ fn kill(monitor: Pid) {
 
 /// The error for an answer that does not fit its request.
 pub(crate) fn unexpected(reply: &Reply) -> Error {
-    Error::Monitor(format!("it answered {:?}", std::mem::discriminant(reply)))
+    failed(format!("it answered {:?}", std::mem::discriminant(reply)))
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    io::Error::other(format!("cannot follow the project's changes: {cause}")).into()
 }

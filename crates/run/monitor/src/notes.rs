@@ -7,7 +7,12 @@ use pari_store::Changed;
 use pari_undo::{LineId, Sample, Summary};
 
 /// `trouble` is why something could not be recorded.
-pub(crate) fn after_line(project: &Project, id: LineId, summary: &Summary, trouble: Option<String>) -> Vec<String> {
+pub(crate) fn after_line(
+    project: &Project,
+    id: LineId,
+    summary: &Summary,
+    trouble: Option<String>,
+) -> Vec<String> {
     let mut notes = Vec::new();
     if summary.destroyed.count > 0 {
         notes.push(format!(
@@ -18,7 +23,9 @@ pub(crate) fn after_line(project: &Project, id: LineId, summary: &Summary, troub
     }
     if summary.lost.count > 0 {
         let files = listed(project, &summary.lost);
-        notes.push(format!("this line's change to {files} cannot be undone: it was too large to keep"));
+        notes.push(format!(
+            "this line's change to {files} cannot be undone: it was too large to keep"
+        ));
     }
     if let Some(cause) = trouble {
         notes.push(format!(

@@ -12,6 +12,7 @@ use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
 use pari_undo::{Bounds, Content, Line, LineId, Mode, Plan, Report, Selection, Summary};
 use rustix::net::SendFlags;
+use rustix::process::Pid;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -43,16 +44,28 @@ pub(crate) enum Request {
     Landmarks,
     /// Answered by [`Reply::Landmarks`].
     Begin(Line),
-    AllowGit { id: LineId, pushes: bool },
+    AllowGit {
+        id: LineId,
+        pushes: bool,
+    },
     /// Answered by [`Reply::Touched`].
     Touched(LineId),
     /// Answered by [`Reply::Ended`]. If landmarks were touched and the caller `has_inspected` none,
     /// the line stays open and the answer is [`Reply::Touched`].
-    End { id: LineId, leaves_processes: bool, has_inspected: bool },
+    End {
+        id: LineId,
+        leaves_processes: bool,
+        has_inspected: bool,
+    },
     Began(LineId),
     Plan(Selection),
     Read(Content),
-    Undo { id: LineId, command: String, plan: Plan, mode: Mode },
+    Undo {
+        id: LineId,
+        command: String,
+        plan: Plan,
+        mode: Mode,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,9 +73,15 @@ pub(crate) enum Reply {
     Done,
     Failed(String),
     /// `trouble` is why something could not be recorded.
-    Landmarks { paths: Vec<OsString>, trouble: Option<String> },
+    Landmarks {
+        paths: Vec<OsString>,
+        trouble: Option<String>,
+    },
     Touched(Vec<OsString>),
-    Ended { summary: Summary, trouble: Option<String> },
+    Ended {
+        summary: Summary,
+        trouble: Option<String>,
+    },
     Began(Option<SystemTime>),
     Plan(Plan),
     Content(Option<Vec<u8>>),
@@ -70,12 +89,14 @@ pub(crate) enum Reply {
 }
 
 pub(crate) fn send(socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_extend(&(VERSION, message), vec![0; 4]).map_err(io::Error::other)?;
+    let mut frame =
+        postcard::to_extend(&(VERSION, message), vec![0; 4]).map_err(io::Error::other)?;
     let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
     frame[..4].copy_from_slice(&length.to_le_bytes());
     let mut rest = &frame[..];
     while !rest.is_empty() {
-        let sent = rustix::io::retry_on_intr(|| rustix::net::send(socket, rest, SendFlags::NOSIGNAL))?;
+        let sent =
+            rustix::io::retry_on_intr(|| rustix::net::send(socket, rest, SendFlags::NOSIGNAL))?;
         rest = &rest[sent..];
     }
     Ok(())
@@ -96,4 +117,9 @@ pub(crate) fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Resul
         Ok((VERSION, message)) => postcard::from_bytes(message).map_err(|_| foreign()),
         _ => Err(foreign()),
     }
+}
+
+/// The process that connected, or that listens, on the other end. `SO_PEERCRED` tells.
+pub(crate) fn peer_of(socket: &UnixStream) -> Option<Pid> {
+    rustix::net::sockopt::socket_peercred(socket).ok().map(|peer| peer.pid)
 }

@@ -84,7 +84,8 @@ fn serve(place: Place) -> io::Result<()> {
 fn git_converts(context: &Context) -> bool {
     let config = context.git_config(context.project.repository.as_ref());
     let variables = &context.project.surroundings.variables;
-    let usual = pari_git::config_home(&context.project.roots.home, variables).join("git/attributes");
+    let usual =
+        pari_git::config_home(&context.project.roots.home, variables).join("git/attributes");
     config.get("core.autocrlf").is_some_and(|value| !value.eq_ignore_ascii_case("false"))
         || config.get_path("core.attributesFile").unwrap_or(usual).exists()
         || std::path::Path::new("/etc/gitattributes").exists()

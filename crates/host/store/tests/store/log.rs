@@ -11,17 +11,13 @@ use crate::{Machine, snapshot};
 const FILE: &str = "home/sessions/log.jsonl";
 
 fn entry(command: &str) -> Entry {
+    let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000);
     Entry {
-        time: SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000),
-        project: "/code/app".into(),
-        command: command.to_owned(),
-        verdict: Verdict::Ask,
         answer: Some(Answer::ThisRepo),
-        rule: "built-in".to_owned(),
-        suggested: Vec::new(),
         grants: vec!["git-write".to_owned()],
         hosts: vec!["example.com:443".to_owned()],
         exit: Some(0),
+        ..Entry::new(time, "/code/app".into(), command.to_owned(), Verdict::Ask)
     }
 }
 

@@ -4,6 +4,7 @@ mod faults;
 mod in_force;
 mod log;
 mod saving;
+mod undo_settings;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

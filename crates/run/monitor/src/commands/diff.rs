@@ -69,7 +69,10 @@ impl Diff {
         } else {
             output.line(YELLOW, title(&plan))?;
             for git in repositories {
-                output.line(YELLOW, format_args!("{git}: its branches, index or other state changed"))?;
+                output.line(
+                    YELLOW,
+                    format_args!("{git}: its branches, index or other state changed"),
+                )?;
             }
             if self.stat { print_stat(rows, output)? } else { print_patches(rows, output)? }
         }
@@ -86,7 +89,8 @@ fn to_show(plan: &Plan) -> impl Iterator<Item = &NetChange> {
     let parents: HashSet<_> = plan.changes.iter().filter_map(|it| it.path.parent()).collect();
     plan.changes.iter().filter(move |change| {
         let came_or_went = change.before.is_none() || change.after.is_none();
-        let is_implied = change.is_about_folder() && came_or_went && parents.contains(&*change.path);
+        let is_implied =
+            change.is_about_folder() && came_or_went && parents.contains(&*change.path);
         !is_implied && plan.git_folder_of(&change.path).is_none()
     })
 }
@@ -115,7 +119,8 @@ impl Row<'_> {
             "removed": self.patch.removed(),
         });
         if with_patch {
-            row["patch"] = self.patch.lines.iter().map(|line| format!("{line}\n")).collect::<String>().into();
+            row["patch"] =
+                self.patch.lines.iter().map(|line| format!("{line}\n")).collect::<String>().into();
         }
         row
     }
@@ -126,7 +131,10 @@ fn line_as_json(line: &pari_undo::Line) -> Value {
     json!({"id": line.id.to_string(), "time": time, "command": line.command})
 }
 
-fn print_patches<'a>(rows: impl Iterator<Item = Row<'a>>, output: &mut Output<'_>) -> io::Result<()> {
+fn print_patches<'a>(
+    rows: impl Iterator<Item = Row<'a>>,
+    output: &mut Output<'_>,
+) -> io::Result<()> {
     for line in rows.flat_map(|row| row.patch.lines) {
         let style = match line {
             PatchLine::Header(_) => BOLD,

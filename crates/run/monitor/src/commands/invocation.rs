@@ -32,12 +32,14 @@ impl Invocation<'_> {
             let text = lossy(path.into());
             let is_in_roots = self.context.paths.project_roots().any(|root| path.starts_with(root));
             // A file that has been deleted or moved is no longer hidden, so its name has to do.
-            let may_be_secret = path.iter().any(|name| FileKind::of(name.as_encoded_bytes()).is_some());
+            let may_be_secret =
+                path.iter().any(|name| FileKind::of(name.as_encoded_bytes()).is_some());
             let is_readable = is_in_roots
                 && !may_be_secret
                 && !path.ancestors().any(hides)
                 && !limits.unreadable.iter().any(|pattern| pattern.covers(&text));
-            let is_writable = !limits.read_only && !limits.unwritable.iter().any(|it| it.covers(&text));
+            let is_writable =
+                !limits.read_only && !limits.unwritable.iter().any(|it| it.covers(&text));
             match self.context.paths.place(path) {
                 Place::Project => !is_readable || (access == Access::Write && !is_writable),
                 Place::Settings => !is_readable || access == Access::Write,

@@ -48,10 +48,16 @@ impl FromStr for Since {
 
 impl Which {
     /// The chosen changes. `latest` is what no argument means.
-    pub(super) fn plan(&self, client: &Client, invocation: &Invocation<'_>, latest: Lines) -> Result<Plan, Error> {
+    pub(super) fn plan(
+        &self,
+        client: &Client,
+        invocation: &Invocation<'_>,
+        latest: Lines,
+    ) -> Result<Plan, Error> {
         if client.settings.bounds.is_none() {
-            let cause = "undo is switched off by `enabled = false` under [undo] in ~/.pari/config.toml";
-            return Err(Error::History(cause.into()));
+            let cause =
+                "undo is switched off by `enabled = false` under [undo] in ~/.pari/config.toml";
+            return Err(error(cause.into()));
         }
         let lines = match (self.id, self.since) {
             (Some(id), _) => Lines::Only(id),
@@ -70,7 +76,7 @@ impl Which {
         if let Some(id) = self.id.filter(|_| plan.lines.is_empty() && self.paths.is_empty())
             && logged(client, id)?.changed.is_some()
         {
-            return Err(Error::History(format!(
+            return Err(error(format!(
                 "the changes of {id} are no longer kept; [undo] in ~/.pari/config.toml sets how much is"
             )));
         }
@@ -102,7 +108,9 @@ pub(super) fn title(plan: &Plan) -> String {
 /// Says where the author of a change is not certain.
 pub(super) fn note_doubts(plan: &Plan, pari: &str, output: &mut Output<'_>) -> io::Result<()> {
     if plan.is_shared {
-        output.note("other lines were running at the time, and may have made some of these changes")?;
+        output.note(
+            "other lines were running at the time, and may have made some of these changes",
+        )?;
     }
     for other in &plan.others {
         output.note(format_args!(
@@ -117,7 +125,9 @@ pub(super) fn note_doubts(plan: &Plan, pari: &str, output: &mut Output<'_>) -> i
 fn describe(line: &Line) -> String {
     let command = shortened(escaped(&line.command), COMMAND_WIDTH);
     match line.kind {
-        LineKind::Background => format!("{}: the time in which `{command}` ran unattended", line.id),
+        LineKind::Background => {
+            format!("{}: the time in which `{command}` ran unattended", line.id)
+        }
         _ => format!("{}: {command}", line.id),
     }
 }
@@ -136,11 +146,11 @@ fn logged(client: &Client, id: LineId) -> Result<pari_store::Entry, Error> {
     let mut entries = project.store().log().read()?.into_iter().rev();
     match entries.find(|entry| entry.id == text) {
         Some(entry) if entry.project == project.root() => Ok(entry),
-        Some(entry) => Err(Error::History(format!(
+        Some(entry) => Err(error(format!(
             "{id} is an entry of another project; add `--project {}`",
             entry.project
         ))),
-        None => Err(Error::History(format!("there is no entry {id}; `pari log` shows the ids"))),
+        None => Err(error(format!("there is no entry {id}; `pari log` shows the ids"))),
     }
 }
 
@@ -152,4 +162,8 @@ fn absolute(invocation: &Invocation<'_>, path: &Path) -> PathBuf {
         (Some(parent), Some(Component::Normal(name))) => paths.follow(parent).real.join(name),
         _ => paths.follow(&joined).real,
     }
+}
+
+fn error(message: String) -> Error {
+    io::Error::other(message).into()
 }

@@ -91,7 +91,8 @@ impl Undo {
         if report.outcomes.is_empty() {
             return output.line(PLAIN, "  everything was already as it had been");
         }
-        let parents: HashSet<_> = report.outcomes.iter().filter_map(|it| it.path.parent()).collect();
+        let parents: HashSet<_> =
+            report.outcomes.iter().filter_map(|it| it.path.parent()).collect();
         let is_done = |it: &&Outcome| matches!(it.action, Action::Restored | Action::Removed);
         let (mut done, rest): (Vec<_>, Vec<_>) = report.outcomes.iter().partition(is_done);
         done.retain(|outcome| !(outcome.is_folder && parents.contains(&*outcome.path)));
@@ -110,7 +111,9 @@ fn row(project: &Project, outcome: &Outcome, output: &mut Output<'_>) -> io::Res
     let (style, verb, why) = match &outcome.action {
         Action::Restored => (GREEN, "restored", String::new()),
         Action::Removed => (GREEN, "removed", String::new()),
-        Action::Rebuildable => (YELLOW, "skipped", ": a tool rebuilds it, so it is not kept".into()),
+        Action::Rebuildable => {
+            (YELLOW, "skipped", ": a tool rebuilds it, so it is not kept".into())
+        }
         Action::Left(reason) => (RED, "left", format!(": {reason}")),
     };
     let slash = if outcome.is_folder { "/" } else { "" };
@@ -118,7 +121,12 @@ fn row(project: &Project, outcome: &Outcome, output: &mut Output<'_>) -> io::Res
     output.line(PLAIN, format_args!("  {}{slash}{why}", shown(project, &outcome.path)))
 }
 
-fn advise(project: &Project, plan: &Plan, report: &Report, output: &mut Output<'_>) -> io::Result<()> {
+fn advise(
+    project: &Project,
+    plan: &Plan,
+    report: &Report,
+    output: &mut Output<'_>,
+) -> io::Result<()> {
     let pari = project.pari();
     let again = match &plan.lines[..] {
         [only] => format!("{pari} undo {}", only.id),
@@ -132,7 +140,9 @@ fn advise(project: &Project, plan: &Plan, report: &Report, output: &mut Output<'
     } else if reasons(report).any(|reason| *reason == Reason::Withheld) {
         output.note(format_args!("to undo the rest, the user can run this outside: {again}"))?;
     } else if reasons(report).any(Reason::yields_to_force) {
-        output.note(format_args!("to overwrite what has changed since, add --force: {again} --force"))?;
+        output.note(format_args!(
+            "to overwrite what has changed since, add --force: {again} --force"
+        ))?;
     }
     if plan.lines.iter().any(|line| line.pushes) {
         output.note("what was pushed stays pushed; only the local repository comes back")?;

@@ -34,7 +34,12 @@ impl Follower {
         self.open.as_ref()?.1.descriptor()
     }
 
-    pub(super) fn answer(&mut self, settings: Settings, request: Request, caller: Option<Pid>) -> Reply {
+    pub(super) fn answer(
+        &mut self,
+        settings: Settings,
+        request: Request,
+        caller: Option<Pid>,
+    ) -> Reply {
         let roots = settings.roots.clone();
         let timeline = match self.timeline_for(settings) {
             Ok(timeline) => timeline,
@@ -61,7 +66,9 @@ impl Follower {
                 Reply::Touched(texts(timeline.touched(id)))
             }
             Request::End { id, leaves_processes, has_inspected } => {
-                match timeline.end_unless(id, leaves_processes, |touched| !has_inspected && !touched.is_empty()) {
+                match timeline.end_unless(id, leaves_processes, |touched| {
+                    !has_inspected && !touched.is_empty()
+                }) {
                     Some(summary) => Reply::Ended { summary, trouble: trouble(timeline) },
                     None => Reply::Touched(texts(timeline.touched(id))),
                 }
@@ -69,10 +76,12 @@ impl Follower {
             Request::Began(id) => Reply::Began(timeline.began(id)),
             Request::Plan(selection) => Reply::Plan(timeline.plan(&selection)),
             Request::Read(content) => Reply::Content(timeline.read(content)),
-            Request::Undo { id, command, plan, mode } => match timeline.undo(id, &command, &plan, mode) {
-                Ok(report) => Reply::Undone(report),
-                Err(error) => Reply::Failed(error.to_string()),
-            },
+            Request::Undo { id, command, plan, mode } => {
+                match timeline.undo(id, &command, &plan, mode) {
+                    Ok(report) => Reply::Undone(report),
+                    Err(error) => Reply::Failed(error.to_string()),
+                }
+            }
         }
     }
 

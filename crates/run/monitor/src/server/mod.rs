@@ -91,7 +91,8 @@ impl Server {
                 if self.owners.end_abandoned(timeline) {
                     self.chores_due = Some(Instant::now());
                 }
-                if self.chores_due.is_some_and(|due| due <= Instant::now()) && !timeline.do_chores() {
+                if self.chores_due.is_some_and(|due| due <= Instant::now()) && !timeline.do_chores()
+                {
                     self.chores_due = None;
                 }
             }
@@ -106,8 +107,15 @@ impl Server {
         let now = Instant::now();
         self.events_wait_until.take_if(|until| *until <= now);
         let idle = Some(self.last_request + IDLE).filter(|_| self.owners.is_empty());
-        let deadlines = [idle, self.events_wait_until, self.chores_due, self.owners.deadline(), self.lifeline.deadline()];
-        let patience = deadlines.into_iter().flatten().min().map(|it| it.saturating_duration_since(now));
+        let deadlines = [
+            idle,
+            self.events_wait_until,
+            self.chores_due,
+            self.owners.deadline(),
+            self.lifeline.deadline(),
+        ];
+        let patience =
+            deadlines.into_iter().flatten().min().map(|it| it.saturating_duration_since(now));
 
         let mut sources = Vec::new();
         if self.events_wait_until.is_none() {
@@ -118,8 +126,10 @@ impl Server {
         sources.extend(clients.map(|(number, client)| (Source::Client(number), client.as_fd())));
         sources.extend(self.owners.descriptors().map(|owner| (Source::Owner, owner)));
         sources.extend(self.lifeline.descriptor().map(|it| (Source::Lifeline, it)));
-        let sources: Vec<_> = sources.into_iter().map(|(key, fd)| (key, fd, PollFlags::IN)).collect();
-        let mut ready: Vec<_> = wait_for_any(&sources, patience)?.into_iter().map(|(key, _)| key).collect();
+        let sources: Vec<_> =
+            sources.into_iter().map(|(key, fd)| (key, fd, PollFlags::IN)).collect();
+        let mut ready: Vec<_> =
+            wait_for_any(&sources, patience)?.into_iter().map(|(key, _)| key).collect();
         if self.lifeline.deadline().is_some_and(|due| due <= Instant::now()) {
             ready.push(Source::Lifeline);
         }
@@ -148,7 +158,7 @@ impl Server {
         let client = &self.clients[number];
         let reply = match protocol::receive(client) {
             Ok((settings, request)) => {
-                self.follower.answer(settings, request, pari_sys::peer_process(client))
+                self.follower.answer(settings, request, protocol::peer_of(client))
             }
             // The version in this reply makes the caller replace this process.
             Err(error) if error.kind() == io::ErrorKind::InvalidData => Reply::Done,

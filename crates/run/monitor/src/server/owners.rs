@@ -55,11 +55,13 @@ impl Owners {
     pub(super) fn update(&mut self, timeline: &Timeline) {
         self.endings.retain(|id, _| timeline.open_lines().any(|(line, _)| line.id == *id));
         for (line, owner) in timeline.open_lines() {
-            self.endings.entry(line.id).or_insert_with(|| match (&line.kind, owner.and_then(Pid::from_raw)) {
-                (LineKind::Announced(_), _) => Ending::At(Instant::now() + ANNOUNCEMENT),
-                (_, Some(owner)) => pidfd_open(owner, PidfdFlags::empty())
-                    .map_or_else(|_| Ending::At(Instant::now() + GRACE), Ending::Process),
-                (_, None) => Ending::Never,
+            self.endings.entry(line.id).or_insert_with(|| {
+                match (&line.kind, owner.and_then(Pid::from_raw)) {
+                    (LineKind::Announced(_), _) => Ending::At(Instant::now() + ANNOUNCEMENT),
+                    (_, Some(owner)) => pidfd_open(owner, PidfdFlags::empty())
+                        .map_or_else(|_| Ending::At(Instant::now() + GRACE), Ending::Process),
+                    (_, None) => Ending::Never,
+                }
             });
         }
     }
@@ -79,7 +81,9 @@ impl Owners {
         }
         for (id, ending) in &mut self.endings {
             match ending {
-                Ending::Process(process) if has_exited(process) => *ending = Ending::At(now + GRACE),
+                Ending::Process(process) if has_exited(process) => {
+                    *ending = Ending::At(now + GRACE)
+                }
                 Ending::At(time) if *time <= now => {
                     timeline.end(*id, false);
                     has_ended = true;

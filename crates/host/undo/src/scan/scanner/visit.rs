@@ -228,7 +228,10 @@ impl Scanner {
         let trusts_index = *trusts_index && !converts;
         let place = Place { folder: folder.as_fd(), path, coverage: Some(coverage), trusts_index };
         for (name, kind) in &entries {
-            if coverage != Coverage::Names || kind.is_dir() || (self.options.is_landmark)(path, name) {
+            if coverage != Coverage::Names
+                || kind.is_dir()
+                || (self.options.is_landmark)(path, name)
+            {
                 self.visit(place, name, if is_deep { Look::Deep } else { Look::Status });
             }
         }

@@ -1,0 +1,7 @@
+#![allow(clippy::unwrap_used, missing_docs, reason = "tests")]
+
+mod git;
+mod keeping;
+mod property;
+mod scratch;
+mod selecting;
