@@ -25,8 +25,8 @@ const TOOLS: &[Tool] = &[
     ),
 ];
 
-/// qemu takes the first accelerator that works.
-const MACHINE: &str = "-accel kvm -accel tcg -cpu max -smp 2 -m 6G -nic none -nographic -no-reboot";
+/// Emulation is slow, but KVM can hang where this machine is itself a virtual one.
+const MACHINE: &str = "-accel tcg -cpu max -smp 2 -m 6G -nic none -nographic -no-reboot";
 
 pub fn kernels(filter: &[OsString]) -> Result<()> {
     tools::provide(tools::FOR_TESTS)?;
