@@ -37,7 +37,7 @@ pub trait ProbeRunner: Send + Sync {
     /// Whether the host has this program, in a place that no command can write.
     fn has_program(&self, name: &str) -> bool;
 
-    /// Runs the script with `sh` in an empty `/tmp`, in a sandbox that sees nothing that a command
+    /// Runs the script with `sh` in `/dev/shm`, in a sandbox that sees nothing that a command
     /// can write, with a proxy that follows `policy`. Returns whether it ended with status 0.
     fn run(&self, script: &ProbeScript, policy: Arc<dyn HostPolicy>) -> io::Result<bool>;
 }
@@ -46,10 +46,18 @@ pub trait ProbeRunner: Send + Sync {
 pub struct ProbeScript {
     /// The line for `sh -c`.
     pub text: &'static str,
-    /// The variables to set. The user's variables for the managers must not be passed on.
+    /// The variables to set.
     pub variables: Vec<(&'static str, String)>,
     /// The time after which it is killed.
     pub timeout: Duration,
+}
+
+impl ProbeScript {
+    /// Whether one of the user's variables may be passed on. Version managers need theirs.
+    pub fn keeps_variable(name: &str) -> bool {
+        let name = name.to_ascii_uppercase();
+        !probes::DROPPED_VARIABLES.iter().any(|start| name.starts_with(start))
+    }
 }
 
 /// The managers' default hosts, as far as they have been learned.

@@ -33,24 +33,41 @@ pub(crate) struct Way {
 }
 
 /// The variables that keep a probe from other traffic, retries and the user's settings.
-pub(crate) const VARIABLES: [(&str, &str); 17] = [
-    ("CARGO_HOME", "/tmp/cargo"),
+pub(crate) const VARIABLES: [(&str, &str); 18] = [
+    ("CARGO_HOME", "/dev/shm/cargo"),
     ("CARGO_NET_RETRY", "0"),
     ("COREPACK_ENABLE_DOWNLOAD_PROMPT", "0"),
-    ("COREPACK_HOME", "/tmp/corepack"),
+    ("COREPACK_HOME", "/dev/shm/corepack"),
     ("NODE_USE_ENV_PROXY", "1"),
     ("PIP_CONFIG_FILE", "/dev/null"),
     ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
     ("PIP_RETRIES", "0"),
     ("RUSTUP_AUTO_INSTALL", "0"),
+    ("TMPDIR", "/dev/shm"),
     ("UV_HTTP_RETRIES", "0"),
     ("UV_PYTHON_DOWNLOADS", "never"),
-    ("npm_config_cache", "/tmp/npm"),
+    ("npm_config_cache", "/dev/shm/npm"),
     ("npm_config_fetch_retries", "0"),
-    ("npm_config_globalconfig", "/tmp/no-global-settings"),
+    ("npm_config_globalconfig", "/dev/shm/no-global-settings"),
     ("npm_config_ignore_scripts", "true"),
     ("npm_config_update_notifier", "false"),
-    ("npm_config_userconfig", "/tmp/no-user-settings"),
+    ("npm_config_userconfig", "/dev/shm/no-user-settings"),
+];
+
+/// How the user's variables start that would change what a manager does, or load code into it.
+pub(crate) const DROPPED_VARIABLES: [&str; 12] = [
+    "BUN_CONFIG_",
+    "CARGO_",
+    "COREPACK_",
+    "LD_PRELOAD",
+    "NODE_OPTIONS",
+    "NPM_CONFIG_",
+    "PIP_",
+    "PNPM_CONFIG_",
+    "PYTHON",
+    "UV_",
+    "VIRTUAL_ENV",
+    "YARN_",
 ];
 
 const fn download(program: &'static str, script: &'static str) -> Way {
