@@ -12,6 +12,9 @@ pub fn doctor(shared: &Shared) -> Result<Exit> {
     let engine = shared.project().and_then(|project| Ok(Engine::new(project, shared.options()?)?));
     let mut findings = pari_engine::examine(&surroundings, engine.as_ref().ok());
     findings.extend(project(&engine));
+    if let Ok(engine) = &engine {
+        findings.push(Finding::new(Health::Good, "registries", engine.registries().join("\n")));
+    }
     let whole = engine.as_ref().ok().map(|engine| &**engine.project());
     let here = whole.and_then(|whole| shared.project_here(whole));
     let projects: Vec<_> = whole.into_iter().chain(&here).collect();

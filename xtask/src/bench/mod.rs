@@ -3,8 +3,10 @@
 mod cases;
 mod mcp;
 mod memory;
+mod network;
 mod scene;
 mod server;
+mod timing;
 
 use std::ffi::OsString;
 use std::process::Stdio;
@@ -16,6 +18,7 @@ use crate::process::{release_binary, shown};
 use crate::tools;
 use cases::{Case, Work};
 use scene::Scene;
+use timing::{median, show};
 
 /// Agents pause between commands. Without that, each run would pay for the last one's clean-up.
 const PAUSE: Duration = Duration::from_millis(20);
@@ -33,23 +36,11 @@ pub fn bench(filter: &[OsString]) -> Result<()> {
     if is_chosen(mcp::NAME) {
         show(mcp::NAME, Some(mcp::GOAL), mcp::measure(&scene));
     }
+    network::report(&scene, &is_chosen)?;
     if is_chosen("memory") {
         memory::report(&scene)?;
     }
     Ok(())
-}
-
-fn show(name: &str, goal: Option<f64>, measured: Result<(f64, f64)>) {
-    match measured {
-        Ok((time, base)) => {
-            let ratio = time / base;
-            let missed = if goal.is_some_and(|goal| ratio > goal) { "  missed" } else { "" };
-            let goal = goal.map(|goal| goal.to_string()).unwrap_or_default();
-            println!("{name:<52} {time:>9.2} {base:>9.2} {ratio:>6.2} {goal:>5}{missed}");
-        }
-        // One case's trouble, a peer's perhaps, need not cost the other figures.
-        Err(error) => println!("{name:<52} {error:#}"),
-    }
 }
 
 /// The medians, in milliseconds, of a case's work and of its base. They take turns, so that
@@ -67,11 +58,6 @@ fn measure(scene: &Scene, case: &Case) -> Result<(f64, f64)> {
     }
     let medians: Vec<f64> = times.into_iter().map(median).collect();
     Ok((medians[0] - medians[2..].iter().sum::<f64>(), medians[1]))
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
 }
 
 fn time(scene: &Scene, work: &Work) -> Result<f64> {

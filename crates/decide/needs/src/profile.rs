@@ -15,7 +15,8 @@ pub struct Profile {
     /// Whether `needs` is all that it needs. Not so for what runs project code, such as
     /// `npm test` or `bundle install`: that also depends on the line's environment.
     pub known: bool,
-    /// Whether it is a package install. It then needs the package network alone.
+    /// Whether it is a package install, or a hook manager that fetches hooks. It then needs the
+    /// package network alone, which adds downloads from GitHub to the registries.
     pub install: bool,
     /// Whether a hole hides its subcommand or an address, so that it may need more than it seems.
     pub undecided: bool,

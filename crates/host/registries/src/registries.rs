@@ -60,12 +60,12 @@ impl Registries {
     }
 
     /// One line for each registry: its URL, what names it, and whether it has a login.
-    pub fn describe(&self) -> Vec<(HostPattern, String)> {
+    pub fn describe(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for (_, Registry { url, source, .. }) in self.all() {
             let has_login = self.all().any(|(_, it)| it.login.is_some() && url.is_within(&it.url));
             let login = if has_login { ", with your login" } else { "" };
-            let line = (url.host.clone(), format!("{url}, from {source}{login}"));
+            let line = format!("{url}, from {source}{login}");
             if !lines.contains(&line) {
                 lines.push(line);
             }

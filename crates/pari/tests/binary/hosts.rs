@@ -67,8 +67,8 @@ fn package_network_rules_limit_installs_whatever_else_is_allowed() {
     let island = island();
     let w = &island.world;
     with_pip(w);
-    w.run("pip install http://any.test/").just_runs().prints("served");
     w.rule("allow net any.test");
+    w.run("pip install http://any.test/").just_runs().prints("served");
     w.rule("allow package-network mirror.test");
     w.run("pip install http://mirror.test/").just_runs();
     w.run("pip install http://any.test/").fails().says("`package-network` rule");
@@ -78,13 +78,14 @@ fn package_network_rules_limit_installs_whatever_else_is_allowed() {
 }
 
 #[test]
-fn an_install_reaches_the_hosts_other_addresses_only_by_a_rule() {
+fn the_hosts_other_addresses_take_a_persons_answer_or_a_rule() {
     let island = island();
     let (w, line) = (&island.world, "pip install http://192.0.2.7/");
     with_pip(w);
-    w.run(line).just_runs().prints("served");
+    w.pari(&["run", "--yes", line]).just_runs().prints("served");
     island.add_address("192.0.2.7/32");
-    w.run(line).fails().says("local address");
+    w.pari(&["run", "--yes", line]).fails().says("local address");
+    w.on_terminal(&format!("pari run '{line}'")).answer("o").shows("served").exits(0);
     w.rule("allow package-network 192.0.2.7");
     w.run(line).just_runs().prints("served");
 }
@@ -95,7 +96,7 @@ fn an_install_reaches_the_hosts_loopback_only_by_a_rule() {
     with_pip(&w);
     for host in ["127.0.0.1", "localhost", "app.localhost"] {
         let line = format!("pip install http://{host}:{}/", server.port);
-        w.pari(&["run", "--yes", &line]).fails().says("local address");
+        w.pari(&["run", "--yes", &line]).fails().says("blocked a connection to localhost");
     }
     assert_eq!(server.requests(), [""; 0]);
     w.rule(&format!("allow package-network localhost:{}", server.port));

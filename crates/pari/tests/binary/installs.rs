@@ -84,8 +84,7 @@ fn cargo_shares_downloads_and_builds_with_the_host() {
     w.sh("rm -r Cargo.lock target").ok();
     w.run("cargo test").just_runs().says("Compiling itoa");
 
-    w.run("echo 'ryu = \"1\"' >> Cargo.toml; cargo build").fails().says("run `cargo fetch` first");
-    w.run("rm Cargo.lock; cargo build").fails().says("run `cargo fetch` first");
+    w.run("echo 'ryu = \"1\"' >> Cargo.toml; cargo build").just_runs().says("Compiling ryu");
     w.run("cargo fetch & cargo fetch; wait").just_runs();
     w.run("cargo install --debug --path . && cargo test").just_runs();
     w.run("app").just_runs().prints("Hello, world!");

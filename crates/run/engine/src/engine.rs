@@ -72,6 +72,11 @@ impl Engine {
         self.context.policy.lint(&*self.context)
     }
 
+    /// One line for each registry that every command may download from, with what makes it one.
+    pub fn registries(&self) -> Vec<String> {
+        pari_supervisor::describe_registries(self.context.clone())
+    }
+
     /// Judges a line that starts in `folder`, and runs nothing.
     pub fn check(&self, text: &str, folder: &Utf8Path) -> Result<Decision, Error> {
         self.judge(text, folder).map(|(_, decision)| decision)

@@ -17,8 +17,9 @@ use pari_sandbox::Network;
 use secrecy::SecretString;
 
 use crate::approvals::Approvals;
-use crate::hosts::HostRules;
+use crate::hosts::{HostPortRules, HostRules};
 use crate::note::Report;
+use crate::registries::Downloads;
 use crate::request::SandboxRequest;
 use crate::spec::proxy::ProxyAddress;
 use crate::spec::trust;
@@ -27,8 +28,13 @@ use crate::state::Base;
 type Connect = Box<dyn Fn() -> io::Result<TcpStream> + Send + Sync>;
 
 /// What is done with a listener's connections.
-enum Route {
-    Proxy { rules: Arc<HostRules>, password: Option<SecretString> },
+enum Service {
+    Proxy {
+        rules: Arc<HostRules>,
+        password: Option<SecretString>,
+    },
+    /// Each connection goes to this port of the host's loopback, and its requests are read.
+    HostPort(Port),
     Forward(Connect),
 }
 
@@ -38,6 +44,7 @@ pub(crate) struct EgressInputs<'a> {
     pub(crate) context: &'a Arc<Context>,
     pub(crate) approvals: &'a Arc<Approvals>,
     pub(crate) report: &'a Arc<Report>,
+    pub(crate) downloads: &'a Arc<Downloads>,
     pub(crate) common_grants: &'a Grants,
     /// `None` while the base sandbox itself is being started.
     pub(crate) base: Option<&'a Base>,
@@ -54,7 +61,7 @@ impl EgressInputs<'_> {
 #[derive(Default)]
 pub(crate) struct Egress {
     /// The listeners that nothing has connected to yet.
-    idle: Vec<(TcpListener, Route)>,
+    idle: Vec<(TcpListener, Service)>,
     rules: Option<Arc<HostRules>>,
     proxy: Option<Proxy>,
     /// The upstream proxy, if it is not the one that the caller's variables name.
@@ -62,10 +69,11 @@ pub(crate) struct Egress {
 }
 
 impl Egress {
-    /// Listens on a sandbox's loopback for what `grants` allow.
+    /// Listens on a sandbox's loopback for what `grants` allow. Without a `network` the sandbox
+    /// shares the host's, and only the proxy listens there.
     pub(crate) fn open(
         inputs: EgressInputs<'_>,
-        network: Arc<Network>,
+        network: Option<Arc<Network>>,
         request: &mut SandboxRequest,
         grants: &Grants,
     ) -> Result<(Self, ProxyAddress), Error> {
@@ -73,6 +81,8 @@ impl Egress {
             context: inputs.context.clone(),
             approvals: inputs.approvals.clone(),
             report: inputs.report.clone(),
+            downloads: inputs.downloads.clone(),
+            download_hosts: Default::default(),
             network: network.clone(),
             grants: grants.clone(),
             kind: request.kind,
@@ -83,31 +93,66 @@ impl Egress {
             upstream: request.git.upstream.take(),
             ..Self::default()
         };
-        let in_session = request.session.is_some();
+        let listener = match &network {
+            Some(network) => {
+                egress.open_ports(inputs, network, request, &rules);
+                network.listen()?
+            }
+            None => TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?,
+        };
+        // The lines of a session share a loopback, but not what each was allowed. The host's
+        // loopback is open to its other users.
+        let is_shared = request.session.is_some() || network.is_none();
+        let password = if is_shared { Some(random_password()?) } else { None };
+        let address = ProxyAddress { socket: listener.local_addr()?, password: password.clone() };
+        egress.idle.push((listener, Service::Proxy { rules, password: password.map(Into::into) }));
+        Ok((egress, address))
+    }
 
+    /// Opens the ports that lead to the host, to the base sandbox, and from the host.
+    fn open_ports(
+        &mut self,
+        inputs: EgressInputs<'_>,
+        network: &Arc<Network>,
+        request: &SandboxRequest,
+        rules: &HostRules,
+    ) {
+        let base_servers = inputs.base_network().map(|base| base.servers()).unwrap_or_default();
         let host_ports = rules.host_ports();
         for &port in &host_ports {
-            egress.forward_to_host(inputs, &network, port, in_session);
+            if rules.has_credential_for(port) && !base_servers.contains(&port) {
+                self.inspect_host_port(network, port);
+            } else {
+                self.forward_to_host(inputs, network, port, request.session.is_some());
+            }
+        }
+        for port in rules.registry_ports() {
+            if !host_ports.contains(&port) && !base_servers.contains(&port) {
+                self.inspect_host_port(network, port);
+            }
         }
         if let Some(base) = inputs.base_network() {
-            for port in base.servers() {
-                if !host_ports.contains(&port) && !grants.contains(&Grant::Publish(port)) {
-                    egress.forward_to_base(base.clone(), &network, port);
+            for port in base_servers {
+                if !host_ports.contains(&port) && !rules.grants.contains(&Grant::Publish(port)) {
+                    self.forward_to_base(base.clone(), network, port);
                 }
             }
         }
-        for grant in grants {
+        for grant in &rules.grants {
             if let &Grant::Publish(port) = grant {
-                egress.publish(inputs, &network, request, port);
+                self.publish(inputs, network, request, port);
             }
         }
+    }
 
-        let listener = network.listen()?;
-        // The lines of a session share a loopback, but not what each was allowed.
-        let password = if in_session { Some(random_password()?) } else { None };
-        let address = ProxyAddress { socket: listener.local_addr()?, password: password.clone() };
-        egress.idle.push((listener, Route::Proxy { rules, password: password.map(Into::into) }));
-        Ok((egress, address))
+    /// Has the proxy stand in for the host's server on `port`, if there is one. Clients do not send
+    /// requests for `localhost` to a proxy themselves.
+    fn inspect_host_port(&mut self, network: &Network, port: Port) {
+        if port_state(port.get()) != PortState::Free {
+            for listener in network.listen_on(port) {
+                self.idle.push((listener, Service::HostPort(port)));
+            }
+        }
     }
 
     /// Forwards a port of the sandbox's loopback to the same port of the host's.
@@ -189,13 +234,13 @@ impl Egress {
         connect: impl Fn() -> io::Result<TcpStream> + Clone + Send + Sync + 'static,
     ) {
         for listener in listeners {
-            self.idle.push((listener, Route::Forward(Box::new(connect.clone()))));
+            self.idle.push((listener, Service::Forward(Box::new(connect.clone()))));
         }
     }
 
     /// The sandbox's loopback, if it has its own.
     pub(crate) fn network(&self) -> Option<Arc<Network>> {
-        self.rules.as_ref().map(|rules| rules.network.clone())
+        self.rules.as_ref().and_then(|rules| rules.network.clone())
     }
 
     /// The listeners that nothing has connected to yet.
@@ -209,18 +254,21 @@ impl Egress {
         let proxy = match self.proxy.take() {
             Some(proxy) => proxy,
             None => {
-                let Context { project, paths, .. } = &*rules.context;
-                let general = || Upstream::from_variables(&project.surroundings.variables);
-                let upstream = self.upstream.take().unwrap_or_else(general);
-                let upstream = upstream.distrusting(|file| paths.is_within_reach(file));
-                Proxy::start(upstream, trust::authority(project).map_err(io::Error::other)?)?
+                let variables = &rules.context.project.surroundings.variables;
+                let upstream = self.upstream.take();
+                let upstream = upstream.unwrap_or_else(|| Upstream::from_variables(variables));
+                trust::start_proxy(&rules.context, upstream)?
             }
         };
         let proxy = self.proxy.insert(proxy);
-        let (listener, route) = self.idle.swap_remove(index);
-        match route {
-            Route::Proxy { rules, password } => proxy.serve(listener, rules, password),
-            Route::Forward(connect) => proxy.forward(listener, connect),
+        let (listener, service) = self.idle.swap_remove(index);
+        match service {
+            Service::Proxy { rules, password } => proxy.serve(listener, rules, password),
+            Service::HostPort(port) => {
+                let policy = Arc::new(HostPortRules(rules.clone()));
+                proxy.serve_as(listener, policy, HostPattern::localhost(Some(port)))
+            }
+            Service::Forward(connect) => proxy.forward(listener, connect),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Which hosts one sandbox may reach through the proxy.
 
+use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr, TcpStream};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pari_grant::{Grant, Grants, HostPattern, Port};
+use pari_grant::{Approval, Grant, Grants, HostPattern, Port};
 use pari_init::loopbacks;
 use pari_project::Context;
 use pari_proxy::{Addresses, Credential, HostDecision, HostPolicy, Outcome, Route};
@@ -11,6 +12,7 @@ use pari_sandbox::Network;
 
 use crate::approvals::Approvals;
 use crate::note::{Blocked, Report};
+use crate::registries::{Downloads, Sources};
 use crate::request::CommandKind;
 
 /// The proxy's policy for one sandbox.
@@ -18,28 +20,24 @@ pub(crate) struct HostRules {
     pub(crate) context: Arc<Context>,
     pub(crate) approvals: Arc<Approvals>,
     pub(crate) report: Arc<Report>,
-    /// The sandbox's own loopback.
-    pub(crate) network: Arc<Network>,
+    pub(crate) downloads: Arc<Downloads>,
+    /// The sandbox's loopback, unless it shares the host's.
+    pub(crate) network: Option<Arc<Network>>,
     pub(crate) grants: Grants,
     pub(crate) kind: CommandKind,
     /// What the proxy adds to the requests for each host that the sandbox may reach.
     pub(crate) credentials: Vec<(HostPattern, Credential)>,
+    /// The hosts that it has reached for downloads alone.
+    pub(crate) download_hosts: Mutex<BTreeSet<HostPattern>>,
 }
 
 impl HostRules {
     /// The hosts that its grants spell out.
     fn named(&self) -> impl Iterator<Item = &HostPattern> {
-        let limits = self.context.policy.limits();
-        let for_installs = limits
-            .install_hosts
-            .iter()
-            .flatten()
-            .filter(|_| self.grants.contains(&Grant::PackageNetwork));
-        let granted = self
-            .grants
-            .iter()
-            .filter_map(|grant| if let Grant::Net(host) = grant { Some(host) } else { None });
-        granted.chain(for_installs)
+        self.grants.iter().filter_map(|grant| match grant {
+            Grant::Net(host) => Some(host),
+            _ => None,
+        })
     }
 
     fn is_denied(&self, host: &HostPattern) -> bool {
@@ -56,73 +54,141 @@ impl HostRules {
             .collect()
     }
 
+    /// The ports of the registries on the host's loopback.
+    pub(crate) fn registry_ports(&self) -> Vec<Port> {
+        let mut ports = self.downloads.local_ports();
+        ports.retain(|&port| {
+            !self.is_denied(&HostPattern::localhost(Some(port)))
+                && !self.grants.contains(&Grant::Publish(port))
+        });
+        ports
+    }
+
+    /// Whether the proxy has a credential to add on this port of the host's loopback.
+    pub(crate) fn has_credential_for(&self, port: Port) -> bool {
+        !self.allow(&HostPattern::localhost(Some(port)), Addresses::Any).credentials.is_empty()
+    }
+
     /// Where the sandbox itself serves `host`. `no_proxy` cannot spell all of the loopback in a way
     /// that every client reads, so the proxy leads back to what they could have reached without it.
     fn own_server(&self, host: &HostPattern) -> Option<SocketAddr> {
+        let network = self.network.as_ref()?;
         let port = host.port().filter(|_| host.is_loopback())?.get();
         let addresses = match host.host().parse() {
             Ok(address) => vec![SocketAddr::new(address, port)],
             Err(_) => loopbacks(port).into(),
         };
-        addresses.into_iter().find(|&address| self.network.serves_at(address))
+        addresses.into_iter().find(|&address| network.serves_at(address))
     }
 
     /// Lets every request to `host` pass, with the credentials that are for it.
-    fn allow(&self, host: &HostPattern, addresses: Addresses) -> HostDecision {
+    fn allow(&self, host: &HostPattern, addresses: Addresses) -> Route {
         let mut route = Route::tunnel(addresses);
         let own = self.credentials.iter().filter(|(pattern, _)| pattern.covers(host));
         route.credentials.extend(own.map(|(_, credential)| credential.clone()));
-        HostDecision::Allow(route)
+        self.downloads.complete(host, &mut route);
+        route
     }
 
-    fn judge(&self, host: &HostPattern) -> Result<HostDecision, fn(HostPattern) -> Blocked> {
-        // DNS can resolve a name to any address, so a name may lead only to a public one.
-        let is_address = host.is_localhost() || host.host().parse::<IpAddr>().is_ok();
-        let as_named = if is_address { Addresses::Any } else { Addresses::Public };
-        let installs = self.grants.contains(&Grant::PackageNetwork);
+    /// The route to a host outside the sandbox. The first step that applies decides.
+    fn judge(&self, host: &HostPattern) -> Result<Route, fn(HostPattern) -> Blocked> {
+        let address = host.host().parse::<IpAddr>().ok();
         if self.is_denied(host) {
-            Err(Blocked::DeniedHost)
-        } else if self.own_server(host).is_some() {
-            Ok(HostDecision::Inside)
-        } else if self.grants.contains(&Grant::Network) {
-            Ok(self.allow(host, Addresses::Any))
-        } else if self.named().any(|named| named.covers(host)) {
-            Ok(self.allow(host, as_named))
-        } else if self.kind == CommandKind::LimitedInstall {
-            Err(Blocked::InstallHost)
-        } else if installs {
-            Ok(self.allow(host, Addresses::Remote))
-        } else if !host.is_loopback() && self.approvals.allows_host(host) {
-            // `--yes` answers without looking, so an answer never opens a local address.
-            Ok(self.allow(host, Addresses::Remote))
-        } else {
-            Err(Blocked::Host)
+            return Err(Blocked::DeniedHost);
         }
+        if self.grants.contains(&Grant::Network) {
+            return Ok(self.allow(host, Addresses::Any));
+        }
+        if self.named().any(|named| named.covers(host)) {
+            // DNS can resolve a name to any address, so a name may lead only to a public one.
+            let is_literal = host.is_localhost() || address.is_some();
+            return Ok(
+                self.allow(host, if is_literal { Addresses::Any } else { Addresses::Public })
+            );
+        }
+        if let Some(route) = self.downloads.route(host, self.sources()) {
+            self.download_hosts().insert(host.clone());
+            return Ok(route);
+        }
+        if self.kind == CommandKind::LimitedInstall || self.downloads.is_closed(host) {
+            return Err(Blocked::InstallHost);
+        }
+        if host.is_loopback() {
+            return Err(Blocked::Host);
+        }
+        // `--yes` answers without looking, so it never opens one of this machine's own addresses.
+        let is_automatic = self.context.policy.approval() == Approval::Auto;
+        let addresses = if is_automatic { Addresses::Remote } else { Addresses::Public };
+        if address.is_some_and(|address| !addresses.contains(address)) {
+            return Err(Blocked::LocalAddress);
+        }
+        if !self.approvals.allows_host(host) {
+            return Err(Blocked::Host);
+        }
+        Ok(self.allow(host, addresses))
+    }
+
+    fn sources(&self) -> Sources {
+        let fetches = [Grant::PackageNetwork, Grant::GitWrite];
+        if fetches.iter().any(|grant| self.grants.contains(grant)) {
+            return Sources::WithReleases;
+        }
+        Sources::Registries
+    }
+
+    fn download_hosts(&self) -> MutexGuard<'_, BTreeSet<HostPattern>> {
+        self.download_hosts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn admit_outside(&self, host: &HostPattern) -> HostDecision {
+        match self.judge(host) {
+            Ok(route) => {
+                log::debug!("connection to {host}: passes {:?}", route.passes);
+                HostDecision::Allow(route)
+            }
+            Err(blocked) => {
+                self.report.block(blocked(host.clone()));
+                HostDecision::Refuse
+            }
+        }
+    }
+}
+
+/// The policy for a listener that stands in for a server on the host's loopback. That listener is
+/// itself inside the sandbox, so it must not lead back there.
+pub(crate) struct HostPortRules(pub(crate) Arc<HostRules>);
+
+impl HostPolicy for HostPortRules {
+    fn admit(&self, host: &HostPattern) -> HostDecision {
+        self.0.admit_outside(host)
+    }
+
+    fn report(&self, host: &HostPattern, outcome: Outcome) {
+        self.0.report(host, outcome);
     }
 }
 
 impl HostPolicy for HostRules {
     fn admit(&self, host: &HostPattern) -> HostDecision {
-        let decision = self.judge(host).unwrap_or_else(|blocked| {
-            self.report.block(blocked(host.clone()));
-            HostDecision::Refuse
-        });
-        log::debug!("connection to {host}: {decision:?}");
-        decision
+        if !self.is_denied(host) && self.own_server(host).is_some() {
+            return HostDecision::Inside;
+        }
+        self.admit_outside(host)
     }
 
     fn connect_inside(&self, host: &HostPattern) -> Option<TcpStream> {
-        self.network.connect_to(self.own_server(host)?).ok()
+        self.network.as_ref()?.connect_to(self.own_server(host)?).ok()
     }
 
     fn report(&self, host: &HostPattern, outcome: Outcome) {
         match outcome {
             Outcome::Reached => self.report.add_host(host),
             Outcome::ForbiddenAddress => self.report.block(Blocked::LocalAddress(host.clone())),
-            Outcome::Unreachable
-            | Outcome::UploadRefused
-            | Outcome::SecretUsed(_)
-            | Outcome::Unauthorized { .. } => {}
+            Outcome::UploadRefused => self.report.block(Blocked::Upload(host.clone())),
+            Outcome::Unauthorized { with_credential } if self.download_hosts().contains(host) => {
+                self.report.block(Blocked::RegistryLogin { host: host.clone(), with_credential });
+            }
+            Outcome::Unreachable | Outcome::SecretUsed(_) | Outcome::Unauthorized { .. } => {}
         }
     }
 }

@@ -95,26 +95,22 @@ fn start(
         start_or_join(context, &mut spec, request.session.as_ref(), tools, &state.report)?;
 
     let mut egress = Egress::default();
-    if !spec.has_host_network() {
+    let downloads = &state.inputs.downloads;
+    if !spec.has_host_network() || downloads.need_proxy_on_host(request.kind) {
+        let network = if spec.has_host_network() { None } else { Some(sandbox.network()?) };
         let inputs = EgressInputs {
             context,
             approvals: &state.approvals,
             report: &state.report,
+            downloads,
             common_grants: &state.inputs.common_grants,
             base: state.base.get(),
         };
         let address;
-        (egress, address) = Egress::open(inputs, sandbox.network()?, request, &spec.grants)?;
+        (egress, address) = Egress::open(inputs, network, request, &spec.grants)?;
         let can_approve = state.approvals.can_approve();
         proxy::add_proxy(&mut spec, &address, &state.inputs.text, request.kind, can_approve);
-        proxy::avoid_connections(
-            &mut spec,
-            context,
-            &command.folder,
-            request.kind,
-            can_approve,
-            &state.report,
-        );
+        proxy::add_manager_settings(&mut spec, downloads);
     }
     git_variables.add_to(&mut spec);
     Ok(Started { sandbox, egress, variables: spec.variables })

@@ -12,9 +12,9 @@ use pari_grant::{Grant, Grants, Tier};
 use pari_paths::{Opening, ProjectScan};
 use pari_policy::RunPlan;
 use pari_project::{Context, Error, variables};
-use pari_proxy::Upstream;
 use pari_sandbox::{Command, NetworkMode, SandboxSpec, fit_to_host};
 
+use crate::registries::Downloads;
 use crate::request::{CommandKind, SandboxRequest};
 
 /// What the specs of all of a line's sandboxes are built from.
@@ -26,6 +26,8 @@ pub(crate) struct SpecInputs {
     pub(crate) text: String,
     /// The grants that every command has.
     pub(crate) common_grants: Grants,
+    /// The registries that every command may download from.
+    pub(crate) downloads: Arc<Downloads>,
     /// Whether the base sandbox hides a file that git tracks. It takes a read of git's index.
     hides_tracked: OnceLock<bool>,
 }
@@ -40,6 +42,7 @@ impl SpecInputs {
         }
         let common_grants = context.policy.everywhere_checked(&*context);
         Ok(Self {
+            downloads: Arc::new(Downloads::new(context.clone())),
             context,
             scan: Arc::new(scan),
             text,
@@ -84,10 +87,9 @@ pub(crate) fn build(
         variables::prefer_host_programs(context, &mut spec.variables);
     }
     let host_network = spec.has_host_network();
-    if !host_network {
-        let general = Upstream::from_variables(&project.surroundings.variables);
-        let upstream = request.git.upstream.as_ref().unwrap_or(&general);
-        trust::add_trust(&mut spec, project, upstream.authorities());
+    if !host_network || inputs.downloads.need_proxy_on_host(request.kind) {
+        let upstream = request.git.upstream.as_ref();
+        trust::add_trust(&mut spec, project, &inputs.downloads.named, upstream);
     }
     fit_to_host(&mut spec.regions, project.roots.home.as_ref(), &spec.variables, host_network);
     Ok((spec, git))

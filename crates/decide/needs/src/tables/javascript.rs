@@ -3,7 +3,7 @@
 use pari_bash::Word;
 use pari_install::Manager::{Npm, Pnpm, Yarn};
 
-use super::common::{CODE, FETCHES, HANDS_ON};
+use super::common::{CODE, FETCHES, FROM_REGISTRY, HANDS_ON};
 use super::runners::{RUNS, SHELL_LINE};
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
@@ -13,15 +13,18 @@ use crate::profile::Signing;
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
         "npm" => NPM,
-        "pnpm" => PNPM,
+        "pnpm" | "pn" => PNPM,
         "yarn" | "yarnpkg" => YARN,
         "bun" => BUN,
         "npx" | "bunx" => NPX,
-        "pnpx" => DOWNLOADS_AND_RUNS,
+        "pnpx" | "pnx" => DOWNLOADS_AND_RUNS,
         "deno" => DENO,
-        "corepack" => {
-            &[CODE, HELP, Sub("install use up prepare pack", FETCHES), Sub("*", &[StartsCommand])]
-        }
+        "corepack" => &[
+            CODE,
+            HELP,
+            Sub("install use up prepare pack", FROM_REGISTRY),
+            Sub("*", &[StartsCommand]),
+        ],
         "node" | "nodejs" => &[CODE, Opt("-e= --eval= -p= --print=", TEXT), OptionsEndAfter(1)],
         _ => return None,
     })
@@ -36,7 +39,7 @@ const SHARED: Fact = Like(&[
     ),
 ]);
 
-const ASKS_REGISTRY: Facts = &[UsesProxy, Unless(Looks, NETWORK), MayRead("~/.npmrc")];
+const ASKS_REGISTRY: Facts = &[UsesProxy];
 const LOGGED_IN: Facts =
     &[Network, UsesProxy, Owns("~/.npmrc"), Variables("NPM_TOKEN NODE_AUTH_TOKEN")];
 const PUBLISH: Facts =
@@ -44,7 +47,7 @@ const PUBLISH: Facts =
 const SCRIPT: Facts = &[CODE, ANY];
 /// The next word names a script or a program.
 const PROGRAM_NAME: Fact = Sub("*", &[StartsCommand]);
-const DOWNLOADS_AND_RUNS: Facts = &[Like(RUNS), Like(FETCHES)];
+const DOWNLOADS_AND_RUNS: Facts = &[Like(RUNS), Like(FROM_REGISTRY)];
 
 /// These managers run any word that is not a command of their own. Those of their commands that
 /// share a name with a common program are listed, so that `deny bash rm *` spares `pnpm rm`.
@@ -53,7 +56,7 @@ const OWN_COMMANDS: Fact = Sub("rm unlink link patch env test install set exec",
 /// What all of them ask of the registry.
 const REGISTRY: Fact = Like(&[
     Sub("view info show v search outdated ping", ASKS_REGISTRY),
-    Sub("audit", &[Sub("fix", FETCHES), Like(ASKS_REGISTRY)]),
+    Sub("audit", &[Sub("fix", FROM_REGISTRY), Like(ASKS_REGISTRY)]),
     Sub("publish", PUBLISH),
     Sub("whoami unpublish deprecate star unstar", LOGGED_IN),
     Sub(
@@ -73,8 +76,8 @@ const NPM: Facts = &[
     Sub("run run-script rum urn", SCRIPT),
     Sub("exec x", RUNS),
     REGISTRY,
-    Sub("init create", &[CODE, Nth(0, FETCHES)]),
-    Sub("install-test it install-ci-test cit doctor", FETCHES),
+    Sub("init create", FROM_REGISTRY),
+    Sub("install-test it install-ci-test cit doctor", FROM_REGISTRY),
     // It commits and tags.
     Sub(
         "version",
@@ -94,8 +97,8 @@ const PNPM: Facts = &[
     Sub("run run-script", SCRIPT),
     Sub("exec", RUNS),
     Sub("dlx", DOWNLOADS_AND_RUNS),
-    Sub("create", &[Sub("*", HANDS_ON), Like(FETCHES)]),
-    Sub("install-test it self-update", FETCHES),
+    Sub("create", &[Sub("*", HANDS_ON), Like(FROM_REGISTRY)]),
+    Sub("install-test it self-update", FROM_REGISTRY),
     REGISTRY,
     OWN_COMMANDS,
     Like(RUNS),
@@ -108,9 +111,9 @@ const YARN: Facts = &[
     Sub("exec", RUNS),
     Sub("workspace", &[CODE, Sub("*", &[Sub("run exec", &[PROGRAM_NAME]), PROGRAM_NAME])]),
     Sub("dlx", DOWNLOADS_AND_RUNS),
-    Sub("create", &[Sub("*", HANDS_ON), Like(FETCHES)]),
+    Sub("create", &[Sub("*", HANDS_ON), Like(FROM_REGISTRY)]),
     Sub("npm", &[REGISTRY, ANY]),
-    Sub("upgrade-interactive", FETCHES),
+    Sub("upgrade-interactive", FROM_REGISTRY),
     REGISTRY,
     OWN_COMMANDS,
     Like(RUNS),
@@ -122,7 +125,8 @@ const BUN: Facts = &[
         "--cwd= -c= --config= -F= --filter= -e= --eval= -p= --print= --env-file= -r= --preload=",
         TEXT,
     ),
-    Sub("install i add a update ci upgrade create c", FETCHES),
+    Sub("install i add a update ci create c", FROM_REGISTRY),
+    Sub("upgrade", FETCHES),
     Sub("run", RUNS),
     Sub("x", NPX),
     Sub("pm", &[REGISTRY, Sub("*", &[CODE])]),
@@ -131,7 +135,7 @@ const BUN: Facts = &[
     Like(RUNS),
 ];
 
-/// It nearly always runs the project's own copy of a tool. If it downloads, the proxy asks.
+/// It nearly always runs the project's own copy of a tool.
 const NPX: Facts = &[
     Opt("-c= --call=", SHELL_LINE),
     Opt("-p= --package= --shell= --node-options=", PROGRAM),

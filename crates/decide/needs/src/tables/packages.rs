@@ -3,7 +3,7 @@
 use pari_install::Manager::Cargo;
 use pari_options::Style;
 
-use super::common::{CODE, FETCHES};
+use super::common::{CODE, FETCHES, FROM_REGISTRY};
 use super::runners::{AFTER_DASHES, RUNS, after_word};
 use crate::fact::Fact::{self, *};
 use crate::fact::Mark::*;
@@ -107,7 +107,8 @@ const CARGO: Facts = &[
     Opt(Cargo.options(), TEXT),
     Opt("--offline --frozen", LOOKS),
     Opt("--token= --dry-run", GIVEN),
-    Sub("search info generate-lockfile vendor outdated audit binstall", FETCHES),
+    Sub("search info generate-lockfile vendor outdated", FROM_REGISTRY),
+    Sub("audit binstall", FETCHES),
     Sub("publish yank owner", CRATES_TOKEN),
     Sub("login logout", &[OwnsWritable("~/.cargo/credentials.toml")]),
     Sub("xtask nextest", &[CODE, ANY]),

@@ -3,7 +3,7 @@
 use pari_install::Manager::{Pip, Poetry, Uv};
 use pari_install::is_versioned;
 
-use super::common::{CODE, FETCHES, MAY_OPEN};
+use super::common::{CODE, FETCHES, FROM_REGISTRY, MAY_OPEN};
 use super::hooks::PRE_COMMIT;
 use super::runners::RUNS;
 use crate::fact::Fact::*;
@@ -20,18 +20,25 @@ pub(super) fn table(name: &str) -> Option<Facts> {
             CODE,
             HELP,
             Sub("run", UVX),
-            Sub("install inject upgrade upgrade-all reinstall", FETCHES),
+            Sub("install inject upgrade upgrade-all reinstall", FROM_REGISTRY),
             ANY,
         ],
-        "pipenv" | "pdm" | "rye" | "pixi" => &[
+        "pixi" => &[
             CODE,
             HELP,
             Sub("run", RUNS),
             Sub("install add update upgrade sync lock", FETCHES),
             ANY,
         ],
+        "pipenv" | "pdm" | "rye" => &[
+            CODE,
+            HELP,
+            Sub("run", RUNS),
+            Sub("install add update upgrade sync lock", FROM_REGISTRY),
+            ANY,
+        ],
         "conda" | "mamba" | "micromamba" => CONDA,
-        "pip-compile" | "pip-sync" | "pip-audit" => &[HELP, Like(FETCHES)],
+        "pip-compile" | "pip-sync" | "pip-audit" => &[HELP, Like(FROM_REGISTRY)],
         _ if is_versioned(name, "pip") => PIP,
         _ if is_versioned(name, "python") => &[CODE, Opt("-c= -W= -X=", TEXT), OptionsEndAfter(1)],
         _ => return None,
@@ -55,27 +62,23 @@ const PIP: Facts = &[
     HELP,
     Opt("-r= --requirement= -c= --constraint=", READS),
     Opt(Pip.options(), TEXT),
-    Opt("--no-index", LOOKS),
-    Sub("download wheel index search lock", FETCHES),
-    Sub("list", &[Opt("-o --outdated -u --uptodate", NETWORK)]),
+    Sub("download wheel index search lock", FROM_REGISTRY),
     ANY,
 ];
 
 const UVX: Facts = &[
     HELP,
     Opt("--version", INERT),
-    Opt("--offline", LOOKS),
     Opt("--from= --with= -w=", PROGRAM),
     Opt("-p= --python= --spec= --index= --index-url=", TEXT),
     Like(RUNS),
-    Like(FETCHES),
+    Like(FROM_REGISTRY),
 ];
 
 const UV: Facts = &[
     HELP,
     Opt("-r= --requirement= --requirements= --env-file=", READS),
     Opt(Uv.options(), TEXT),
-    Opt("--offline", LOOKS),
     Sub(
         "run",
         &[
@@ -84,8 +87,8 @@ const UV: Facts = &[
             Like(RUNS),
         ],
     ),
-    Sub("lock", &[Opt("--check --locked --frozen --check-exists", LOOKS), Like(FETCHES)]),
-    Sub("pip", &[CODE, Sub("compile", FETCHES), ANY]),
+    Sub("lock", FROM_REGISTRY),
+    Sub("pip", &[CODE, Sub("compile", FROM_REGISTRY), ANY]),
     Sub("tool", &[CODE, Sub("run", UVX), ANY]),
     Sub("self", &[CODE, Sub("update", FETCHES), ANY]),
     Sub("python cache", &[CODE, ANY]),
@@ -97,9 +100,9 @@ const POETRY: Facts = &[
     HELP,
     Opt(Poetry.options(), TEXT),
     Sub("run", RUNS),
-    Sub("lock search", FETCHES),
-    Sub("show", &[CODE, Opt("-o --outdated -l --latest", NETWORK)]),
-    Sub("self", &[CODE, Sub("add install update sync lock", FETCHES), ANY]),
+    Sub("lock search", FROM_REGISTRY),
+    Sub("show", FROM_REGISTRY),
+    Sub("self", &[CODE, Sub("add install update sync lock", FROM_REGISTRY), ANY]),
     Sub(
         "publish",
         &[

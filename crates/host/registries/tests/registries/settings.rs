@@ -50,7 +50,7 @@ fn describe(case: &str, as_saved: fn(&str) -> String) -> String {
     }
     let registries = home.read();
     let mut lines = vec![format!("# {title}")];
-    lines.extend(registries.describe().into_iter().map(|(_, line)| line));
+    lines.extend(registries.describe());
     lines.extend(registries.token_variables().map(|name| format!("needs {name}")));
     lines.extend(requests.iter().map(|it| format!("{it}: {}", login_for(&registries, it))));
     lines.join("\n")

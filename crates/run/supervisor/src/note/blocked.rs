@@ -13,6 +13,13 @@ pub(crate) enum Blocked {
     Host(HostPattern),
     DeniedHost(HostPattern),
     InstallHost(HostPattern),
+    /// A request that is no download, to a host that the command may only download from.
+    Upload(HostPattern),
+    /// Such a host has answered 401.
+    RegistryLogin {
+        host: HostPattern,
+        with_credential: bool,
+    },
     LocalAddress(HostPattern),
     /// The line's server, which a command on the host's network cannot see.
     Unpublished(Port),
@@ -60,7 +67,17 @@ impl Blocked {
                 format!("blocked a connection to {host}, which a `deny net` rule forbids")
             }
             Self::InstallHost(host) => format!(
-                "blocked an install's connection to {host}, which a `package-network` rule forbids; what is cached can be installed offline"
+                "blocked a connection to {host}, which a `package-network` rule forbids; what is cached can be installed offline"
+            ),
+            Self::Upload(host) => format!(
+                "blocked an upload to {host}, from which commands may only download; {}",
+                need(Grant::Net(host.clone()))
+            ),
+            Self::RegistryLogin { host, with_credential: true } => {
+                format!("{host} refused the login that the user's own settings have for it")
+            }
+            Self::RegistryLogin { host, with_credential: false } => format!(
+                "{host} wants a login, and the user's own settings have none for that URL; `pari doctor` lists the registries and their logins"
             ),
             Self::LocalAddress(host) => format!(
                 "blocked a connection to {host}, which leads to a local address; {}",

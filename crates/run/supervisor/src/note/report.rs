@@ -18,18 +18,6 @@ pub(crate) const MAX_NAMED: usize = 4;
 /// How many hosts and blocked things a line's report keeps.
 const MAX_KEPT: usize = 256;
 
-/// For a tool that downloads as it goes, the install that does so with no prompt.
-const INSTALLS: &[(&str, &str)] = &[
-    ("cargo", "cargo fetch"),
-    ("uv", "uv sync"),
-    ("poetry", "poetry install"),
-    ("npx", "npm install"),
-];
-
-/// cargo's subcommands that begin by writing `Cargo.lock`.
-const RESOLVING: &[&str] =
-    &["b", "bench", "build", "c", "check", "clippy", "r", "run", "t", "test"];
-
 /// What a line used, for the log.
 pub struct Summary {
     /// How it ended.
@@ -53,8 +41,6 @@ struct Collected {
     hosts: BTreeSet<HostPattern>,
     grants: Grants,
     suggested: BTreeSet<String>,
-    /// Whether cargo was told that it is offline, and so would not even try to connect.
-    cargo_is_offline: bool,
 }
 
 impl Report {
@@ -95,10 +81,6 @@ impl Report {
         self.lock().suggested.extend(rules);
     }
 
-    pub(crate) fn cargo_is_offline(&self) {
-        self.lock().cargo_is_offline = true;
-    }
-
     pub(crate) fn set_aside(&self, found: io::Result<Vec<SetAside>>) {
         match found {
             Ok(found) => self.lock().notices.extend(found.iter().map(ToString::to_string)),
@@ -119,36 +101,12 @@ impl Report {
     }
 
     /// The sentences of the closing note. The report is empty afterwards.
-    pub(crate) fn take_notes(&self, parts: &[Part], project: &Project) -> Vec<String> {
-        let Collected { notices: mut notes, blocked, cargo_is_offline, .. } =
-            std::mem::take(&mut *self.lock());
+    pub(crate) fn take_notes(&self, _parts: &[Part], project: &Project) -> Vec<String> {
+        let Collected { notices: mut notes, blocked, .. } = std::mem::take(&mut *self.lock());
         notes.extend(blocked.iter().take(MAX_NAMED).map(|it| it.sentence(&project.pari())));
         if blocked.len() > MAX_NAMED {
             notes.push(format!("blocked {} more", blocked.len() - MAX_NAMED));
         }
-        let is_remote =
-            |blocked: &Blocked| matches!(blocked, Blocked::Host(host) if !host.is_loopback());
-        if blocked.iter().any(is_remote)
-            || (cargo_is_offline && parts.iter().any(cargo_did_not_resolve))
-        {
-            let runs = |tool: &str| parts.iter().any(|part| part.argv[0].literal() == Some(tool));
-            if let Some((_, install)) = INSTALLS.iter().find(|(tool, _)| runs(tool)) {
-                notes.push(format!(
-                    "to download packages, run `{install}` first: it needs no prompt"
-                ));
-            }
-        }
         notes
     }
-}
-
-/// Whether this part was a cargo that has ended without choosing its dependencies.
-fn cargo_did_not_resolve(part: &Part) -> bool {
-    let words: Vec<_> = part.argv.iter().filter_map(|word| word.literal()).collect();
-    let is_plain = !words.iter().any(|word| ["--help", "-h", "--manifest-path"].contains(word));
-    let has_file =
-        |name| part.folder.iter().flat_map(|it| it.ancestors()).any(|it| it.join(name).exists());
-    matches!(words[..], ["cargo", subcommand, ..] if RESOLVING.contains(&subcommand) && is_plain)
-        && has_file("Cargo.toml")
-        && !has_file("Cargo.lock")
 }

@@ -2,14 +2,29 @@
 
 use std::net::SocketAddr;
 
-use camino::Utf8Path;
 use pari_caches::add_options;
 use pari_grant::{Grant, Grants};
-use pari_project::Context;
 use pari_sandbox::SandboxSpec;
 
-use crate::note::Report;
+use crate::registries::Downloads;
 use crate::request::CommandKind;
+
+/// The variables that name the proxy. The managers' own beat a proxy in their settings, which is out
+/// of reach, and Yarn 2 and later read no other.
+const PROXY_VARIABLES: [&str; 12] = [
+    "CARGO_HTTP_PROXY",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "PIP_PROXY",
+    "YARN_HTTPS_PROXY",
+    "YARN_HTTP_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "npm_config_https_proxy",
+    "npm_config_proxy",
+    "pnpm_config_https_proxy",
+    "pnpm_config_proxy",
+];
 
 /// These are the sandbox's own, and forwarded ports.
 const LOCAL: [&str; 4] = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
@@ -23,17 +38,25 @@ const QUIET: &[(&str, &str)] = &[
     ("npm_config_update_notifier", "false"),
 ];
 
-/// For an install that a `package-network` rule limits: what is cached has to do.
-const FROM_CACHE: &[(&str, &str)] = &[("PIP_RETRIES", "0"), ("npm_config_prefer_offline", "true")];
+/// npm and pnpm take a refused tunnel for a passing fault, and by default wait a minute to retry.
+const SHORT_RETRIES: &[(&str, &str)] = &[
+    ("npm_config_fetch_retry_maxtimeout", "3000"),
+    ("npm_config_fetch_retry_mintimeout", "500"),
+    ("pnpm_config_fetch_retry_maxtimeout", "3000"),
+    ("pnpm_config_fetch_retry_mintimeout", "500"),
+];
 
-/// npm sends one after every change to `node_modules`, even a removal.
-const NO_AUDIT: (&str, &str) = ("npm_config_audit", "false");
+/// Under `deny package-network`, the managers would check what they have cached with its registry.
+const FROM_CACHE: &[(&str, &str)] = &[
+    ("CARGO_NET_OFFLINE", "true"),
+    ("PIP_RETRIES", "0"),
+    ("UV_OFFLINE", "1"),
+    ("npm_config_audit", "false"),
+    ("npm_config_prefer_offline", "true"),
+];
 
-/// For an install with no host at all. These tools would check what they have with its registry.
-const OFFLINE: &[(&str, &str)] = &[("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1")];
-
-/// These tools would try a refused connection for eleven seconds.
-const NO_RETRIES: &[(&str, &str)] = &[("CARGO_NET_RETRY", "0"), ("UV_HTTP_RETRIES", "0")];
+/// What a manager gets in place of a registry's token. The proxy drops it, and adds the real one.
+const TOKEN_PLACEHOLDER: &str = "added-outside-the-sandbox";
 
 /// Where a sandbox's proxy listens.
 pub(crate) struct ProxyAddress {
@@ -50,19 +73,7 @@ pub(crate) fn add_proxy(
     kind: CommandKind,
     can_approve: bool,
 ) {
-    let login = match &address.password {
-        Some(password) => format!("{}:{password}@", pari_proxy::USER),
-        None => String::new(),
-    };
-    let url = format!("http://{login}{}", address.socket);
-    let local = LOCAL.join(",");
-    // Programs prefer these, and they name the user's own proxy, which is out of reach.
-    let overriding = ["all_proxy", "npm_config_proxy", "npm_config_https_proxy"];
-    spec.variables.retain(|name, _| !overriding.iter().any(|it| name.eq_ignore_ascii_case(it)));
-    for (name, value) in [("http_proxy", &url), ("https_proxy", &url), ("no_proxy", &local)] {
-        spec.set(name, value);
-        spec.set(&name.to_uppercase(), value);
-    }
+    add_proxy_variables(spec, address);
     // This makes Node print a line, so only a command that is meant to connect has it.
     if has_hosts(&spec.grants) {
         spec.set("NODE_USE_ENV_PROXY", "1");
@@ -70,11 +81,29 @@ pub(crate) fn add_proxy(
     add_java_proxy(spec, address, line, can_approve && kind != CommandKind::LimitedInstall);
 }
 
+/// Sets the variables through which most programs find the proxy.
+pub(crate) fn add_proxy_variables(spec: &mut SandboxSpec, address: &ProxyAddress) {
+    let login = match &address.password {
+        Some(password) => format!("{}:{password}@", pari_proxy::USER),
+        None => String::new(),
+    };
+    // Some programs read these in any case, and would find the user's own proxy.
+    spec.variables.retain(|name, _| {
+        !PROXY_VARIABLES.iter().chain(&["all_proxy"]).any(|it| name.eq_ignore_ascii_case(it))
+    });
+    for name in PROXY_VARIABLES {
+        spec.set(name, format!("http://{login}{}", address.socket));
+    }
+    for name in ["no_proxy", "NO_PROXY"] {
+        spec.set(name, LOCAL.join(","));
+    }
+}
+
 /// Points Java at the proxy with system properties, since it reads no proxy variable.
 fn add_java_proxy(spec: &mut SandboxSpec, address: &ProxyAddress, line: &str, can_approve: bool) {
     let password = address.password.as_deref();
     // These become arguments, which a session's other lines can read in /proc. So they hold the
-    // password only if the proxy would refuse every host, when it earns no more than a note.
+    // password only if it leads to nothing but the registries, which those lines have too.
     let may_connect = has_hosts(&spec.grants) || can_approve;
     let arguments = java_properties(address.socket, if may_connect { None } else { password });
     add_options(&mut spec.variables, "GRADLE_OPTS", &arguments);
@@ -110,38 +139,20 @@ fn java_properties(socket: SocketAddr, password: Option<&str>) -> String {
             ));
         }
     }
+    // Java refuses Basic logins for tunnels unless this list is empty. Gradle's wrapper needs one.
+    properties.push("-Djdk.http.auth.tunneling.disabledSchemes=".to_owned());
     properties.join(" ")
 }
 
-/// Keeps programs from connections that they do not need, and from trying a refused one again.
-pub(crate) fn avoid_connections(
-    spec: &mut SandboxSpec,
-    context: &Context,
-    folder: &Utf8Path,
-    kind: CommandKind,
-    can_approve: bool,
-    report: &Report,
-) {
-    let is_limited = kind == CommandKind::LimitedInstall;
-    let has_hosts = has_hosts(&spec.grants);
-    let mut settings = QUIET.to_vec();
-    if is_limited {
+/// Sets what the package managers need to work through the proxy, and spares needless connections.
+pub(crate) fn add_manager_settings(spec: &mut SandboxSpec, downloads: &Downloads) {
+    let mut settings = [QUIET, SHORT_RETRIES].concat();
+    if downloads.are_closed() && !has_hosts(&spec.grants) {
         settings.extend(FROM_CACHE);
     }
-    if is_limited || !has_hosts {
-        settings.push(NO_AUDIT);
-    }
-    let names_hosts = context.policy.limits().install_hosts.iter().flatten().next().is_some();
-    if is_limited && !names_hosts && !has_hosts {
-        settings.extend(OFFLINE);
-    } else if !has_hosts && (is_limited || !can_approve) {
-        settings.extend(NO_RETRIES);
-        // With a lock file cargo connects only for what it lacks, which earns a note. Without one
-        // it always does, unless it is told to make do with its cache.
-        if !is_limited && !folder.ancestors().any(|folder| folder.join("Cargo.lock").exists()) {
-            settings.push(("CARGO_NET_OFFLINE", "true"));
-            report.cargo_is_offline();
-        }
+    // A command that may read a credential, as `cargo publish` does, has to find its own token.
+    if !spec.grants.iter().any(|grant| matches!(grant, Grant::Read(path) if path.as_path().file_stem() == Some("credentials"))) {
+        settings.extend(downloads.named.token_variables().map(|name| (name, TOKEN_PLACEHOLDER)));
     }
     for (name, value) in settings {
         spec.set_default(name, value);
