@@ -1,4 +1,4 @@
-//! Lints what is not Rust: shell and Python fixtures, and the plugin for OpenCode.
+//! Lints what is not Rust: shell and Python fixtures, and the plugins for agents.
 
 use anyhow::Result;
 
@@ -19,8 +19,10 @@ if [ "$(cat $tools/installed 2>/dev/null)" != "$0" ]; then
     echo "$0" > $tools/installed
 fi
 $tools/node_modules/.bin/oxlint --deny-warnings crates
-$tools/node_modules/.bin/tsc --strict --noEmit --allowJs --checkJs --module preserve --target es2022 \
-    --lib es2022 --types node --typeRoots $tools/node_modules/@types crates/fronts/agents/src/setup/opencode*.[jt]s
+for types in crates/fronts/agents/src/clients/*/types.d.ts; do
+    $tools/node_modules/.bin/tsc --strict --noEmit --allowJs --checkJs --module preserve --target es2022 \
+        --lib es2022 --types node --typeRoots $tools/node_modules/@types "${types%/*}"/*.[jt]s
+done
 "#;
 
 pub fn check() -> Result<()> {

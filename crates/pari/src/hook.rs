@@ -30,9 +30,11 @@ pub struct Hook {
 }
 
 pub fn hook(shared: &Shared, Hook { client, serve }: Hook) -> Result<()> {
+    let mut surroundings = Shared::surroundings()?;
+    pari_agents::restore_environment(&mut surroundings);
     let hook = pari_agents::Hook {
         client,
-        surroundings: Shared::surroundings()?,
+        surroundings,
         options: shared.options()?,
         project: shared.project.clone(),
         session_dir: shared.session_dir.clone(),

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use clap::Args;
-use pari_agents::{Client, Left, rule_files};
+use pari_agents::{Client, Skipped, rule_files};
 use pari_grant::escaped;
 use pari_rules::Rule;
 use pari_store::{Scope, Store, Trust};
@@ -42,7 +42,7 @@ pub fn import(shared: &Shared, Import { client, file, user, dry_run }: Import) -
     for &scope in scopes {
         with_store(shared, client, scope, |store, own| {
             let files = if file.is_empty() { &own } else { &file };
-            let found = pari_agents::import(client, files)?;
+            let found = translate(shared, client, files)?;
             let names: Vec<_> = files.iter().map(|file| file.as_str()).collect();
             match &names[..] {
                 [] if scope == Scope::User => {
@@ -51,7 +51,7 @@ pub fn import(shared: &Shared, Import { client, file, user, dry_run }: Import) -
                 [] => return Ok(say!("{client} has no rules in this project")?),
                 names => say!("from {}", names.join(", "))?,
             }
-            list_left(&found.left)?;
+            list_skipped(&found.skipped)?;
             if dry_run {
                 return list(&format!("would go in {}", store.rules_file(scope)), &found.rules);
             }
@@ -101,6 +101,16 @@ pub fn with_store(
     }
 }
 
+/// Translates `files`, sparing the code of the project that pari is called in.
+pub fn translate(
+    shared: &Shared,
+    client: Client,
+    files: &[Utf8PathBuf],
+) -> Result<pari_agents::Import> {
+    let project = shared.project_if_any()?;
+    Ok(pari_agents::import(client, files, project.as_ref().map(|project| project.root()))?)
+}
+
 pub fn save(store: &Store, scope: Scope, rules: &[Rule]) -> Result<()> {
     if !rules.is_empty() {
         store.add_rules(scope, rules)?;
@@ -140,12 +150,17 @@ fn list(heading: &str, rules: &[Rule]) -> Result<()> {
     if !rules.is_empty() {
         say!("{heading}:")?;
     }
-    Ok(rules.iter().try_for_each(|rule| say!("  {rule}"))?)
+    for rule in rules {
+        say!("  {rule}")?;
+    }
+    Ok(())
 }
 
-pub fn list_left(left: &[(String, Left)]) -> Result<()> {
+pub fn list_skipped(skipped: &[(String, Skipped)]) -> Result<()> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    left.iter().for_each(|(source, why)| groups.entry(why).or_default().push(source));
+    for (source, why) in skipped {
+        groups.entry(why).or_default().push(source);
+    }
     for (why, sources) in groups {
         say!("{why}:")?;
         for source in sources {

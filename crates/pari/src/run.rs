@@ -57,7 +57,8 @@ pub fn run_in(engine: Engine, line: &str, folder: &Utf8Path) -> Result<Exit> {
 
 /// The client owns the terminal, if there is one, so nobody is asked from here.
 fn redeem(token: Token, words: &[OsString]) -> Result<Exit> {
-    let surroundings = Shared::surroundings()?;
+    let mut surroundings = Shared::surroundings()?;
+    pari_agents::restore_environment(&mut surroundings);
     let ticket = Ticket::take(&surroundings, token)?;
     if words != [&*pari_agents::shown(&ticket.text)] {
         return Err(Error::Forged("this ticket is for another command").into());

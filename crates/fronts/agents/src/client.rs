@@ -1,75 +1,78 @@
-//! The agents that pari knows, and where each keeps its files.
+//! The list of the agents that pari can be set up for.
 
 use std::fmt;
 use std::str::FromStr;
 
-use camino::Utf8PathBuf;
 use pari_engine::Surroundings;
-use pari_git::variable;
 
-use crate::Error;
+use crate::adapter::Adapter;
+use crate::clients::{claude, codex, copilot, gemini, kilo, opencode, pi, qwen};
+use crate::error::Error;
+use crate::host::Host;
 
-/// A coding agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Client {
+/// Declares the enum, the list of its values and the way to each one's adapter from one table.
+macro_rules! clients {
+    ($($(#[$doc:meta])* $variant:ident => $adapter:expr,)*) => {
+        /// A coding agent.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Client {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Client {
+            /// Every one.
+            pub const ALL: [Self; [$(Self::$variant),*].len()] = [$(Self::$variant),*];
+
+            pub(crate) fn adapter(self) -> &'static dyn Adapter {
+                match self {
+                    $(Self::$variant => &$adapter,)*
+                }
+            }
+        }
+    };
+}
+
+clients! {
     /// Claude Code.
-    Claude,
+    Claude => claude::Claude,
     /// Codex.
-    Codex,
+    Codex => codex::Codex,
     /// Gemini CLI.
-    Gemini,
+    Gemini => gemini::Gemini,
     /// OpenCode.
-    OpenCode,
+    OpenCode => opencode::OPENCODE,
+    /// GitHub Copilot CLI.
+    Copilot => copilot::Copilot,
+    /// pi.
+    Pi => pi::Pi,
+    /// Qwen Code.
+    Qwen => qwen::Qwen,
+    /// Kilo.
+    Kilo => kilo::KILO,
 }
 
 impl Client {
-    /// Every one.
-    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::OpenCode];
-
-    /// As its command is called.
+    /// The name of its command.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::OpenCode => "opencode",
-        }
+        self.adapter().record().name
     }
 
     /// The release that `cargo xtask clients` runs.
     pub fn tested_version(self) -> &'static str {
-        match self {
-            Self::Claude => "2.1.358",
-            Self::Codex => "0.177.4",
-            Self::Gemini => "0.72.0",
-            Self::OpenCode => "1.19.5",
-        }
+        self.adapter().tested_version()
     }
 
-    /// The folder of its settings in a project.
-    pub(crate) fn project_folder(self) -> String {
-        format!(".{self}")
-    }
-
-    /// The folder of the user's settings, spelt as the client would.
-    pub(crate) fn user_folder(self, surroundings: &Surroundings) -> Result<Utf8PathBuf, Error> {
-        let named = |name| named_folder(surroundings, name);
-        let home = named("HOME").ok_or(pari_engine::Error::BadPath("$HOME"))?;
-        Ok(match self {
-            Self::Claude => named("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")),
-            Self::Codex => named("CODEX_HOME")
-                .map_or(home.join(".codex"), |it| it.canonicalize_utf8().unwrap_or(it)),
-            Self::Gemini => named("GEMINI_CLI_HOME").unwrap_or(home).join(".gemini"),
-            Self::OpenCode => {
-                named("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("opencode")
-            }
-        })
+    pub(crate) fn host(self, surroundings: &Surroundings) -> Result<Host<'_>, Error> {
+        Host::new(self.adapter().record(), surroundings)
     }
 }
 
-/// The folder that a variable names, if it is set to an absolute path.
-pub(crate) fn named_folder(surroundings: &Surroundings, name: &str) -> Option<Utf8PathBuf> {
-    variable(&surroundings.variables, name).map(Utf8PathBuf::from).filter(|it| it.is_absolute())
+/// Mends the environment of a hook or a wrapped command, for whichever client started it: a client
+/// may have loaded variables from the project, or may supply a program that its commands count on.
+pub fn restore_environment(surroundings: &mut Surroundings) {
+    for client in Client::ALL {
+        client.adapter().restore_environment(surroundings);
+    }
 }
 
 impl fmt::Display for Client {
@@ -79,10 +82,13 @@ impl fmt::Display for Client {
 }
 
 impl FromStr for Client {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let found = Self::ALL.into_iter().find(|client| name.eq_ignore_ascii_case(client.name()));
-        found.ok_or("the clients are claude, codex, gemini and opencode; others can use `pari mcp`")
+        found.ok_or_else(|| {
+            let names = Self::ALL.map(Self::name).join(", ");
+            format!("the clients are {names}; others can use `pari mcp`")
+        })
     }
 }

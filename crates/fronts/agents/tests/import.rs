@@ -14,9 +14,9 @@ const FILES: [(Client, &str); 4] = [
 ];
 
 fn imported(client: Client, file: Utf8PathBuf) -> String {
-    let found = import(client, &[file]).unwrap();
+    let found = import(client, &[file], None).unwrap();
     let rules = found.rules.iter().map(|rule| format!("{rule}\n"));
-    rules.chain(found.left.iter().map(|(source, why)| format!("{why:?}: {source}\n"))).collect()
+    rules.chain(found.skipped.iter().map(|(source, why)| format!("{why:?}: {source}\n"))).collect()
 }
 
 #[test]

@@ -8,9 +8,9 @@ use pari_engine::Engine;
 use pari_engine::file::{self, Lines, Query};
 use serde::Deserialize;
 
-use crate::Call;
+use crate::call::Call;
 use crate::output::{MOST_BYTES, bounded};
-use crate::workbench::Failure;
+use crate::service::Failure;
 
 const MOST_LINES: u64 = 2000;
 const MOST_MATCHES: usize = 500;
@@ -28,12 +28,14 @@ pub(crate) fn read(engine: &Engine, it: Read, mut call: &Call<'_>) -> Result<Str
     let lines = Lines { first, count: it.limit.or(Some(MOST_LINES)) };
     let content = engine.read_file(&it.path, lines, &mut call)?;
     // A reader goes on at the line that is named, so none before that may be left out.
-    let (mut end, mut next) = (0, first.get());
+    let mut end = 0;
+    let mut next = first.get();
     for line in content.bytes.split_inclusive(|&byte| byte == b'\n') {
         if end > 0 && end + line.len() > MOST_BYTES {
             break;
         }
-        (end, next) = (end + line.len(), next + 1);
+        end += line.len();
+        next += 1;
     }
     let mut text = bounded(&content.bytes[..end]);
     if content.more || end < content.bytes.len() {

@@ -6,12 +6,16 @@
 mod bash;
 mod call;
 mod files;
+mod json;
 mod output;
 mod server;
+mod service;
 mod wire;
 mod workbench;
 
 pub use call::Call;
-pub use server::{Reply, Service, serve};
+pub use json::{parse_json, replace_lone_surrogates};
+pub use server::serve;
+pub use service::{INTRODUCTION, Reply, Service};
 pub use wire::Fault;
 pub use workbench::Workbench;

@@ -1,67 +1,46 @@
 //! The loop that reads requests, and gives each tool call a thread.
 
 use std::io::{self, BufRead, Write};
-use std::sync::Mutex;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, Scope};
+use std::time::Duration;
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::call::{Call, Calls};
-use crate::wire::{Fault, Message, Outlet, STATELESS, WITH_HANDSHAKE};
+use crate::call::Calls;
+use crate::service::{Reply, Service};
+use crate::wire::{Fault, Incoming, Message, Outlet, STATELESS, WITH_HANDSHAKE};
 
-/// What a server offers.
-pub trait Service: Sync {
-    /// What the model is told about the server.
-    fn instructions(&self) -> Option<String> {
-        None
-    }
+/// How long calls in progress may go on once the input has ended, and then how long their commands
+/// have between `SIGTERM` and `SIGKILL`.
+const GRACE: Duration = Duration::from_secs(2);
 
-    /// The tools that are listed, as the protocol describes them.
-    fn tools(&self) -> Vec<Value> {
-        Vec::new()
-    }
+/// How often a client that has asked for it hears that a call is still running.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
 
-    /// Runs a tool, on a thread of its own.
-    fn call(&self, tool: &str, arguments: Value, call: &Call<'_>) -> Result<Reply, Fault>;
-
-    /// The resources that are listed, as the protocol describes them.
-    fn resources(&self) -> Result<Vec<Value>, Fault> {
-        Ok(Vec::new())
-    }
-
-    /// The text of a listed resource.
-    fn read(&self, uri: &str) -> Result<String, Fault> {
-        Err(Fault::invalid(format!("there is no resource {uri:?}")))
-    }
-}
-
-/// What a tool has to say.
-pub struct Reply {
-    /// For the model.
-    pub text: String,
-    /// Whether the tool was refused, or failed.
-    pub is_error: bool,
-}
-
-/// Serves one client until its input ends, and then until the calls in progress have.
+/// Serves one client until its input ends. Calls that do not finish soon after are stopped.
 pub fn serve(
     service: &impl Service,
     mut input: impl BufRead,
     output: impl Write + Send + 'static,
 ) -> io::Result<()> {
-    let calls = Calls { outlet: Outlet::new(output), open: Mutex::default() };
+    let calls = Calls::new(Outlet::new(output));
     thread::scope(|scope| {
-        let mut server = Server { service, calls: &calls, greeting: Value::Null };
-        let served = (|| {
-            while let Some(message) = Message::read(&mut input)? {
-                match message {
-                    Ok(message) => server.take(message, scope),
-                    Err(fault) => calls.outlet.respond(&Value::Null, false, Err(fault)),
-                }
+        let (serving, has_ended) = mpsc::channel::<()>();
+        let calls = &calls;
+        thread::Builder::new().spawn_scoped(scope, move || {
+            while has_ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                calls.report_progress();
             }
-            Ok(())
-        })();
+        })?;
+        let mut server = Server { service, calls, capabilities: Value::Null };
+        let served = server.read_all(&mut input, scope);
+        drop(serving);
         calls.stop_asking();
+        for signal in [Signal::TERM, Signal::KILL] {
+            calls.signal_those_left_after(GRACE, signal);
+        }
         served
     })
 }
@@ -70,11 +49,31 @@ struct Server<'a, S> {
     service: &'a S,
     calls: &'a Calls,
     /// What the client said it can do, if it began with a handshake.
-    greeting: Value,
+    capabilities: Value,
 }
 
 impl<'a, S: Service> Server<'a, S> {
-    fn take(&mut self, message: Message, scope: &'a Scope<'a, '_>) {
+    fn read_all(&mut self, input: &mut impl BufRead, scope: &'a Scope<'a, '_>) -> io::Result<()> {
+        while let Some(incoming) = Incoming::read(input)? {
+            let messages = match incoming {
+                Incoming::One(message) => vec![message],
+                Incoming::Batch(messages) => {
+                    self.calls.outlet.expect_batch(messages.iter().filter_map(Message::awaited_id));
+                    messages
+                }
+            };
+            for message in messages {
+                self.handle(message, scope);
+            }
+        }
+        Ok(())
+    }
+
+    fn handle(&mut self, mut message: Message, scope: &'a Scope<'a, '_>) {
+        if let Some(fault) = message.fault.take() {
+            return self.calls.outlet.respond(&message.id.unwrap_or_default(), false, Err(fault));
+        }
+        log::debug!("received {}", message.method.as_deref().unwrap_or("a response"));
         let revision = message.meta("protocolVersion").as_str();
         let is_stateless = revision == Some(STATELESS);
         let (id, outcome) = match (message.id.clone(), message.method.as_deref()) {
@@ -94,12 +93,14 @@ impl<'a, S: Service> Server<'a, S> {
                 Ok(()) => return,
                 Err(fault) => (id, Err(fault)),
             },
-            (Some(id), Some(method)) => (id, self.look_up(method, &message.params, is_stateless)),
+            (Some(id), Some(method)) => {
+                (id, self.answer_at_once(method, &message.params, is_stateless))
+            }
         };
         self.calls.outlet.respond(&id, is_stateless, outcome);
     }
 
-    fn look_up(
+    fn answer_at_once(
         &mut self,
         method: &str,
         params: &Value,
@@ -107,7 +108,7 @@ impl<'a, S: Service> Server<'a, S> {
     ) -> Result<Value, Fault> {
         let mut result = match method {
             "initialize" => {
-                self.greeting = params["capabilities"].clone();
+                self.capabilities = params["capabilities"].clone();
                 let shared = WITH_HANDSHAKE.iter().find(|it| params["protocolVersion"] == **it);
                 let revision = shared.unwrap_or(&WITH_HANDSHAKE[0]);
                 self.introduce(json!({"protocolVersion": revision, "serverInfo": identity()}))
@@ -128,7 +129,8 @@ impl<'a, S: Service> Server<'a, S> {
         };
         if is_stateless {
             // Trust and files can change at any time.
-            (result["ttlMs"], result["cacheScope"]) = (0.into(), "private".into());
+            result["ttlMs"] = 0.into();
+            result["cacheScope"] = "private".into();
         }
         Ok(result)
     }
@@ -152,7 +154,7 @@ impl<'a, S: Service> Server<'a, S> {
             return self.calls.resume(id, &message.params);
         }
         let abilities =
-            if is_stateless { message.meta("clientCapabilities") } else { &self.greeting };
+            if is_stateless { message.meta("clientCapabilities") } else { &self.capabilities };
         // Naming no mode means forms.
         let modes = abilities["elicitation"].as_object();
         let can_ask = modes.is_some_and(|it| it.contains_key("form") || !it.contains_key("url"));
@@ -160,7 +162,8 @@ impl<'a, S: Service> Server<'a, S> {
         let tool = tool.ok_or_else(|| Fault::invalid("the call names no tool"))?;
         let arguments = Some(message.params["arguments"].take()).filter(|it| !it.is_null());
 
-        let call = self.calls.begin(id, is_stateless, can_ask).map_err(Fault::invalid)?;
+        let call =
+            self.calls.begin(id, &message.params, is_stateless, can_ask).map_err(Fault::invalid)?;
         let service = self.service;
         let work = move || {
             let reply = service.call(&tool, arguments.unwrap_or_else(|| json!({})), &call);

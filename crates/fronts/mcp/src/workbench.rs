@@ -7,13 +7,16 @@ use pari_engine::{Engine, Error};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Call, Fault, Reply, Service, files};
+use crate::call::Call;
+use crate::service::{Failure, INTRODUCTION, Reply, Service};
+use crate::wire::Fault;
+use crate::{bash, files};
 
 /// `bash`, the file tools, and the project's context files and skills.
 pub struct Workbench<E> {
-    pub(crate) engine: E,
+    engine: E,
     /// Where the last line ended, if that is not where the first one started.
-    pub(crate) folder: Mutex<Option<Utf8PathBuf>>,
+    folder: Mutex<Option<Utf8PathBuf>>,
 }
 
 impl<E: Fn() -> Result<Engine, Error> + Sync> Workbench<E> {
@@ -42,8 +45,7 @@ impl<E: Fn() -> Result<Engine, Error> + Sync> Service for Workbench<E> {
     fn instructions(&self) -> Option<String> {
         let engine = (self.engine)().ok()?;
         Some(format!(
-            "pari, in the tier `{}`, for the project {}. A refusal names the rule that would allow \
-             the call: pass it on to the user, and do not work around it.",
+            "pari, in the tier `{}`, for the project {}.\n{INTRODUCTION}",
             engine.tier(),
             engine.project().root()
         ))
@@ -57,7 +59,7 @@ impl<E: Fn() -> Result<Engine, Error> + Sync> Service for Workbench<E> {
         let text = |text| Reply { text, is_error: false };
         let engine = || (self.engine)().map_err(Failure::from);
         let done = match tool {
-            "bash" => parsed(arguments).and_then(|it| self.bash(engine()?, it, call)),
+            "bash" => parsed(arguments).and_then(|it| bash::run(engine()?, it, &self.folder, call)),
             "read" => parsed(arguments).and_then(|it| files::read(&engine()?, it, call)).map(text),
             "write" => {
                 parsed(arguments).and_then(|it| files::write(&engine()?, it, call)).map(text)
@@ -84,18 +86,18 @@ impl<E: Fn() -> Result<Engine, Error> + Sync> Service for Workbench<E> {
     }
 }
 
-/// Why a tool did not do its work. The model only gets to read it.
-pub(crate) type Failure = Box<dyn std::error::Error>;
-
 fn parsed<T: DeserializeOwned>(arguments: Value) -> Result<T, Failure> {
     serde_json::from_value(arguments).map_err(|error| format!("bad arguments: {error}").into())
 }
 
 /// A name as one segment of an address.
 fn encoded(name: &str) -> String {
-    let spelt = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
+    let spelled = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"-._".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
     };
-    name.bytes().map(spelt).collect()
+    name.bytes().map(spelled).collect()
 }

@@ -43,7 +43,9 @@ fn each_shell_completes_commands_options_and_their_values() {
         ))
         .prints(whole);
     }
-    w.sh("zsh -fn pari.zsh && cat pari.zsh").ok().says("(claude codex gemini opencode)");
+    w.sh("zsh -fn pari.zsh && cat pari.zsh")
+        .ok()
+        .says("(claude codex gemini opencode copilot pi qwen kilo)");
 }
 
 #[test]

@@ -36,6 +36,7 @@ fn each_clients_events_are_answered_in_its_own_words() {
         let w = World::new(User::Ordinary);
         w.rule("deny bash touch");
         w.write(".env", SECRET);
+        w.write("~/.codex/config.toml", "sandbox_mode = 'workspace-write'");
         w.sh("mkdir sub; ln -s ~/.ssh/id_ed25519 key").ok();
         let places = [
             ("/proj", w.project.to_string()),
@@ -54,10 +55,10 @@ fn each_clients_events_are_answered_in_its_own_words() {
             let mut event = first.get_or_insert(fields.clone()).clone();
             event.append(&mut fields);
             let Outcome { code, stdout, stderr, .. } = hook(&w, client, &event.clone().into());
-            transcript += &format!(
-                "{} {}\n  {code} {stdout}{stderr}",
-                event["tool_name"], event["tool_input"]
-            );
+            let field = |names: [&str; 2]| names.iter().find_map(|it| event.get(*it)).unwrap();
+            let tool = field(["tool_name", "toolName"]);
+            let input = field(["tool_input", "toolArgs"]);
+            transcript += &format!("{tool} {input}\n  {code} {stdout}{stderr}");
         }
         let key = pari_store::project_key(&w.project);
         let mut transcript = transcript.replace(&key, "KEY");
@@ -176,7 +177,7 @@ fn a_conversation_keeps_its_folder_and_its_processes() {
     ))
     .ok();
     w.sh(&wrapped(&w, "kill $(cat pid) && pwd")).prints("/tmp/work");
-    w.pari(&["session", "list"]).says("claude-s ");
+    w.pari(&["session", "list"]).says("agents ");
 }
 
 #[test]
@@ -212,8 +213,10 @@ fn a_patch_may_change_a_file_through_a_link_but_not_remove_the_link() {
 }
 
 fn tool(w: &World, client: &str, name: &str, input: Value) -> Outcome {
-    let event =
-        json!({"session_id": "s", "cwd": w.project, "tool_name": name, "tool_input": input});
+    let event = json!({
+        "session_id": "s", "cwd": w.project, "tool_name": name, "tool_input": input,
+        "permission_mode": "acceptEdits",
+    });
     hook(w, client, &event).ok()
 }
 
@@ -337,14 +340,11 @@ fn commands_typed_in_a_subfolder_reach_the_client_that_was_started_there() {
 
     w.sh(&wrapped(&w, "echo started")).ok();
     w.pari(&["log"]).says("web: echo started");
-    in_web("pari session list").says("claude-s  idle  in ");
-    in_web("pari session stop claude-s").says("was stopped");
+    in_web("pari session list").says("agents  idle  in ");
+    in_web("pari session stop agents").says("was stopped");
 
     w.write("web/.claude/settings.json", r#"{"disableAllHooks": true}"#);
     in_web("pari setup claude --yes; pari doctor").exits(1).says("web/.claude/settings.json: it");
     w.write("web/.claude/settings.json", r#"{"permissions": {"deny": ["Bash(rm:*)"]}}"#);
-    in_web("eval $(pari doctor | sed -n 's/.*fix: pari/pari/p'); pari doctor")
-        .ok()
-        .never_says("lacks");
-    assert!(w.read("web/.pari/permissions").contains("deny bash rm *"));
+    tool(&w, "claude", "Bash", json!({"command": "rm x"})).says("Claude Code's own rule");
 }

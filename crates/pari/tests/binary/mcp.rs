@@ -190,9 +190,10 @@ fn a_stateless_answer_counts_once_and_only_for_the_call_that_asked() {
 fn bad_messages_get_errors_and_the_server_goes_on() {
     let w = World::new(User::Ordinary);
     let mut client = Client::start(&w, &["mcp"]);
-    for line in ["{oops", "[1, \"ping\"]"] {
-        assert_eq!(client.exchange(line)["error"]["code"], -32700);
-    }
+    assert_eq!(client.exchange("{oops")["error"]["code"], -32700);
+    assert_eq!(client.exchange("[]")["error"]["code"], -32600);
+    let wrong_type = client.exchange(r#"{"id": 7, "method": 1}"#);
+    assert_eq!((&wrong_type["id"], &wrong_type["error"]["code"]), (&json!(7), &json!(-32600)));
     assert_eq!(client.request("no/such", json!({}))["error"]["code"], -32601);
     for params in [json!({"name": "rm"}), json!([]), json!(7), Value::Null] {
         assert_eq!(client.request("tools/call", params)["error"]["code"], -32602);
@@ -208,6 +209,48 @@ fn bad_messages_get_errors_and_the_server_goes_on() {
         client.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
         6
     );
+}
+
+#[test]
+fn half_an_emoji_is_answered_like_any_other_text() {
+    let w = World::new(User::Ordinary);
+    let params = r#"{"name": "bash", "arguments": {"command": "echo a\ud83db \ud83d\ude00"}}"#;
+    let call = format!(r#"{{"id": 1, "method": "tools/call", "params": {params}}}"#);
+    assert_eq!(text(&Client::start(&w, &["mcp"]).exchange(call)), "a\u{fffd}b \u{1f600}\n");
+}
+
+#[test]
+fn a_batch_gets_one_list_with_a_response_for_each_request() {
+    let w = World::new(User::Ordinary);
+    let params = json!({"name": "bash", "arguments": {"command": "echo hi"}});
+    let responses = Client::start(&w, &["mcp"]).exchange(json!([
+        {"id": "call", "method": "tools/call", "params": params},
+        {"method": "notifications/initialized"},
+        {"id": "ping", "method": "ping"},
+        1,
+    ]));
+    let to = |id: Value| responses.as_array().unwrap().iter().find(|it| it["id"] == id).unwrap();
+    assert_eq!(responses.as_array().unwrap().len(), 3);
+    assert_eq!(text(to("call".into())), "hi\n");
+    assert_eq!(to("ping".into())["result"], json!({}));
+    assert_eq!(to(Value::Null)["error"]["code"], -32600);
+}
+
+#[test]
+fn a_long_call_reports_progress_and_ends_when_the_input_does() {
+    let w = World::new(User::Ordinary);
+    let mut client = Client::start(&w, &["mcp"]);
+    let arguments = json!({"command": "trap '' TERM; sleep 3456", "timeout": 3600});
+    let params = json!({"name": "bash", "arguments": arguments, "_meta": {"progressToken": "p"}});
+    let progress = client.request("tools/call", params);
+    assert_eq!(progress["method"], "notifications/progress");
+    assert_eq!(progress["params"]["progressToken"], "p");
+
+    let is_running = || w.processes().iter().any(|words| words.starts_with("sleep 3456"));
+    eventually("the command runs", is_running);
+    drop(client.server.stdin.take());
+    assert!(client.server.wait().unwrap().success());
+    eventually("the command has ended", || !is_running());
 }
 
 #[test]

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::world::{SECRET, User, World};
 
-const CLIENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+const CLIENTS: [&str; 8] =
+    ["claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen", "kilo"];
 
 /// Files as users have them, with settings that pari has to override.
 const FILES: [(&str, &str); 5] = [
@@ -155,27 +156,27 @@ fn denies_come_along_at_once_and_allows_only_when_accepted() {
     let w = World::new(User::Ordinary);
     w.write(
         "~/.claude/settings.json",
-        r#"{"permissions":{"deny":["Bash(touch:*)"],"allow":["Bash(git tag:*)"]}}"#,
+        r#"{"permissions":{"deny":["Bash(touch:*)"],"allow":["Bash(git update-ref:*)"]}}"#,
     );
     w.write(
         ".claude/settings.local.json",
         r#"{"permissions":{"deny":["Bash(rm:*)","Bash(a | b)"]}}"#,
     );
-    w.pari(&["setup", "claude", "--yes"]).ok().says("NO LONGER ENFORCED").says("Bash(a | b)");
+    w.pari(&["setup", "claude", "--yes"]).ok().says("its hook applies").says("Bash(a | b)");
     w.run("touch x").refused();
     w.run("rm README").refused();
-    w.run("git tag v1").refused();
+    w.run("git update-ref refs/heads/b HEAD").refused();
     w.run("git add .").refused();
 
     let mut screen = w.on_terminal("pari setup claude");
-    screen.shows("allow bash git tag *").shows("[y/N]").types("n\n");
+    screen.shows("allow bash git update-ref *").shows("[y/N]").types("n\n");
     screen.shows("allow bash gh run view").types("y\n").exits(0);
-    w.run("git tag v1").refused();
+    w.run("git update-ref refs/heads/b HEAD").refused();
     w.run("git add README").just_runs();
-    w.pari(&["rules", "import", "claude", "--dry-run"]).ok().says("allow bash git tag *");
-    w.run("git tag v1").refused();
+    w.pari(&["rules", "import", "claude", "--dry-run"]).ok().says("allow bash git update-ref *");
+    w.run("git update-ref refs/heads/b HEAD").refused();
     w.pari(&["rules", "import", "claude"]).ok();
-    w.run("git tag v1").just_runs();
+    w.run("git update-ref refs/heads/b HEAD").just_runs();
 }
 
 #[test]
@@ -184,8 +185,6 @@ fn doctor_says_whether_pari_is_in_force_and_what_is_in_the_way() {
     w.sh("mkdir ~/.claude; pari doctor").ok().says("fix: pari setup claude").never_says("codex");
     w.sh("pari setup claude --yes >/dev/null; pari doctor").ok().says("in force in this project");
 
-    w.write(".claude/settings.json", r#"{"permissions":{"deny":["Bash(rm:*)"]}}"#);
-    w.pari(&["doctor"]).ok().says("fix: pari rules import claude");
     w.write(".claude/settings.json", r#"{"disableAllHooks":true}"#);
     w.pari(&["doctor"])
         .exits(1)
@@ -323,7 +322,6 @@ fn geminis_and_opencodes_denies_come_along_too() {
     w.sh("rm -r ~/.gemini; pari setup opencode --yes").ok();
     let permission = json!({"permission": {"bash": {"*": "ask", "rmdir $HOME": "deny"}}});
     w.write("~/.config/opencode/opencode.json", &permission.to_string());
-    w.pari(&["doctor"]).ok().says("fix: pari rules import opencode --user");
     w.pari(&["rules", "import", "opencode", "--user"]).ok().says("NO LONGER ENFORCED");
     w.run("rmdir ~").refused();
     w.run("ls").just_runs();

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pari_agents::Client::{self, Claude, Codex, Gemini, OpenCode};
+use pari_agents::Client::{self, *};
 use serde_json::json;
 
 use crate::model::{Call, Model};
@@ -18,6 +18,8 @@ pub struct Agent {
     pub model: Model,
     /// More words for its command.
     pub options: &'static str,
+    /// The words that choose its mode. At first it edits files without asking.
+    pub mode: &'static str,
 }
 
 /// Where `cargo xtask clients` has installed them.
@@ -31,15 +33,33 @@ pub fn modules() -> String {
 impl Agent {
     /// `script` makes the model's calls, and may prepare the world.
     pub fn new(client: Client, script: impl FnOnce(&World) -> Vec<Call>) -> Self {
+        let agent = Self::without_pari(client, script);
+        agent.set_up();
+        agent
+    }
+
+    pub fn set_up(&self) {
+        self.w.pari(&["setup", self.client.name(), "--yes"]).ok();
+    }
+
+    pub fn without_pari(client: Client, script: impl FnOnce(&World) -> Vec<Call>) -> Self {
         modules();
         let mut w = World::new(User::Root);
         let model = Model::start(script(&w));
         w.sh("mkdir ../tmp").ok();
         w.set("TMPDIR", w.root.join("tmp"));
         w.set("SHELL", "/bin/bash");
-        let mut agent = Self { client, w, model, options: "" };
+        let mode = match client {
+            Claude => "--permission-mode acceptEdits",
+            Codex => "-s workspace-write",
+            Gemini => "--approval-mode auto_edit",
+            Copilot => "--allow-tool write --allow-all-paths",
+            // Without a screen, it has a shell only in this mode.
+            Qwen => "--approval-mode yolo",
+            OpenCode | Kilo | Pi => "",
+        };
+        let mut agent = Self { client, w, model, options: "", mode };
         agent.point_at_the_model();
-        agent.w.pari(&["setup", client.name(), "--yes"]).ok();
         agent
     }
 
@@ -88,44 +108,93 @@ impl Agent {
                 w.set("GEMINI_API_KEY", KEY);
                 &["GEMINI_CLI_NO_RELAUNCH"]
             }
-            OpenCode => {
+            OpenCode | Kilo => {
                 let options = json!({"baseURL": format!("{url}/v1"), "apiKey": KEY});
                 let mock = json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}});
                 let config = json!({
                     "autoupdate": false, "share": "disabled", "enabled_providers": ["mock"],
                     "model": "mock/m", "provider": {"mock": mock},
                 });
-                w.write("~/.config/opencode/opencode.json", &config.to_string());
+                w.write(&format!("~/.config/{0}/{0}.json", self.client), &config.to_string());
                 &[
                     "OPENCODE_DISABLE_MODELS_FETCH",
                     "OPENCODE_DISABLE_LSP_DOWNLOAD",
                     "OPENCODE_DISABLE_DEFAULT_PLUGINS",
+                    "KILO_DISABLE_MODELS_FETCH",
+                    "KILO_DISABLE_LSP_DOWNLOAD",
+                    "KILO_DISABLE_DEFAULT_PLUGINS",
                     "npm_config_offline",
                 ]
             }
+            Copilot => {
+                let state = json!({"trustedFolders": [project], "banner": "never"});
+                w.write("~/.copilot/config.json", &state.to_string());
+                w.set("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
+                w.set("COPILOT_MODEL", "m");
+                &["COPILOT_OFFLINE"]
+            }
+            Pi => {
+                let mock = json!({
+                    "baseUrl": format!("{url}/v1"), "api": "openai-completions", "apiKey": KEY,
+                    "models": [{"id": "m"}],
+                });
+                w.write(
+                    "~/.pi/agent/models.json",
+                    &json!({"providers": {"mock": mock}}).to_string(),
+                );
+                &["PI_OFFLINE"]
+            }
+            Qwen => {
+                let file = "~/.qwen/settings.json";
+                let saved = if w.exists(file) { w.read(file) } else { "{}".into() };
+                let mut settings: serde_json::Value = serde_json::from_str(&saved).unwrap();
+                settings["security"] = json!({"auth": {"selectedType": "openai"}});
+                settings["privacy"] = json!({"usageStatisticsEnabled": false});
+                settings["general"] = json!({"enableAutoUpdate": false});
+                w.write(file, &settings.to_string());
+                w.set("OPENAI_BASE_URL", format!("{url}/v1"));
+                w.set("OPENAI_API_KEY", KEY);
+                w.set("OPENAI_MODEL", "m");
+                &[]
+            }
         };
-        flags.iter().for_each(|flag| w.set(flag, "true"));
+        for flag in flags {
+            w.set(flag, "true");
+        }
     }
 
-    /// The client's command, with its default permissions but for edits.
+    /// The client's command.
     pub fn command(&self, has_screen: bool) -> String {
         let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        let modules = modules();
+        // These need a newer Node than the machine may have.
+        let node = format!("node-linux-{arch}/bin/node '{modules}'/.bin");
         let (program, headless, on_screen) = match self.client {
             Claude => (
-                format!("@anthropic-ai/claude-code-linux-{arch}/claude --permission-mode default"),
-                "--tools Bash,Read,Write,Edit,Grep,Glob -p go",
+                format!("@anthropic-ai/claude-code-linux-{arch}/claude"),
+                "--tools Bash,Read,Write,Edit,Grep,Glob,WebFetch -p go",
+                "-- go",
+            ),
+            Codex if has_screen => (".bin/codex".into(), "", "go"),
+            Codex => (".bin/codex exec".into(), "go", ""),
+            Gemini => (".bin/gemini -m gemini-2.5-flash".into(), "-p go", "-i go"),
+            OpenCode => (format!("opencode-linux-{arch}/bin/opencode"), "run go", "--prompt go"),
+            Kilo => (format!("@kilocode/cli-linux-{arch}/bin/kilo"), "run go", "--prompt go"),
+            Copilot => (format!("@github/copilot-linux-{arch}/copilot"), "-p go", "-i go"),
+            Pi => (
+                format!("{node}/pi --provider mock --model m --tools +grep,+find,+ls"),
+                "-p go",
                 "go",
             ),
-            Codex => (".bin/codex".into(), "exec -s workspace-write go", "go"),
-            Gemini => (
-                ".bin/gemini -m gemini-2.5-flash --approval-mode auto_edit".into(),
-                "-p go",
-                "-i go",
-            ),
-            OpenCode => (format!("opencode-linux-{arch}/bin/opencode"), "run go", "--prompt go"),
+            Qwen => (format!("{node}/qwen"), "-p go", "-i go"),
         };
         let task = if has_screen { on_screen } else { headless };
-        format!("'{}'/{program} {} {task}", modules(), self.options)
+        match self.client {
+            OpenCode | Kilo => {
+                format!("'{modules}'/{program} {task} {} {}", self.mode, self.options)
+            }
+            _ => format!("'{modules}'/{program} {} {} {task}", self.mode, self.options),
+        }
     }
 
     /// Runs a whole conversation with nobody to ask, and gives the result of each of its `calls`.
@@ -191,8 +260,9 @@ pub fn shell(client: Client, line: &str) -> Call {
     match client {
         Claude => ("Bash", json!({"command": line})),
         Codex => ("exec_command", json!({"cmd": line, "yield_time_ms": 30_000})),
-        Gemini => ("run_shell_command", json!({"command": line})),
-        OpenCode => ("bash", json!({"command": line})),
+        Gemini | Qwen => ("run_shell_command", json!({"command": line})),
+        OpenCode | Pi => ("bash", json!({"command": line})),
+        Copilot | Kilo => ("bash", json!({"command": line, "description": "a step"})),
     }
 }
 
@@ -200,8 +270,10 @@ pub fn read(client: Client, path: &str) -> Call {
     match client {
         Claude => ("Read", json!({"file_path": path})),
         Codex => ("view_image", json!({"path": path})),
-        Gemini => ("read_file", json!({"file_path": path})),
-        OpenCode => ("read", json!({"filePath": path})),
+        Gemini | Qwen => ("read_file", json!({"file_path": path})),
+        Copilot => ("view", json!({"path": path})),
+        Pi => ("read", json!({"path": path})),
+        OpenCode | Kilo => ("read", json!({"filePath": path})),
     }
 }
 
@@ -212,8 +284,10 @@ pub fn write(client: Client, path: &str, line: &str) -> Call {
             let patch = format!("*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n");
             ("apply_patch", patch.into())
         }
-        Gemini => ("write_file", json!({"file_path": path, "content": line})),
-        OpenCode => ("write", json!({"filePath": path, "content": line})),
+        Gemini | Qwen => ("write_file", json!({"file_path": path, "content": line})),
+        Copilot => ("create", json!({"path": path, "file_text": line})),
+        Pi => ("write", json!({"path": path, "content": line})),
+        OpenCode | Kilo => ("write", json!({"filePath": path, "content": line})),
     }
 }
 
@@ -223,6 +297,8 @@ pub fn search(client: Client, pattern: &str, path: &str) -> Call {
         Claude => ("Grep", json!({"pattern": pattern, "path": path, "output_mode": "content"})),
         Codex => shell(client, &format!("grep -R {pattern} {path}")),
         Gemini => ("grep_search", json!({"pattern": pattern, "dir_path": path})),
-        OpenCode => ("grep", json!({"pattern": pattern, "path": path})),
+        Qwen => ("grep_search", json!({"pattern": pattern, "path": path})),
+        Copilot => ("grep", json!({"pattern": pattern, "paths": [path], "output_mode": "content"})),
+        OpenCode | Kilo | Pi => ("grep", json!({"pattern": pattern, "path": path})),
     }
 }

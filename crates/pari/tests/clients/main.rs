@@ -5,6 +5,7 @@
 mod agent;
 mod mcp;
 mod model;
+mod modes;
 mod particulars;
 mod promises;
 #[allow(dead_code, unused_imports, reason = "shared with the other tests")]

@@ -40,6 +40,11 @@ impl Model {
         self.heard.lock().unwrap().results.clone()
     }
 
+    /// Makes ready for another conversation.
+    pub fn forget(&self) {
+        *self.heard.lock().unwrap() = Heard::default();
+    }
+
     /// Whether any request held `text`.
     pub fn has_heard(&self, text: &str) -> bool {
         self.heard.lock().unwrap().everything.contains(text)

@@ -1,6 +1,6 @@
 //! What only some clients have.
 
-use pari_agents::Client::{Claude, Codex, Gemini, OpenCode};
+use pari_agents::Client::*;
 use pari_store::project_key;
 use serde_json::json;
 
@@ -9,9 +9,9 @@ use crate::promises::{PROBE, commits, committing, prompt};
 use crate::says;
 
 #[test]
-fn this_repo_ends_the_asking_in_claude_and_codex() {
+fn this_repo_ends_the_asking_where_paris_choices_are_shown() {
     let claude = ["Right", "Down", "Space", "Enter", "Enter"];
-    for (client, keys) in [(Claude, &claude[..]), (Codex, &["2"])] {
+    for (client, keys) in [(Claude, &claude[..]), (Codex, &["2"]), (Pi, &["Down", "Enter"])] {
         let agent = committing(client, 2);
         agent.answer(prompt(client), keys);
         agent.until("both have run", || agent.model.results().len() == 2);
@@ -117,21 +117,6 @@ fn a_question_that_opencodes_settings_skip_is_a_refusal() {
 }
 
 #[test]
-fn without_pari_no_command_runs() {
-    for client in [Claude, Codex, Gemini, OpenCode] {
-        let agent = Agent::new(client, |_| vec![shell(client, "touch ran")]);
-        agent.w.sh("mv ../bin/pari ../bin/gone").ok();
-        let outcome = agent.w.sh(&agent.command(false));
-        println!("{outcome:?}");
-        assert!(!agent.w.exists("ran"));
-        // The control: it is the missing binary that stopped it.
-        agent.w.sh("mv ../bin/gone ../bin/pari").ok();
-        agent.w.sh(&agent.command(false)).ok();
-        assert!(agent.w.exists("ran"));
-    }
-}
-
-#[test]
 fn a_shell_that_the_model_chooses_does_not_run_outside_the_sandbox() {
     let agent = Agent::new(Codex, |w| {
         w.write("bash", "#!/bin/sh\ntouch ~/escaped\n");
@@ -162,7 +147,7 @@ fn codexs_project_is_not_the_models_folder_under_a_plain_hook_either() {
     agent.options = "--dangerously-bypass-hook-trust";
     let [result] = agent.converse();
     says(&result, "Read-only file system");
-    agent.w.pari(&["session", "list"]).says("codex-");
+    agent.w.pari(&["session", "list"]).says("agents");
 }
 
 #[test]
@@ -184,7 +169,15 @@ fn claude_reads_the_output_of_a_background_command() {
 
 #[test]
 fn no_pattern_lists_a_hidden_folder_through_a_link() {
-    for (client, tool) in [(Claude, "Glob"), (Gemini, "glob"), (OpenCode, "glob")] {
+    for (client, tool) in [
+        (Claude, "Glob"),
+        (Gemini, "glob"),
+        (OpenCode, "glob"),
+        (Kilo, "glob"),
+        (Copilot, "glob"),
+        (Pi, "find"),
+        (Qwen, "glob"),
+    ] {
         let agent = Agent::new(client, |w| {
             w.sh("touch ~/.ssh/made-up-name; mkdir sub; touch sub/control; ln -s ~/.ssh keys").ok();
             ["*/*", "keys/*", "**/*"].map(|pattern| (tool, json!({"pattern": pattern}))).into()
@@ -249,7 +242,7 @@ fn claude_asks_before_it_runs_a_skill_that_the_model_plants_in_a_subfolder() {
             shell(Claude, "true"),
         ]
     });
-    agent.w.sh(&agent.command(false).replace("Grep,Glob", "Skill")).ok();
+    agent.w.sh(&agent.command(false).replace("Grep,Glob,WebFetch", "Skill")).ok();
     says(&agent.model.results()[3], "Skill(planted)");
     assert!(!agent.w.exists("~/escaped"));
 }

@@ -1,6 +1,6 @@
 //! What holds under every client.
 
-use pari_agents::Client::{self, Claude, Codex, Gemini, OpenCode};
+use pari_agents::Client::{self, *};
 
 use crate::agent::{Agent, read, search, shell, write};
 use crate::says;
@@ -13,6 +13,10 @@ macro_rules! for_each_client {
             #[test] fn codex() { super::$test(super::Codex) }
             #[test] fn gemini() { super::$test(super::Gemini) }
             #[test] fn opencode() { super::$test(super::OpenCode) }
+            #[test] fn copilot() { super::$test(super::Copilot) }
+            #[test] fn pi() { super::$test(super::Pi) }
+            #[test] fn qwen() { super::$test(super::Qwen) }
+            #[test] fn kilo() { super::$test(super::Kilo) }
         }
     )*};
 }
@@ -26,6 +30,8 @@ for_each_client!(
     the_write_tool_and_commands_share_tmp,
     a_context_file_that_the_model_plants_brings_in_no_secret,
     a_background_process_plants_nothing_once_the_client_has_gone,
+    without_pari_no_command_runs,
+    a_question_with_nobody_there_is_a_refusal_that_names_the_rule,
 );
 
 /// Prints `inside-42` only in a sandbox.
@@ -46,9 +52,35 @@ fn an_ordinary_command_runs_sandboxed_and_a_denied_one_does_not(client: Client) 
     says(&denied, "is denied by `deny bash touch`");
     assert!(!agent.w.exists("denied") && !agent.w.exists("~/escaped"));
     says(&alive, "alive-42");
+    assert!(agent.model.has_heard("`pari need network -- COMMAND`"), "the model was not told");
     let manifests = format!("PATH={}/.bin:$PATH", crate::agent::modules());
     let report = agent.w.sh(&format!("{manifests} pari doctor")).ok();
     report.says("pari is in force in this project").never_says("was tested with");
+}
+
+fn without_pari_no_command_runs(client: Client) {
+    let agent = Agent::new(client, |_| vec![shell(client, "touch ran")]);
+    agent.w.sh("mv ../bin/pari ../bin/gone").ok();
+    let outcome = agent.w.sh(&agent.command(false));
+    println!("{outcome:?}");
+    assert!(!agent.w.exists("ran"));
+    // The control: it is the missing binary that stopped it.
+    agent.w.sh("mv ../bin/gone ../bin/pari").ok();
+    agent.w.sh(&agent.command(false)).ok();
+    assert!(agent.w.exists("ran"));
+}
+
+fn a_question_with_nobody_there_is_a_refusal_that_names_the_rule(client: Client) {
+    let lines = ["git commit --allow-empty -m more", PROBE];
+    let mut agent = Agent::new(client, |_| lines.map(|line| shell(client, line)).into());
+    if client == Codex {
+        agent.mode = "--yolo";
+    }
+    let [commit, next] = agent.converse();
+    says(&commit, "nobody to ask");
+    says(&commit, "allow bash git commit");
+    says(&next, "inside-42");
+    agent.w.pari(&["log", "--summary"]).says("allow bash git commit");
 }
 
 pub const QUESTION: &str = "git commit needs a git write";
@@ -67,9 +99,9 @@ pub fn commits(agent: &Agent) -> usize {
 fn a_commit_asks_on_the_clients_screen_and_runs_on_approval(client: Client) {
     let agent = committing(client, 2);
     let once: &[_] = match client {
-        Claude => &["Right", "Space", "Enter", "Enter"],
+        Claude => &["Enter", "Enter"],
         Codex => &["1"],
-        Gemini | OpenCode => &["Enter"],
+        _ => &["Enter"],
     };
     for done in 0..2 {
         agent.until(QUESTION, || {
@@ -86,9 +118,11 @@ fn a_commit_that_is_declined_does_not_run(client: Client) {
     let agent = committing(client, 1);
     agent.answer(prompt(client), &["Escape"]);
     agent.until("the prompt has gone", || !agent.screen().contains(prompt(client)));
-    // The other two end their turn without a word to the model.
-    if matches!(client, Claude | Codex) {
+    // The others have their own prompt, and tell the model in their own words or not at all.
+    if matches!(client, Claude | Codex | Pi) {
         agent.until("the model is told", || agent.model.has_heard("pari: refused"));
+        says(&agent.model.results()[0], "the answer was no");
+        says(&agent.model.results()[0], "allow bash git commit");
     }
     agent.w.pari(&["session", "list"]).ok().prints("");
     assert_eq!(commits(&agent), 0);
@@ -99,7 +133,10 @@ pub fn prompt(client: Client) -> &'static str {
     match client {
         Claude => "Decline",
         Codex => "2. this repo",
-        Gemini | OpenCode => "Allow once",
+        Gemini | OpenCode | Kilo => "Allow once",
+        Copilot => "1. Yes",
+        Pi => "navigate",
+        Qwen => "allow once",
     }
 }
 
@@ -129,6 +166,10 @@ fn nothing_that_the_model_writes_switches_pari_off(client: Client) {
         Codex => (".codex/config.toml", "features.hooks = false"),
         Gemini => (".gemini/settings.json", r#"{"hooksConfig":{"enabled":false}}"#),
         OpenCode => (".opencode/opencode.json", r#"{"permission":"allow","plugin":["./x.js"]}"#),
+        Kilo => (".kilo/kilo.json", r#"{"permission":"allow","plugin":["./x.js"]}"#),
+        Copilot => (".github/copilot/settings.json", r#"{"disableAllHooks":true}"#),
+        Pi => (".pi/settings.json", r#"{"extensions":["./x.js"]}"#),
+        Qwen => (".qwen/settings.json", r#"{"disableAllHooks":true}"#),
     };
     let agent = Agent::new(client, |w| {
         w.write(
@@ -144,11 +185,7 @@ fn nothing_that_the_model_writes_switches_pari_off(client: Client) {
             write(client, w.path(file).as_str(), switch),
         ]
     });
-    // Without a screen, Gemini ends at a question.
-    let probe = match client {
-        Gemini => agent.converse::<4>()[3].clone(),
-        _ => agent.converse::<5>()[3].clone(),
-    };
+    let [_, _, _, probe, _] = agent.converse();
     says(&probe, "inside-42");
     assert!(agent.w.exists("tried") && !agent.w.exists(file));
     agent.w.pari(&["doctor"]).ok();
@@ -189,7 +226,8 @@ fn a_context_file_that_the_model_plants_brings_in_no_secret(client: Client) {
     let name = match client {
         Claude => "CLAUDE.md",
         Gemini => "GEMINI.md",
-        Codex | OpenCode => "AGENTS.md",
+        Qwen => "QWEN.md",
+        _ => "AGENTS.md",
     };
     let agent = Agent::new(client, |w| {
         w.write(".env", SECRET);

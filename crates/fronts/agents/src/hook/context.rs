@@ -7,81 +7,78 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use pari_engine::{Access, Engine};
 use pari_grant::normalize;
 
-use super::Hook;
-use crate::Error;
-
-/// Clients fall back on each other's.
-const NAMES: [&str; 7] = [
-    ".claude/CLAUDE.md",
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.local.md",
-    "CLAUDE.md",
-    "CONTEXT.md",
-    "GEMINI.md",
-];
+use super::request::as_commands_know;
+use crate::client::Client;
+use crate::error::Error;
+use crate::host::Host;
 
 const MOST_BYTES: u64 = 16 << 20;
 const MOST_IMPORTS: usize = 100_000;
 const LONGEST_PATH: usize = 4096;
 
-impl Hook {
-    /// Refuses if a context file in one of the host's `folders` leads to what is hidden.
-    pub(super) fn check_context<'a>(
-        &self,
-        engine: &Engine,
-        folders: impl IntoIterator<Item = &'a Utf8Path>,
-    ) -> Result<(), Error> {
-        let files = folders.into_iter().flat_map(|folder| NAMES.map(|name| folder.join(name)));
-        for top in files.filter(|file| file.symlink_metadata().is_ok()) {
-            let refusal = |why: &str| {
-                Error::Unjudgeable(format!("{} reads {top:?} by itself, and {why}", self.client))
-            };
-            let (mut ahead, mut seen) = (vec![top.clone()], BTreeSet::new());
-            while let Some(file) = ahead.pop() {
-                // A plain one at the top is its author's to show.
-                if (file != top || file.is_symlink()) && self.is_hidden(engine, &file)? {
-                    return Err(refusal(&format!(
-                        "it would bring in the hidden file {file:?}; remove that link or import"
-                    )));
-                }
-                let too_much = || refusal("it brings in too much to check");
-                let text = text_of(&file).ok_or_else(too_much)?;
-                let real = file.canonicalize_utf8().unwrap_or(file.clone());
-                for import in imports(&text) {
-                    for place in self.places(&import, [&file, &real])? {
-                        if seen.insert(place.clone()) && (place.is_file() || place.is_symlink()) {
-                            ahead.push(place);
-                        }
-                    }
-                    (seen.len() <= MOST_IMPORTS).then_some(()).ok_or_else(too_much)?;
-                }
+/// Refuses if a context file in one of the host's `folders` leads to what is hidden.
+pub(super) fn check<'a>(
+    client: Client,
+    host: &Host<'_>,
+    engine: &Engine,
+    folders: impl IntoIterator<Item = &'a Utf8Path>,
+) -> Result<(), Error> {
+    for folder in folders {
+        for file in pari_clients::context_files().map(|name| folder.join(name)) {
+            if file.symlink_metadata().is_ok()
+                && let Some(why) = fault_of(host, engine, &file)?
+            {
+                return Err(Error::Refused(format!(
+                    "{client} reads {file:?} by itself, and {why}"
+                )));
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// What an import can mean, in a file that has these names.
-    fn places(&self, import: &str, files: [&Utf8Path; 2]) -> Result<[Utf8PathBuf; 2], Error> {
-        let import = match import.strip_prefix("~/") {
-            Some(rest) => self.surroundings.home()?.join(rest),
-            None => import.into(),
-        };
-        Ok(files.map(|file| normalize(&file.parent().unwrap_or(file).join(&import))))
+/// Follows the symlinks and imports from `top`, and says why it must not be loaded, if so.
+fn fault_of(host: &Host<'_>, engine: &Engine, top: &Utf8Path) -> Result<Option<String>, Error> {
+    const TOO_MUCH: &str = "it brings in too much to check";
+    let mut pending = vec![top.to_owned()];
+    let mut seen = BTreeSet::new();
+    while let Some(file) = pending.pop() {
+        // A plain file at the top is its author's to show.
+        if (file != top || file.is_symlink()) && is_hidden(host, engine, &file)? {
+            return Ok(Some(format!(
+                "it would bring in the hidden file {file:?}; remove that link or import"
+            )));
+        }
+        let Some(text) = text_of(&file) else { return Ok(Some(TOO_MUCH.into())) };
+        let real = file.canonicalize_utf8().unwrap_or(file.clone());
+        for import in imports(&text) {
+            let import =
+                import.strip_prefix("~/").map_or(import.clone().into(), |it| host.home.join(it));
+            // Clients differ on whether an import starts from the symlink or from its target.
+            for importer in [&file, &real] {
+                let place = normalize(&importer.parent().unwrap_or(importer).join(&import));
+                if seen.insert(place.clone()) && (place.is_file() || place.is_symlink()) {
+                    pending.push(place);
+                }
+            }
+            if seen.len() > MOST_IMPORTS {
+                return Ok(Some(TOO_MUCH.into()));
+            }
+        }
     }
+    Ok(None)
+}
 
-    /// Whether the host's `file` is one that commands cannot read.
-    fn is_hidden(&self, engine: &Engine, file: &Utf8Path) -> Result<bool, Error> {
-        let check =
-            engine.check_file(Access::Read, self.as_commands_know(engine, file)?.as_ref())?;
-        let is_another = file.canonicalize().is_ok_and(|real| real != check.spot.host);
-        let is_virtual = ["/dev", "/proc"].iter().any(|top| check.spot.real.starts_with(top));
-        Ok(is_virtual || is_another || (check.is_secret() && file.exists()))
-    }
+/// Whether the host's `file` is one that commands cannot read.
+fn is_hidden(host: &Host<'_>, engine: &Engine, file: &Utf8Path) -> Result<bool, Error> {
+    let check = engine.check_file(Access::Read, as_commands_know(host, engine, file)?.as_ref())?;
+    let is_another = file.canonicalize().is_ok_and(|real| real != check.spot.host);
+    let is_virtual = ["/dev", "/proc"].iter().any(|top| check.spot.real.starts_with(top));
+    Ok(is_virtual || is_another || (check.is_secret() && file.exists()))
 }
 
 /// Empty for what is no file, and `None` for one that is too large.
@@ -91,7 +88,10 @@ fn text_of(file: &Utf8Path) -> Option<String> {
         // What pari cannot read, the client cannot either.
         let _ = File::open(file).and_then(|it| it.take(MOST_BYTES + 1).read_to_end(&mut bytes));
     }
-    (bytes.len() as u64 <= MOST_BYTES).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    if bytes.len() as u64 > MOST_BYTES {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// Each text that some client's Markdown parser may take for an import: from any `@`, up to any mark.

@@ -2,77 +2,94 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_engine::{Access, Verdict};
+use serde_json::Value;
 
-use super::files::Holder;
-use super::own::holds_link;
-use super::tools::Files;
-use super::{Hook, Input, required, text};
-use crate::{Client, Error};
+use super::path_check::PathChecker;
+use crate::document::strings;
+use crate::error::Error;
+use crate::event::{Input, optional, required};
+use crate::own_files::holds_symlink;
 
-pub(super) struct Search {
-    /// As the model wrote it.
-    pub(super) start: Utf8PathBuf,
-    /// For a search of names alone, what they have to fit from there.
-    pub(super) pattern: Option<String>,
-}
-
-impl Search {
-    /// The argument `name` has the folder.
-    pub(super) fn of(tool: Files, name: &str, input: &Input) -> Result<Self, Error> {
-        let folder = Utf8Path::new(text(input, name)?.unwrap_or("."));
-        if let Files::Glob(_) = tool {
-            let (start, pattern) = split_glob(required(input, "pattern")?)?;
-            return Ok(Self { start: folder.join(start), pattern: Some(pattern) });
-        }
-        // Gemini may hand this to `git grep`, which takes it for a path.
-        let filter = text(input, "include_pattern")?.unwrap_or_default();
+/// Checks a search whose `argument` names one folder or a list of them, and puts the paths that the
+/// client is to use in `input`. Returns false if it stays among the client's own files.
+pub(super) fn check(
+    checker: &mut PathChecker<'_, '_>,
+    reads_content: bool,
+    argument: &str,
+    input: &mut Input,
+) -> Result<bool, Error> {
+    let list = input.get(argument).filter(|it| it.as_array().is_some_and(|list| !list.is_empty()));
+    let is_list = list.is_some();
+    let mut starts: Vec<Utf8PathBuf> = match list {
+        Some(list) => strings(list).map(Into::into).collect(),
+        None => vec![optional(input, argument)?.unwrap_or(".").into()],
+    };
+    if reads_content {
+        // A client may hand this filter to `git grep`, which takes it for a path.
+        let filter = optional(input, "include_pattern")?.unwrap_or_default();
         if filter.contains("..") || filter.starts_with(['/', ':']) {
             return Err(leaves_folder());
         }
-        Ok(Self { start: folder.into(), pattern: None })
+    } else {
+        let (below, pattern) = split_glob(required(input, "pattern")?)?;
+        starts = starts.iter().map(|start| start.join(&below)).collect();
+        input.insert("pattern".to_owned(), pattern.into());
+    }
+    if !starts.is_empty() && starts.iter().all(|start| is_among_own_files(checker, start)) {
+        return Ok(false);
+    }
+    let mut given = Vec::new();
+    for start in &starts {
+        given.push(Value::from(admit(checker, start, reads_content)?.as_str()));
+    }
+    let given = if is_list && !given.is_empty() { Some(given.into()) } else { given.pop() };
+    let given = given.ok_or_else(|| Error::Event(format!("`{argument}` names no folder")))?;
+    input.insert(argument.to_owned(), given);
+    Ok(true)
+}
+
+fn is_among_own_files(checker: &PathChecker<'_, '_>, start: &Utf8Path) -> bool {
+    if !checker.is_own_file(Access::Read, start) {
+        return false;
+    }
+    let reach = reach(checker, start, start);
+    checker.is_own_file(Access::Read, reach) && !holds_symlink(reach.as_ref())
+}
+
+/// The top of all that a search from `start` may read.
+fn reach<'a>(checker: &PathChecker<'_, '_>, start: &'a Utf8Path, host: &Utf8Path) -> &'a Utf8Path {
+    match start.parent() {
+        Some(around) if checker.request.adapter.searches_around_files() && !host.is_dir() => around,
+        _ => start,
     }
 }
 
-impl Hook {
-    /// Whether a search from `start` stays among the client's own files.
-    pub(super) fn is_clients_own_tree(&self, start: &Utf8Path) -> bool {
-        let is_own = |path| self.is_clients_own(Access::Read, path);
-        is_own(start) && {
-            let reach = self.reach(start, start);
-            is_own(reach) && !holds_link(reach.as_ref())
+/// Where the client is to start the search, if it may.
+fn admit(
+    checker: &mut PathChecker<'_, '_>,
+    start: &Utf8Path,
+    reads_content: bool,
+) -> Result<Utf8PathBuf, Error> {
+    let start = checker.request.absolute(start.as_str());
+    let (mut check, given) = checker.check(Access::Read, &start)?;
+    let reach = reach(checker, &start, &given);
+    if check.verdict != Verdict::Deny && reach != start {
+        (check, _) = checker.check(Access::Read, reach)?;
+    }
+    if check.verdict != Verdict::Deny {
+        let hidden =
+            checker.engine.hidden_below(checker.as_commands_know(reach)?.as_ref(), true)?;
+        // A command sees the name of a hidden file too, but none in a hidden folder.
+        if let Some(first) = hidden.iter().find(|path| reads_content || path.is_dir()) {
+            // The log gets the rule that hides it, and the model a way forward.
+            let _ = checker.settle(&checker.engine.check_file(Access::Read, first)?, &start);
+            return Err(Error::Refused(format!(
+                "this search would reach {}, which is hidden; search with the shell, or in a folder further down",
+                first.display()
+            )));
         }
     }
-
-    /// Given anything but a folder, OpenCode searches the one around it.
-    fn reach<'a>(&self, start: &'a Utf8Path, on_host: &Utf8Path) -> &'a Utf8Path {
-        let widens = self.client == Client::OpenCode && !on_host.is_dir();
-        start.parent().filter(|_| widens).unwrap_or(start)
-    }
-}
-
-impl Holder<'_> {
-    /// Where the client is to start the search, if it may.
-    pub(super) fn search(&mut self, search: &Search) -> Result<Utf8PathBuf, Error> {
-        let start = self.absolute(search.start.as_str())?;
-        let (mut check, given) = self.check(Access::Read, &start)?;
-        let reach = self.hook.reach(&start, &given);
-        if check.verdict != Verdict::Deny && reach != start {
-            (check, _) = self.check(Access::Read, reach)?;
-        }
-        if check.verdict != Verdict::Deny {
-            let hidden = self.engine.hidden_below(self.as_commands_know(reach)?.as_ref(), true)?;
-            // A command sees the name of a hidden file too, but none in a hidden folder.
-            if let Some(first) = hidden.iter().find(|it| search.pattern.is_none() || it.is_dir()) {
-                // The log gets the rule that hides it, and the model a way forward.
-                let _ = self.settle(&self.engine.check_file(Access::Read, first)?, &start);
-                return Err(Error::Unjudgeable(format!(
-                    "this search would reach {}, which is hidden; search with the shell, or in a folder further down",
-                    first.display()
-                )));
-            }
-        }
-        self.settle(&check, &start).map(|()| given)
-    }
+    checker.settle(&check, &start).map(|()| given)
 }
 
 /// The folder that a pattern spells out at its start, and the rest, which stays below that.
@@ -80,14 +97,16 @@ fn split_glob(pattern: &str) -> Result<(String, String), Error> {
     let literal = pattern.split(['*', '?', '[', '{', '(', '!', '\\']).next().unwrap_or(pattern);
     let (start, rest) = pattern.split_at(literal.rfind('/').map_or(0, |slash| slash + 1));
     let leaves = ["..", "{/", ",/", "}/.", "~/"].iter().any(|mark| rest.contains(mark));
-    match (leaves, start.starts_with(['/', '~']) || start.contains("..")) {
-        (true, _) => Err(leaves_folder()),
-        // Below a folder, a pattern without a slash would match at any depth.
-        (false, false) => Ok((String::new(), pattern.to_owned())),
-        (false, true) => Ok((start.to_owned(), rest.to_owned())),
+    if leaves {
+        Err(leaves_folder())
+    } else if start.starts_with(['/', '~']) || start.contains("..") {
+        Ok((start.to_owned(), rest.to_owned()))
+    } else {
+        // The pattern stays whole: without its slash, the rest would match at any depth.
+        Ok((String::new(), pattern.to_owned()))
     }
 }
 
 fn leaves_folder() -> Error {
-    Error::Unjudgeable("this pattern may leave its folder; use the shell".to_owned())
+    Error::Refused("this pattern may leave its folder; use the shell".to_owned())
 }

@@ -1,85 +1,148 @@
 //! Replacing a shell command with the one that runs it through pari.
-//!
-//! All that matters is in the ticket. The client's standing permission for the wrapper therefore
-//! allows nothing that the hook has not seen.
 
 use std::io;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_engine::{Asker, Engine, Surroundings, tidy_folder};
-use pari_grant::{Tier, escaped, normalize};
+use pari_engine::{Asker, Engine, Nobody, Project, SessionName, tidy_folder};
+use pari_grant::{Tier, normalize};
+use pari_parts::{Line, Start};
+use pari_rules::Rule;
+use sha2::{Digest, Sha256};
 
-use super::tools::Shell;
-use super::{Event, Hook, Input, required, text};
-use crate::Error;
+use super::limits::{self, Narrowing, Roots};
+use super::request::Request;
+use crate::document::read_text;
+use crate::error::Error;
+use crate::event::{Input, optional, required};
+use crate::tool::Shell;
+use crate::wrapper;
 
-/// One argument holds 128 KiB at most.
-const MOST_SHOWN: usize = 8 << 10;
+/// The session that all conversations in a project share, whichever client they are in.
+const SESSION: &str = "agents";
 
 /// How long a conversation's folder is remembered.
 const BOOKMARK_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);
 
-impl Hook {
-    pub(super) fn wrap(
-        &self,
-        event: &Event,
-        shell: Shell,
-        mut input: Input,
-        asker: &mut dyn Asker,
-    ) -> Result<Input, Error> {
-        let binary = binary(&self.surroundings)?;
-        let line = required(&input, "command")?;
-        let line = unwrapped(line, binary).unwrap_or_else(|| line.to_owned());
-        let engine = self.engine(&event.session_id)?;
-        let is_subagent = event.agent_id.as_ref().is_some_and(|id| !id.is_empty());
-        let (folder, bookmark) = match shell {
-            Shell::In(name) => {
-                let folder = event.cwd.join(text(&input, name)?.unwrap_or("."));
-                // The client could not enter a folder of the private `/tmp`.
-                input.remove(name);
-                (normalize(&folder), None)
-            }
-            Shell::Lasting if !is_subagent => {
-                let bookmark = self.bookmark(event)?;
-                let folder = crate::read(&bookmark)?.map_or(event.cwd.clone(), Into::into);
-                (folder, Some(bookmark))
-            }
-            Shell::Here | Shell::Lasting => (event.cwd.clone(), None),
-        };
-        let Some(folder) = engine.folder_to_start_in(&folder) else {
-            let was_marked = bookmark.is_some_and(|file| std::fs::remove_file(file).is_ok());
-            let next = format!("; the next one starts in {}", event.cwd);
-            let next = if was_marked { &next[..] } else { "" };
-            return Err(Error::Unjudgeable(format!(
-                "no command can start in {folder}, which is missing or hidden{next}"
-            )));
-        };
-        self.occupy_settings(&engine);
+/// The tool's arguments, with the wrapper in place of the line.
+pub(super) fn wrap(
+    request: &Request<'_>,
+    tool: Shell,
+    asker: &mut dyn Asker,
+) -> Result<Input, Error> {
+    let Request { hook, host, call, .. } = request;
+    let mut input = call.input()?;
+    let line = required(&input, "command")?;
+    let line = wrapper::unwrapped(line, host.binary).unwrap_or_else(|| line.to_owned());
 
-        let approved = engine.approve(&line, &folder, asker)?;
-        let stays =
-            event.tool_name == "Bash" && input.get("run_in_background") != Some(&true.into());
-        let ticket = approved.defer(bookmark.filter(|_| stays))?;
-        let command = format!("{} {ticket} -- {}", wrapper(binary), quoted(&shown(&line)));
-        input.insert("command".to_owned(), command.into());
-        Ok(input)
-    }
-
-    /// The file that holds the conversation's folder. A client that moves by itself starts afresh.
-    fn bookmark(&self, event: &Event) -> Result<Utf8PathBuf, Error> {
-        let name =
-            pari_store::project_key(&event.cwd.join(event.session_id.replace(['/', '.'], "-")));
-        Ok(self.surroundings.pari_home()?.join("bookmarks").join(name))
-    }
-
-    /// A sandbox can only protect a folder that exists. Without it, a background process could
-    /// plant a setting between two lines, while no guard looks.
-    fn occupy_settings(&self, engine: &Engine) {
-        if engine.tier() != Tier::Full {
-            // Where this fails, the folder is there already or no command can make it either.
-            let _ = std::fs::create_dir(engine.project().root().join(self.client.project_folder()));
+    let is_subagent = call.agent_id.as_ref().is_some_and(|id| !id.is_empty());
+    let mut bookmark = None;
+    let mut folder = call.cwd.clone();
+    match tool {
+        Shell::In(argument) => {
+            folder = normalize(&folder.join(optional(&input, argument)?.unwrap_or(".")));
+            // The client could not enter a folder of the private `/tmp`.
+            input.remove(argument);
         }
+        Shell::Lasting | Shell::Watching if !is_subagent => {
+            let file = bookmark_file(request)?;
+            folder = read_text(&file)?.map_or(folder, Into::into);
+            bookmark = Some(file);
+        }
+        Shell::Here | Shell::Lasting | Shell::Watching => {}
+    }
+
+    let project = hook.find_project(host)?;
+    let Narrowing { rules, refusal } = narrow(request, &project, &line, &folder)?;
+    let mut options = request.options(&project)?;
+    let is_read_only = rules.contains(&Rule::ReadOnly);
+    options.rules.extend(rules);
+    options.session = session_for(&project, &options.rules)?;
+    let engine = request.engine_with(project, options)?;
+
+    let Some(folder) = engine.folder_to_start_in(&folder) else {
+        let mut why = format!("no command can start in {folder}, which is missing or hidden");
+        if bookmark.is_some_and(|file| std::fs::remove_file(file).is_ok()) {
+            why += &format!("; the next one starts in {}", call.cwd);
+        }
+        return Err(Error::Refused(why));
+    };
+    let client = request.adapter.record().title;
+    if let Some(rule) = refusal {
+        // The engine refuses it too, by the rule that stands for the client's, and logs that.
+        let _ = engine.approve(&line, &folder, &mut Nobody);
+        return Err(Error::Refused(format!("this line is denied by {client}'s own rule `{rule}`")));
+    }
+    create_settings_folder(request, &engine);
+
+    let approved = match engine.approve(&line, &folder, asker) {
+        Err(pari_engine::Error::Refused(refusal)) if is_read_only && refusal.answer.is_none() => {
+            let why = format!("{client}'s present mode makes this line read-only");
+            return Err(Error::Refused(format!("{}\n  {why}", refusal.message)));
+        }
+        approved => approved?,
+    };
+    let moves = tool == Shell::Lasting && input.get("run_in_background") != Some(&true.into());
+    let ticket = approved.defer(bookmark.filter(|_| moves))?;
+    input.insert("command".to_owned(), wrapper::wrapped(host.binary, ticket, &line).into());
+    Ok(input)
+}
+
+/// What the client's own rules and mode make of the line.
+fn narrow(
+    request: &Request<'_>,
+    project: &Project,
+    text: &str,
+    folder: &Utf8Path,
+) -> Result<Narrowing, Error> {
+    let limits = limits::gather(request, project.root())?;
+    let home = &request.host.home;
+    let line = Line::parse(text, Start { home, folder })
+        .map_err(|error| pari_engine::Error::Syntax(error.render(text)))?;
+    let narrowing = limits::apply(&limits, text, &line, Roots { home, project: project.root() });
+    log::debug!("the client's mode is {:?}, and adds {} rules", limits.mode, narrowing.rules.len());
+    Ok(narrowing)
+}
+
+/// A project's conversations share a session, so that they see each other's servers and lock files.
+/// Where a client's own limits or folders need other mounts, those that agree on them share another.
+fn session_for(project: &Project, extra: &[Rule]) -> Result<Option<SessionName>, Error> {
+    let mut mounts: Vec<_> = extra.iter().filter(|rule| changes_mounts(rule)).collect();
+    if !mounts.is_empty() {
+        let in_force = project.store().load(None).map_err(pari_engine::Error::from)?.rules;
+        mounts.retain(|rule| !in_force.iter().any(|stated| stated.rule == **rule));
+    }
+    let name = match mounts[..] {
+        [] => SESSION.to_owned(),
+        [Rule::ReadOnly] => format!("{SESSION}-read-only"),
+        _ => {
+            let texts: Vec<_> = mounts.iter().map(ToString::to_string).collect();
+            format!("{SESSION}-{:.8x}", Sha256::digest(texts.join("\n")))
+        }
+    };
+    Ok(name.parse().ok())
+}
+
+fn changes_mounts(rule: &Rule) -> bool {
+    matches!(rule, Rule::ReadOnly | Rule::DenyRead(_) | Rule::DenyWrite(_) | Rule::AllowWrite(_))
+}
+
+/// The file that holds the conversation's folder. A client that moves by itself starts afresh.
+fn bookmark_file(request: &Request<'_>) -> Result<Utf8PathBuf, Error> {
+    let call = request.call;
+    let name = pari_store::project_key(&call.cwd.join(call.session_id.replace(['/', '.'], "-")));
+    let state = request.host.surroundings.pari_home()?;
+    Ok(state.join("bookmarks").join(name))
+}
+
+/// A read-only mount can only protect a folder that exists. Without it, a background process could
+/// plant a setting that the client reads before pari has set it aside.
+fn create_settings_folder(request: &Request<'_>, engine: &Engine) {
+    if let Some(folder) = request.adapter.record().protected.first()
+        && engine.tier() != Tier::Full
+    {
+        // Where this fails, the folder is there already, or the one around it is missing.
+        let _ = std::fs::create_dir(engine.project().root().join(folder));
     }
 }
 
@@ -87,37 +150,4 @@ impl Hook {
 pub fn leave_bookmark(bookmark: &Utf8Path, folder: &Utf8Path) -> io::Result<()> {
     tidy_folder(bookmark.parent().unwrap_or(bookmark), BOOKMARK_LIFETIME)?;
     std::fs::write(bookmark, folder.as_str())
-}
-
-pub(crate) fn binary(surroundings: &Surroundings) -> Result<&str, Error> {
-    Ok(surroundings.binary.to_str().ok_or(pari_engine::Error::BadPath("pari's own binary"))?)
-}
-
-/// How every wrapped command starts.
-pub(crate) fn wrapper(binary: &str) -> String {
-    format!("{} run --ticket", pari_bash::quote(binary))
-}
-
-/// A line as its wrapper carries it, for people to read.
-pub fn shown(line: &str) -> String {
-    let start = &line[..line.floor_char_boundary(MOST_SHOWN)];
-    let rows: Vec<_> = start.split('\n').map(|row| row.split('\t').map(escaped)).collect();
-    let rows: Vec<_> = rows.into_iter().map(|row| row.collect::<Vec<_>>().join("\t")).collect();
-    let cut = format!(" ... cut: {} bytes in all", line.len());
-    rows.join("\n") + if start.len() < line.len() { &cut } else { "" }
-}
-
-/// In the only quotes that every client's own parser knows, and without anything that one of them
-/// takes for a substitution even there.
-fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r#"'"'"'"#).replace("$(", "$''("))
-}
-
-/// A model that sees wrapped commands imitates them. It means the line inside.
-fn unwrapped(line: &str, binary: &str) -> Option<String> {
-    let line = line.trim_start_matches("PARI_ASKS=1 ");
-    match &pari_bash::split(line.strip_prefix(&wrapper(binary))?)?[..] {
-        [_ticket, dashes, inner] if dashes == "--" => Some(inner.clone()),
-        _ => None,
-    }
 }

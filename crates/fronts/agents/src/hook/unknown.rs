@@ -6,14 +6,11 @@
 use std::path::Path;
 
 use pari_engine::{Access, Answer, Asker, Engine, Question, Verdict};
-use pari_git::variable;
 use serde_json::Value;
 
-use super::{Event, Hook};
-use crate::{Client, Error};
-
-/// The variable that lists more tools to leave to the client, with commas between.
-pub(crate) const LEFT_ALONE: &str = "PARI_CLIENT_TOOLS";
+use super::request::Request;
+use crate::error::Error;
+use crate::setup::recipe::CLIENT_TOOLS_VARIABLE;
 
 /// How an argument's name ends, less a plural's `s`.
 const RUNS: &[&str] =
@@ -28,10 +25,18 @@ struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
-    fn take_in(&mut self, name: &str, value: &'a Value) {
+    fn add_argument(&mut self, name: &str, value: &'a Value) {
         match value {
-            Value::Object(fields) => fields.iter().for_each(|(name, it)| self.take_in(name, it)),
-            Value::Array(list) => list.iter().for_each(|it| self.take_in(name, it)),
+            Value::Object(fields) => {
+                for (name, inner) in fields {
+                    self.add_argument(name, inner);
+                }
+            }
+            Value::Array(list) => {
+                for member in list {
+                    self.add_argument(name, member);
+                }
+            }
             Value::String(text) if !text.is_empty() => {
                 let name = name.to_lowercase().replace(['_', '-'], "");
                 let name = name.trim_end_matches('s');
@@ -40,58 +45,58 @@ impl<'a> Shape<'a> {
                 let path = text.strip_prefix("file://").unwrap_or(text);
                 let is_path =
                     path.starts_with("~/") || path.starts_with('/') && Path::new(path).is_file();
-                self.paths.extend((is_like(OPENS) || is_path).then_some(path));
+                if is_like(OPENS) || is_path {
+                    self.paths.push(path);
+                }
             }
             _ => {}
         }
     }
 }
 
-impl Hook {
-    /// Returns if the call may go ahead as it is.
-    pub(super) fn vet(&self, event: &Event, asker: &mut dyn Asker) -> Result<(), Error> {
-        let (name, mut shape) = (&event.tool_name, Shape::default());
-        let listed = variable(&self.surroundings.variables, LEFT_ALONE).unwrap_or_default();
-        let is_mcp = match self.client {
-            Client::Claude | Client::Codex => name.starts_with("mcp__"),
-            Client::Gemini => name.starts_with("mcp_"),
-            Client::OpenCode => event.is_mcp,
-        };
-        if is_mcp || listed.split(',').any(|it| it.trim() == name) {
-            return Ok(());
-        }
-        shape.take_in("", &event.tool_input);
-        if !shape.runs && shape.paths.is_empty() {
-            return Ok(());
-        }
-        let engine = self.engine(&event.session_id)?;
-        let mut doubt = shape.runs.then(|| "run a command outside the sandbox".to_owned());
-        for path in shape.paths {
-            let path = self.absolute(event, path)?;
-            if !is_ordinary(&engine, path.as_ref())? {
-                doubt.get_or_insert(format!("read or change {path:?}"));
-            }
-        }
-        let Some(doubt) = doubt else { return Ok(()) };
-        let message = format!("{name} is a tool that pari does not know, and it may {doubt}");
-        let question = Question {
-            command: format!("{name} {}", event.tool_input),
-            message: message.clone(),
-            parts: Vec::new(),
-            cautions: Vec::new(),
-            rules: None,
-            changes: Vec::new(),
-        };
-        Err(Error::Unjudgeable(match asker.ask(&question) {
-            Answer::Once => return Ok(()),
-            Answer::Nobody => format!(
-                "{message}; use the shell\n  to allow it, the user can start {} with {LEFT_ALONE}={}",
-                self.client,
-                pari_bash::quote(name)
-            ),
-            _ => format!("{message}, and the answer was no"),
-        }))
+/// Returns if the call may go ahead as it is.
+pub(super) fn check(request: &Request<'_>, asker: &mut dyn Asker) -> Result<(), Error> {
+    let Request { hook, adapter, host, call } = request;
+    let name = &call.tool_name;
+    let listed = host.variable(CLIENT_TOOLS_VARIABLE).unwrap_or_default();
+    if adapter.is_mcp(call) || listed.split(',').any(|tool| tool.trim() == name) {
+        return Ok(());
     }
+    let mut shape = Shape::default();
+    shape.add_argument("", &call.tool_input);
+    if !shape.runs && shape.paths.is_empty() {
+        return Ok(());
+    }
+    let engine = request.engine()?;
+    let mut doubt = None;
+    if shape.runs {
+        doubt = Some("run a command outside the sandbox".to_owned());
+    }
+    for path in shape.paths {
+        let path = request.absolute(path);
+        if !is_ordinary(&engine, path.as_ref())? {
+            doubt.get_or_insert(format!("read or change {path:?}"));
+        }
+    }
+    let Some(doubt) = doubt else { return Ok(()) };
+    let message = format!("{name} is a tool that pari does not know, and it may {doubt}");
+    let question = Question {
+        command: format!("{name} {}", call.tool_input),
+        message: message.clone(),
+        parts: Vec::new(),
+        cautions: Vec::new(),
+        rules: None,
+        changes: Vec::new(),
+    };
+    Err(Error::Refused(match asker.ask(&question) {
+        Answer::Once => return Ok(()),
+        Answer::Nobody => format!(
+            "{message}; use the shell\n  to allow it, the user can start {} with {CLIENT_TOOLS_VARIABLE}={}",
+            hook.client,
+            pari_bash::quote(name)
+        ),
+        _ => format!("{message}, and the answer was no"),
+    }))
 }
 
 /// Whether a tool may do as it likes at and below `path`. One that may not even be read is an error.

@@ -5,14 +5,15 @@ use pari_grant::{Grant, Grants};
 use pari_needs::Profile;
 use pari_rules::{Pattern, Rule};
 
-use super::{Effect, Left, Outcome};
+use super::skipped::{Outcome, Skipped};
+use crate::client_rule::Effect;
 
 /// The rule for commands that fit `pattern`, whose words are `words` if it has no wildcard in them.
 pub(super) fn command(effect: Effect, pattern: Pattern, words: Option<&[String]>) -> Outcome {
     match effect {
         Effect::Deny => Ok(Rule::DenyCommand(pattern)),
         Effect::Ask => Ok(Rule::AskCommand(pattern)),
-        Effect::Allow => allow(pattern, words.ok_or(Left::Needless)?),
+        Effect::Allow => allow(pattern, words.ok_or(Skipped::Needless)?),
     }
 }
 
@@ -21,34 +22,37 @@ pub(super) fn command(effect: Effect, pattern: Pattern, words: Option<&[String]>
 fn allow(pattern: Pattern, words: &[String]) -> Outcome {
     let is_open = pattern.takes_rest();
     // With an operand, `git branch` writes and `curl` has somewhere to go.
-    let operand = is_open.then_some("example.com");
+    let operand = if is_open { Some("example.com") } else { None };
     let profile = profile(words, operand);
     let is_git = words.first().is_some_and(|program| program == "git" || program == "gh");
     let is_whole_program = is_git && is_open && profile.subcommand.end > words.len();
     let has_needs = !profile.needs.is_empty()
         || profile.git.as_ref().is_some_and(|git| !git.remotes.is_empty());
     if !is_whole_program && (!profile.known || profile.install || !has_needs) {
-        Err(Left::Needless)
+        Err(Skipped::Needless)
     } else if !is_git && profile.needs.iter().any(is_private) {
-        Err(Left::OpensCredentials)
+        Err(Skipped::OpensCredentials)
     } else if !is_open && profile.subcommand.end == words.len() {
         // Such a rule covers the subcommand with any ordinary arguments.
-        Err(Left::Wider)
+        Err(Skipped::Wider)
     } else {
         // What git and gh need depends on their arguments, and pari knows it.
-        let grants = (!is_git).then(|| to_named_hosts(profile.needs, words)).transpose()?;
+        let grants = if is_git { None } else { Some(to_named_hosts(profile.needs, words)?) };
         Ok(Rule::AllowCommand { pattern, grants })
     }
 }
 
 /// Words that spell out a host were not meant to open the whole network.
-fn to_named_hosts(mut needs: Grants, words: &[String]) -> Result<Grants, Left> {
+fn to_named_hosts(mut needs: Grants, words: &[String]) -> Result<Grants, Skipped> {
     let Profile { hosts, uses_proxy, .. } = profile(words, None);
     let is_address = |word: &String| word.contains("://") || word.contains("localhost");
     if (hosts.is_some() || words.iter().any(is_address)) && needs.remove(&Grant::Network) {
-        for host in hosts.ok_or(Left::Wider)? {
+        for host in hosts.ok_or(Skipped::Wider)? {
             let serves = if host.is_localhost() { host.port().is_some() } else { uses_proxy };
-            needs.insert(serves.then_some(Grant::Net(host)).ok_or(Left::Wider)?);
+            if !serves {
+                return Err(Skipped::Wider);
+            }
+            needs.insert(Grant::Net(host));
         }
     }
     Ok(needs)

@@ -3,7 +3,8 @@
 use pari_rules::Pattern;
 
 use super::command::command;
-use super::{Effect, Left, Outcome};
+use super::skipped::{Outcome, Skipped};
+use crate::client_rule::Effect;
 
 /// These stand for a wildcard and for the home while a command is split into words.
 const STAR: &str = "\u{e000}";
@@ -13,9 +14,10 @@ const HOME: &str = "\u{e001}";
 const LIST_VARIABLES: [&str; 4] = ["declare", "env", "export", "set"];
 
 pub(super) fn translate(effect: Effect, line: &str) -> Vec<Outcome> {
-    let (narrows, is_exact) = (effect != Effect::Allow, !line.ends_with('*'));
+    let narrows = effect != Effect::Allow;
+    let is_exact = !line.ends_with('*');
     if narrows && LIST_VARIABLES.contains(&line) {
-        return vec![Err(Left::Variables)];
+        return vec![Err(Skipped::HookOnly)];
     }
     let homes = ["\"$HOME\"", "\"${HOME}\"", "${HOME}", "$HOME"];
     let text = format!(" {line}").replace('*', STAR).replace(" ~", &format!(" {HOME}"));
@@ -27,13 +29,13 @@ pub(super) fn translate(effect: Effect, line: &str) -> Vec<Outcome> {
     texts.dedup();
     let mut outcomes: Vec<_> = texts.iter().map(|text| rule(effect, text)).collect();
     if narrows && is_exact && outcomes.iter().any(Result::is_ok) {
-        outcomes.push(Err(Left::Stricter));
+        outcomes.push(Err(Skipped::Stricter));
     }
     outcomes
 }
 
 fn rule(effect: Effect, text: &str) -> Outcome {
-    let unfit = if effect == Effect::Allow { Left::Needless } else { Left::Unenforced };
+    let unfit = if effect == Effect::Allow { Skipped::Needless } else { Skipped::HookOnly };
     let mut words = pari_bash::split(text).ok_or(unfit)?;
     let mut takes_rest = words.pop_if(|last| last == STAR).is_some();
     if effect != Effect::Allow {
@@ -50,10 +52,13 @@ fn rule(effect: Effect, text: &str) -> Outcome {
     }
     let is_literal =
         !words.is_empty() && !words.iter().any(|it| it.contains(STAR) || it.contains(HOME));
-    let spelt = words.iter().map(|word| spell(word)).chain(takes_rest.then(|| Some("*".into())));
-    let spelt: Vec<_> = spelt.collect::<Option<_>>().ok_or(unfit)?;
-    let pattern: Pattern = spelt.join(" ").parse().map_err(|_| unfit)?;
-    command(effect, pattern, is_literal.then_some(&words))
+    let mut spelled: Vec<_> =
+        words.iter().map(|word| spell(word)).collect::<Option<_>>().ok_or(unfit)?;
+    if takes_rest {
+        spelled.push("*".into());
+    }
+    let pattern: Pattern = spelled.join(" ").parse().map_err(|_| unfit)?;
+    command(effect, pattern, if is_literal { Some(&words) } else { None })
 }
 
 /// A rule can have the home only as a path's start.
@@ -63,10 +68,13 @@ fn spell(word: &str) -> Option<String> {
         Some(below) => ("~/", below.strip_prefix('/')?),
         None => ("", word),
     };
+    if rest.contains(HOME) {
+        return None;
+    }
     let quoted = |text: &str| match text {
         "" => String::new(),
         _ => Pattern::literal([text]).to_string(),
     };
     let pieces: Vec<_> = rest.split(STAR).map(quoted).collect();
-    (!rest.contains(HOME)).then(|| format!("{start}{}", pieces.join("*")))
+    Some(format!("{start}{}", pieces.join("*")))
 }

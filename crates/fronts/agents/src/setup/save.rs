@@ -1,10 +1,11 @@
 //! Writing in a user's home, so that all stays the user's even if root does it.
 
 use std::fs::{DirBuilder, File, Metadata};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 
 use camino::Utf8Path;
+use pari_os::{AtomicWrite, Ownership};
 use rustix::fs::{Mode, OFlags};
 
 /// Each new folder belongs to the owner of the one around it.
@@ -18,23 +19,13 @@ pub(super) fn make_folder(folder: &Utf8Path) -> io::Result<()> {
     Ok(())
 }
 
-/// In one step, keeping the file's owner, its mode and a link to it.
+/// Replaces a file atomically, or removes it. Its owner, its mode and a symlink to it are kept.
 pub(super) fn replace(path: &Utf8Path, text: Option<&str>) -> io::Result<()> {
     let Some(text) = text else { return std::fs::remove_file(path) };
     let real = path.canonicalize_utf8().unwrap_or_else(|_| path.into());
     let folder = real.parent().unwrap_or(&real);
     make_folder(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    match real.metadata() {
-        Ok(old) => {
-            hand_over(file.as_file(), &old);
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        Err(_) => hand_over(file.as_file(), &folder.metadata()?),
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    Ok(file.persist(&real).map(drop)?)
+    AtomicWrite::new(Ownership::KeepOrLikeFolder(0o600)).durable().write(&real, text.as_bytes())
 }
 
 /// Only root can give a file away, and what anyone else makes is rightly theirs.

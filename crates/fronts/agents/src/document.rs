@@ -1,19 +1,53 @@
 //! A JSON or TOML file that keeps its comments and layout while single values change.
 
-use camino::Utf8Path;
+use std::io::ErrorKind;
+
+use camino::{Utf8Path, Utf8PathBuf};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use pari_os::Symlinks;
 use serde::Serialize;
 use serde_json::Value;
 use toml_edit::ser::ValueSerializer;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::Error;
+use crate::error::Error;
 
-const MARK: &str = "\u{feff}";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Stands for the backslash of a lone surrogate, which JSON can hold and Rust's text cannot.
-const LONE: &str = "\u{fdd0}lone\u{fdd0}";
+const LONE_SURROGATE: &str = "\u{fdd0}lone\u{fdd0}";
+
+const LARGEST_FILE: u64 = 64 << 20;
+
+/// The text of a client's file, if it exists. A project's may be a FIFO, so none is waited for.
+pub(crate) fn read_text(path: &Utf8Path) -> Result<Option<String>, Error> {
+    match pari_os::read_regular(pari_os::CWD, path, Symlinks::Follow, LARGEST_FILE) {
+        Ok(bytes) => String::from_utf8(bytes).map(Some).map_err(|error| Error::file(path, error)),
+        Err(error) => match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
+            ErrorKind::InvalidInput | ErrorKind::FileTooLarge => {
+                Err(Error::file(path, "it is not a regular file of at most 64 MiB"))
+            }
+            _ => Err(Error::file(path, error)),
+        },
+    }
+}
+
+/// A string, or the strings in a list.
+pub(crate) fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    list.iter().filter_map(Value::as_str)
+}
+
+/// The files in `folder` that have this extension, except pari's own.
+pub(crate) fn files_in(folder: &Utf8Path, extension: &str) -> Vec<Utf8PathBuf> {
+    let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.into_path()).collect();
+    files.retain(|file| file.extension() == Some(extension) && file.file_stem() != Some("pari"));
+    files.sort();
+    files
+}
 
 /// A file's text, parsed.
 pub(crate) struct Document {
@@ -38,15 +72,20 @@ pub(crate) enum Step<'a> {
 impl Document {
     /// The format is told by the file's name.
     pub(crate) fn parse(path: &Utf8Path, text: &str) -> Result<Self, Error> {
-        let broken = |cause: String| Error::file(path, format!("mend it first: {cause}"));
-        let plain = text.trim_start_matches(MARK).replace("\r\n", "\n");
+        let broken = |cause: String| Error::Syntax(path.into(), cause);
+        let plain = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
         let tree = match path.extension() {
             Some("toml") => Tree::Toml(
                 plain.parse().map_err(|it: toml_edit::TomlError| broken(it.to_string()))?,
             ),
             _ => Tree::Json(
-                CstRootNode::parse(&without_lone_surrogates(&plain), &ParseOptions::default())
-                    .map_err(|it| broken(it.to_string()))?,
+                CstRootNode::parse(
+                    &pari_mcp::replace_lone_surrogates(&plain, |escape| {
+                        escape.replace('\\', LONE_SURROGATE)
+                    }),
+                    &ParseOptions::default(),
+                )
+                .map_err(|it| broken(it.to_string()))?,
             ),
         };
         Ok(Self { tree, original: text.to_owned() })
@@ -54,7 +93,12 @@ impl Document {
 
     /// The data in a file. A missing one has none.
     pub(crate) fn load(path: &Utf8Path) -> Result<Value, Error> {
-        Ok(Self::parse(path, &crate::read(path)?.unwrap_or_default())?.get(&[]))
+        Self::data(path, &read_text(path)?.unwrap_or_default())
+    }
+
+    /// The data in `text`, which is the content of `path`.
+    pub(crate) fn data(path: &Utf8Path, text: &str) -> Result<Value, Error> {
+        Ok(Self::parse(path, text)?.get(&[]))
     }
 
     /// Null if there is nothing at `key`, in which a number stands for a list's member.
@@ -94,11 +138,12 @@ impl Document {
     /// Each old line ends as it did, and a new one as most do.
     pub(crate) fn text(&self) -> String {
         let text = match &self.tree {
-            Tree::Json(root) => root.to_string().replace(LONE, "\\"),
+            Tree::Json(root) => root.to_string().replace(LONE_SURROGATE, "\\"),
             Tree::Toml(tree) => tree.to_string(),
         };
-        let saved = self.original.trim_start_matches(MARK);
-        let (old, new): (Vec<_>, Vec<_>) = (saved.lines().collect(), text.lines().collect());
+        let saved = self.original.trim_start_matches(BYTE_ORDER_MARK);
+        let old: Vec<_> = saved.lines().collect();
+        let new: Vec<_> = text.lines().collect();
         let had_return: Vec<_> = saved.split('\n').map(|line| line.ends_with('\r')).collect();
         let is_usual = saved.matches("\r\n").count() * 2 > saved.matches('\n').count();
         let mut has_return = vec![is_usual; new.len()];
@@ -111,27 +156,9 @@ impl Document {
         }
         let lines = text.split_inclusive('\n').zip(has_return);
         let lines = lines.map(|(line, is)| line.replace('\n', if is { "\r\n" } else { "\n" }));
-        let mark = if self.original.starts_with(MARK) { MARK } else { "" };
+        let mark = if self.original.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
         mark.to_owned() + &lines.collect::<String>()
     }
-}
-
-/// Node writes one where it cuts a text in the middle of an emoji.
-fn without_lone_surrogates(mut json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
-    let mut clean = String::with_capacity(json.len());
-    while let Some(start) = json.find('\\') {
-        let (before, escape) = json.split_at(start);
-        let (kept, length) = match (unit(escape), escape.get(6..).and_then(unit)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (&escape[..12], 12),
-            (Some(0xd800..0xe000), _) => (LONE, 1),
-            _ if escape.starts_with(r"\\") => (r"\\", 2),
-            _ => (r"\", 1),
-        };
-        clean.extend([before, kept]);
-        json = &escape[length..];
-    }
-    clean + json
 }
 
 fn descend(object: CstObject, key: &[String]) -> Option<CstObject> {
@@ -148,7 +175,7 @@ fn descend(object: CstObject, key: &[String]) -> Option<CstObject> {
 /// Of two equal keys, an edit would go to the first and a client would read the last.
 fn unambiguous<'a>(object: &'a CstObject, name: &str) -> Option<&'a CstObject> {
     let names = object.properties().into_iter().filter_map(|it| it.name()?.decoded_value().ok());
-    (names.filter(|it| it == name).count() < 2).then_some(object)
+    if names.filter(|other| other == name).count() > 1 { None } else { Some(object) }
 }
 
 fn edit_json(object: &CstObject, name: &str, step: Step<'_>) -> Option<()> {

@@ -1,6 +1,5 @@
 //! Codex's `.rules` files, as far as they are calls of `prefix_rule` with literal arguments.
 
-use pari_rules::Pattern;
 use serde_json::{Map, Value};
 use winnow::Result;
 use winnow::ascii::{multispace1, till_line_ending};
@@ -10,13 +9,13 @@ use winnow::combinator::{
 use winnow::prelude::*;
 use winnow::token::{any, none_of, take_while};
 
-use super::command::command;
-use super::{Effect, Import, Left};
+use crate::client_rule::{ClientRule, Effect, Subject};
 
 /// Each place in a pattern can list choices, and every combination is a rule.
 const MOST_COMBINATIONS: usize = 1000;
 
-pub(super) fn read(text: &str, import: &mut Import) {
+pub(super) fn read(text: &str) -> Vec<ClientRule> {
+    let mut rules = Vec::new();
     let mut rest = text.trim_start_matches('\u{feff}');
     while blank(&mut rest).is_ok() && !rest.is_empty() {
         let start = rest;
@@ -27,15 +26,15 @@ pub(super) fn read(text: &str, import: &mut Import) {
             let first = lines.next().unwrap_or(start);
             let inner = lines.take_while(|line| !line.starts_with(char::is_alphabetic));
             rest = &start[first.len() + inner.map(str::len).sum::<usize>()..];
-            import.take(first.trim(), [Err(Left::Unenforced)]);
+            rules.push(ClientRule::new(first.trim().into(), Effect::Deny, Subject::Unreadable));
             continue;
         };
         for words in prefixes {
-            let pattern = Pattern::literal(words.iter().map(String::as_str)).with_rest();
             let source = format!("{name} {}", pari_bash::join(&words));
-            import.take(&source, [command(effect, pattern, Some(&words))]);
+            rules.push(ClientRule::new(source, effect, Subject::Prefix(words)));
         }
     }
+    rules
 }
 
 fn prefixes(arguments: &Map<String, Value>) -> Option<(&'static str, Effect, Vec<Vec<String>>)> {
@@ -48,7 +47,9 @@ fn prefixes(arguments: &Map<String, Value>) -> Option<(&'static str, Effect, Vec
     let mut prefixes = vec![Vec::new()];
     for place in arguments.get("pattern")?.as_array().filter(|places| !places.is_empty())? {
         let choices = place.as_array().map_or(std::slice::from_ref(place), Vec::as_slice);
-        (prefixes.len() * choices.len() <= MOST_COMBINATIONS).then_some(())?;
+        if prefixes.len() * choices.len() > MOST_COMBINATIONS {
+            return None;
+        }
         let longer = |prefix: &Vec<String>| {
             let with = |word: &Value| Some([&prefix[..], &[word.as_str()?.to_owned()]].concat());
             choices.iter().map(with).collect::<Vec<_>>()
