@@ -1,6 +1,6 @@
 //! Access that belongs to no command: a redirect, a builtin's operand, a connection.
 
-use pari_grant::{Grant, HostPattern};
+use pari_grant::{Approval, EnvName, Grant, HostPattern};
 use pari_parts::Redirect;
 use pari_rules::Rule;
 
@@ -29,6 +29,22 @@ impl Policy {
             decision = decision.asking(question, RunPlan::default(), None);
         }
         decision.answered_by(self.approval)
+    }
+
+    /// Like [`Self::decide_host`], for a host that `secret` is known to be for. The question is about
+    /// both, unless `auto` would answer it: that opens no secret.
+    pub fn decide_host_with_secret(&self, host: &HostPattern, secret: EnvName) -> PartDecision {
+        let decision = self.decide_host(host);
+        let Some(named) = host_for_rule(host) else { return decision };
+        if self.approval == Approval::Auto || decision.question().is_none() {
+            return decision;
+        }
+        let need = Grant::Secret(secret.clone(), named.clone());
+        let suggestion = Some(Rule::AllowSecret(secret, named));
+        let question =
+            Question { missing: [need.clone()].into(), suggestion, ..Question::default() };
+        let plan = RunPlan { grants: [need].into(), ..RunPlan::default() };
+        decision.asking(question, plan, None).answered_by(self.approval)
     }
 }
 

@@ -81,7 +81,8 @@ impl Policy {
             grants.clear();
         }
         grants.retain(|grant| match grant {
-            Grant::Net(_) => needs.contains(&Grant::Network),
+            // gh's token is also the login for the user's Enterprise hosts.
+            Grant::Net(_) | Grant::Github => needs.contains(&Grant::Network),
             Grant::Write(_) => needs.contains(&Grant::GitWrite),
             _ => needs.contains(grant),
         });

@@ -55,13 +55,14 @@ impl Policy {
             (_, Place::Outside, _) if access == Access::Write => {
                 decision.refused(Reason::Outside(shown))
             }
-            (.., Some(secret)) => {
-                let suggestion = opening.filter(|_| secret == Secret::Dotenv);
+            (.., Some(secret)) if secret != Secret::Placeholders => {
+                let suggestion = opening.filter(|_| secret != Secret::InSettings);
                 decision.refused_with(Reason::Hidden(shown, secret), suggestion)
             }
             _ if !file.is_readable => decision.refused_with(Reason::Outside(shown), opening),
             _ if access == Access::Read || self.tier() == Tier::Full => decision,
             (_, Place::Settings, _) => asking(decision, Grant::Settings, Some(shown)),
+            (.., Some(_)) => asking(decision, Grant::Edit(shown.into()), None),
             (_, Place::Git, _) => {
                 asking(decision, Grant::GitWrite, steers_git(real).then_some(shown))
             }

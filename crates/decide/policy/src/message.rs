@@ -76,9 +76,12 @@ impl PartDecision {
                     "{label} needs {path}, which is in the sandbox's deny set; no rule opens it"
                 )
             }
-            Reason::Hidden(path, Secret::Dotenv) => {
+            Reason::Hidden(path, Secret::InProject) => {
                 format!("{path} is hidden, because it may hold secrets")
             }
+            Reason::Hidden(path, Secret::Redacted | Secret::Placeholders) => format!(
+                "{path} may hold secrets; commands such as `cat` and `sed -i` work on it with placeholders"
+            ),
             Reason::Hidden(path, Secret::InSettings) => {
                 format!("{path} holds a credential; a command such as `cat` sees it without that")
             }
@@ -110,11 +113,13 @@ impl PartDecision {
     }
 
     /// What a person should know before approving it.
-    pub fn cautions(&self) -> Vec<&'static str> {
+    pub fn cautions(&self) -> Vec<String> {
         let caution = |grant: &Grant| match grant {
-            Grant::Github => Some("uses GitHub token"),
-            Grant::SshKey => Some("uses your SSH key"),
-            Grant::Socket(_) => Some("reaches outside the sandbox"),
+            Grant::Github => Some("uses GitHub token".to_owned()),
+            Grant::Login(host) => Some(format!("uses your login for {}", host.host())),
+            Grant::Secret(name, host) => Some(format!("uses the secret {name}, for {host} alone")),
+            Grant::SshKey => Some("uses your SSH key".to_owned()),
+            Grant::Socket(_) => Some("reaches outside the sandbox".to_owned()),
             _ => None,
         };
         let mut cautions: Vec<_> = self.grants().filter_map(caution).collect();

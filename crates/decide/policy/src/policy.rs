@@ -105,6 +105,11 @@ impl Policy {
         self.tier
     }
 
+    /// Every rule in force.
+    pub fn rules(&self) -> &[SourcedRule] {
+        &self.rules
+    }
+
     /// What becomes of questions.
     pub fn approval(&self) -> Approval {
         self.approval

@@ -51,8 +51,12 @@ pub enum UntrustedReason {
 /// A secret outside the deny set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Secret {
-    /// An untracked `.env` file.
-    Dotenv,
+    /// An untracked file of the project that is hidden whole, such as a key.
+    InProject,
+    /// An untracked settings file, such as `.env`, which commands see with placeholders.
+    Redacted,
+    /// The same, for a tool that works on the copy with placeholders and so is not refused.
+    Placeholders,
     /// A credential in a settings file, which commands see without it.
     InSettings,
 }

@@ -33,3 +33,8 @@ const SERVICES: &[(&str, &[&str])] = &[
 pub fn usual_secrets(host: &str) -> &'static [&'static str] {
     SERVICES.iter().find(|(known, _)| *known == host).map_or(&[], |(_, names)| names)
 }
+
+/// The host that the key in the variable `name` is usually for.
+pub fn usual_host(name: &str) -> Option<&'static str> {
+    SERVICES.iter().find(|(_, names)| names.contains(&name)).map(|(host, _)| *host)
+}

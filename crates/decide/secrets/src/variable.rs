@@ -3,9 +3,10 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::placeholder::PlaceholderKey;
+use crate::names::marks_secret;
+use crate::placeholder::{MIN_UNGUESSABLE, PlaceholderKey};
 use crate::scan::find_secrets;
-use crate::span::{Redacted, Spans};
+use crate::span::{Redacted, Secret, Spans};
 use crate::value::in_variable;
 
 /// Variables that hold paths or colours, whatever those happen to be called.
@@ -42,6 +43,27 @@ pub fn is_removed(name: &OsStr, value: &OsStr) -> bool {
 /// A variable's value with placeholders for its secret parts, if it has any.
 pub fn redact_variable(name: &OsStr, value: &OsStr, key: &PlaceholderKey) -> Option<Redacted> {
     Some(secrets_in(name, value)?.redact(key, ""))
+}
+
+/// The value of a variable that is no secret by itself, with a placeholder for the first of the
+/// `known` secrets that it repeats: one of its own name, or a long one whose name marks it.
+pub fn redact_copy(name: &OsStr, value: &OsStr, known: &[&Secret]) -> Option<Redacted> {
+    let value = value.as_bytes();
+    if NEVER_SECRET.iter().any(|never| name == *never) {
+        return None;
+    }
+    known.iter().filter(|secret| secret.written.len() <= value.len()).find_map(|&secret| {
+        let is_unmistakable =
+            || secret.written.len() >= MIN_UNGUESSABLE && marks_secret(secret.name.as_bytes());
+        if name != secret.name.as_str() && !is_unmistakable() {
+            return None;
+        }
+        let start = memchr::memmem::find(value, &secret.written)?;
+        let after = &value[start + secret.written.len()..];
+        let text = [&value[..start], secret.placeholder.as_bytes(), after].concat();
+        let name = name.to_string_lossy().into_owned();
+        Some(Redacted { text, secrets: vec![Secret { name, ..secret.clone() }] })
+    })
 }
 
 fn secrets_in<'a>(name: &'a OsStr, value: &'a OsStr) -> Option<Spans<'a>> {

@@ -1,28 +1,32 @@
-//! From a cleaned copy of git's settings back to the real file.
+//! From a redacted copy of git's settings back to the real file.
 
 use std::collections::BTreeMap;
 
 use pari_git::{Setting, Settings, SyntaxError, differences, rewrite};
 
-use crate::git_files::clean_setting;
+use crate::git_setting::redact_setting;
 
 /// The `real` text with what has `changed` in a copy that began as `shown`. A credential stays
 /// unless its setting was removed or replaced, and follows a remote that is renamed.
 pub fn carry_over(real: &[u8], shown: &[u8], changed: &[u8]) -> Result<Vec<u8>, SyntaxError> {
     let parse = |text| Settings::new(text).collect::<Result<Vec<_>, _>>();
-    let (own, shown, changed) = (parse(real)?, parse(shown)?, parse(changed)?);
+    let own = parse(real)?;
+    let shown = parse(shown)?;
+    let changed = parse(changed)?;
     let keys = differences(&shown, &changed);
 
     let mut removed = BTreeMap::new();
     let mut text = rewrite(real, &own, |setting| {
-        let clean = clean_setting(setting).filter(|clean| keys.contains_key(&*clean.key))?;
-        removed.insert(likeness(&clean), (clean.key, setting));
+        let clean = redact_setting(setting).filter(|clean| keys.contains_key(&*clean.key))?;
+        removed.insert(without_subsection(&clean), (clean.key, setting));
         Some(String::new())
     });
-    text.extend(b"\n".iter().filter(|_| !real.ends_with(b"\n")));
+    if !real.ends_with(b"\n") {
+        text.push(b'\n');
+    }
     let mut section = String::new();
     for new in changed.iter().filter(|setting| keys.contains_key(&*setting.key)) {
-        let whole = match removed.get(&likeness(new)) {
+        let whole = match removed.get(&without_subsection(new)) {
             Some((key, old)) if *key == new.key => old.to_string(),
             Some((_, old)) => Setting::new(&new.key, old.value.as_deref()).to_string(),
             None => new.to_string(),
@@ -37,7 +41,7 @@ pub fn carry_over(real: &[u8], shown: &[u8], changed: &[u8]) -> Result<Vec<u8>, 
     Ok(text)
 }
 
-/// All of a setting but its subsection.
-fn likeness(setting: &Setting) -> (String, String) {
+/// What is left of a setting when its remote or branch is renamed.
+fn without_subsection(setting: &Setting) -> (String, String) {
     (setting.parts().0.to_owned(), setting.assignment())
 }

@@ -1,12 +1,16 @@
-//! Who gets which credential.
+//! The user's credentials for git and GitHub, none of which enters a sandbox.
 //!
-//! A sandbox gets none: secret variables are left out ([`is_secret`]), and files that mix settings
-//! with secrets are shown cleaned ([`stand_ins`]). The GitHub token stays outside, and is added to
-//! the requests that a [`Scope`] covers. The log gets commands through [`mask`].
+//! Logins come from gh ([`github_token`]) or the user's credential helper ([`Helpers`]), and the proxy
+//! adds them to the requests that a [`Scope`] covers. Settings files that hold a credential are
+//! shown without it ([`stand_ins`]).
 
+mod capture;
 mod carry_over;
 mod git_files;
+mod git_setting;
 mod git_variables;
+mod helper;
+mod real_file;
 mod scope;
 mod signing;
 mod ssh;
@@ -14,13 +18,13 @@ mod stand_in;
 mod token;
 
 pub use carry_over::carry_over;
-pub use git_variables::{excludes, git_variables};
-pub use pari_secrets::{is_secret, mask};
+pub use git_variables::{attributes, excludes, git_variables};
+pub use helper::{Helpers, has_helper};
+pub use real_file::{Hidden, StandIn};
 pub use scope::Scope;
 pub use signing::{Signing, SigningFormat};
 pub use ssh::{SshFiles, ssh_command, ssh_home};
-pub use stand_in::{StandIn, stand_ins};
-pub use token::{NoToken, Token, github_token};
-
-/// Whether the sandbox hides a path.
-pub type Hidden<'a> = &'a dyn Fn(&camino::Utf8Path) -> bool;
+pub use stand_in::stand_ins;
+pub use token::{
+    GITHUB_HOST, NoToken, Token, gh_hosts, gh_hosts_file, github_token, is_hosted_by_github,
+};

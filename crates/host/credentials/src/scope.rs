@@ -1,75 +1,70 @@
-//! Which requests get the GitHub token.
+//! Which of a forge's requests get the user's login.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use pari_git::GithubRepo;
-use secrecy::SecretString;
-
-use crate::Token;
-
-const GIT_HOST: &str = "github.com";
-
-/// What one approved command may use the token for. Its hooks reach the same proxy, so this is
-/// all that they can do with it too.
+/// What one approved command may use a login for at one host. Its hooks reach the same proxy, so
+/// this is all that they can do with it too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scope {
-    /// The repositories whose git and LFS requests get it. `None` is all of them.
-    pub repositories: Option<Vec<GithubRepo>>,
+    /// The paths of the repositories whose git and LFS requests get it. `None` is all of them.
+    pub repositories: Option<Vec<String>>,
     /// Whether a push is such a request.
     pub pushes: bool,
-    /// Whether the API and uploads get it too.
-    pub api: bool,
 }
 
 impl Scope {
-    /// The hosts at which some request gets the token, over HTTPS on port 443.
-    pub fn hosts(&self) -> &'static [&'static str] {
-        if self.api { &[GIT_HOST, "api.github.com", "uploads.github.com"] } else { &[GIT_HOST] }
+    /// Whether this is exactly a request that git or git-lfs makes for one of the repositories.
+    pub fn covers(&self, method: &str, path_and_query: &str) -> bool {
+        let Some(repository) = self.repository_of(method, path_and_query) else { return false };
+        match &self.repositories {
+            Some(covered) => {
+                covered.iter().any(|it| bare_name(it).eq_ignore_ascii_case(bare_name(repository)))
+            }
+            None => repository.split('/').all(is_plain_name),
+        }
     }
 
-    /// The `Authorization` header for a request, if this scope covers it. `host` is the name that
-    /// the connection's certificate was checked against, without a port.
-    pub fn authorization(
-        &self,
-        token: &Token,
-        host: &str,
-        method: &str,
-        path_and_query: &str,
-    ) -> Option<SecretString> {
-        let host = *self.hosts().iter().find(|known| known.eq_ignore_ascii_case(host))?;
-        if host != GIT_HOST {
-            // Not TRACE, which would echo the header.
-            let is_usual = matches!(method, "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE");
-            return (is_usual && path_and_query.starts_with('/'))
-                .then(|| format!("token {}", token.expose()).into());
+    /// The repository that a request is for, without a leading slash.
+    fn repository_of<'a>(&self, method: &str, path_and_query: &'a str) -> Option<&'a str> {
+        let (path, query) = match path_and_query.strip_prefix('/')?.split_once('?') {
+            Some((path, query)) => (path, Some(query)),
+            None => (&path_and_query[1..], None),
+        };
+        if let Some((repository, rest)) =
+            path.split_once("/info/lfs/").or(path.split_once("/gitlab-lfs/"))
+        {
+            return self.is_lfs_request(method, rest, query).then_some(repository);
         }
-        let repository = git_request(method, path_and_query, self.pushes)?;
-        let is_covered = self.repositories.as_ref().is_none_or(|all| all.contains(&repository));
-        let login = || STANDARD.encode(format!("x-access-token:{}", token.expose()));
-        is_covered.then(|| format!("Basic {}", login()).into())
+        match (method, query) {
+            ("GET", Some("service=git-upload-pack")) => path.strip_suffix("/info/refs"),
+            ("GET", Some("service=git-receive-pack")) if self.pushes => {
+                path.strip_suffix("/info/refs")
+            }
+            ("POST", None) => path
+                .strip_suffix("/git-upload-pack")
+                .or(path.strip_suffix("/git-receive-pack").filter(|_| self.pushes)),
+            _ => None,
+        }
+    }
+
+    fn is_lfs_request(&self, method: &str, path: &str, query: Option<&str>) -> bool {
+        let is_id =
+            |id: &str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        match (method, &path.split('/').collect::<Vec<_>>()[..], query) {
+            ("POST", ["objects", "batch"] | ["verify"] | ["locks"] | ["locks", "verify"], None)
+            | ("GET", ["locks"], _) => true,
+            ("POST", ["locks", id, "unlock"], None) | ("GET", ["objects", id], None) => is_id(id),
+            ("PUT", ["objects", id, size], None) => self.pushes && is_id(id) && is_id(size),
+            _ => false,
+        }
     }
 }
 
-/// The repository that a request is for, if it is exactly one that git or git-lfs makes.
-fn git_request(method: &str, path_and_query: &str, pushes: bool) -> Option<GithubRepo> {
-    let (path, query) = match path_and_query.split_once('?') {
-        Some((path, query)) => (path, Some(query)),
-        None => (path_and_query, None),
-    };
-    let names: Vec<&str> = path.split('/').collect();
-    let ["", owner, name, rest @ ..] = names.as_slice() else { return None };
-    let is_git = match (method, rest, query) {
-        ("GET", ["info", "refs"], Some("service=git-receive-pack"))
-        | ("POST", ["git-receive-pack"], None) => pushes,
-        ("GET", ["info", "refs"], Some("service=git-upload-pack"))
-        | ("POST", ["git-upload-pack"], None)
-        | ("POST", ["info", "lfs", "objects", "batch"], None)
-        | ("POST", ["info", "lfs", "locks"] | ["info", "lfs", "locks", "verify"], None)
-        | ("GET", ["info", "lfs", "locks"], _) => true,
-        ("POST", ["info", "lfs", "locks", id, "unlock"], None) => {
-            !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        }
-        _ => false,
-    };
-    GithubRepo::new(owner, name).filter(|_| is_git)
+fn bare_name(repository: &str) -> &str {
+    let repository = repository.trim_matches('/');
+    repository.strip_suffix(".git").unwrap_or(repository)
+}
+
+/// Whether a server would take one name of a path as it stands.
+fn is_plain_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..")
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte))
 }

@@ -4,11 +4,12 @@ use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_git::{Config, Level, Variables, expand_path, open_regular, read_file, variable};
-use rustix::fs::{CWD, OFlags};
+use pari_git::{Config, Level, Variables, expand_path, read_file, variable};
+use pari_grant::wildcard;
+use pari_os::{CWD, Symlinks, open_regular};
 
-use crate::stand_in::real_file;
-use crate::{Signing, SigningFormat, StandIn};
+use crate::real_file::{StandIn, real_file};
+use crate::signing::{Signing, SigningFormat};
 
 const SYSTEM_FOLDER: &str = "/etc/ssh";
 const MAX_FILES: usize = 64;
@@ -27,8 +28,10 @@ pub fn ssh_command(config: &Config, variables: &Variables) -> Option<String> {
         (Some(command), _) => Some(command.to_owned()),
         (None, Some(entry)) => {
             let command = entry.setting.text();
-            (entry.level != Level::Local || is_plain(&words_of(command, config.home())))
-                .then(|| command.to_owned())
+            if entry.level == Level::Local && !is_plain(&words_of(command, config.home())) {
+                return None;
+            }
+            Some(command.to_owned())
         }
         (None, None) => {
             Some(pari_bash::quote(variable(variables, "GIT_SSH").unwrap_or("ssh")).into())
@@ -57,11 +60,14 @@ fn is_plain(words: &[String]) -> bool {
 
 /// The home in which ssh looks for its folder: the account's, whatever `$HOME` says.
 pub fn ssh_home(home: &Utf8Path) -> Utf8PathBuf {
-    let (accounts, own) = (read_file("/etc/passwd".into()), rustix::process::getuid().as_raw());
-    let accounts = accounts.unwrap_or_default();
+    let accounts = read_file("/etc/passwd".into()).unwrap_or_default();
+    let own = rustix::process::getuid().as_raw();
     let listed = String::from_utf8_lossy(&accounts).lines().find_map(|account| {
         let mut fields = account.split(':');
-        (fields.nth(2)?.parse() == Ok(own)).then(|| fields.nth(2).map(Utf8PathBuf::from))?
+        if fields.nth(2)?.parse() != Ok(own) {
+            return None;
+        }
+        fields.nth(2).map(Utf8PathBuf::from)
     });
     listed.filter(|listed| listed.is_absolute()).unwrap_or_else(|| home.to_owned())
 }
@@ -77,7 +83,8 @@ impl SshFiles {
     /// The private keys outside `~/.ssh` that the user's ssh or git is set to use, and ssh's own
     /// folder if that is another.
     pub fn stray_keys(config: &Config, variables: &Variables) -> Vec<Utf8PathBuf> {
-        let (home, mut found) = (config.home(), Self::default());
+        let home = config.home();
+        let mut found = Self::default();
         let folder = home.join(".ssh");
         let own_folder = found.read_users(home);
 
@@ -86,19 +93,24 @@ impl SshFiles {
         let chosen = words.windows(2).filter(|pair| pair[0] == "-i").map(|pair| (&pair[1]).into());
         let signing = Signing::of(config);
         let signs_with = signing.key.filter(|_| signing.format == SigningFormat::Ssh);
-        (found.identities.into_iter().chain(chosen).chain(signs_with.map(Into::into)))
-            .filter(|key| key.is_absolute() && !key.starts_with(&folder))
-            .map(|key| key.as_str().strip_suffix(".pub").map_or(key.clone(), Into::into))
-            .filter_map(|key| key.canonicalize_utf8().ok())
-            .filter(|key| is_private_key(key))
-            .chain((own_folder != folder).then(|| own_folder.canonicalize_utf8().ok()).flatten())
-            .collect()
+        let mut keys: Vec<_> =
+            (found.identities.into_iter().chain(chosen).chain(signs_with.map(Into::into)))
+                .filter(|key| key.is_absolute() && !key.starts_with(&folder))
+                .map(|key| key.as_str().strip_suffix(".pub").map_or(key.clone(), Into::into))
+                .filter_map(|key| key.canonicalize_utf8().ok())
+                .filter(|key| is_private_key(key))
+                .collect();
+        if own_folder != folder {
+            keys.extend(own_folder.canonicalize_utf8());
+        }
+        keys
     }
 
-    /// Copies of the settings files that belong to root. In another user's sandbox these seem to be
-    /// nobody's, and ssh refuses to start.
+    /// Copies of the settings files that belong to root. In an ordinary user's user namespace
+    /// they appear to be nobody's, and ssh refuses to start.
     pub fn owned_copies(home: &Utf8Path) -> Vec<StandIn> {
-        let (mut found, system) = (Self::default(), Utf8Path::new(SYSTEM_FOLDER));
+        let mut found = Self::default();
+        let system = Utf8Path::new(SYSTEM_FOLDER);
         if rustix::process::geteuid().is_root() {
             return Vec::new();
         }
@@ -120,9 +132,10 @@ impl SshFiles {
     }
 
     fn read(&mut self, file: &Utf8Path, folder: &Utf8Path, home: &Utf8Path) {
-        let Some(Ok(text)) = (self.settings.len() < MAX_FILES).then(|| read_file(file)) else {
+        if self.settings.len() >= MAX_FILES {
             return;
-        };
+        }
+        let Ok(text) = read_file(file) else { return };
         self.settings.push(file.to_owned());
         for line in String::from_utf8_lossy(&text).lines() {
             let Some((keyword, rest)) = line.trim().split_once([' ', '\t', '=']) else { continue };
@@ -132,28 +145,30 @@ impl SshFiles {
                 self.identities.push(path(rest));
             } else if keyword.eq_ignore_ascii_case("Include") {
                 let patterns = rest.split_whitespace().map(|pattern| folder.join(path(pattern)));
-                patterns.flat_map(matching).for_each(|file| self.read(&file, folder, home));
+                for file in patterns.flat_map(matching) {
+                    self.read(&file, folder, home);
+                }
             }
         }
     }
 }
 
-/// The files that a path stands for, whose last name may hold one `*`.
+/// The files that a path stands for, whose last name may hold `*`.
 fn matching(pattern: Utf8PathBuf) -> Vec<Utf8PathBuf> {
-    let Some((start, end)) = pattern.file_name().and_then(|name| name.split_once('*')) else {
+    let Some(name) = pattern.file_name().filter(|name| name.contains('*')) else {
         return vec![pattern];
     };
     let entries =
         pattern.parent().into_iter().flat_map(Utf8Path::read_dir_utf8).flatten().flatten();
     entries
-        .filter(|entry| entry.file_name().starts_with(start) && entry.file_name().ends_with(end))
+        .filter(|entry| wildcard::matches(name, entry.file_name()))
         .map(|entry| entry.into_path())
         .collect()
 }
 
 fn is_private_key(file: &Utf8Path) -> bool {
     let mut start = String::new();
-    let opened = open_regular(CWD, file.as_str(), OFlags::empty());
+    let opened = open_regular(CWD, file, Symlinks::Follow);
     let _ = opened.and_then(|(file, _)| file.take(40).read_to_string(&mut start));
     start.starts_with("-----BEGIN") && start.contains("PRIVATE KEY")
 }

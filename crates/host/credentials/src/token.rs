@@ -1,22 +1,24 @@
-//! Finding the user's GitHub token.
+//! The tokens that gh uses: for github.com, and for the user's GitHub Enterprise hosts.
 
-use std::ffi::OsStr;
-use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::thread;
+use std::io;
+use std::process::Command;
 use std::time::Duration;
 
-use camino::Utf8Path;
-use pari_git::Variables;
+use camino::{Utf8Path, Utf8PathBuf};
+use pari_git::{Variables, config_home, read_file, variable};
 use secrecy::{ExposeSecret, SecretString};
 
-/// Long enough for a keyring to answer.
-const GH_PATIENCE: Duration = Duration::from_secs(10);
-const MAX_TOKEN: usize = 4096;
+use crate::capture::{PATIENCE, capture};
+use crate::helper::basic;
 
-/// A GitHub token. It leaves this crate only as a header, by [`Scope`](crate::Scope).
+/// The host of GitHub itself.
+pub const GITHUB_HOST: &str = "github.com";
+
+const MAX_TOKEN: usize = 4096;
+const VARIABLES: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
+const ENTERPRISE_VARIABLES: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+
+/// A GitHub token. It leaves this crate only as the value of an `Authorization` header.
 #[derive(Clone, Debug)]
 pub struct Token(SecretString);
 
@@ -28,8 +30,14 @@ impl Token {
         str::from_utf8(text).ok().filter(|_| fits).map(|text| Self(text.into()))
     }
 
-    pub(crate) fn expose(&self) -> &str {
-        self.0.expose_secret()
+    /// The header for git's requests.
+    pub fn for_git(&self) -> SecretString {
+        basic("x-access-token", self.0.expose_secret())
+    }
+
+    /// The header for the API's requests.
+    pub fn for_api(&self) -> SecretString {
+        format!("token {}", self.0.expose_secret()).into()
     }
 }
 
@@ -39,6 +47,9 @@ pub enum NoToken {
     /// No source has one.
     #[error("no GitHub token: set GH_TOKEN or GITHUB_TOKEN, or run `gh auth login`")]
     Missing,
+    /// An Enterprise token is set, but nothing says which host it is for.
+    #[error("no GitHub token: set GH_HOST to the host that your Enterprise token is for")]
+    NoHost,
     /// The named source holds something else.
     #[error("the GitHub token from {0} is malformed: it must be one word of printable ASCII")]
     Malformed(&'static str),
@@ -49,50 +60,75 @@ pub enum NoToken {
     TimedOut,
     /// gh could not be run.
     #[error("no GitHub token: cannot run `gh auth token` ({0}); set GH_TOKEN instead")]
-    Failed(#[from] io::Error),
+    Failed(io::Error),
 }
 
-/// The token in `GH_TOKEN`, else in `GITHUB_TOKEN`, else from `gh`, a program the caller trusts.
-pub fn github_token(variables: &Variables, gh: Option<&Utf8Path>) -> Result<Token, NoToken> {
-    for name in ["GH_TOKEN", "GITHUB_TOKEN"] {
-        let value = variables.get(OsStr::new(name)).map(|value| value.as_bytes().trim_ascii());
+impl NoToken {
+    /// Why no host has a token.
+    pub fn for_any_host(variables: &Variables) -> Self {
+        let is_set = ENTERPRISE_VARIABLES.iter().any(|name| variable(variables, name).is_some());
+        if is_set { Self::NoHost } else { Self::Missing }
+    }
+}
+
+/// Whether GitHub runs `host` itself. Such a host has its API at `api.HOST`, where a company's own
+/// server has it below `/api/`.
+pub fn is_hosted_by_github(host: &str) -> bool {
+    host == GITHUB_HOST || host.ends_with(".ghe.com")
+}
+
+/// The file in which gh lists the hosts that the user has logged in to.
+pub fn gh_hosts_file(home: &Utf8Path, variables: &Variables) -> Utf8PathBuf {
+    let usual = || config_home(home, variables).join("gh");
+    variable(variables, "GH_CONFIG_DIR").map_or_else(usual, Into::into).join("hosts.yml")
+}
+
+/// The hosts in that file.
+pub fn gh_hosts(file: &Utf8Path) -> Vec<String> {
+    let text = read_file(file).unwrap_or_default();
+    let text = String::from_utf8_lossy(&text);
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    let keys = lines.filter(|line| line.starts_with(|c: char| c.is_ascii_alphanumeric()));
+    keys.filter_map(|line| Some(line.split_once(':')?.0.to_ascii_lowercase())).collect()
+}
+
+/// The token for `host` in gh's variables, else from `gh`, a program that the caller trusts.
+///
+/// An Enterprise variable names no host, so `host` must be one that the user has set up.
+pub fn github_token(
+    host: &str,
+    variables: &Variables,
+    gh: Option<&Utf8Path>,
+) -> Result<Token, NoToken> {
+    for name in if is_hosted_by_github(host) { VARIABLES } else { ENTERPRISE_VARIABLES } {
+        let value =
+            variables.get(std::ffi::OsStr::new(name)).map(|it| it.as_encoded_bytes().trim_ascii());
         if let Some(value) = value.filter(|value| !value.is_empty()) {
             return Token::new(value).ok_or(NoToken::Malformed(name));
         }
     }
-    ask_gh(gh.ok_or(NoToken::Missing)?, variables, GH_PATIENCE)
+    ask_gh(gh.ok_or(NoToken::Missing)?, host, variables, PATIENCE)
 }
 
-fn ask_gh(gh: &Utf8Path, variables: &Variables, patience: Duration) -> Result<Token, NoToken> {
-    let mut child = Command::new(gh)
-        .args(["auth", "token", "--hostname", "github.com"])
-        .current_dir("/")
-        .env_clear()
-        .envs(variables)
-        .env_remove("GH_TOKEN")
-        .env_remove("GITHUB_TOKEN")
-        .env("GH_NO_UPDATE_NOTIFIER", "1")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()?;
-    let pid = rustix::process::Pid::from_child(&child);
-    let stdout = child.stdout.take().ok_or(NoToken::Missing)?;
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        use rustix::process::{WaitId, WaitIdOptions, waitid};
-        let mut output = Vec::new();
-        let read = stdout.take(2 * MAX_TOKEN as u64).read_to_end(&mut output);
-        // Leaves the child unreaped, so that its id is still its own if it has to be killed.
-        let _ = waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
-        sender.send(read.map(|_| output))
-    });
-    let output = receiver.recv_timeout(patience);
-    child.kill()?;
-    let succeeded = child.wait()?.success();
-    match output.map_err(|_| NoToken::TimedOut)?? {
-        output if !succeeded || output.trim_ascii().is_empty() => Err(NoToken::Missing),
-        output => Token::new(&output).ok_or(NoToken::Malformed("`gh auth token`")),
+fn ask_gh(
+    gh: &Utf8Path,
+    host: &str,
+    variables: &Variables,
+    patience: Duration,
+) -> Result<Token, NoToken> {
+    let mut command = Command::new(gh);
+    command.args(["auth", "token", "--hostname", host]).env_clear().envs(variables);
+    command.env("GH_NO_UPDATE_NOTIFIER", "1");
+    for name in VARIABLES.iter().chain(&ENTERPRISE_VARIABLES) {
+        command.env_remove(name);
+    }
+    match capture(&mut command, b"", patience) {
+        Ok(Some(output)) if !output.trim_ascii().is_empty() => {
+            Token::new(&output).ok_or(NoToken::Malformed("`gh auth token`"))
+        }
+        Ok(_) => Err(NoToken::Missing),
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(NoToken::TimedOut),
+        Err(error) => Err(NoToken::Failed(error)),
     }
 }
 
@@ -109,9 +145,15 @@ mod tests {
 
     #[test]
     fn the_first_variable_that_is_set_decides() {
-        let token = |pairs| github_token(&variables(pairs), None);
-        assert_eq!(token(&[("GH_TOKEN", "a\r\n"), ("GITHUB_TOKEN", "b")]).unwrap().expose(), "a");
-        assert_eq!(token(&[("GH_TOKEN", ""), ("GITHUB_TOKEN", "b")]).unwrap().expose(), "b");
+        let token = |pairs| github_token(GITHUB_HOST, &variables(pairs), None);
+        assert_eq!(
+            token(&[("GH_TOKEN", "a\r\n"), ("GITHUB_TOKEN", "b")]).unwrap().0.expose_secret(),
+            "a"
+        );
+        assert_eq!(
+            token(&[("GH_TOKEN", ""), ("GITHUB_TOKEN", "b")]).unwrap().0.expose_secret(),
+            "b"
+        );
         assert!(matches!(token(&[]), Err(NoToken::Missing)));
         let broken = token(&[("GH_TOKEN", "a\r\nX: b"), ("GITHUB_TOKEN", "b")]);
         assert!(matches!(broken, Err(NoToken::Malformed("GH_TOKEN"))));
@@ -128,10 +170,12 @@ mod tests {
         let gh = Utf8Path::from_path(folder.path()).unwrap().join("gh");
         fs::write(&gh, "#!/bin/sh\neval \"$SCRIPT\"\n").unwrap();
         fs::set_permissions(&gh, fs::Permissions::from_mode(0o755)).unwrap();
-        let ask = |script, patience| ask_gh(&gh, &variables(&[("SCRIPT", script)]), patience);
-        assert_eq!(ask("echo $1-$2-$(pwd)", GH_PATIENCE).unwrap().expose(), "auth-token-/");
-        assert!(matches!(ask("echo x; exit 1", GH_PATIENCE), Err(NoToken::Missing)));
-        assert!(matches!(ask("echo two words", GH_PATIENCE), Err(NoToken::Malformed(_))));
+        let ask = |script, patience| {
+            ask_gh(&gh, GITHUB_HOST, &variables(&[("SCRIPT", script)]), patience)
+        };
+        assert_eq!(ask("echo $1-$2-$(pwd)", PATIENCE).unwrap().0.expose_secret(), "auth-token-/");
+        assert!(matches!(ask("echo x; exit 1", PATIENCE), Err(NoToken::Missing)));
+        assert!(matches!(ask("echo two words", PATIENCE), Err(NoToken::Malformed(_))));
         assert!(matches!(ask("exec sleep 60", Duration::from_millis(50)), Err(NoToken::TimedOut)));
     }
 }

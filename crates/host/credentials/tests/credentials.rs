@@ -6,12 +6,11 @@ pub mod scratch;
 use std::fs;
 
 use camino::Utf8Path;
-use pari_credentials::{Scope, Signing, SigningFormat, StandIn, Token};
+use pari_credentials::{Scope, Signing, SigningFormat, StandIn};
 use pari_credentials::{excludes, git_variables, stand_ins};
-use pari_git::{Config, GithubRepo, Repository, Setting, host_view};
+use pari_git::{Config, Repository, Setting, host_view};
 use pari_secrets::is_secret;
 use scratch::{Scratch, assert_fixture, cases};
-use secrecy::ExposeSecret;
 
 fn hidden(path: &Utf8Path) -> bool {
     path.iter().any(|name| name == ".ssh")
@@ -36,23 +35,19 @@ fn assert_each(name: &str, fixture: &str, answer: impl Fn(&str) -> String) {
 
 #[test]
 fn requests() {
-    let token = Token::new(b"made-up").unwrap();
-    let repositories = Some(vec![GithubRepo::new("owner", "repo").unwrap()]);
-    let git = Scope { repositories, pushes: true, api: false };
-    let gh = Scope { repositories: None, pushes: true, api: true };
+    let git = Scope {
+        repositories: Some(vec!["/owner/repo".into(), "/a/b/c.git/".into()]),
+        pushes: true,
+    };
+    let gh = Scope { repositories: None, pushes: false };
     let header = |scope: &Scope, case: &str| {
-        let words: Vec<_> = case.split(' ').collect();
-        let header = scope.authorization(&token, words[1], words[0], words[2]);
-        match header.as_ref().map(ExposeSecret::expose_secret) {
-            Some("Basic eC1hY2Nlc3MtdG9rZW46bWFkZS11cA==") => "basic",
-            Some("token made-up") => "token",
-            other => other.map_or("-    ", |_| "wrong"),
-        }
+        let (method, path) = case.split_once(' ').unwrap();
+        if scope.covers(method, path) { "login" } else { "-    " }
     };
     assert_each(
         "requests",
         include_str!("../../../../fixtures/credentials/requests.txt"),
-        |case| format!("git: {} gh: {} {case}", header(&git, case), header(&gh, case)),
+        |case| format!("push: {} fetch any: {} {case}", header(&git, case), header(&gh, case)),
     );
 }
 

@@ -2,12 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::AsFd;
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use pari_os::{Symlinks, read_regular};
-use rustix::fs::{CWD, Mode, OFlags, openat};
-use rustix::path::Arg;
+use pari_os::{CWD, Symlinks, read_regular};
 
 /// Maps a path as commands see it to the host's. They differ under the private `/tmp`.
 pub type View<'a> = &'a dyn Fn(&Utf8Path) -> Utf8PathBuf;
@@ -23,18 +20,7 @@ pub const MAX_FILE: u64 = 4 << 20;
 /// The kernel's own limit on the symlinks in one path (`MAXSYMLINKS`).
 const MAX_SYMLINKS: usize = 40;
 
-/// Opens a regular file to read, with its size. A FIFO or a device is an error, and `O_NONBLOCK`
-/// keeps the open from waiting for one.
-pub fn open_regular(folder: impl AsFd, path: impl Arg, flags: OFlags) -> io::Result<(File, u64)> {
-    let flags = flags | OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file = File::from(openat(folder, path, flags, Mode::empty())?);
-    match file.metadata()? {
-        metadata if metadata.is_file() => Ok((file, metadata.len())),
-        _ => Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file")),
-    }
-}
-
-/// The content of what [`open_regular`] opened, unless it is longer than [`MAX_FILE`].
+/// The content of an open file of this size, unless it is longer than [`MAX_FILE`].
 pub fn read_bounded((file, size): (File, u64)) -> io::Result<Vec<u8>> {
     if size > MAX_FILE {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, "larger than 4 MiB"));

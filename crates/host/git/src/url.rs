@@ -8,10 +8,10 @@ use pari_grant::{HostPattern, Port};
 /// Where a URL leads. It keeps no password, so it can be shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RemoteUrl {
-    /// A repository at exactly `https://github.com`.
-    Github(GithubRepo),
-    /// Any other HTTP or HTTPS server, always with its port.
-    Web(HostPattern),
+    /// A repository on an HTTPS server.
+    Https(HttpsUrl),
+    /// A server without TLS, always with its port.
+    Http(HostPattern),
     /// A server reached by ssh.
     Ssh {
         /// The account, where one is named.
@@ -27,34 +27,64 @@ pub enum RemoteUrl {
     Other,
 }
 
-/// A repository on GitHub, in lower case and without `.git`.
+/// An `https://` URL without its password. It prints as it was written, less that.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct GithubRepo(String);
+pub struct HttpsUrl {
+    /// The server, always with its port.
+    pub host: HostPattern,
+    /// The repository's path, with its leading slash.
+    pub path: String,
+    /// The account's name, where there is one.
+    user: Option<String>,
+    /// The host and the port as they were written, which is how credential helpers file them.
+    authority: String,
+}
 
-impl GithubRepo {
-    /// None unless both are names that GitHub could have given.
-    pub fn new(owner: &str, name: &str) -> Option<Self> {
-        let name = name.to_ascii_lowercase();
-        let name = name.strip_suffix(".git").unwrap_or(&name);
+impl HttpsUrl {
+    /// `https://` and the server, as git's `http.SITE.*` settings name it.
+    pub fn site(&self) -> String {
+        format!("https://{}", self.authority)
+    }
+
+    /// `owner/name` in lower case, if this is a repository at exactly `https://github.com`.
+    pub fn github_repository(&self) -> Option<String> {
+        if self.host.host() != "github.com" || self.host.port() != Port::new(443) {
+            return None;
+        }
+        let path = self.path.trim_end_matches('/').get(1..)?.to_ascii_lowercase();
+        let path = path.strip_suffix(".git").unwrap_or(&path);
+        let (owner, name) = path.split_once('/')?;
         let is_name = |name: &str| {
             !matches!(name, "" | "." | "..")
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         };
-        if !is_name(owner) || !is_name(name) {
-            return None;
-        }
-        Some(Self(format!("{}/{name}", owner.to_ascii_lowercase())))
+        if is_name(owner) && is_name(name) { Some(path.to_owned()) } else { None }
     }
 }
 
-/// `owner/name`.
-impl fmt::Display for GithubRepo {
+impl fmt::Display for HttpsUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        match &self.user {
+            Some(user) => write!(f, "https://{user}@{}{}", self.authority, self.path),
+            None => write!(f, "{}{}", self.site(), self.path),
+        }
     }
 }
 
 impl RemoteUrl {
+    /// The URL, if it is one that a login may be sent to.
+    pub fn https(&self) -> Option<&HttpsUrl> {
+        if let Self::Https(url) = self { Some(url) } else { None }
+    }
+
+    /// The server with its port, if it is reached by HTTP or HTTPS.
+    pub fn web_host(&self) -> Option<&HostPattern> {
+        match self {
+            Self::Https(HttpsUrl { host, .. }) | Self::Http(host) => Some(host),
+            _ => None,
+        }
+    }
+
     /// Reads a URL, the `user@host:path` form, or a path, as git would.
     pub fn parse(url: &str) -> Self {
         let parsed = match url.split_once(':') {
@@ -81,17 +111,20 @@ impl RemoteUrl {
     }
 
     fn web(authority: &str, path: &str, secure: bool) -> Option<Self> {
-        if authority.contains(['?', '#', '\\']) {
+        // A line break would add a field of its own to a credential helper's request.
+        if authority.contains(['?', '#', '\\'])
+            || [authority, path].iter().any(|it| it.contains(char::is_control))
+        {
             return None;
         }
-        let host = one_host(authority.split_once('@').map_or(authority, |(_, host)| host))?;
-        let port = host.port().or(Port::new(if secure { 443 } else { 80 }))?;
-        let is_github = secure && host.host() == "github.com" && port.get() == 443;
-        let names = path.trim_end_matches('/').get(1..).and_then(|path| path.split_once('/'));
-        Some(match names.and_then(|(owner, name)| GithubRepo::new(owner, name)) {
-            Some(repo) if is_github => Self::Github(repo),
-            _ => Self::Web(host.with_port(Some(port))),
-        })
+        let (login, authority) = authority.split_once('@').unwrap_or(("", authority));
+        let host = one_host(authority)?;
+        let host = host.with_port(host.port().or(Port::new(if secure { 443 } else { 80 })));
+        if !secure {
+            return Some(Self::Http(host));
+        }
+        let user = login.split(':').next().filter(|user| !user.is_empty()).map(str::to_owned);
+        Some(Self::Https(HttpsUrl { host, path: path.into(), user, authority: authority.into() }))
     }
 
     fn like_scp(url: &str) -> Option<Self> {

@@ -158,8 +158,11 @@ fn remotes_lead_where_git_goes() {
 fn urls() {
     let line = |url| {
         let place = match RemoteUrl::parse(url) {
-            RemoteUrl::Github(repo) => format!("github {repo}"),
-            RemoteUrl::Web(host) => format!("web {host}"),
+            RemoteUrl::Https(url) => match url.github_repository() {
+                Some(repository) => format!("github {repository}"),
+                None => format!("web {}", url.host),
+            },
+            RemoteUrl::Http(host) => format!("web {host}"),
             RemoteUrl::Ssh { user, host, .. } => {
                 format!("ssh {host} as {}", user.as_deref().unwrap_or("-"))
             }

@@ -1,16 +1,18 @@
 //! What the mounts show, as an answer about one path, for tools that work outside any sandbox.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
-use crate::dotenv::{self, is_dotenv};
 use crate::error::Error;
 use crate::follow::{SymlinkChain, VIRTUAL, is_virtual};
 use crate::paths::Paths;
 use crate::roots::TMP;
 use crate::scan::ProjectScan;
+use crate::secret_file::{SecretFile, kind_of};
+use crate::secret_owner;
 use crate::text::lossy;
 
 /// One project's paths under the rules that hold for every command.
@@ -76,31 +78,31 @@ impl FileView<'_> {
         })
     }
 
-    /// Whether `path` leads to a `.env` file of the user's, at any depth, shown by a rule or not.
-    pub fn is_users_dotenv(&self, path: &Path) -> bool {
-        self.users_dotenv(path).is_some()
+    /// The scan that this view rests on.
+    pub fn scan(&self) -> &ProjectScan {
+        &self.scan
     }
 
-    /// Whether it leads to one that no rule shows.
-    pub fn hides_dotenv(&self, path: &Path) -> bool {
-        self.users_dotenv(path)
-            .is_some_and(|real| !self.granted().any(|it| self.paths.shows_dotenv(it, &real)))
+    /// The user's file with secrets that `path` leads to, whether a rule shows it or not. A file is
+    /// one by its own name, or by that of a symlink to it.
+    pub fn secret_file(&self, path: &Path) -> Option<Cow<'_, SecretFile>> {
+        let SymlinkChain { real, links } = self.paths.follow(path);
+        if secret_owner::find(&self.scan.findings, &real).is_some() {
+            return self.scan.secret_file(&real).map(Cow::Borrowed);
+        }
+        // The scan leaves out dependencies, and may not have seen a new file in a deep folder yet.
+        let mut names = links;
+        names.push(real.clone());
+        names.retain(|name| kind_of(name).is_some() && self.paths.follow(name).real == real);
+        let finding = secret_owner::judge(self.paths, names, &self.scan.findings).pop()?;
+        self.scan.secret_file_of(&finding).map(Cow::Owned)
     }
 
-    /// A file is one by its own name, or by that of a link to it.
-    fn users_dotenv(&self, path: &Path) -> Option<PathBuf> {
-        let (SymlinkChain { real, links }, known) = (self.paths.follow(path), &self.scan.dotenv);
-        let names_it = |name: &PathBuf| {
-            name.file_name().is_some_and(is_dotenv) && self.paths.follow(name).real == real
-        };
-        let is_users = match known.iter().find(|file| file.path == real.as_os_str()) {
-            Some(file) => file.is_hidden(),
-            None => {
-                links.iter().chain([&real]).any(names_it)
-                    && dotenv::judge_one(self.paths, real.clone(), known)?.is_hidden()
-            }
-        };
-        is_users.then_some(real)
+    /// The same, if no rule shows it.
+    pub fn redacted_file(&self, path: &Path) -> Option<Cow<'_, SecretFile>> {
+        let file = self.secret_file(path)?;
+        let is_shown = self.granted().any(|it| self.paths.shows_secret_file(it, &file.path));
+        if is_shown { None } else { Some(file) }
     }
 
     /// Records that a tool wrote this file, which was not the user's. See [`ProjectScan::credit`].
@@ -123,11 +125,13 @@ impl FileView<'_> {
         closed.extend(self.paths.denied().iter().map(|denied| denied.real.clone()));
         closed.extend(roots.state.iter().map(Into::into).chain(VIRTUAL.map(Into::into)));
         closed.extend(roots.tmp.iter().map(|_| TMP.into()));
-        closed.extend(self.scan.hidden_dotenv().filter(|it| self.hides_dotenv(it)).map(Into::into));
+        let secret_files =
+            self.scan.secret_files().iter().filter_map(|it| self.redacted_file(&it.path));
+        closed.extend(secret_files.map(|file| file.path.clone()));
         closed.retain(|path| path.starts_with(folder));
         move |path| {
             closed.iter().any(|closed| closed == path)
-                || (path.file_name().is_some_and(is_dotenv) && self.hides_dotenv(path))
+                || (kind_of(path).is_some() && self.redacted_file(path).is_some())
                 || globs.iter().any(|glob| glob.covers(&lossy(path.into())))
         }
     }

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use pari_git::{Link, Repository};
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
-use crate::dotenv::is_dotenv;
 use crate::error::Error;
 use crate::expand::expand;
 use crate::paths::Paths;
 use crate::regions::{Access, Regions};
 use crate::roots::TMP;
 use crate::scan::ProjectScan;
+use crate::secret_file::kind_of;
 use crate::text::lossy;
 use crate::tracked::Tracked;
 
@@ -43,7 +43,7 @@ impl Paths {
         let named = self.open_granted(&mut regions, opening.grants)?;
         self.protect(&mut regions, scan, opening);
         self.hide_credentials(&mut regions, &named);
-        self.hide_dotenv(&mut regions, scan, opening.grants, &named);
+        self.redact_secret_files(&mut regions, scan, opening.grants, &named);
         self.apply_limits(&mut regions, scan, opening)?;
         for folder in &self.roots.state {
             regions.hide(folder.as_std_path());
@@ -185,30 +185,32 @@ impl Paths {
         }
     }
 
-    fn hide_dotenv(
+    /// Puts a redacted copy or a mask over each of the user's files with secrets that no grant names.
+    fn redact_secret_files(
         &self,
         regions: &mut Regions,
         scan: &ProjectScan,
         grants: &Grants,
         named: &[(PathBuf, bool)],
     ) {
-        for file in scan.hidden_dotenv() {
-            let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if self.shows_dotenv(p, file)));
-            if granted || named.iter().any(|(path, _)| path == file) {
-                regions.opened.push(file.into());
-            } else if !regions.is_hidden(file) {
-                regions.hide(file);
-                if let Some(access) = regions.at.get_mut(file) {
-                    *access = Access::Hint(
-                        b"# pari hides this file. An `allow read` rule for it shows it.\n".to_vec(),
-                    );
+        for file in scan.secret_files() {
+            let path = &file.path;
+            let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if self.shows_secret_file(p, path)));
+            if granted || named.iter().any(|(named, _)| named == path) {
+                regions.opened.push(path.clone());
+            // A command can aim a symlink anywhere, so a copy only ever narrows what is in sight.
+            } else if regions.shows_host_file(path) {
+                regions.hide(path);
+                if let Some(access) = regions.at.get_mut(path) {
+                    *access = file.access();
+                    regions.redacted.push(path.clone());
                 }
             }
         }
     }
 
-    /// Whether a grant names this `.env` file. One for a folder around it does not.
-    pub(crate) fn shows_dotenv(&self, pattern: &PathPattern, file: &Path) -> bool {
+    /// Whether a grant names this file with secrets. One for a folder around it does not.
+    pub fn shows_secret_file(&self, pattern: &PathPattern, file: &Path) -> bool {
         let text = lossy(file.into());
         (pattern.covers(&text) && !text.parent().is_some_and(|folder| pattern.covers(folder)))
             || self.links_to(pattern, file)
@@ -216,7 +218,7 @@ impl Paths {
 
     /// Whether the pattern names a `.env` that is a link to `file`. The link opens nothing else.
     fn links_to(&self, pattern: &PathPattern, file: &Path) -> bool {
-        pattern.as_path().file_name().is_some_and(|name| is_dotenv(name.as_ref()))
+        kind_of(pattern.as_path().as_ref()).is_some()
             && !file.starts_with(&self.roots.project)
             && self.follow(pattern.as_path().as_ref()).real == file
     }
@@ -265,7 +267,10 @@ impl Paths {
             regions.freeze(&path);
         }
         let unreadable = self.real_matches(scan, &limits.unreadable)?;
-        let hidden = unreadable.iter().map(PathBuf::as_path).chain(scan.hidden_dotenv());
+        let hidden = unreadable
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(scan.secret_files().iter().map(|file| file.path.as_path()));
         let tracked = if opening.is_for_git || opening.grants.contains(&Grant::GitWrite) {
             self.tracked(hidden, opening.repositories)
         } else {

@@ -2,7 +2,6 @@
 //! and where symlinks lead. The sandbox's mounts and the file tools take their answer from here.
 
 mod deny;
-mod dotenv;
 mod error;
 mod expand;
 mod file_view;
@@ -12,11 +11,13 @@ mod paths;
 mod regions;
 mod roots;
 mod scan;
+mod secret_file;
+mod secret_owner;
 mod sources;
+mod stamp;
 mod text;
 mod tracked;
 
-pub use dotenv::is_dotenv;
 pub use error::Error;
 pub use file_view::FileView;
 pub use follow::SymlinkChain;
@@ -25,4 +26,5 @@ pub use paths::Paths;
 pub use regions::{Access, Regions, innermost};
 pub use roots::{Roots, TMP};
 pub use scan::ProjectScan;
+pub use secret_file::{Content, SecretFile, may_hold_secrets};
 pub use text::{is_within, lossy};

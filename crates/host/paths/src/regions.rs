@@ -41,6 +41,8 @@ pub struct Regions {
     pub brokered: Vec<PathBuf>,
     /// The files that git tracks, and that stay hidden although the sandbox is for git.
     pub unseen: Vec<PathBuf>,
+    /// The project's files with secrets, in whose place a copy or a mask stands.
+    pub redacted: Vec<PathBuf>,
     /// The credentials that a grant has opened.
     pub opened: Vec<PathBuf>,
     /// The host's sockets that a grant has opened.
@@ -74,6 +76,13 @@ impl Regions {
             path,
             |is_folder| if is_folder { Access::HiddenFolder } else { Access::HiddenFile },
         );
+    }
+
+    /// Takes the copy or the mask off a file, for a program that only removes it.
+    pub fn uncover(&mut self, path: &Path) {
+        self.at.remove(path);
+        self.hidden.retain(|hidden| hidden != path);
+        self.redacted.retain(|redacted| redacted != path);
     }
 
     /// Makes a path and all that is below it read-only.
@@ -119,6 +128,15 @@ impl Regions {
             Access::Write(source) if source == start => Some(start.as_path()),
             _ => None,
         })
+    }
+
+    /// Whether commands see the host's own file at this path.
+    pub(crate) fn shows_host_file(&self, path: &Path) -> bool {
+        match self.around(path) {
+            Some((start, Access::Read(source) | Access::Write(source))) => start == source,
+            Some(_) => false,
+            None => true,
+        }
     }
 
     /// Whether the sandbox hides this path.

@@ -8,26 +8,30 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Limits, PathPattern};
 use pari_os::{AtomicWrite, list_folder, open_folder};
+use pari_secrets::PlaceholderKey;
 use rustix::fs::{AtFlags, CWD, FileType, statat};
 use rustix::io::Errno;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::dotenv::{self, Dotenv, is_dotenv};
 use crate::error::Error;
 use crate::paths::Paths;
+use crate::secret_file::{Redactor, SecretFile, may_hold_secrets};
+use crate::secret_owner::{self, Finding};
+use crate::stamp::{Stamp, stamp};
 use crate::text::lossy;
 
 /// The scan's file in the project's state folder.
-const CACHE_FILE: &str = "survey";
+const CACHE_FILE: &str = "scan";
 
-/// `.env` files are hidden down to this many folders below the root.
+/// The folders down to this depth are the near ones.
 const NEAR: usize = 2;
 
 /// In a project with more folders than this, only the near ones are checked for each command.
@@ -42,23 +46,26 @@ const TICK: Duration = Duration::from_millis(12);
 /// Dependencies and build output. They are listed, but their own folders are not.
 const SHALLOW: &[&str] = &["node_modules", "site-packages", "target", ".tox"];
 
-/// Nanoseconds since 1970. Zero matches no file.
-pub(crate) type Stamp = i128;
-
 /// What a project holds that its sandbox has to treat specially.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ProjectScan {
     /// The wildcard rules that were looked for.
     patterns: Vec<PathPattern>,
     swept: Stamp,
     /// The folders to check for each command.
     watched: Vec<(OsString, Stamp)>,
-    /// Each `.git`, each near `.env` file and each match of a pattern, relative to the project.
+    /// Each `.git`, each file that may hold secrets and each match of a pattern, relative to the project.
     found: Vec<OsString>,
     /// The same for the further roots, as absolute paths. Each root has its own cache file.
     #[serde(skip)]
     found_in_further_roots: Vec<PathBuf>,
-    pub(crate) dotenv: Vec<Dotenv>,
+    /// Whose each file is that may hold secrets, sorted by path.
+    pub(crate) findings: Vec<Finding>,
+    /// Those that are the user's, in the same order.
+    #[serde(skip)]
+    secret_files: Vec<SecretFile>,
+    #[serde(skip)]
+    redactor: Arc<Redactor>,
 }
 
 /// Every folder. It is kept apart, because an unchanged project has no need to load it.
@@ -92,11 +99,13 @@ impl ProjectScan {
             }
             scan.found_in_further_roots.extend(further.found(root));
         }
-        let dotenv = dotenv::judge(paths, scan.found(project), &scan.dotenv);
-        if changed || dotenv != scan.dotenv {
-            scan.dotenv = dotenv;
+        let findings = secret_owner::judge_project(paths, scan.found(project), &scan.findings);
+        if changed || findings != scan.findings {
+            scan.findings = findings;
             save(&file, &scan);
         }
+        scan.redactor = Arc::new(Redactor::new(cache));
+        scan.secret_files = scan.findings.iter().filter_map(|it| scan.secret_file_of(it)).collect();
         Ok(scan)
     }
 
@@ -133,27 +142,45 @@ impl ProjectScan {
     /// Records that a command, which ran under this scan, wrote `paths`. A `.env` file that it
     /// made holds nothing that it did not know, and stays in sight until the host changes it.
     pub fn credit<'a>(&self, made: impl IntoIterator<Item = &'a Path>, cache: &Utf8Path) {
-        let made = made.into_iter().filter_map(|path| dotenv::made(path, &self.dotenv));
+        let made = made.into_iter().filter_map(|path| secret_owner::made(path, &self.findings));
         Self::record(made.collect(), cache);
     }
 
     /// The same for one version of a `.env` file, which the caller knows to hold no secret.
     pub fn credit_version(path: &Path, status: &std::fs::Metadata, cache: &Utf8Path) {
-        Self::record(vec![Dotenv::of_command(path, status)], cache);
+        Self::record(vec![Finding::of_command(path, status)], cache);
     }
 
-    fn record(made: Vec<Dotenv>, cache: &Utf8Path) {
+    fn record(made: Vec<Finding>, cache: &Utf8Path) {
         if !made.is_empty() {
             let mut latest: Self = load(&cache.join(CACHE_FILE));
-            latest.dotenv.retain(|old| made.iter().all(|new| new.path != old.path));
-            latest.dotenv.extend(made);
+            latest.findings.retain(|old| made.iter().all(|new| new.path != old.path));
+            latest.findings.extend(made);
+            latest.findings.sort_by(|one, other| one.path.cmp(&other.path));
             save(&cache.join(CACHE_FILE), &latest);
         }
     }
 
-    /// The `.env` files that are hidden unless a rule shows them, with their links followed.
-    pub fn hidden_dotenv(&self) -> impl Iterator<Item = &Path> {
-        self.dotenv.iter().filter(|file| file.is_hidden()).map(|file| Path::new(&file.path))
+    /// The user's files whose secrets commands do not see, unless a rule shows them.
+    pub fn secret_files(&self) -> &[SecretFile] {
+        &self.secret_files
+    }
+
+    /// The one of these at `real`, a path without symlinks.
+    pub fn secret_file(&self, real: &Path) -> Option<&SecretFile> {
+        let index =
+            self.secret_files.binary_search_by(|it| it.path.as_os_str().cmp(real.as_os_str()));
+        self.secret_files.get(index.ok()?)
+    }
+
+    pub(crate) fn secret_file_of(&self, finding: &Finding) -> Option<SecretFile> {
+        let kind = finding.kind().filter(|_| finding.is_users())?;
+        Some(SecretFile::new(finding.path.clone().into(), kind, self.redactor.clone()))
+    }
+
+    /// The key for this project's placeholders. It is made on first use.
+    pub fn placeholder_key(&self) -> &PlaceholderKey {
+        self.redactor.key()
     }
 
     /// Each folder of the project that has a `.git`.
@@ -244,7 +271,7 @@ fn list(
             subfolders.push(path.clone().into());
         }
         let is_topmost_match = is_ruled(&path) && !is_ruled(name.as_ref());
-        if own_name == ".git" || (is_dotenv(&own_name) && depth(name) <= NEAR) || is_topmost_match {
+        if own_name == ".git" || may_hold_secrets(&own_name) || is_topmost_match {
             folder.found.push(path.into());
         }
     }
@@ -258,10 +285,6 @@ fn depth(folder: &OsStr) -> usize {
 fn stamp_at(root: &OwnedFd, name: &OsStr) -> Result<Stamp, Errno> {
     let status = statat(root, name, AtFlags::SYMLINK_NOFOLLOW | AtFlags::EMPTY_PATH)?;
     Ok(stamp(status.st_ctime, status.st_ctime_nsec))
-}
-
-pub(crate) fn stamp(seconds: impl Into<i128>, nanoseconds: impl Into<i128>) -> Stamp {
-    seconds.into() * 1_000_000_000 + nanoseconds.into()
 }
 
 fn now() -> Stamp {

@@ -85,8 +85,7 @@ impl Tracked {
     /// Gives each file that is still hidden a mask of its own, at which git stops with an error.
     pub(crate) fn mark_unseen(self, regions: &mut Regions) {
         for file in self.0.into_keys() {
-            let is_hint = matches!(regions.at.get(&file), Some(Access::Hint(_)));
-            if (is_hint || regions.is_hidden(&file)) && !file.is_dir() {
+            if (regions.redacted.contains(&file) || regions.is_hidden(&file)) && !file.is_dir() {
                 regions.at.insert(file.clone(), Access::HiddenFile);
                 regions.unseen.push(file);
             }

@@ -83,7 +83,9 @@ impl Scene {
     fn hidden(&self) -> Vec<String> {
         let survey = self.survey(&Limits::default());
         survey
-            .hidden_dotenv()
+            .secret_files()
+            .iter()
+            .map(|file| &file.path)
             .map(|path| path.strip_prefix(self.root.join("project")).unwrap().display().to_string())
             .collect()
     }

@@ -110,10 +110,11 @@ fn no_tool_waits_on_a_pipe() {
     let w = World::new(User::Ordinary);
     w.sh("mkfifo pipe .ignore .env").ok();
     for tool in
-        ["read pipe", "write pipe", "edit pipe --old a --new b", "search a pipe", "read .env"]
+        ["read pipe", "write pipe", "edit pipe --old a --new b", "search a pipe"]
     {
         w.sh(&format!("pari file {tool}")).exits(125).says("not a regular file");
     }
+    w.pari(&["file", "read", ".env"]).refused();
     w.pari(&["file", "search", "hello"]).prints("README:1:hello");
     w.pari(&["file", "read", "."]).exits(125).says("it is a folder");
     w.pari(&["file", "read", "missing"]).exits(125).says("cannot read missing: No such file");

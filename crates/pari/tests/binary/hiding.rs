@@ -12,7 +12,7 @@ fn untracked_dotenv_files_are_hidden_and_templates_and_tracked_ones_are_not() {
             w.write(file, SECRET);
         }
         w.run("cat .env.test .env.example").just_runs().prints("tracked\ntemplate");
-        w.run("grep -r made-up .; cp .env copy; cat copy; mv .env moved; cat moved; rm copy")
+        w.run("grep -r made-up .; cp .env copy; cat copy; mv .en[v] moved; cat moved; rm copy")
             .keeps_the_secret()
             .says("apps/web/.env is hidden");
         assert_eq!(w.read(".env"), SECRET);

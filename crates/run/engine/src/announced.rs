@@ -4,12 +4,13 @@
 //! So a file is credited only if it holds no word that the model did not have.
 
 use std::fs;
+use std::io::{self, Read};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use pari_paths::{ProjectScan, is_dotenv};
+use pari_os::{CWD, Symlinks, open_regular};
+use pari_paths::{ProjectScan, may_hold_secrets};
 use pari_project::{Error, tidy_folder};
-use rustix::fs::{CWD, OFlags};
 
 use crate::engine::Engine;
 use crate::file_check::FileCheck;
@@ -19,13 +20,14 @@ const LIFETIME: Duration = Duration::from_secs(3600);
 
 impl Engine {
     /// Notes that a tool of your own is about to write a file, out of these `texts` and what the
-    /// file holds now. It only matters for a `.env` file.
+    /// file holds now. It only matters for a file that may hold secrets, such as `.env`.
     pub fn announce_write(&self, check: &FileCheck, texts: &[&str]) -> Result<(), Error> {
         let real = &check.spot.real;
-        let Some(path) = real.to_str().filter(|_| real.file_name().is_some_and(is_dotenv)) else {
+        let Some(path) = real.to_str().filter(|_| real.file_name().is_some_and(may_hold_secrets))
+        else {
             return Ok(());
         };
-        if self.file_view()?.is_users_dotenv(real) {
+        if self.context.file_view()?.secret_file(real).is_some() {
             return Ok(());
         }
         let old = read(path).map(|(text, _)| text).unwrap_or_default();
@@ -63,7 +65,7 @@ impl Engine {
 
 /// A file's text, and which version of which file that was.
 fn read(path: &str) -> Option<(String, fs::Metadata)> {
-    let (file, size) = pari_git::open_regular(CWD, path, OFlags::NOFOLLOW).ok()?;
+    let (file, _) = open_regular(CWD, path, Symlinks::RefuseLast).ok()?;
     let status = file.metadata().ok()?;
-    Some((String::from_utf8(pari_git::read_bounded((file, size)).ok()?).ok()?, status))
+    Some((io::read_to_string(file.take(pari_git::MAX_FILE)).ok()?, status))
 }

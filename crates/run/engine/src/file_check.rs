@@ -6,12 +6,21 @@ use camino::Utf8Path;
 use pari_caches::{CACHE, private_copy};
 use pari_files::ResolvedPath;
 use pari_grant::{Place, Tier};
-use pari_paths::{FileView, TMP, lossy};
+use pari_paths::{Content, FileView, TMP, lossy};
 use pari_policy::{Access, Decision, File, Reason, Secret, Verdict};
 use pari_project::{Answer, Asker, Error, Question, single_decision};
 
 use crate::engine::Engine;
 use crate::{record, skills};
+
+/// Whose file tool is judged.
+#[derive(Clone, Copy)]
+pub(crate) enum Tool {
+    /// pari's, which works on the copy of a redacted file.
+    Own,
+    /// One that would open the real file.
+    Foreign,
+}
 
 /// What the rules make of a path.
 #[derive(Debug)]
@@ -49,7 +58,7 @@ impl Engine {
     /// Judges a file tool's access to `path`, which is relative to the project, absolute, or
     /// starts with `~`. Nothing is asked, opened or logged.
     pub fn check_file(&self, access: Access, path: &Path) -> Result<FileCheck, Error> {
-        let mut check = self.judge_file(&self.file_view()?, access, path);
+        let mut check = self.judge_file(&self.context.file_view()?, access, path, Tool::Foreign);
         if check.verdict == Verdict::Deny {
             check.message = self.context.refusal(&check.decision, None).to_string();
         }
@@ -75,18 +84,13 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) fn file_view(&self) -> Result<FileView<'_>, Error> {
-        self.context.ensure_project_is_no_credential()?;
-        self.context.project.make_state_dir()?;
-        let grants = self.context.policy.everywhere_checked(&*self.context);
-        Ok(self.context.paths.sight(
-            grants,
-            self.context.policy.limits(),
-            &self.context.project.state_dir,
-        )?)
-    }
-
-    pub(crate) fn judge_file(&self, view: &FileView<'_>, access: Access, path: &Path) -> FileCheck {
+    pub(crate) fn judge_file(
+        &self,
+        view: &FileView<'_>,
+        access: Access,
+        path: &Path,
+        tool: Tool,
+    ) -> FileCheck {
         let written = self.absolute(path);
         let (real, place) = view.locate(&written);
         let is_cache = real.starts_with(CACHE);
@@ -97,8 +101,12 @@ impl Engine {
             place => place,
         };
         let may_hold_credentials = matches!(place, Place::Outside | Place::Git);
-        let secret = if view.hides_dotenv(&written) {
-            Some(Secret::Dotenv)
+        let secret = if let Some(file) = view.redacted_file(&written) {
+            Some(match (file.content(), tool) {
+                (Content::Redacted(..), Tool::Own) => Secret::Placeholders,
+                (Content::Redacted(..), Tool::Foreign) => Secret::Redacted,
+                _ => Secret::InProject,
+            })
         } else if may_hold_credentials && self.files_with_credentials().contains(&real) {
             Some(Secret::InSettings)
         } else {

@@ -7,12 +7,12 @@ use pari_files::{
     Content, Edit, Edited, Found, Lines, Listing, Query, ResolvedPath, Scope, Written,
 };
 use pari_init::message::Exit;
-use pari_paths::FileView;
+use pari_paths::{FileView, SecretFile};
 use pari_policy::Access;
-use pari_project::{Asker, Error};
+use pari_project::{Asker, Error, RedactedCopy};
 
 use crate::engine::Engine;
-use crate::file_check::FileCheck;
+use crate::file_check::{FileCheck, Tool};
 use crate::record;
 
 /// A path is relative to the project, absolute, or starts with `~`.
@@ -58,7 +58,13 @@ impl Engine {
     /// Lists a folder, less what is hidden.
     pub fn list_files(&self, path: &Path, asker: &mut dyn Asker) -> Result<Listing, Error> {
         self.perform("list", Access::Read, path, asker, |resolved, view| {
-            resolved.list(&self.hides(view, resolved))
+            let hides = self.hides(view, resolved);
+            // A file that can be read with placeholders is listed like any other.
+            resolved.list(&|path| {
+                hides(path)
+                    && (view.redacted_file(path).is_none()
+                        || self.judge_file(view, Access::Read, path, Tool::Own).is_secret())
+            })
         })
     }
 
@@ -78,7 +84,7 @@ impl Engine {
     /// `ignored`, that search also goes where ignore files say not to. Whether the folder itself
     /// may be read is for [`Self::check_file`] to say.
     pub fn hidden_below(&self, folder: &Path, ignored: bool) -> Result<Vec<PathBuf>, Error> {
-        let view = self.file_view()?;
+        let view = self.context.file_view()?;
         let resolved = self.resolve(view.locate(&self.absolute(folder)).0);
         if !resolved.host.is_dir() {
             return Ok(Vec::new());
@@ -94,16 +100,20 @@ impl Engine {
         asker: &mut dyn Asker,
         work: impl FnOnce(&ResolvedPath, &FileView<'_>) -> Result<T, pari_files::Error>,
     ) -> Result<T, Error> {
-        let view = self.file_view()?;
-        let check = self.judge_file(&view, access, path);
+        let view = self.context.file_view()?;
+        let check = self.judge_file(&view, access, path, Tool::Own);
         let command = pari_bash::join(&["pari", "file", tool, &path.to_string_lossy()]);
         let answer = check.ask(&command, asker);
         let FileCheck { spot: resolved, decision, .. } = check;
         record::settle(&self.context, &command, &decision, answer)?;
         let mut entry = record::entry(&self.context, &command, &decision, answer);
 
-        let is_own = access == Access::Write && !view.is_users_dotenv(&self.absolute(path));
-        let done = work(&resolved, &view);
+        let absolute = self.absolute(path);
+        let is_own = access == Access::Write && view.secret_file(&absolute).is_none();
+        let done = match view.redacted_file(&absolute) {
+            Some(file) => self.work_on_copy(&file, &resolved, &view, work),
+            None => work(&resolved, &view).map_err(Error::from),
+        };
         if is_own && done.is_ok() {
             view.credit(&resolved.real, &self.context.project.state_dir);
         }
@@ -111,7 +121,23 @@ impl Engine {
         entry.exit = Some(if done.is_ok() { 0 } else { Exit::FAILED.code() });
         // The work is done, whatever becomes of the log.
         let _ = self.context.project.store().log().append(entry);
-        Ok(done?)
+        done
+    }
+
+    /// Does a tool's work on a redacted file's copy, and carries any change over to the real file.
+    fn work_on_copy<T>(
+        &self,
+        file: &SecretFile,
+        resolved: &ResolvedPath,
+        view: &FileView<'_>,
+        work: impl FnOnce(&ResolvedPath, &FileView<'_>) -> Result<T, pari_files::Error>,
+    ) -> Result<T, Error> {
+        let copy = RedactedCopy::new(&self.context, file)?;
+        let copy = copy.ok_or(Error::Unsafe("the file is now hidden whole"))?;
+        let result =
+            work(&ResolvedPath { host: copy.path().canonicalize()?, ..resolved.clone() }, view)?;
+        copy.save(&self.context, view.scan())?;
+        Ok(result)
     }
 
     fn hides(&self, view: &FileView<'_>, folder: &ResolvedPath) -> impl Fn(&Path) -> bool + Sync {
@@ -129,7 +155,7 @@ impl Engine {
             .and_then(|it| it.work_tree.as_deref())
             .unwrap_or(self.context.project.root());
         let is_hidden = |path: &camino::Utf8Path| {
-            self.judge_file(view, Access::Read, path.as_ref()).is_secret()
+            self.judge_file(view, Access::Read, path.as_ref(), Tool::Foreign).is_secret()
         };
         let (config, variables) =
             (self.context.git_config(repository), &self.context.project.surroundings.variables);

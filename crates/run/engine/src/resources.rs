@@ -12,6 +12,7 @@ use pari_store::{SERVERS, Trust};
 use serde::Serialize;
 
 use crate::engine::Engine;
+use crate::file_check::Tool;
 use crate::skills::{self, SKILL_FILE};
 
 /// A longer document is left out, with a problem that says so.
@@ -73,7 +74,7 @@ pub struct Server {
 impl Engine {
     /// What the project offers under the trust that is in force.
     pub fn resources(&self) -> Result<Resources, Error> {
-        let view = self.file_view()?;
+        let view = self.context.file_view()?;
         let is_data = !self.is_trusted();
         let mut resources = Resources {
             trust: self.trust(),
@@ -125,7 +126,7 @@ impl Engine {
         path: &Path,
         problems: &mut Vec<String>,
     ) -> Option<String> {
-        let check = self.judge_file(view, Access::Read, path);
+        let check = self.judge_file(view, Access::Read, path, Tool::Foreign);
         let size = check.spot.host.symlink_metadata().ok()?.len();
         let why = if check.verdict == Verdict::Deny {
             check.message

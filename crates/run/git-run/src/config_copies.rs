@@ -6,17 +6,16 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_git::{read_bounded, read_file};
+use pari_git::read_file;
 use pari_guard::Purpose;
 use pari_os::{CWD, open_no_symlinks};
 use pari_paths::{Access, lossy};
-use pari_project::{Context, tidy_folder};
+use pari_project::{Context, overwrite, tidy_folder};
 use pari_sandbox::SandboxSpec;
 use rustix::fs::OFlags;
 use tempfile::NamedTempFile;
@@ -111,7 +110,7 @@ impl Draft {
         }
         let _lock = lock(&self.real)?;
         let file = File::from(open_no_symlinks(CWD, &self.real, OFlags::RDWR)?);
-        let old = read_bounded((file.try_clone()?, file.metadata()?.len()))?;
+        let old = read_file(&lossy(pari_os::descriptor_path(&file)))?;
         let new = pari_credentials::carry_over(&old, &self.shown, &changed);
         let new = new.map_err(io::Error::other)?;
         let (new, why) = pari_guard::review_settings(&self.real, &old, new, purpose);
@@ -125,15 +124,6 @@ impl Draft {
         )?;
         Ok(why.map(|why| why.to_string()))
     }
-}
-
-/// Writes in place, since a bind mount stays with the old inode. Padding with blank lines keeps the
-/// file valid between the write and the truncation.
-fn overwrite(file: &File, text: &[u8]) -> io::Result<()> {
-    let mut padded = text.to_vec();
-    padded.resize(text.len().max(file.metadata()?.len() as usize), b'\n');
-    file.write_all_at(&padded, 0)?;
-    file.set_len(text.len() as u64)
 }
 
 /// Takes git's own lock on a settings file, until the result is dropped.

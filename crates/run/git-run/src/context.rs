@@ -1,6 +1,6 @@
 //! A granted command, and what the machine says of the repository that it works in.
 
-use pari_git::{Config, RemoteUrl, Repository};
+use pari_git::{Config, HttpsUrl, RemoteUrl, Repository};
 use pari_grant::{Grant, Grants};
 use pari_needs::{RemoteName, Tool};
 use pari_policy::RunPlan;
@@ -9,8 +9,6 @@ use pari_proxy::Upstream;
 use pari_sandbox::{Command, Network};
 
 use crate::setup::GitSetup;
-
-pub(crate) const GITHUB: &str = "https://github.com";
 
 const PROXY_VARIABLES: [&str; 3] = ["all_proxy", "http_proxy", "https_proxy"];
 
@@ -99,7 +97,7 @@ impl<'a> GitContext<'a> {
         }
         if grants.contains(&Grant::Network) {
             for remote in &self.remotes {
-                if let RemoteUrl::Web(host) = remote {
+                if let Some(host) = remote.web_host() {
                     grants.insert(Grant::Net(host.clone()));
                 }
             }
@@ -110,26 +108,28 @@ impl<'a> GitContext<'a> {
     }
 
     fn is_served_by_line(&self, remote: &RemoteUrl) -> bool {
-        let (RemoteUrl::Web(host), Some(base)) = (remote, self.line.base_network) else {
+        let (Some(host), Some(base)) = (remote.web_host(), self.line.base_network) else {
             return false;
         };
         host.is_localhost() && host.port().is_some_and(|port| base.servers().contains(&port))
     }
 
-    /// The proxy and the authorities that the host's git would use for GitHub.
+    /// The proxy and the authorities that the host's git would use for its first HTTPS remote.
     fn upstream(&self) -> Upstream {
         let context = self.line.context;
+        let site =
+            self.remotes.iter().find_map(RemoteUrl::https).map(HttpsUrl::site).unwrap_or_default();
         let user_config = self.config.without_local();
         let mut variables = context.project.surroundings.variables.clone();
         let config = if self.is_in_project_repository() { &self.config } else { &user_config };
-        if let Some(proxy) = config.http(GITHUB, "proxy") {
+        if let Some(proxy) = config.http(&site, "proxy") {
             variables
                 .retain(|name, _| !PROXY_VARIABLES.iter().any(|it| name.eq_ignore_ascii_case(it)));
             variables.insert("all_proxy".into(), proxy.into());
         }
-        // Whoever chooses the authorities can pose as GitHub, so no repository has a say in them.
+        // Whoever chooses the authorities can pose as the forge, so no repository has a say in them.
         let named = pari_git::variable(&variables, "GIT_SSL_CAINFO")
-            .or(user_config.http(GITHUB, "sslCAInfo"));
+            .or(user_config.http(&site, "sslCAInfo"));
         if let Some(file) = named.map(|file| pari_git::expand_path(file, user_config.home()))
             && file.is_absolute()
             && !context.paths.is_within_reach(file.as_ref())

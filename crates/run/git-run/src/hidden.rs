@@ -17,6 +17,12 @@ use crate::setup::GitSetup;
 /// Where a sandbox has each repository's excludes file, and the settings file that names it.
 const EXCLUDES: &str = "/run/pari/ignored";
 const EXCLUDES_CONFIG: &str = "/run/pari/ignoring";
+const ATTRIBUTES: &str = "/run/pari/attributes";
+
+/// A required filter that fails keeps every form of `git add` from storing a redacted copy, which
+/// a later checkout would write over the real file.
+const FILTER_ATTRIBUTE: &str = "filter=pari-redacted";
+const FAILING_FILTER: &str = "[filter \"pari-redacted\"]\nrequired\nclean = echo pari: %f holds placeholders and cannot be added >&2 && false\n";
 
 /// Whether a part is a git that would report a hidden tracked file as deleted.
 pub fn compares_work_tree(part: &RunPlan) -> bool {
@@ -52,17 +58,16 @@ pub(crate) fn ignore_hidden_files(
     let project = &context.project;
     if matches!(setup.purpose, Some(GitPurpose::Sweep | GitPurpose::Stash)) {
         // A mask is /dev/null, and git neither adds nor stashes a device, even by force.
-        for access in spec.regions.at.values_mut() {
-            if matches!(access, Access::Hint(_)) {
-                *access = Access::HiddenFile;
-            }
+        for path in &spec.regions.redacted {
+            spec.regions.at.insert(path.clone(), Access::HiddenFile);
         }
     }
     if setup.checks_out {
         // git stops before it would overwrite an untracked file, but overwrites an ignored one.
         return Vec::new();
     }
-    let mut ignored: Vec<_> = scan.hidden_dotenv().map(|path| lossy(path.into())).collect();
+    let mut ignored: Vec<_> =
+        scan.secret_files().iter().map(|file| lossy(file.path.clone())).collect();
     if setup.compares || spec.grants.contains(&Grant::GitWrite) {
         let masks = spec.regions.at.iter().filter(|(_, access)| **access == Access::HiddenFile);
         ignored.extend(masks.map(|(path, _)| lossy(path.clone())));
@@ -81,7 +86,23 @@ pub(crate) fn ignore_hidden_files(
         let include = format!("{EXCLUDES_CONFIG}-{number}");
         let condition = pari_git::as_pattern(tree.git_dir.as_str());
         settings.push(Setting::new(&format!("includeIf.gitdir:{condition}.path"), Some(&include)));
-        spec.add_file(include, format!("[core]\nexcludesFile = {excludes}\n"));
+        let mut config_text = format!("[core]\nexcludesFile = {excludes}\n");
+        let mut redacted = files;
+        redacted.retain(|file| spec.regions.redacted.iter().any(|it| it == file));
+        if spec.grants.contains(&Grant::GitWrite) && !redacted.is_empty() {
+            let lines = pari_credentials::attributes(
+                config,
+                variables,
+                &tree.top,
+                &redacted,
+                FILTER_ATTRIBUTE,
+                &is_hidden,
+            );
+            let attributes = format!("{ATTRIBUTES}-{number}");
+            config_text += &format!("attributesFile = {attributes}\n{FAILING_FILTER}");
+            spec.add_file(attributes, lines);
+        }
+        spec.add_file(include, config_text);
         spec.add_file(excludes, patterns);
     }
     settings

@@ -13,6 +13,7 @@ mod hidden;
 mod key_gates;
 mod keys;
 mod lfs;
+mod logins;
 mod new_repositories;
 mod outside;
 mod pin;
@@ -21,7 +22,6 @@ mod setup;
 mod signer;
 mod spec;
 mod ssh;
-mod token;
 mod watch;
 
 pub use context::LineFacts;

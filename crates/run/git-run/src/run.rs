@@ -18,7 +18,7 @@ use crate::key_gates::KeyGates;
 use crate::lfs::{Checkout, LfsPull};
 use crate::outside::OutsideChanges;
 use crate::setup::GitSetup;
-use crate::{hidden, pin, token, watch};
+use crate::{hidden, logins, pin, watch};
 
 /// The preparations for one granted command. Dropping it undoes those that were not used.
 #[derive(Default)]
@@ -66,9 +66,10 @@ impl<'a> GitRun<'a> {
     ) -> Result<Self, Error> {
         let mut run = Self::default();
         let writes = grants.contains(&Grant::GitWrite);
+        let has_login = grants.iter().any(|grant| matches!(grant, Grant::Login(_)));
         let has_token = grants.contains(&Grant::Github);
         run.setup.checks_out = hidden::checks_out(part);
-        if part.git.is_none() && !writes && !has_token {
+        if part.git.is_none() && !writes && !has_token && !has_login {
             return Ok(run);
         }
 
@@ -98,7 +99,7 @@ impl<'a> GitRun<'a> {
         Ok(run)
     }
 
-    /// Makes the folders and drafts that the plan needs, and fetches the token.
+    /// Makes the folders and drafts that the plan needs, and fetches the logins.
     pub fn prepare(&mut self, grants: &mut Grants) -> Result<(), Error> {
         let Some(git) = &self.git else { return Ok(()) };
         let context = git.line.context;
@@ -116,10 +117,7 @@ impl<'a> GitRun<'a> {
             self.setup.drafts = Some(drafts.clone());
             self.drafts = Some((drafts, purpose));
         }
-        if grants.contains(&Grant::Github) {
-            token::add_token(git, &mut self.setup, grants)?;
-        }
-        Ok(())
+        logins::add_logins(git, &mut self.setup, grants)
     }
 
     /// Does what the command could not do from inside its sandbox.

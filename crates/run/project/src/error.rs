@@ -5,6 +5,7 @@ use std::io;
 use camino::Utf8PathBuf;
 use pari_init::message::Exit;
 
+use crate::redacted_copy::NotSaved;
 use crate::refusal::Refusal;
 
 /// Each message names the cause and the way forward.
@@ -55,6 +56,14 @@ pub enum Error {
     /// The command needs GitHub, and there is no token.
     #[error(transparent)]
     Token(#[from] pari_credentials::NoToken),
+    /// The user's credential helper gave no answer about this host.
+    #[error(
+        "your git credential helper did not answer for {0} ({1}); unlock your keyring, or run `git fetch` outside pari"
+    )]
+    Helper(String, io::Error),
+    /// A change to a redacted file would have lost or shown a secret.
+    #[error(transparent)]
+    NotSaved(#[from] NotSaved),
     /// A system call failed.
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -64,7 +73,9 @@ impl Error {
     /// The status that tells a refusal from a failure of pari's own.
     pub fn exit(&self) -> Exit {
         match self {
-            Self::Refused(_) | Self::Forged(_) | Self::Unsafe(_) => Exit::REFUSED,
+            Self::Refused(_) | Self::Forged(_) | Self::Unsafe(_) | Self::NotSaved(_) => {
+                Exit::REFUSED
+            }
             _ => Exit::FAILED,
         }
     }

@@ -4,12 +4,13 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_git::{Config, RemoteUrl, Repository, expand_path, read_file};
-use pari_grant::{Grant, Grants, Place};
-use pari_paths::lossy;
+use pari_git::{Config, HttpsUrl, RemoteUrl, Repository, expand_path, read_file};
+use pari_grant::{Grant, Grants, Place, Tier};
+use pari_paths::{FileView, lossy, may_hold_secrets};
 use pari_policy::{Facts, Remote, RemoteName};
 
 use crate::context::Context;
+use crate::error::Error;
 
 impl Context {
     /// Each program of this name on the caller's `PATH`, in the order of the search.
@@ -27,6 +28,14 @@ impl Context {
     pub fn trusted_program(&self, name: &str) -> Option<PathBuf> {
         self.programs(name, self.project.root())
             .find(|program| !self.paths.is_within_reach(program))
+    }
+
+    /// What a sandbox without grants of its own shows at each path.
+    pub fn file_view(&self) -> Result<FileView<'_>, Error> {
+        self.ensure_project_is_no_credential()?;
+        self.project.make_state_dir()?;
+        let grants = self.policy.everywhere_checked(self);
+        Ok(self.paths.sight(grants, self.policy.limits(), &self.project.state_dir)?)
     }
 
     /// The repository that git would find from this folder.
@@ -134,6 +143,14 @@ impl Facts for Context {
         pari_git::variable(&self.project.surroundings.variables, name).map(str::to_owned)
     }
 
+    fn is_redacted(&self, path: &Utf8Path) -> bool {
+        self.policy.tier() != Tier::Full
+            && path.file_name().is_some_and(|name| may_hold_secrets(name.as_ref()))
+            && path.exists()
+            // If the project cannot be scanned, the line does not run either.
+            && self.file_view().is_ok_and(|view| view.redacted_file(path.as_ref()).is_some())
+    }
+
     fn repository(&self, folder: &Utf8Path) -> Option<pari_policy::Repository> {
         let found = self.repository_at(folder)?;
         let is_projects = self.is_project_repository(&found);
@@ -150,9 +167,15 @@ impl Facts for Context {
         // git runs from the top of its work tree.
         let top =
             repository.as_ref().and_then(|found| found.work_tree.as_deref()).unwrap_or(folder);
+        let config = self.git_config(repository.as_ref());
         let known = |url| match url {
-            RemoteUrl::Github(_) => Some(Remote::Github),
-            RemoteUrl::Web(host) => Some(Remote::Web(host)),
+            RemoteUrl::Https(url) if url.github_repository().is_some() => Some(Remote::Github),
+            RemoteUrl::Https(url) if pari_credentials::has_helper(&config, &url) => {
+                Some(Remote::Forge(url.host))
+            }
+            RemoteUrl::Https(HttpsUrl { host, .. }) | RemoteUrl::Http(host) => {
+                Some(Remote::Web(host))
+            }
             RemoteUrl::Ssh { host, .. } => Some(Remote::Ssh(host)),
             RemoteUrl::Local(path) => {
                 let named = top.join(expand_path(path.as_str(), self.home()));
@@ -165,7 +188,6 @@ impl Facts for Context {
             }
             RemoteUrl::Other => None,
         };
-        let config = self.git_config(repository.as_ref());
         let urls = self.remote_urls(repository.as_ref(), &config, remote, push);
         urls.into_iter().map(known).collect::<Option<_>>().unwrap_or_default()
     }

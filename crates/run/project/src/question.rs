@@ -45,7 +45,7 @@ pub struct Question {
     /// `git push needs network and a git write`.
     pub message: String,
     /// `uses GitHub token`, and the like.
-    pub cautions: Vec<&'static str>,
+    pub cautions: Vec<String>,
     /// What [`Answer::ThisRepo`] saves. Without them, that answer is not offered.
     pub rules: Option<Vec<Rule>>,
     /// What [`Answer::Trust`] accepts, as the lines of a diff. Without any, it is not offered.
@@ -87,7 +87,7 @@ impl Question {
 impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = vec![escaped(&self.message)];
-        rows.extend(self.cautions.iter().map(|caution| (*caution).to_owned()));
+        rows.extend(self.cautions.iter().cloned());
         rows.push(String::new());
         let (command, is_cut) = excerpt("  $ ", &self.command);
         rows.extend(command);

@@ -48,9 +48,9 @@ impl SandboxSpec {
         self.regions.at.insert(path.as_ref().into(), Access::StandIn(content.into()));
     }
 
-    /// Whether a path is masked, or replaced by a file that says it is hidden.
+    /// Whether a path is masked, or is one of the project's files that are shown redacted.
     pub fn hides(&self, path: &Path) -> bool {
-        self.regions.is_hidden(path) || matches!(self.regions.at.get(path), Some(Access::Hint(_)))
+        self.regions.is_hidden(path) || self.regions.redacted.iter().any(|it| it == path)
     }
 
     /// Whether it shares the host's network namespace.

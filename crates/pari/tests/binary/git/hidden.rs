@@ -116,7 +116,7 @@ fn a_checkout_stops_at_a_hidden_dotenv_and_a_commit_never_takes_the_text_in_its_
         w.approved(&format!("git {command} other")).fails().says("would be overwritten");
     }
     w.run("git log --format=%s").prints("start");
-    for way in ["git add -N .env", "git add .env; git update-index --split-index"] {
+    for way in ["git add -N .env", "git update-index --split-index"] {
         w.sh(way).ok();
         w.approved("git commit -qam work").fails().says("git tracks .env but cannot read it");
     }

@@ -1,0 +1,262 @@
+//! Whose a file is that may hold secrets: the user's, the repository's or a command's.
+//!
+//! Only the user's are redacted. Each finding is kept with the file's ctime, so an unchanged file
+//! costs one `stat` for each command.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::Metadata;
+use std::io::ErrorKind;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use pari_git::{MAX_FILE, Repository, Staged};
+use pari_os::{CWD, Symlinks, read_regular};
+use pari_secrets::{FileKind, PlaceholderKey, Shown};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::paths::Paths;
+use crate::roots::Roots;
+use crate::secret_file::kind_of;
+use crate::stamp::{Stamp, changed_at};
+use crate::text::lossy;
+
+/// A file that may hold secrets, and whose it was found to be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    /// With its symlinks resolved.
+    pub(crate) path: OsString,
+    /// The name that gives it its kind: its own, or that of a symlink to it.
+    name: OsString,
+    owner: Owner,
+    /// The file's ctime. The finding holds until that moves.
+    changed: Stamp,
+    /// The git index that the finding depends on, with its ctime.
+    index: Option<(OsString, Stamp)>,
+    /// A digest of the content, if commands could read that.
+    known: Option<[u8; 32]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Owner {
+    User,
+    Repository,
+    Command,
+    /// It does not matter, since the file holds no secret.
+    Anyone,
+}
+
+impl Finding {
+    /// The finding for one version of a file that a command wrote.
+    pub(crate) fn of_command(path: &Path, status: &Metadata) -> Self {
+        let changed = changed_at(status);
+        Self {
+            path: path.into(),
+            name: path.file_name().unwrap_or_default().into(),
+            owner: Owner::Command,
+            changed,
+            index: None,
+            known: read_version(path, changed).as_deref().and_then(digest),
+        }
+    }
+
+    pub(crate) fn is_users(&self) -> bool {
+        self.owner == Owner::User
+    }
+
+    pub(crate) fn kind(&self) -> Option<FileKind> {
+        kind_of(self.name.as_ref())
+    }
+
+    fn is_current(&self, status: &Metadata) -> bool {
+        let is_same_index =
+            |(index, changed): &(OsString, Stamp)| index_stamp(index.as_ref()) == *changed;
+        self.changed == changed_at(status) && self.index.as_ref().is_none_or(is_same_index)
+    }
+}
+
+/// The finding for `path` among `findings`, which are sorted by path.
+pub(crate) fn find<'a>(findings: &'a [Finding], path: &Path) -> Option<&'a Finding> {
+    findings.get(findings.binary_search_by(|it| it.path.as_os_str().cmp(path.as_os_str())).ok()?)
+}
+
+/// Judges the files among `found` that may hold secrets, and those around the project.
+pub(crate) fn judge_project(
+    paths: &Paths,
+    found: impl Iterator<Item = PathBuf>,
+    earlier: &[Finding],
+) -> Vec<Finding> {
+    let names = found.chain(around(&paths.roots)).filter(|path| kind_of(path).is_some());
+    let mut names: Vec<_> = names.collect();
+    // A file that a command made may lie where the scan does not look, or has not looked yet.
+    let made = earlier.iter().filter(|file| file.owner == Owner::Command);
+    names.extend(made.map(|file| PathBuf::from(&file.path)));
+    judge(paths, names, earlier)
+}
+
+/// The findings for what these names lead to, sorted by path.
+pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut changed = Vec::new();
+    for name in names {
+        let path = paths.follow(&name).real;
+        let before = find(earlier, &path);
+        match path.symlink_metadata() {
+            Ok(status) if status.is_dir() || status.is_symlink() => {}
+            // A `.env` that is a symlink to `/dev/null` must not put a copy over that device.
+            Ok(status) if status.file_type().is_char_device() => {}
+            Ok(_) if paths.is_private(&path) => {}
+            Ok(status) => match before.filter(|before| before.is_current(&status)) {
+                Some(before) => findings.push(before.clone()),
+                None => changed.push(Changed::new(paths, &name, path, status)),
+            },
+            // Behind a locked folder it is still what it was.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                findings.extend(before.cloned())
+            }
+            Err(_) => {}
+        }
+    }
+    let staged = staged_files(paths, &changed);
+    findings.extend(changed.into_iter().map(|file| file.judge(paths, &staged, earlier)));
+    findings.sort_by(|one, other| {
+        one.path.cmp(&other.path).then(other.is_users().cmp(&one.is_users()))
+    });
+    findings.dedup_by(|one, other| one.path == other.path);
+    findings
+}
+
+/// What lies at the top of the main work tree and of those around the project. Changing into a
+/// submodule or a linked work tree must not bring their secrets into view.
+fn around(roots: &Roots) -> Vec<PathBuf> {
+    let outer = roots.project.ancestors().skip(1).map(|folder| folder.join(".git"));
+    let mut found = Vec::new();
+    for git in outer.chain(roots.git.iter().cloned()).filter(|git| git.ends_with(".git")) {
+        if let Some(top) = git.parent()
+            && top != roots.project
+            && !roots.home.starts_with(top)
+            && git.symlink_metadata().is_ok()
+            && let Ok(entries) = top.read_dir()
+        {
+            found.extend(entries.flatten().map(|entry| entry.path()));
+        }
+    }
+    found
+}
+
+/// A file that is new, or has changed since it was judged.
+struct Changed {
+    path: PathBuf,
+    name: OsString,
+    status: Metadata,
+    repository: Option<Repository>,
+    index: (OsString, Stamp),
+}
+
+impl Changed {
+    fn new(paths: &Paths, name: &Path, path: PathBuf, status: Metadata) -> Self {
+        let view = paths.view();
+        let repository = Repository::discover(&lossy(path.with_file_name("")), &view);
+        // Without a repository, the finding holds until the project gets one.
+        let git_dir =
+            repository.as_ref().map_or(paths.roots.project.join(".git"), |it| it.git_dir.clone());
+        let index = view(&git_dir.join("index"));
+        let stamp = index_stamp(index.as_ref());
+        // A symlink's name must not have a file read by laxer rules than its own name calls for.
+        let name = if kind_of(&path).is_some() { &path } else { name };
+        let name = name.file_name().unwrap_or_default().into();
+        Self { path, name, status, repository, index: (index.into(), stamp) }
+    }
+
+    fn judge(
+        self,
+        paths: &Paths,
+        staged: &BTreeMap<PathBuf, Staged>,
+        earlier: &[Finding],
+    ) -> Finding {
+        let changed = changed_at(&self.status);
+        let content = read_version(&self.path, changed);
+        let known = content.as_deref().and_then(digest);
+        let was_users = find(earlier, &self.path).is_some_and(Finding::is_users);
+        let staged = staged.get(&self.path);
+
+        let (owner, known, index) = if self.holds_no_secret(content.as_deref()) {
+            (Owner::Anyone, None, None)
+        } else if staged.is_some_and(|staged| content.iter().any(|it| staged.is(it))) {
+            // `git show` prints this content, whatever becomes of the file.
+            (Owner::Repository, known, None)
+        } else if staged.is_some() && self.is_tracked(paths, was_users) {
+            (Owner::Repository, None, Some(self.index))
+        } else if known.is_some() && !was_users && earlier.iter().any(|it| it.known == known) {
+            // What commands could read is no secret, wherever they move it.
+            (Owner::Command, known, None)
+        } else {
+            (Owner::User, None, Some(self.index))
+        };
+        Finding { path: self.path.into(), name: self.name, owner, changed, index, known }
+    }
+
+    /// A `.env` never counts as such, since the user may fill it in while a server is watching it.
+    fn holds_no_secret(&self, content: Option<&[u8]>) -> bool {
+        let Some(kind) = kind_of(self.name.as_ref()) else { return true };
+        if self.name == ".env" || self.name.as_encoded_bytes().starts_with(b".env.") {
+            return false;
+        }
+        match content {
+            Some(content) => kind.show(content, &PlaceholderKey([0; 32]), "") == Shown::Whole,
+            None => kind == FileKind::Key && self.status.len() > MAX_FILE,
+        }
+    }
+
+    /// A command can `git add` the copy that it is shown, but cannot know the real file's mtime.
+    fn is_tracked(&self, paths: &Paths, was_users: bool) -> bool {
+        let Some(repository) = &self.repository else { return false };
+        let added = pari_git::tracked(repository, &lossy(self.path.clone()), &paths.view());
+        added.is_some_and(|added| !was_users || self.status.modified().is_ok_and(|it| it == added))
+    }
+}
+
+/// The index entries for these files, with one pass over each repository's index.
+fn staged_files(paths: &Paths, files: &[Changed]) -> BTreeMap<PathBuf, Staged> {
+    let mut by_repository = BTreeMap::new();
+    for file in files {
+        if let Some(repository) = &file.repository {
+            let (_, within) =
+                by_repository.entry(&repository.git_dir).or_insert((repository, Vec::new()));
+            within.push(file.path.as_path());
+        }
+    }
+    let view = paths.view();
+    by_repository
+        .values()
+        .flat_map(|(repository, within)| pari_git::staged_within(repository, within, &view))
+        .collect()
+}
+
+fn index_stamp(index: &Path) -> Stamp {
+    index.metadata().map_or(0, |status| changed_at(&status))
+}
+
+/// The content of the version of a regular file whose ctime is `changed`.
+fn read_version(path: &Path, changed: Stamp) -> Option<Vec<u8>> {
+    // Opening a FIFO would use up what its writer has for one reader.
+    path.symlink_metadata().ok().filter(Metadata::is_file)?;
+    let content = read_regular(CWD, path, Symlinks::Refuse, MAX_FILE).ok()?;
+    (changed_at(&path.symlink_metadata().ok()?) == changed).then_some(content)
+}
+
+/// An empty file has no digest, as it is yet to be filled in.
+fn digest(content: &[u8]) -> Option<[u8; 32]> {
+    if content.is_empty() { None } else { Some(Sha256::digest(content).into()) }
+}
+
+/// The finding for a file that a command wrote, unless it was the user's when that command began.
+pub(crate) fn made(path: &Path, before: &[Finding]) -> Option<Finding> {
+    kind_of(path)?;
+    if find(before, path).is_some_and(Finding::is_users) {
+        return None;
+    }
+    let status = path.symlink_metadata().ok().filter(|status| !status.is_dir())?;
+    Some(Finding::of_command(path, &status))
+}

@@ -1,0 +1,42 @@
+//! The secrets for which a project's commands hold placeholders: in variables and in files.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+use pari_paths::{ProjectScan, SecretFile};
+use pari_secrets::{Redacted, Secret, is_removed, is_secret, redact_copy, redact_variable};
+
+use crate::context::Context;
+use crate::variables;
+
+/// The caller's variables that commands get with placeholders, by name.
+#[derive(Default)]
+pub struct RedactedVariables(pub BTreeMap<OsString, Redacted>);
+
+impl RedactedVariables {
+    /// Redacts the caller's environment. What `deny env` names is in no sandbox, and is left out.
+    pub fn of(context: &Context, scan: &ProjectScan) -> Self {
+        let mut plain = variables::unsandboxed(context);
+        plain.retain(|name, value| !is_removed(name, value));
+        let mut redacted = Self::default();
+        for (name, value) in plain.extract_if(.., |name, value| is_secret(name, value)) {
+            if let Some(replaced) = redact_variable(&name, &value, scan.placeholder_key()) {
+                redacted.0.insert(name, replaced);
+            }
+        }
+        // direnv exports a `.env`, whose values count as secrets under any name.
+        let known: Vec<_> = redacted.with_files(scan).collect();
+        let copies: Vec<_> = plain
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.clone(), redact_copy(&name, &value, &known)?)))
+            .collect();
+        redacted.0.extend(copies);
+        redacted
+    }
+
+    /// The secrets in these variables, then those in the project's files.
+    pub fn with_files<'a>(&'a self, scan: &'a ProjectScan) -> impl Iterator<Item = &'a Secret> {
+        let in_variables = self.0.values().flat_map(|redacted| &redacted.secrets);
+        in_variables.chain(scan.secret_files().iter().flat_map(SecretFile::secrets))
+    }
+}
