@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use pari_bash::{MAX_DEPTH, Word};
 
-use crate::command::Invocation;
 use crate::gate_site::Arg;
+use crate::invocation::Invocation;
 use crate::part::Variable;
 use crate::shell::{Folder, Function, Pushed, follow};
 use crate::walk::{WalkResult, Walker, copy_cost};

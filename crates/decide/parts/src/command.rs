@@ -5,37 +5,12 @@ use pari_bash::{Cause, MAX_COMMANDS, MAX_DEPTH, Simple, Word};
 
 use crate::builtins::is_builtin;
 use crate::gate_site::{Arg, Script};
+use crate::invocation::{Invocation, Lookup};
 use crate::part::{Kind, Part, Variable, unknown};
-use crate::shell::{Folder, Variables};
 use crate::walk::{PartContext, WORD_OVERHEAD, WalkResult, Walker, copy_cost};
 
 /// The most backslashes in front of a gate's space. Each level of quotes may double them.
 const MAX_BACKSLASHES: usize = 1 << 10;
-
-/// What a command's name may name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Lookup {
-    Anything,
-    /// After `command`.
-    NoFunctions,
-    /// After `builtin`.
-    Builtins,
-    /// After `exec` or a program.
-    Programs,
-}
-
-/// How a command is started. Each wrapper hands its own on, with its changes.
-#[derive(Clone)]
-pub(crate) struct Invocation<'a> {
-    pub lookup: Lookup,
-    pub variables: Variables,
-    pub folder: Folder,
-    /// The heredoc or here-string on its standard input.
-    pub input: Option<Arg<'a>>,
-    /// Whether it gets more words than the line shows, as from `xargs`.
-    pub has_more: bool,
-    pub depth: usize,
-}
 
 impl Walker<'_> {
     pub fn simple(&mut self, simple: &Simple, script: Option<&Script<'_>>) -> WalkResult {
@@ -164,13 +139,6 @@ impl Walker<'_> {
         };
         let context = PartContext { within: self.context.within.or(Some(index)), ..self.context };
         self.with_context(context, |walk| walk.command(&args[dashes + 1..], invocation.for_child()))
-    }
-}
-
-impl Invocation<'_> {
-    /// How a program that was started this way starts another.
-    pub fn for_child(self) -> Self {
-        Self { lookup: Lookup::Programs, depth: self.depth + 1, ..self }
     }
 }
 

@@ -7,6 +7,7 @@
 mod builtins;
 mod command;
 mod gate_site;
+mod invocation;
 mod part;
 mod script;
 mod shell;

@@ -3,8 +3,8 @@
 use pari_bash::Word;
 
 use crate::builtins::Flags;
-use crate::command::Invocation;
 use crate::gate_site::{Arg, Script};
+use crate::invocation::Invocation;
 use crate::walk::{WORD_OVERHEAD, WalkResult, Walker};
 
 /// About what one byte of a script costs once it is parsed.

@@ -2,8 +2,8 @@
 
 use pari_bash::{Cause, MAX_DEPTH, Node};
 
-use crate::command::{Invocation, Lookup};
 use crate::gate_site::{Arg, Script};
+use crate::invocation::{Invocation, Lookup};
 use crate::part::Variable;
 use crate::script::Dialect;
 use crate::shell::{Variables, follow};

@@ -2,8 +2,8 @@
 
 use pari_options::{Argument, Scanner, Spelling, Style};
 
-use crate::command::Lookup;
 use crate::gate_site::Arg;
+use crate::invocation::Lookup;
 
 /// How a wrapper's words lead up to its command.
 pub(crate) struct Wrapper {

@@ -5,10 +5,9 @@ use std::ops::Range;
 use pari_grant::{HostPattern, Misspelt};
 
 use crate::error::LineError;
-use crate::grammar;
 use crate::keyword::{KINDS, Kind, VERBS, Verb, example};
 use crate::rule::Rule;
-use crate::token::{Token, Tokens, is_operator};
+use crate::token::{Token, Tokens};
 
 pub(crate) const A_RULE: &str = "a rule looks like `allow bash git push` or `deny read secrets/**`";
 
@@ -29,7 +28,7 @@ const SYNONYMS: [(&str, &str); 12] = [
 ];
 
 /// The keyword that `word` is a typo or a synonym of.
-fn nearest_keyword(
+pub(crate) fn nearest_keyword(
     word: &str,
     keywords: impl Iterator<Item = &'static str>,
 ) -> Option<&'static str> {
@@ -47,7 +46,7 @@ fn nearest_keyword(
     near.min_by_key(|keyword| distance(keyword))
 }
 
-fn kinds() -> impl Iterator<Item = &'static str> {
+pub(crate) fn kinds() -> impl Iterator<Item = &'static str> {
     KINDS.iter().map(|(name, _)| *name)
 }
 
@@ -142,61 +141,4 @@ pub(crate) fn unenforceable(
         (Verb::Ask, _) => "name the command instead: `ask bash COMMAND`".to_owned(),
     };
     LineError::new(span, format!("`{rule}` cannot be enforced"), advice)
-}
-
-/// The error for a line that cannot be split into words from `start` on.
-pub(crate) fn unreadable(line: &str, start: usize) -> LineError {
-    let rest = &line[start..];
-    let first = rest.chars().next().unwrap_or(' ');
-    let here = start..start + first.len_utf8();
-    if let Some(rule) = translated(line) {
-        let advice = format!("pari writes it as `{rule}`; `pari rules import` converts a file");
-        return LineError::new(0..line.len(), "this is another tool's kind of rule", advice);
-    }
-    let (cause, advice) = match first {
-        '>' if line[..start].ends_with('-') => {
-            ("`->` touches the word before it".to_owned(), "put a space in front of `->`")
-        }
-        '<' if line.starts_with("<<<<<<<") => (
-            "a merge has left a conflict here".to_owned(),
-            "no command runs until the user resolves it, or aborts the merge, outside pari",
-        ),
-        '\n' => ("a rule is one line".to_owned(), "give one rule at a time"),
-        '\r' => ("a carriage return stands alone".to_owned(), "save with LF or CRLF line ends"),
-        '\\' => ("`\\` escapes nothing".to_owned(), "a rule is one line; write `\\\\` for a `\\`"),
-        _ if is_operator(first) => (
-            format!("`{first}` is shell syntax, and a rule matches one simple command"),
-            "write a rule for each command, without redirections; or quote this character",
-        ),
-        '$' | '"' if expands(rest) => (
-            "a rule expands no variable or command".to_owned(),
-            "write `~` for the home, `*` for any text, or single quotes for a plain `$`",
-        ),
-        '$' | '"' | '\'' => (
-            "this quote is not closed, or holds a bad escape".to_owned(),
-            "close it on the same line",
-        ),
-        _ => (
-            format!("the character U+{:04X} is easy to misread", u32::from(first)),
-            "use plain spaces and quotes, or put it in single quotes",
-        ),
-    };
-    LineError::new(here, cause, advice)
-}
-
-fn expands(rest: &str) -> bool {
-    match rest.strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next().is_some_and(|text| text.contains(['$', '`'])),
-        None => !rest.starts_with("$'"),
-    }
-}
-
-/// `Bash(git push:*)` and its kin, as pari writes them.
-fn translated(line: &str) -> Option<Rule> {
-    let (head, inside) = line.trim().strip_suffix(')')?.split_once('(')?;
-    let (verb, tool) = head.split_once([' ', '\t']).unwrap_or(("allow", head));
-    let tool = nearest_keyword(tool.trim(), kinds()).filter(|_| !inside.contains('('))?;
-    let inside = inside.strip_prefix("domain:").unwrap_or(inside);
-    let words = inside.strip_suffix(":*").map_or(inside.to_owned(), |start| format!("{start} *"));
-    grammar::line(&format!("{verb} {tool} {words}")).ok()?
 }

@@ -44,11 +44,22 @@ pub(crate) struct LineError {
     span: Range<usize>,
     cause: String,
     advice: String,
+    /// Whether the line could not even be split into words.
+    pub is_unreadable: bool,
 }
 
 impl LineError {
     pub fn new(span: Range<usize>, cause: impl AsRef<str>, advice: impl AsRef<str>) -> Self {
-        Self { span, cause: printable(cause.as_ref()), advice: printable(advice.as_ref()) }
+        Self {
+            span,
+            cause: printable(cause.as_ref()),
+            advice: printable(advice.as_ref()),
+            is_unreadable: false,
+        }
+    }
+
+    pub fn unreadable(self) -> Self {
+        Self { is_unreadable: true, ..self }
     }
 
     pub fn render(self, source: &str, place: Option<(&Utf8Path, usize)>) -> Error {

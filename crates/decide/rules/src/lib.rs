@@ -10,12 +10,14 @@
 
 mod advice;
 mod error;
+mod foreign;
 mod grammar;
 mod keyword;
 mod never_matches;
 mod pattern;
 mod rule;
 mod token;
+mod unreadable;
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -52,7 +54,9 @@ pub fn parse(text: &str, file: &Utf8Path) -> Result<Vec<SourcedRule>, Error> {
                     origin: Origin::File { file: shared.clone(), line },
                 });
             }
-            Err(fault) => faults.push(fault.render(source, Some((file, line)))),
+            Err(fault) => {
+                faults.push(foreign::explain(fault, source).render(source, Some((file, line))))
+            }
         }
         if faults.len() == MAX_ERRORS {
             break;
@@ -63,7 +67,7 @@ pub fn parse(text: &str, file: &Utf8Path) -> Result<Vec<SourcedRule>, Error> {
 
 /// A list of grants as it stands after `->`. The commas are optional.
 pub fn parse_grants(text: &str) -> Result<Grants, Error> {
-    grammar::grant_list(text).map_err(|fault| fault.render(text, None))
+    grammar::grant_list(text).map_err(|fault| foreign::explain(fault, text).render(text, None))
 }
 
 /// The same list once a shell has split it and removed its quotes, as `pari need` gets it.
@@ -100,7 +104,7 @@ impl FromStr for Rule {
         let absent = || LineError::new(0..source.len(), "there is no rule here", advice::A_RULE);
         grammar::line(source)
             .and_then(|rule| rule.ok_or_else(absent))
-            .map_err(|fault| fault.render(source, None))
+            .map_err(|fault| foreign::explain(fault, source).render(source, None))
     }
 }
 
@@ -108,6 +112,7 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        grammar::lone_pattern(text).map_err(|fault| fault.render(text, None))
+        grammar::lone_pattern(text)
+            .map_err(|fault| foreign::explain(fault, text).render(text, None))
     }
 }

@@ -9,8 +9,8 @@ use winnow::prelude::*;
 use winnow::stream::Stream;
 use winnow::token::{any, take_till};
 
-use crate::advice;
 use crate::error::LineError;
+use crate::unreadable::{self, is_operator};
 
 /// Marks an unquoted `*` in a word's shape. No real argument can hold it.
 pub(crate) const STAR: char = '\0';
@@ -131,7 +131,7 @@ impl<'a> Tokens<'a> {
         self.take_while(|byte| byte != b'\r' && byte != b'\n');
         match self.rest.trim_end() {
             "" => Ok(()),
-            _ => Err(advice::unreadable(self.line, self.offset())),
+            _ => Err(unreadable::error(self.line, self.offset())),
         }
     }
 
@@ -140,7 +140,7 @@ impl<'a> Tokens<'a> {
         let mut shape = plain.to_owned();
         while !self.is_at_end_of_word(context) {
             let start = self.offset();
-            piece(&mut self.rest, &mut shape).map_err(|_| advice::unreadable(self.line, start))?;
+            piece(&mut self.rest, &mut shape).map_err(|_| unreadable::error(self.line, start))?;
         }
         Ok(shape)
     }
@@ -232,10 +232,6 @@ fn plain_dollar(input: &mut &str) -> Parsed<char> {
 fn is_bare(c: char) -> bool {
     let syntax = matches!(c, ' ' | '\'' | '"' | '\\' | '$' | '*' | '“' | '”' | '‘' | '’');
     !(syntax || is_operator(c) || is_invisible(c))
-}
-
-pub(crate) fn is_operator(c: char) -> bool {
-    matches!(c, '|' | '&' | ';' | '<' | '>' | '(' | ')' | '`')
 }
 
 /// What a word processor makes of `-` and `--`.
