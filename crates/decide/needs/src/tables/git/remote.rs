@@ -191,7 +191,8 @@ pub(crate) const LFS: Facts = &[
             Sub("*", GIT_WRITE),
         ],
     ),
-    Sub("checkout dedup", GIT_WRITE),
+    // `status` starts by refreshing the index, and fails if it cannot.
+    Sub("checkout dedup status", GIT_WRITE),
     ANY,
 ];
 
