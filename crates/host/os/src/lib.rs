@@ -11,6 +11,7 @@ mod folder;
 mod kernel;
 mod lock;
 mod open;
+mod ulimit;
 
 pub use atomic::{AtomicWrite, Draft, Ownership};
 pub use folder::{
@@ -22,3 +23,4 @@ pub use open::{
     Symlinks, descriptor_path, open_folder, open_no_symlinks, open_regular, read_regular,
 };
 pub use rustix::fs::CWD;
+pub use ulimit::{Ulimit, allow_open_files};

@@ -58,3 +58,29 @@ fn pieces_that_invite_a_second_look_cost_in_proportion() {
     }
     judged(&w, &format!(": {}x{}", "$((".repeat(30), ") )".repeat(30))).refused();
 }
+
+#[test]
+fn a_low_limit_on_open_files_is_raised_or_named() {
+    let w = World::new(User::Ordinary);
+    let commit = "pari run --yes 'git commit -q --allow-empty -m x'";
+    w.sh(&format!("ulimit -Sn 32; {commit}")).just_runs();
+    for count in [12, 32, 128] {
+        w.sh(&format!("ulimit -n {count}; {commit}")).exits(125).says("open files");
+    }
+    w.sh(&format!("ulimit -n 64; {commit}")).says("`ulimit -n 1024`");
+}
+
+#[test]
+fn a_reached_limit_on_processes_is_named() {
+    // The limit does not hold for root.
+    let w = World::new(User::Ordinary);
+    w.sh("ulimit -u 1; exec pari run true").exits(125).says("`ulimit -u`").never_says("sysctl");
+}
+
+#[test]
+fn a_relative_pari_home_is_refused() {
+    let w = World::new(User::Ordinary);
+    w.sh("PARI_HOME=state pari run true").exits(125).says("$PARI_HOME is not an absolute path");
+    assert!(!w.exists("state"));
+    w.sh("PARI_HOME=~/state pari run true").just_runs();
+}

@@ -26,6 +26,7 @@ mod mcp;
 mod model;
 mod notes;
 mod odd_names;
+mod offers;
 mod older_systems;
 mod paths;
 mod ports;

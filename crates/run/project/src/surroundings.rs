@@ -46,9 +46,11 @@ impl Surroundings {
     /// `$PARI_HOME`, else `~/.pari`.
     pub fn pari_home(&self) -> Result<Utf8PathBuf, Error> {
         match self.variables.get(OsStr::new("PARI_HOME")).filter(|named| !named.is_empty()) {
-            Some(named) => resolve_symlinks(
-                &self.folder.join(named.to_str().ok_or(Error::BadPath("$PARI_HOME"))?),
-            ),
+            // A relative one would lead to other rules from each folder, such as a project's own.
+            Some(named) => match named.to_str().map(Utf8Path::new) {
+                Some(path) if path.is_absolute() => resolve_symlinks(path),
+                _ => Err(Error::BadPath("$PARI_HOME")),
+            },
             None => resolve_symlinks(&self.home()?.join(".pari")),
         }
     }

@@ -33,6 +33,9 @@ use crate::state::{Confinement, ExitingSandbox, LineState};
 const MAX_ARGUMENT: usize = 100 << 10;
 const LONG_LINE_FD: RawFd = GATE_FD + 1;
 
+/// The lowest limit on open files that leaves room for the descriptors from [`GATE_FD`] on.
+const LEAST_OPEN_FILES: u64 = 256;
+
 /// A line whose every question has been answered.
 pub struct ApprovedLine {
     /// The rules that it was judged by.
@@ -102,6 +105,7 @@ pub fn run(
 ) -> Result<Finished, Error> {
     let context = &approved.context;
     let project = &context.project;
+    pari_os::allow_open_files(LEAST_OPEN_FILES).map_err(pari_sandbox::Error::Io)?;
     let (prompt_sender, prompt_receiver) = prompt::channel()?;
     let state =
         Arc::new(begin(&approved, if asker.is_present() { Some(prompt_sender) } else { None })?);

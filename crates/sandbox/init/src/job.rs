@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use pari_os::Ulimit;
 use pari_sys::Spawn;
 use pari_sys::seccomp::Listener;
 use rustix::fs::Mode;
@@ -119,6 +120,7 @@ fn spawn(job: &Job, descriptors: &[(i32, BorrowedFd<'_>)]) -> io::Result<Pid> {
 pub(crate) fn not_started(program: &OsStr, error: &io::Error, stderr: BorrowedFd<'_>) -> Exit {
     let (why, code) = match error.kind() {
         io::ErrorKind::NotFound => ("command not found".to_owned(), 127),
+        _ if let Some(limit) = Ulimit::behind(error) => (limit.to_string(), 126),
         _ => (error.to_string(), 126),
     };
     let program = program.to_string_lossy();

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use pari_os::Ulimit;
+
 /// A command never runs without its sandbox, so each of these stops it.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,11 +34,17 @@ pub enum Error {
     #[error("the sandbox ended before the command did")]
     Ended,
     /// PID 1 could not do what it was asked.
-    #[error("{}", .0.escape_debug())]
+    #[error("{}{}", .0.escape_debug(), fix_line(Ulimit::named_in(.0)))]
     Failed(String),
     /// A system call failed.
-    #[error("the sandbox cannot be run: {0}")]
-    Io(#[from] io::Error),
+    #[error("the sandbox cannot be run: {}{}", .0, fix_line(Ulimit::behind(.0)))]
+    Io(io::Error),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
 }
 
 impl From<rustix::io::Errno> for Error {
@@ -79,10 +87,17 @@ const FIXES: &[(&[&str], &str)] = &[
     ),
 ];
 
-fn fix_for(complaint: &str) -> &'static str {
+fn fix_line(limit: Option<Ulimit>) -> String {
+    limit.map(|limit| format!("\nfix: {limit}")).unwrap_or_default()
+}
+
+fn fix_for(complaint: &str) -> String {
+    if let Some(limit) = Ulimit::named_in(complaint) {
+        return limit.to_string();
+    }
     let known =
         FIXES.iter().find(|(phrases, _)| phrases.iter().any(|phrase| complaint.contains(phrase)));
-    known.map_or("run `pari doctor`", |(_, fix)| fix)
+    known.map_or("run `pari doctor`", |(_, fix)| fix).to_owned()
 }
 
 #[cfg(test)]
@@ -96,6 +111,7 @@ mod tests {
             ("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", "apparmor_parser"),
             ("bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "systempaths"),
             ("bwrap: No permissions to create a new namespace", "max_user_namespaces"),
+            ("bwrap: Creating new namespace failed: Resource temporarily unavailable", "ulimit -u"),
             ("bwrap: Unknown option --perms", "0.6.1"),
         ] {
             assert!(Error::Refused(complaint.into()).to_string().contains(fix), "{complaint}");
