@@ -7,8 +7,10 @@ use memchr::memmem::{Finder, find, find_iter};
 use rustix::fs::CWD;
 use serde::Serialize;
 
-use crate::write::{Draft, lock};
-use crate::{Error, Fault, MOST_BYTES, ResolvedPath, open};
+use crate::error::{Error, Fault, MAX_BYTES};
+use crate::open;
+use crate::path::ResolvedPath;
+use crate::write::{Replacement, lock};
 
 const TOO_LARGE: Fault = Fault::TooLarge("change it with a command such as `sed -i`");
 
@@ -36,17 +38,18 @@ pub struct Edited {
 
 impl ResolvedPath {
     /// Edits the file, as [`ResolvedPath::write`] would replace it. Edits wait for each other.
-    pub fn edit(&self, edit: Edit<'_>, workshop: &Path) -> Result<Edited, Error> {
+    pub fn edit(&self, edit: Edit<'_>, staging: &Path) -> Result<Edited, Error> {
         self.attempt("edit", || {
-            let (workshop, mut text) = (lock(workshop)?, Vec::new());
-            let mut file = open::file(CWD, &self.host)?.take(MOST_BYTES + 1);
-            if file.read_to_end(&mut text)? as u64 > MOST_BYTES {
+            let staging = lock(staging)?;
+            let mut text = Vec::new();
+            let mut file = open::file(CWD, &self.host)?.take(MAX_BYTES + 1);
+            if file.read_to_end(&mut text)? as u64 > MAX_BYTES {
                 return Err(TOO_LARGE);
             }
             let (edited, places) = edit.apply(&text)?;
-            let mut draft = Draft::begin(&self.host)?;
-            draft.file.write_all(&edited)?;
-            draft.finish(&workshop)?;
+            let mut replacement = Replacement::begin(&self.host)?;
+            replacement.file().write_all(&edited)?;
+            replacement.commit(&staging)?;
             let line = 1 + find_iter(&text[..places[0]], "\n").count();
             Ok(Edited { path: self.shown(), replaced: places.len(), line })
         })
@@ -62,9 +65,10 @@ impl Edit<'_> {
         // People and models write `\n`, whatever the file has.
         let ends = find_iter(text, "\n").count();
         let is_crlf = ends > 0 && ends == find_iter(text, "\r\n").count();
-        let (old, new) = match is_crlf || find(text, self.old).is_none() {
-            true => (with_crlf(self.old), with_crlf(self.new)),
-            false => (self.old.to_vec(), self.new.to_vec()),
+        let (old, new) = if is_crlf || find(text, self.old).is_none() {
+            (with_crlf(self.old), with_crlf(self.new))
+        } else {
+            (self.old.to_vec(), self.new.to_vec())
         };
         let finder = Finder::new(&old);
         let places: Vec<_> = finder.find_iter(text).collect();
@@ -76,10 +80,11 @@ impl Edit<'_> {
             _ => return Err(Fault::Ambiguous(places.len().max(2))),
         }
         let size = places.len().saturating_mul(new.len()) as u64;
-        if size.saturating_add((text.len() - places.len() * old.len()) as u64) > MOST_BYTES {
+        if size.saturating_add((text.len() - places.len() * old.len()) as u64) > MAX_BYTES {
             return Err(TOO_LARGE);
         }
-        let (mut edited, mut done) = (Vec::new(), 0);
+        let mut edited = Vec::new();
+        let mut done = 0;
         for &place in &places {
             edited.extend(text[done..place].iter().chain(&new));
             done = place + old.len();

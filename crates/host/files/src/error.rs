@@ -4,7 +4,8 @@ use std::io;
 
 use rustix::io::Errno;
 
-use crate::MOST_BYTES;
+/// The most that is read into memory: of a file to edit, or of the lines to show.
+pub const MAX_BYTES: u64 = 64 << 20;
 
 /// A tool's failure. No file was changed.
 #[derive(Debug, thiserror::Error)]
@@ -21,17 +22,17 @@ pub struct Error {
 /// What was wrong.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
-    /// A file was wanted.
+    /// The path is a folder.
     #[error("it is a folder; list it, or name a file in it")]
     Folder,
-    /// Reading it could wait for ever.
+    /// The path is a FIFO, a socket or a device, and reading it could block.
     #[error("it is a pipe, a socket or a device, not a regular file")]
     Special,
-    /// A link is still on the way, after all of them were followed.
+    /// The path still has a symlink, although all of them were resolved.
     #[error("its links go round in a loop, or one of them has just been changed")]
-    Link,
-    /// Past [`MOST_BYTES`].
-    #[error("that is over the limit of {} MiB; {}", MOST_BYTES >> 20, .0)]
+    Symlink,
+    /// Past [`MAX_BYTES`].
+    #[error("that is over the limit of {} MiB; {}", MAX_BYTES >> 20, .0)]
     TooLarge(&'static str),
     /// The range starts after the last line.
     #[error("it ends at line {0}")]
@@ -60,7 +61,7 @@ pub enum Fault {
 impl From<Errno> for Fault {
     fn from(errno: Errno) -> Self {
         match errno {
-            Errno::LOOP => Self::Link,
+            Errno::LOOP => Self::Symlink,
             Errno::ISDIR => Self::Folder,
             Errno::NXIO => Self::Special,
             _ => Self::Io(errno.into()),

@@ -13,7 +13,7 @@ use crate::open;
 pub(crate) const NAMES: [&str; 3] = [".gitignore", ".ignore", ".rgignore"];
 
 /// No more of an ignore file is read.
-const LONGEST: u64 = 1 << 20;
+const MAX_FILE: u64 = 1 << 20;
 
 /// The rules of a folder and of those around it, outermost first.
 #[derive(Clone, Default)]
@@ -32,7 +32,8 @@ impl Ignores {
     /// Adds the rules of a file in `folder`, if it is a regular one.
     pub(crate) fn add_file(&mut self, base: &Path, folder: impl AsFd, file: &Path) {
         let mut rules = Vec::new();
-        if open::file(folder, file).is_ok_and(|it| it.take(LONGEST).read_to_end(&mut rules).is_ok())
+        if open::file(folder, file)
+            .is_ok_and(|it| it.take(MAX_FILE).read_to_end(&mut rules).is_ok())
         {
             self.add(base, &rules);
         }

@@ -1,9 +1,11 @@
 //! Listing one folder.
 
+use pari_os::{list_folder, open_folder};
 use rustix::fs::{AtFlags, CWD, FileType, statat};
 use serde::Serialize;
 
-use crate::{Error, Hides, ResolvedPath, open};
+use crate::error::Error;
+use crate::path::{Hides, ResolvedPath};
 
 /// A folder's entries, by name.
 #[derive(Debug, Serialize)]
@@ -26,7 +28,7 @@ pub struct Entry {
     pub bytes: Option<u64>,
 }
 
-/// What an entry is. No link is followed to find out.
+/// What an entry is. No symlink is followed to find out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -44,8 +46,8 @@ impl ResolvedPath {
     /// Lists the folder.
     pub fn list(&self, hides: Hides<'_>) -> Result<Listing, Error> {
         self.attempt("list", || {
-            let (folder, mut entries) = open::folder(CWD, &self.host)?;
-            let folder = folder.fd()?;
+            let folder = open_folder(CWD, &self.host)?;
+            let mut entries = list_folder(&folder)?;
             entries.retain(|(name, _)| !hides(&self.real.join(name)));
             let entries = entries.into_iter().map(|(name, kind)| {
                 let kind = match kind {
@@ -54,9 +56,12 @@ impl ResolvedPath {
                     FileType::Symlink => Kind::Link,
                     _ => Kind::Other,
                 };
-                let status = || statat(folder, &name, AtFlags::SYMLINK_NOFOLLOW).ok();
-                let status = (kind == Kind::File).then(status).flatten();
-                let bytes = status.and_then(|status| status.st_size.try_into().ok());
+                let mut bytes = None;
+                if kind == Kind::File
+                    && let Ok(status) = statat(&folder, &name, AtFlags::SYMLINK_NOFOLLOW)
+                {
+                    bytes = status.st_size.try_into().ok();
+                }
                 Entry { name: name.display().to_string(), kind, bytes }
             });
             Ok(Listing { path: self.shown(), entries: entries.collect() })

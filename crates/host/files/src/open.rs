@@ -1,53 +1,26 @@
-//! Opening files through no link, and without waiting.
+//! Opening a file through no symlink, and without blocking on a FIFO.
 
-use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
+use std::os::fd::AsFd;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, ResolveFlags, openat2, statat};
-use rustix::io::Errno;
+use rustix::fs::{FileType, OFlags, fstat};
 
-use crate::Fault;
+use crate::error::Fault;
 
-pub(crate) fn open(base: impl AsFd, path: &Path, flags: OFlags) -> Result<OwnedFd, Errno> {
-    openat2(base, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)
-}
-
-/// A regular file, for reading.
+/// Opens a regular file for reading. The error says what else it is.
 pub(crate) fn file(base: impl AsFd, path: &Path) -> Result<File, Fault> {
-    let file = open(base, path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY)?;
-    regular(rustix::fs::fstat(&file)?.st_mode).map(|()| file.into())
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY;
+    let file = pari_os::open_no_symlinks(base, path, flags)?;
+    ensure_regular(fstat(&file)?.st_mode)?;
+    Ok(file.into())
 }
 
-pub(crate) fn regular(mode: u32) -> Result<(), Fault> {
+pub(crate) fn ensure_regular(mode: u32) -> Result<(), Fault> {
     match FileType::from_raw_mode(mode) {
         FileType::RegularFile => Ok(()),
         FileType::Directory => Err(Fault::Folder),
-        FileType::Symlink => Err(Fault::Link),
+        FileType::Symlink => Err(Fault::Symlink),
         _ => Err(Fault::Special),
     }
-}
-
-/// A folder, with its entries in the order of their names.
-pub(crate) fn folder(
-    base: impl AsFd,
-    path: &Path,
-) -> Result<(Dir, Vec<(OsString, FileType)>), Errno> {
-    let mut folder = Dir::new(open(base, path, OFlags::DIRECTORY)?)?;
-    let mut entries = Vec::new();
-    while let Some(entry) = folder.read().transpose()? {
-        let name = OsStr::from_bytes(entry.file_name().to_bytes());
-        let kind = match entry.file_type() {
-            FileType::Unknown => statat(folder.fd()?, name, AtFlags::SYMLINK_NOFOLLOW)
-                .map_or(FileType::Unknown, |status| FileType::from_raw_mode(status.st_mode)),
-            kind => kind,
-        };
-        if name != "." && name != ".." {
-            entries.push((name.to_owned(), kind));
-        }
-    }
-    entries.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-    Ok((folder, entries))
 }

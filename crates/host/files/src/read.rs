@@ -9,7 +9,9 @@ use rustix::fs::CWD;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use crate::{Error, Fault, MOST_BYTES, ResolvedPath, open};
+use crate::error::{Error, Fault, MAX_BYTES};
+use crate::open;
+use crate::path::ResolvedPath;
 
 /// A range of lines. It is spelt `10:20`, `10:`, `:20` or `10`. The default is all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +34,8 @@ impl FromStr for Lines {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const FORMS: &str = "lines count from 1, and a range is `10:20`, `10:`, `:20` or `10`";
         let (first, last) = text.split_once([':', '-']).unwrap_or((text, text));
-        let end = |text: &str| (!text.is_empty()).then(|| text.parse::<NonZeroU64>()).transpose();
-        match (end(first).map(|first| first.unwrap_or(NonZeroU64::MIN)), end(last)) {
+        match (line_number(first).map(|first| first.unwrap_or(NonZeroU64::MIN)), line_number(last))
+        {
             (Ok(first), Ok(Some(last))) if last < first => Err("the range ends before it starts"),
             (Ok(first), Ok(last)) => {
                 Ok(Self { first, count: last.map(|last| last.get() - first.get() + 1) })
@@ -41,6 +43,11 @@ impl FromStr for Lines {
             _ => Err(FORMS),
         }
     }
+}
+
+/// `None` is an open end.
+fn line_number(text: &str) -> Result<Option<NonZeroU64>, std::num::ParseIntError> {
+    if text.is_empty() { Ok(None) } else { text.parse().map(Some) }
 }
 
 /// What was read.
@@ -81,14 +88,17 @@ impl ResolvedPath {
                     return Err(Fault::PastTheEnd(line - 1));
                 }
             }
-            let (mut rest, mut bytes, mut lines) = (file.take(MOST_BYTES + 1), Vec::new(), 0);
+            let mut rest = file.take(MAX_BYTES + 1);
+            let mut bytes = Vec::new();
+            let mut lines = 0;
             while range.count != Some(lines) && rest.read_until(b'\n', &mut bytes)? > 0 {
                 lines += 1;
             }
             if rest.limit() == 0 {
                 return Err(Fault::TooLarge("read a range of its lines"));
             }
-            let (first_line, more) = (range.first.get(), !rest.fill_buf()?.is_empty());
+            let first_line = range.first.get();
+            let more = !rest.fill_buf()?.is_empty();
             if lines == 0 && !more && first_line > 1 {
                 return Err(Fault::PastTheEnd(first_line - 1));
             }

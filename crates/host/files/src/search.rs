@@ -12,11 +12,13 @@ use ignore::overrides::{Override, OverrideBuilder};
 use rustix::fs::CWD;
 use serde::Serialize;
 
-use crate::walk::{Met, Walk};
-use crate::{Error, Fault, MOST_BYTES, ResolvedPath, Scope, open};
+use crate::error::{Error, Fault, MAX_BYTES};
+use crate::open;
+use crate::path::ResolvedPath;
+use crate::walk::{Scope, Visited, Walk};
 
 /// A longer line, such as a minified script, is cut.
-const LONGEST_LINE: usize = 2000;
+const MAX_LINE: usize = 2000;
 
 /// What to search for.
 #[derive(Clone, Copy, Debug)]
@@ -63,16 +65,15 @@ impl std::fmt::Display for Match {
 thread_local! {
     static SEARCHER: RefCell<Searcher> = SearcherBuilder::new()
         .binary_detection(BinaryDetection::quit(0))
-        .heap_limit(Some(MOST_BYTES as usize))
+        .heap_limit(Some(MAX_BYTES as usize))
         .build()
         .into();
 }
 
 impl ResolvedPath {
-    /// Searches this file, or the files below this folder. Links, binary files and `.git` are
+    /// Searches this file, or the files below this folder. Symlinks, binary files and `.git` are
     /// passed over.
     pub fn search(&self, query: Query<'_>, scope: Scope<'_>) -> Result<Found, Error> {
-        let bad = |error: &dyn std::fmt::Display| Fault::Pattern(error.to_string());
         self.attempt("search", || {
             let matcher = RegexMatcherBuilder::new()
                 .case_insensitive(query.ignore_case)
@@ -80,30 +81,28 @@ impl ResolvedPath {
                 .crlf(true)
                 .line_terminator(Some(b'\n'))
                 .build(query.pattern)
-                .map_err(|error| bad(&error))?;
-            let globs = globs(&self.real, query.globs).map_err(|error| bad(&error))?;
-            let (walk, count) = (Walk::new(scope, true), AtomicUsize::new(0));
+                .map_err(bad_pattern)?;
+            let globs = globs(&self.real, query.globs).map_err(bad_pattern)?;
+            let walk = Walk::new(scope, true);
+            let count = AtomicUsize::new(0);
             let search = |file: File, real: &Path| {
                 let mut found = Vec::new();
                 let sink = Bytes(|line, bytes| {
                     let has_room = count.fetch_add(1, Relaxed) < query.limit;
-                    match has_room {
-                        true => found.push(Match {
-                            path: self.shown_below(real),
-                            line,
-                            text: text(bytes),
-                        }),
-                        false => walk.is_over.store(true, Relaxed),
+                    if has_room {
+                        found.push(Match { path: self.shown_below(real), line, text: text(bytes) });
+                    } else {
+                        walk.should_stop.store(true, Relaxed);
                     }
                     Ok(has_room)
                 });
                 SEARCHER.with_borrow_mut(|it| it.search_file(&matcher, &file, sink))?;
                 Ok(found)
             };
-            let visit = |met: Met<'_>| match met {
-                Met::File { folder, name, real } if !is_excluded(&globs, real) => {
+            let visit = |visited: Visited<'_>| match visited {
+                Visited::File { folder, name, real } if !is_excluded(&globs, real) => {
                     let found = open::file(folder, name).and_then(|file| search(file, real));
-                    found.unwrap_or_else(|_| walk.pass_over())
+                    found.unwrap_or_else(|_| walk.skip_unreadable())
                 }
                 _ => Vec::new(),
             };
@@ -111,15 +110,24 @@ impl ResolvedPath {
                 Some(matches) => matches,
                 None => search(open::file(CWD, &self.host)?, &self.real)?,
             };
-            let (truncated, unreadable) = (walk.is_over.into_inner(), walk.unreadable.into_inner());
-            Ok(Found { matches, truncated, unreadable })
+            Ok(Found {
+                matches,
+                truncated: walk.should_stop.into_inner(),
+                unreadable: walk.unreadable.into_inner(),
+            })
         })
     }
 }
 
+fn bad_pattern(error: impl std::fmt::Display) -> Fault {
+    Fault::Pattern(error.to_string())
+}
+
 fn globs(base: &Path, globs: &[String]) -> Result<Override, ignore::Error> {
     let mut builder = OverrideBuilder::new(base);
-    globs.iter().try_for_each(|glob| builder.add(glob).map(drop))?;
+    for glob in globs {
+        builder.add(glob)?;
+    }
     builder.build()
 }
 
@@ -132,8 +140,8 @@ fn is_excluded(globs: &Override, file: &Path) -> bool {
 fn text(line: &[u8]) -> String {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     let line = line.strip_suffix(b"\r").unwrap_or(line);
-    let text = String::from_utf8_lossy(&line[..line.len().min(LONGEST_LINE + 4)]);
-    match text.floor_char_boundary(LONGEST_LINE) {
+    let text = String::from_utf8_lossy(&line[..line.len().min(MAX_LINE + 4)]);
+    match text.floor_char_boundary(MAX_LINE) {
         cut if cut < text.len() => format!("{}…", &text[..cut]),
         _ => text.into_owned(),
     }

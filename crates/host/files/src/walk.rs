@@ -1,21 +1,23 @@
 //! Visiting the files below a folder, on all cores and in the order of their names.
 //!
-//! ripgrep's own walker goes by path, and follows a link or waits on a pipe that is named
+//! ripgrep's own walker goes by path, and follows a symlink or blocks on a FIFO that is named
 //! `.gitignore`. This one goes from each open folder to the next.
 
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use pari_os::{list_folder, open_folder};
 use rayon::prelude::*;
 use rustix::fs::{CWD, FileType};
 use rustix::io::Errno;
 
+use crate::error::{Error, Fault};
 use crate::ignores::{Ignores, NAMES};
-use crate::{Error, Fault, Hides, ResolvedPath, open};
+use crate::path::{Hides, ResolvedPath};
 
 /// Each level holds a descriptor and some stack.
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 const STACK: usize = 16 << 20;
 
 /// What a search leaves out.
@@ -30,7 +32,7 @@ pub struct Scope<'a> {
 }
 
 /// A regular file, or something that is hidden.
-pub(crate) enum Met<'a> {
+pub(crate) enum Visited<'a> {
     File { folder: BorrowedFd<'a>, name: &'a Path, real: &'a Path },
     Hidden(&'a Path),
 }
@@ -38,18 +40,18 @@ pub(crate) enum Met<'a> {
 pub(crate) struct Walk<'a> {
     scope: Scope<'a>,
     /// Whether ignore files count.
-    ignores: bool,
+    uses_ignore_files: bool,
     /// Set by the visitor, once it has seen enough.
-    pub(crate) is_over: AtomicBool,
+    pub(crate) should_stop: AtomicBool,
     /// The files and folders that could not be opened.
     pub(crate) unreadable: AtomicUsize,
 }
 
-type Visit<'a, T> = &'a (dyn Fn(Met<'_>) -> Vec<T> + Sync);
+type Visit<'a, T> = &'a (dyn Fn(Visited<'_>) -> Vec<T> + Sync);
 
 impl<'a> Walk<'a> {
-    pub(crate) fn new(scope: Scope<'a>, ignores: bool) -> Self {
-        Self { scope, ignores, is_over: false.into(), unreadable: 0.into() }
+    pub(crate) fn new(scope: Scope<'a>, uses_ignore_files: bool) -> Self {
+        Self { scope, uses_ignore_files, should_stop: false.into(), unreadable: 0.into() }
     }
 
     /// All that `visit` makes of the files below a folder, or `None` if it is no folder.
@@ -59,7 +61,7 @@ impl<'a> Walk<'a> {
         visit: Visit<'_, T>,
     ) -> Result<Option<Vec<T>>, Fault> {
         let mut ignores = Ignores::default();
-        if self.ignores && start.real.starts_with(self.scope.top) {
+        if self.uses_ignore_files && start.real.starts_with(self.scope.top) {
             ignores.add(self.scope.top, self.scope.excludes);
             let around = start.real.ancestors().zip(start.host.ancestors()).skip(1);
             let around: Vec<_> =
@@ -87,37 +89,43 @@ impl<'a> Walk<'a> {
         depth: usize,
         visit: Visit<'_, T>,
     ) -> Result<Vec<T>, Errno> {
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return Err(Errno::NAMETOOLONG);
         }
-        let (folder, entries) = open::folder(parent, name)?;
-        let (folder, hides) = (folder.fd()?, self.scope.hides);
-        for name in NAMES.into_iter().filter(|_| self.ignores) {
-            if entries.iter().any(|entry| entry.0 == name) && !hides(&real.join(name)) {
+        let opened = open_folder(parent, name)?;
+        let folder = opened.as_fd();
+        let entries = list_folder(folder)?;
+        let hides = self.scope.hides;
+        for name in NAMES {
+            if self.uses_ignore_files
+                && entries.iter().any(|entry| entry.0 == name)
+                && !hides(&real.join(name))
+            {
                 ignores.add_file(real, folder, name.as_ref());
             }
         }
         let found = entries.par_iter().flat_map_iter(|(name, kind)| {
-            let (name, real) = (Path::new(name), &real.join(name));
+            let name = Path::new(name);
+            let real = &real.join(name);
             let is_folder = kind.is_dir();
-            if self.is_over.load(Relaxed) || name == ".git" || ignores.ignore(real, is_folder) {
+            if self.should_stop.load(Relaxed) || name == ".git" || ignores.ignore(real, is_folder) {
                 return Vec::new();
             }
             match kind {
                 FileType::RegularFile | FileType::Directory if hides(real) => {
-                    visit(Met::Hidden(real))
+                    visit(Visited::Hidden(real))
                 }
-                FileType::RegularFile => visit(Met::File { folder, name, real }),
+                FileType::RegularFile => visit(Visited::File { folder, name, real }),
                 FileType::Directory => self
                     .folder(folder, name, real, ignores.clone(), depth + 1, visit)
-                    .unwrap_or_else(|_| self.pass_over()),
+                    .unwrap_or_else(|_| self.skip_unreadable()),
                 _ => Vec::new(),
             }
         });
         Ok(found.collect())
     }
 
-    pub(crate) fn pass_over<T>(&self) -> Vec<T> {
+    pub(crate) fn skip_unreadable<T>(&self) -> Vec<T> {
         self.unreadable.fetch_add(1, Relaxed);
         Vec::new()
     }
@@ -127,9 +135,9 @@ impl ResolvedPath {
     /// What is hidden below this folder, outside `.git`. With `ignored`, also where ignore files
     /// would keep a search from going.
     pub fn hidden_below(&self, scope: Scope<'_>, ignored: bool) -> Result<Vec<PathBuf>, Error> {
-        let visit = |met: Met<'_>| match met {
-            Met::Hidden(real) => vec![real.to_owned()],
-            Met::File { .. } => Vec::new(),
+        let visit = |visited: Visited<'_>| match visited {
+            Visited::Hidden(real) => vec![real.to_owned()],
+            Visited::File { .. } => Vec::new(),
         };
         let walk = Walk::new(scope, !ignored);
         self.attempt("search", || Ok(walk.run(self, &visit)?.unwrap_or_default()))
