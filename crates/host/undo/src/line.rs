@@ -44,8 +44,10 @@ impl FromStr for LineId {
 /// What makes the changes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LineKind {
-    /// A shell line, or one of pari's file tools.
+    /// A shell line.
     Command,
+    /// One of pari's file tools, which writes only this file and the folders above it.
+    FileTool(#[serde(with = "crate::path_bytes")] PathBuf),
     /// A client's own file tool, which is about to write this file and will not report back.
     Announced(#[serde(with = "crate::path_bytes")] PathBuf),
     /// An undo of the history's steps with these numbers.

@@ -279,8 +279,8 @@ fn could_make(
     whole_repositories: &HashSet<PathBuf>,
 ) -> bool {
     let path = &change.path;
-    if let LineKind::Announced(announced) = &line.kind {
-        return announced == path || (announced.starts_with(path) && change.before.is_none());
+    if let LineKind::FileTool(file) | LineKind::Announced(file) = &line.kind {
+        return file == path || (file.starts_with(path) && change.before.is_none());
     }
     match git_folder_of(path, own_git) {
         Some(git) if !whole_repositories.contains(git) => {

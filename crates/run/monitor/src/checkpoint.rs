@@ -33,10 +33,12 @@ pub struct Ended {
 }
 
 impl Checkpoint {
-    /// Makes a checkpoint before the line `id`, whose text is `command`.
-    pub fn begin(context: Arc<Context>, id: LineId, command: &str) -> Result<Self, Error> {
+    /// Makes a checkpoint before the line `id`, whose text is `command`. A file tool names the one
+    /// `file` that it writes.
+    pub fn begin(context: Arc<Context>, id: LineId, command: &str, file: Option<&Path>) -> Result<Self, Error> {
         let client = Client::new(context);
-        let line = new_line(&client, id, command);
+        let kind = file.map_or(LineKind::Command, |file| LineKind::FileTool(file.into()));
+        let line = Line { kind, ..new_line(&client, id, command) };
         match client.ask(&Request::Begin(line))? {
             Reply::Landmarks { paths, trouble } => {
                 let has_ended = AtomicBool::new(false);

@@ -22,6 +22,8 @@ fn a_file_that_has_changed_since_is_left_until_the_undo_is_forced() {
     let (forced, _) = scratch.undo_with(Lines::LatestOrLeft, &[], FORCE);
     assert_eq!(scratch.sh("cat a b c"), "0\n0\n1\n");
     scratch.undo(Lines::Only(forced));
+    assert_eq!(scratch.undo(Lines::Latest), ["a: Left(ChangedSince)"]);
+    // A repeated undo goes past what it has left.
     scratch.undo_latest();
     assert_eq!(scratch.sh("cat a b c"), "user\n0\n0\n");
 }

@@ -38,11 +38,11 @@ struct Row<'a> {
 
 impl Diff {
     /// Shows what the chosen lines have changed.
-    pub fn run(&self, invocation: &Invocation<'_>, output: &mut Output<'_>) -> Result<(), Error> {
+    pub fn run(&self, invocation: &Invocation, output: &mut Output<'_>) -> Result<(), Error> {
         let client = Client::new(invocation.context.clone());
         let project = &invocation.context.project;
         let mut plan = self.which.plan(&client, invocation, Lines::Latest)?;
-        invocation.withhold(&mut plan, Access::Read);
+        invocation.withhold(&mut plan, Access::Read)?;
         plan.changes.retain(NetChange::is_change);
 
         let repositories = plan.changes.iter().filter_map(|it| plan.git_folder_of(&it.path));

@@ -4,50 +4,61 @@ use std::path::Path;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
-use pari_grant::Place;
+use pari_grant::{PathPattern, Place};
 use pari_paths::lossy;
 use pari_policy::Access;
-use pari_project::Context;
+use pari_project::{Context, Error};
 use pari_secrets::FileKind;
 use pari_undo::Plan;
 
 /// One use of `pari diff` or `pari undo`.
-pub struct Invocation<'a> {
+pub struct Invocation {
     /// The project and its rules.
     pub context: Arc<Context>,
     /// The folder that its paths are relative to.
     pub folder: Utf8PathBuf,
     /// Its text, for the log.
     pub command: String,
-    /// For a part of a line, whether that line's sandbox hides a path. `None` is the user, outside.
-    pub hides: Option<&'a dyn Fn(&Path) -> bool>,
+    /// Whether it is a part of a line, and not typed by the user outside.
+    pub is_part: bool,
 }
 
-impl Invocation<'_> {
+impl Invocation {
     /// Marks the changes that a part of a line could not read, or could not write, by itself.
-    pub(super) fn withhold(&self, plan: &mut Plan, access: Access) {
-        let Some(hides) = self.hides else { return };
-        let limits = self.context.policy.limits();
-        let is_withheld = |path: &Path| {
-            let text = lossy(path.into());
-            let is_in_roots = self.context.paths.project_roots().any(|root| path.starts_with(root));
-            // A file that has been deleted or moved is no longer hidden, so its name has to do.
-            let may_be_secret =
-                path.iter().any(|name| FileKind::of(name.as_encoded_bytes()).is_some());
-            let is_readable = is_in_roots
-                && !may_be_secret
-                && !path.ancestors().any(hides)
-                && !limits.unreadable.iter().any(|pattern| pattern.covers(&text));
-            let is_writable =
-                !limits.read_only && !limits.unwritable.iter().any(|it| it.covers(&text));
-            match self.context.paths.place(path) {
-                Place::Project => !is_readable || (access == Access::Write && !is_writable),
-                Place::Settings => !is_readable || access == Access::Write,
-                _ => true,
-            }
-        };
-        for change in &mut plan.changes {
-            change.is_withheld = is_withheld(&change.path);
+    pub(super) fn withhold(&self, plan: &mut Plan, access: Access) -> Result<(), Error> {
+        if !self.is_part {
+            return Ok(());
         }
+        let context = &*self.context;
+        let limits = context.policy.limits();
+        let grants = context.policy.everywhere_checked(context);
+        let view = context.paths.sight(grants, limits, &context.project.state_dir)?;
+        let hides = view.filter("/".as_ref(), Vec::new());
+        let is_ruled = |patterns: &[PathPattern], path: &Path| {
+            let mut names = view.aliases(path).chain([path.into()]).map(lossy);
+            names.any(|name| patterns.iter().any(|pattern| pattern.covers(&name)))
+        };
+        let is_readable = |path: &Path| {
+            let Some(root) = context.paths.project_roots().find(|root| path.starts_with(root))
+            else {
+                return false;
+            };
+            // A file that was deleted or moved is no longer hidden, so its name has to do.
+            let name = path.file_name().unwrap_or_default();
+            FileKind::of(name.as_encoded_bytes()).is_none()
+                && !path.ancestors().take_while(|above| above != root).any(&hides)
+                && !is_ruled(&limits.unreadable, path)
+        };
+        let is_writable = |path: &Path| !limits.read_only && !is_ruled(&limits.unwritable, path);
+
+        for change in &mut plan.changes {
+            let path = &change.path;
+            change.is_withheld = !match (context.paths.place(path), access) {
+                (Place::Project, Access::Write) => is_readable(path) && is_writable(path),
+                (Place::Project | Place::Settings, Access::Read) => is_readable(path),
+                _ => false,
+            };
+        }
+        Ok(())
     }
 }

@@ -51,7 +51,7 @@ impl Which {
     pub(super) fn plan(
         &self,
         client: &Client,
-        invocation: &Invocation<'_>,
+        invocation: &Invocation,
         latest: Lines,
     ) -> Result<Plan, Error> {
         if client.settings.bounds.is_none() {
@@ -155,7 +155,7 @@ fn logged(client: &Client, id: LineId) -> Result<pari_store::Entry, Error> {
 }
 
 /// The path as the history has it. It may no longer exist, and a symlink at its end is itself meant.
-fn absolute(invocation: &Invocation<'_>, path: &Path) -> PathBuf {
+fn absolute(invocation: &Invocation, path: &Path) -> PathBuf {
     let joined = invocation.folder.as_std_path().join(path);
     let paths = &invocation.context.paths;
     match (joined.parent(), joined.components().next_back()) {

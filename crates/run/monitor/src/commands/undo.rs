@@ -38,7 +38,7 @@ pub struct Undo {
 impl Undo {
     /// Takes back what the chosen lines have changed. The status is 126 if something was left, and
     /// 125 if the system refused something.
-    pub fn run(&self, invocation: &Invocation<'_>, output: &mut Output<'_>) -> Result<Exit, Error> {
+    pub fn run(&self, invocation: &Invocation, output: &mut Output<'_>) -> Result<Exit, Error> {
         let client = Client::new(invocation.context.clone());
         let project = &invocation.context.project;
         let time = SystemTime::now();
@@ -49,7 +49,7 @@ impl Undo {
             note_doubts(&plan, &project.pari(), output)?;
             return Ok(Exit::Code(0));
         }
-        invocation.withhold(&mut plan, Access::Write);
+        invocation.withhold(&mut plan, Access::Write)?;
 
         let id = LineId::random();
         let command = pari_secrets::mask(&invocation.command).into_owned();
