@@ -10,8 +10,9 @@ use crate::tools;
 
 pub fn stress(filters: &[OsString]) -> Result<()> {
     tools::provide(tools::FOR_TESTS)?;
-    let suites: [(&str, &[OsString]); 2] = [
+    let suites: [(&str, &[OsString]); 3] = [
         ("-p pari --test binary", &["load::".into(), "faults::".into()]),
+        ("-p pari-undo --test timeline", &["property::".into()]),
         ("-p pari-parts --test against_bash", &[]),
     ];
     for (suite, all) in suites {

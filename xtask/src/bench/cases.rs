@@ -36,7 +36,7 @@ pub struct Case {
     pub prepare: Step,
 }
 
-fn plain(project: Project, words: &str) -> Work {
+pub fn plain(project: Project, words: &str) -> Work {
     Work {
         project,
         words: words.split(' ').map(Into::into).collect(),
@@ -50,13 +50,13 @@ pub fn bare() -> Work {
 }
 
 /// `words`, then `line` as one more.
-fn with_line(project: Project, words: &str, line: &str) -> Work {
+pub fn with_line(project: Project, words: &str, line: &str) -> Work {
     let mut work = plain(project, words);
     work.words.push(line.into());
     work
 }
 
-fn quick(name: &'static str, goal: impl Into<Option<f64>>, work: Work) -> Case {
+pub fn quick(name: &'static str, goal: impl Into<Option<f64>>, work: Work) -> Case {
     let prepare = work.project.preparation();
     Case { name, goal: goal.into(), work, base: bare(), less: Vec::new(), rounds: 101, prepare }
 }
@@ -105,7 +105,7 @@ pub fn all(scene: &Scene) -> Vec<Case> {
         long("cargo build, against no sandbox", 1.02, 3, Cargo, BUILD, Scene::remove_build),
         long(
             "copying 5,000 small files, against no sandbox",
-            None,
+            1.1,
             11,
             Large,
             COPY,

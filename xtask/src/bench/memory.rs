@@ -32,7 +32,7 @@ fn peak_below(process: &str, statuses: &[String]) -> f64 {
     children.map(|child| peak_below(field(child, "Pid:"), statuses)).chain(own).fold(0.0, f64::max)
 }
 
-fn field<'a>(status: &'a str, name: &str) -> &'a str {
+pub fn field<'a>(status: &'a str, name: &str) -> &'a str {
     let value = status.lines().find_map(|line| line.strip_prefix(name));
     value.and_then(|value| value.split_whitespace().next()).unwrap_or_default()
 }

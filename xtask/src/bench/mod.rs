@@ -6,6 +6,7 @@ mod memory;
 mod network;
 mod scene;
 mod server;
+mod undo;
 mod timing;
 
 use std::ffi::OsString;
@@ -30,13 +31,17 @@ pub fn bench(filter: &[OsString]) -> Result<()> {
         filter.is_empty() || filter.iter().any(|word| name.contains(&*word.to_string_lossy()))
     };
     println!("{:<52} {:>9} {:>9} {:>6} {:>5}", "work", "ms", "base ms", "ratio", "goal");
-    for case in cases::all(&scene).into_iter().filter(|case| is_chosen(case.name)) {
+    let cases = cases::all(&scene).into_iter().chain(undo::cases(&scene));
+    for case in cases.filter(|case| is_chosen(case.name)) {
         show(case.name, case.goal, measure(&scene, &case));
     }
     if is_chosen(mcp::NAME) {
         show(mcp::NAME, Some(mcp::GOAL), mcp::measure(&scene));
     }
     network::report(&scene, &is_chosen)?;
+    if is_chosen("undo: the monitor's memory") {
+        undo::report_monitor(&scene)?;
+    }
     if is_chosen("memory") {
         memory::report(&scene)?;
     }

@@ -155,7 +155,7 @@ impl Scene {
         self.run(project, "git init -q && git add -A && git -c gc.auto=0 commit -qm start && pari trust on && sync")
     }
 
-    fn run(&self, project: Project, script: &str) -> Result<()> {
+    pub fn run(&self, project: Project, script: &str) -> Result<()> {
         succeed(self.command(project, &["sh", "-c", script]).stdout(Stdio::null())).map(drop)
     }
 }
@@ -163,7 +163,7 @@ impl Scene {
 impl Drop for Scene {
     fn drop(&mut self) {
         for project in [Project::Small, Project::Large] {
-            let _ = self.run(project, "pari session stop s");
+            let _ = self.run(project, "pari session stop s; PARI_HOME=$(dirname ~)/without-undo pari session stop s");
         }
     }
 }
