@@ -109,9 +109,7 @@ fn edits_at_the_same_time_lose_nothing() {
 fn no_tool_waits_on_a_pipe() {
     let w = World::new(User::Ordinary);
     w.sh("mkfifo pipe .ignore .env").ok();
-    for tool in
-        ["read pipe", "write pipe", "edit pipe --old a --new b", "search a pipe"]
-    {
+    for tool in ["read pipe", "write pipe", "edit pipe --old a --new b", "search a pipe"] {
         w.sh(&format!("pari file {tool}")).exits(125).says("not a regular file");
     }
     w.pari(&["file", "read", ".env"]).refused();

@@ -261,7 +261,7 @@ fn a_dotenv_that_the_clients_tool_wrote_stays_in_sight_and_the_users_does_not() 
 
     w.write(".env", &format!("PORT=8080\nKEY={SECRET}\n"));
     tool(&w, "claude", "Read", json!({"file_path": w.path(".env")})).says("\"deny\"");
-    w.sh(&wrapped(&w, "sh -c 'cat $(echo .en?)'")).keeps_the_secret().says("hidden");
+    w.sh(&wrapped(&w, "sh -c 'cat $(echo .en?)'")).keeps_the_secret().says("KEY=parix");
 }
 
 #[test]

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pari_grant::{Approval, HostPattern};
-use pari_policy::{Decision, Verdict};
+use pari_policy::{Decision, PartDecision, Verdict};
 use pari_project::{Answer, Context, Error, Question, single_decision, suggested_rules};
 
 use crate::note::Report;
 use crate::prompt::PromptSender;
+use crate::secrets::LineSecrets;
 
 /// Asks one line's late questions, and remembers the answers about hosts.
 pub(crate) struct Approvals {
     context: Arc<Context>,
     report: Arc<Report>,
+    pub(crate) secrets: Arc<LineSecrets>,
     /// The line, which a question about a host shows.
     text: String,
     /// `None` if nobody is there to ask.
@@ -25,10 +27,11 @@ impl Approvals {
     pub(crate) fn new(
         context: Arc<Context>,
         report: Arc<Report>,
+        secrets: Arc<LineSecrets>,
         text: String,
         prompt: Option<PromptSender>,
     ) -> Self {
-        Self { context, report, text, prompt, hosts: Mutex::default() }
+        Self { context, report, secrets, text, prompt, hosts: Mutex::default() }
     }
 
     /// Asks about `command` if the decision says so, and returns an error unless it may run.
@@ -48,8 +51,16 @@ impl Approvals {
     pub(crate) fn allows_host(&self, host: &HostPattern) -> bool {
         let mut answers = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
         *answers.entry(host.clone()).or_insert_with(|| {
-            let decision = single_decision(self.context.policy.decide_host(host));
-            self.settle(&self.text, &decision).is_ok()
+            let policy = &self.context.policy;
+            let decision = single_decision(match self.secrets.usual_for(host) {
+                Some(secret) => policy.decide_host_with_secret(host, secret),
+                None => policy.decide_host(host),
+            });
+            let is_allowed = self.settle(&self.text, &decision).is_ok();
+            if is_allowed {
+                self.secrets.approve(decision.parts.iter().flat_map(PartDecision::grants));
+            }
+            is_allowed
         })
     }
 

@@ -86,6 +86,7 @@ impl HostRules {
         let mut route = Route::tunnel(addresses);
         let own = self.credentials.iter().filter(|(pattern, _)| pattern.covers(host));
         route.credentials.extend(own.map(|(_, credential)| credential.clone()));
+        route.credentials.extend(self.approvals.secrets.swaps(&self.grants, host));
         self.downloads.complete(host, &mut route);
         route
     }
@@ -188,7 +189,14 @@ impl HostPolicy for HostRules {
             Outcome::Unauthorized { with_credential } if self.download_hosts().contains(host) => {
                 self.report.block(Blocked::RegistryLogin { host: host.clone(), with_credential });
             }
-            Outcome::Unreachable | Outcome::SecretUsed(_) | Outcome::Unauthorized { .. } => {}
+            Outcome::Unauthorized { with_credential: false } => {
+                self.approvals.secrets.note_refusal(&self.grants, host);
+            }
+            Outcome::SecretUsed(name) => {
+                let used = name.parse().map(|name| Grant::Secret(name, host.clone()));
+                self.report.add_grants(&used.into_iter().collect());
+            }
+            Outcome::Unreachable | Outcome::Unauthorized { .. } => {}
         }
     }
 }

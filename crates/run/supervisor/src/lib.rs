@@ -25,6 +25,7 @@ mod prompt;
 mod registries;
 mod request;
 mod running;
+mod secrets;
 mod sentry;
 mod spec;
 mod state;

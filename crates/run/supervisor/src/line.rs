@@ -154,6 +154,7 @@ pub fn run(
             guard.keep_open();
         }
     }
+    let is_saved = state.inputs.secrets.save_edits(report);
     guards::finish(guards, report);
     if state.confinement.is_some() {
         for notice in Sentry::of(project).news() {
@@ -161,6 +162,7 @@ pub fn run(
         }
     }
     let (exit, seen) = ended?;
+    let exit = if is_saved { exit } else { Exit::REFUSED };
     record_observations(&state, &seen);
     if let Some(confinement) = &state.confinement {
         for result in confinement.new_repositories.finish() {
@@ -168,7 +170,9 @@ pub fn run(
         }
     }
 
-    if let Err(error) = record(report.summary(exit)) {
+    let summary = report.summary(exit);
+    state.inputs.secrets.add_notes(&approved.text, &state.inputs.common_grants, &summary, report);
+    if let Err(error) = record(summary) {
         report.tell(error.to_string());
     }
     state.exiting.reap_previous(None);
@@ -194,7 +198,14 @@ fn begin(approved: &ApprovedLine, prompt: Option<PromptSender>) -> Result<LineSt
         tools,
         new_repositories: NewRepositories::begin(context.clone(), inputs.scan.clone()),
     });
-    let approvals = Approvals::new(context.clone(), report.clone(), approved.text.clone(), prompt);
+    inputs.secrets.prepare_edits(&approved.decision)?;
+    let approvals = Approvals::new(
+        context.clone(),
+        report.clone(),
+        inputs.secrets.clone(),
+        approved.text.clone(),
+        prompt,
+    );
     Ok(LineState {
         inputs,
         confinement,

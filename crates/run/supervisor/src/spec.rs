@@ -16,6 +16,7 @@ use pari_sandbox::{Command, NetworkMode, SandboxSpec, fit_to_host};
 
 use crate::registries::Downloads;
 use crate::request::{CommandKind, SandboxRequest};
+use crate::secrets::LineSecrets;
 
 /// What the specs of all of a line's sandboxes are built from.
 pub(crate) struct SpecInputs {
@@ -28,6 +29,7 @@ pub(crate) struct SpecInputs {
     pub(crate) common_grants: Grants,
     /// The registries that every command may download from.
     pub(crate) downloads: Arc<Downloads>,
+    pub(crate) secrets: Arc<LineSecrets>,
     /// Whether the base sandbox hides a file that git tracks. It takes a read of git's index.
     hides_tracked: OnceLock<bool>,
 }
@@ -41,10 +43,12 @@ impl SpecInputs {
             scan = ProjectScan::take(&context.paths, context.policy.limits(), &project.state_dir)?;
         }
         let common_grants = context.policy.everywhere_checked(&*context);
+        let scan = Arc::new(scan);
         Ok(Self {
+            secrets: Arc::new(LineSecrets::new(context.clone(), scan.clone())),
             downloads: Arc::new(Downloads::new(context.clone())),
             context,
-            scan: Arc::new(scan),
+            scan,
             text,
             common_grants,
             hides_tracked: OnceLock::new(),
@@ -60,6 +64,13 @@ impl SpecInputs {
         *self
             .hides_tracked
             .get_or_init(|| matches!(paths.hides_tracked(&self.scan, policy.limits()), Ok(true)))
+    }
+
+    /// Whether a sandbox gets the proxy. One on the host's network does if it has a credential to add.
+    pub(crate) fn needs_proxy(&self, spec: &SandboxSpec, kind: CommandKind) -> bool {
+        !spec.has_host_network()
+            || self.downloads.need_proxy_on_host(kind)
+            || (kind != CommandKind::KeyProgram && self.secrets.lends_any(&spec.grants))
     }
 
     /// Whether a part cannot run in the base sandbox.
@@ -79,6 +90,8 @@ pub(crate) fn build(
     let git_config = context.git_config(project.repository.as_ref());
 
     let mut spec = from_grants(inputs, request)?;
+    let known_program = command.program.as_deref().filter(|_| request.kind.is_known());
+    inputs.secrets.add_to(&mut spec, known_program)?;
     redacted::add_redacted_files(&mut spec, context, &git_config);
     let git =
         pari_git_run::add_to_spec(&mut spec, context, &inputs.scan, git_config, &request.git)?;
@@ -87,7 +100,7 @@ pub(crate) fn build(
         variables::prefer_host_programs(context, &mut spec.variables);
     }
     let host_network = spec.has_host_network();
-    if !host_network || inputs.downloads.need_proxy_on_host(request.kind) {
+    if inputs.needs_proxy(&spec, request.kind) {
         let upstream = request.git.upstream.as_ref();
         trust::add_trust(&mut spec, project, &inputs.downloads.named, upstream);
     }

@@ -2,11 +2,13 @@
 
 mod aliases;
 mod as_the_host;
-mod forge;
+pub mod forge;
 mod gh;
 mod guard;
 mod hidden;
 mod local;
+mod logins;
 mod signing;
 mod ssh;
+mod swaps;
 mod token;
