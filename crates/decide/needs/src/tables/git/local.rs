@@ -183,7 +183,7 @@ pub(super) const RARE: Facts = &[
          http-backend instaweb interpret-trailers last-modified mailinfo mailsplit merge-file \
          name-rev pack-redundant patch-id pickaxe repo shell show-branch show-index show-ref \
          stripspace unpack-file upload-archive upload-pack var verify-commit verify-pack \
-         verify-tag version",
+         verify-tag version format-rev url-parse",
         &[FILES],
     ),
 ];
