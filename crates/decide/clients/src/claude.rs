@@ -1,7 +1,10 @@
 //! Claude Code.
 
+use crate::home_path::Base;
 use crate::keys::{KeyRule, Schema};
-use crate::record::{Base, ProjectPath, Record};
+use crate::launch::{Conversations, Launch, Naming};
+use crate::providers::{self, Provider};
+use crate::record::{ProjectPath, Record};
 
 const FOLDER: Base = Base::movable(".claude", "CLAUDE_CONFIG_DIR");
 pub(crate) const SKILLS: &str = ".claude/skills";
@@ -34,6 +37,61 @@ pub const CLAUDE: Record = Record {
     settings_with_secrets: &[FOLDER.join("settings.json")],
     hook_settings: &[FOLDER.join("settings.json")],
     user_skills: &[FOLDER.join("skills"), FOLDER.join("plugins/cache")],
+    launch: &LAUNCH,
+};
+
+const LAUNCH: Launch = Launch {
+    settings: &[
+        FOLDER.join("CLAUDE.md"),
+        FOLDER.join("agents"),
+        FOLDER.join("commands"),
+        FOLDER.join("hooks"),
+        FOLDER.join("keybindings.json"),
+        FOLDER.join("output-styles"),
+        FOLDER.join("plugins/cache"),
+        FOLDER.join("plugins/installed_plugins.json"),
+        FOLDER.join("plugins/known_marketplaces.json"),
+        FOLDER.join("plugins/marketplaces"),
+        FOLDER.join("rules"),
+        FOLDER.join("settings.json"),
+        FOLDER.join("skills"),
+        FOLDER.join("statusline.sh"),
+    ],
+    logins: &[
+        FOLDER.join(".credentials.json").keys(&["claudeAiOauth", "mcpOAuth"]),
+        // This file also lists MCP servers and trusted folders, which never leave the sandbox.
+        Base::movable("", "CLAUDE_CONFIG_DIR")
+            .join(".claude.json")
+            .keys(&["oauthAccount", "primaryApiKey"]),
+    ],
+    conversations: Conversations::ByProject {
+        parent: FOLDER.join("projects"),
+        naming: Naming::Dashes,
+        inner: "",
+    },
+    own_providers: &[
+        &providers::ANTHROPIC,
+        &Provider::new(&[], &["CLAUDE_CODE_OAUTH_TOKEN"], &["mcp-proxy.anthropic.com"]),
+    ],
+    silent_hosts: &[
+        "*.datadoghq.com",
+        "*.sentry.io",
+        "downloads.claude.ai",
+        "raw.githubusercontent.com",
+        "statsig.anthropic.com",
+        "storage.googleapis.com",
+    ],
+    variables: &[
+        ("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
+        ("DISABLE_AUTOUPDATER", "1"),
+        ("DISABLE_ERROR_REPORTING", "1"),
+        ("DISABLE_INSTALLATION_CHECKS", "1"),
+        ("DISABLE_TELEMETRY", "1"),
+        // Without this it refuses to skip its prompts for root.
+        ("IS_SANDBOX", "1"),
+    ],
+    hookless_options: &["--bare", "--safe-mode", "--setting-sources", "--strict-mcp-config"],
+    ..Launch::EMPTY
 };
 
 pub(crate) const SETTINGS: Schema = Schema::json(&[

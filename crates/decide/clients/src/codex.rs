@@ -1,7 +1,10 @@
 //! Codex.
 
+use crate::home_path::Base;
 use crate::keys::{KeyRule, Schema, Syntax};
-use crate::record::{Base, ProjectPath, Record};
+use crate::launch::{Conversations, Launch};
+use crate::providers::{self, Provider};
+use crate::record::{ProjectPath, Record};
 
 const FOLDER: Base = Base::movable(".codex", "CODEX_HOME");
 
@@ -25,6 +28,38 @@ pub const CODEX: Record = Record {
     settings_with_secrets: &[FOLDER.join("config.toml")],
     hook_settings: &[FOLDER.join("config.toml"), FOLDER.join("hooks.json"), FOLDER.join("rules")],
     user_skills: &[FOLDER.join("skills"), Base::HOME.join(".agents/skills")],
+    launch: &LAUNCH,
+};
+
+const LAUNCH: Launch = Launch {
+    settings: &[
+        FOLDER.join("AGENTS.md"),
+        FOLDER.join("AGENTS.override.md"),
+        FOLDER.join("agents"),
+        FOLDER.join("hooks"),
+        FOLDER.join("hooks.json"),
+        FOLDER.join("prompts"),
+        FOLDER.join("rules"),
+        FOLDER.join("skills"),
+    ],
+    saved_settings: &[FOLDER.join("config.toml").keys(&["notice", "projects.*.trust_level"])],
+    logins: &[FOLDER.join("auth.json").keys(&[
+        "OPENAI_API_KEY",
+        "auth_mode",
+        "last_refresh",
+        "tokens",
+    ])],
+    conversations: Conversations::Together(FOLDER.join("sessions")),
+    own_providers: &[&providers::OPENAI, &Provider::new(&[], &["CODEX_API_KEY"], &[])],
+    silent_hosts: &[
+        "*.sentry.io",
+        "ab.chatgpt.com",
+        "api.github.com",
+        "github.com",
+        "raw.githubusercontent.com",
+    ],
+    hookless_options: &["--ignore-user-config"],
+    ..Launch::EMPTY
 };
 
 const SETTINGS: Schema = Schema {

@@ -1,7 +1,10 @@
 //! GitHub Copilot CLI, whose settings have the form of Claude Code's.
 
 use crate::claude::SETTINGS;
-use crate::record::{Base, ProjectPath, Record};
+use crate::home_path::Base;
+use crate::launch::{Conversations, Launch};
+use crate::providers::{self, Provider};
+use crate::record::{ProjectPath, Record};
 
 const FOLDER: Base = Base::movable(".copilot", "COPILOT_HOME");
 
@@ -22,4 +25,28 @@ pub const COPILOT: Record = Record {
     settings_with_secrets: &[FOLDER.join("mcp-config.json")],
     hook_settings: &[FOLDER.join("hooks"), FOLDER.join("settings.json")],
     user_skills: &[FOLDER.join("skills")],
+    launch: &LAUNCH,
+};
+
+const LAUNCH: Launch = Launch {
+    settings: &[
+        FOLDER.join("agents"),
+        FOLDER.join("copilot-instructions.md"),
+        FOLDER.join("hooks"),
+        FOLDER.join("instructions"),
+        FOLDER.join("lsp-config.json"),
+        FOLDER.join("mcp-config.json"),
+        FOLDER.join("skills"),
+    ],
+    saved_settings: &[FOLDER.join("settings.json").keys(&["model", "theme"])],
+    logins: &[FOLDER.join("config.json").keys(&[
+        "copilotTokens",
+        "lastLoggedInUser",
+        "loggedInUsers",
+    ])],
+    conversations: Conversations::Together(FOLDER.join("session-state")),
+    own_providers: &[&providers::GITHUB_COPILOT, &Provider::new(&[], &["COPILOT_PROVIDER_*"], &[])],
+    variables: &[("COPILOT_AUTO_UPDATE", "false")],
+    removed_variables: &["GH_TOKEN", "GITHUB_TOKEN"],
+    ..Launch::EMPTY
 };

@@ -58,14 +58,16 @@ impl KeyRule {
     pub(crate) const fn off_unless(value: bool, keys: &'static [&'static str]) -> Self {
         Self { keys, effect: Effect::OffUnless(value) }
     }
+}
 
-    fn covers(&self, key: &[&str]) -> bool {
-        self.keys.iter().any(|pattern| {
-            pattern.split('.').enumerate().all(|(depth, wanted)| {
-                key.get(depth).is_some_and(|name| wildcard::matches(wanted, name))
-            })
+/// Whether one of the dotted `patterns` names `key`, or a key above it. A `*` stands for any text
+/// within one name.
+pub fn covers_key(patterns: &[&str], key: &[impl AsRef<str>]) -> bool {
+    patterns.iter().any(|pattern| {
+        pattern.split('.').enumerate().all(|(depth, wanted)| {
+            key.get(depth).is_some_and(|name| wildcard::matches(wanted, name.as_ref()))
         })
-    }
+    })
 }
 
 /// The keys of one kind of settings file.
@@ -103,7 +105,7 @@ impl Schema {
         if key.iter().any(|name| name.contains('{') || *name == "__proto__") {
             return Effect::Always(Harm::SwitchesOff);
         }
-        let rule = self.rules.iter().chain(IN_EVERY_FILE).find(|rule| rule.covers(key));
+        let rule = self.rules.iter().chain(IN_EVERY_FILE).find(|rule| covers_key(rule.keys, key));
         rule.map_or(Effect::Always(Harm::RunsProgram), |rule| rule.effect)
     }
 }

@@ -1,7 +1,10 @@
 //! Kilo, which is built on OpenCode and has its settings.
 
-use crate::opencode::SETTINGS;
-use crate::record::{Base, ProjectPath, Record};
+use crate::home_path::Base;
+use crate::launch::Launch;
+use crate::opencode::{KEPT_PROJECT_KEYS, SETTINGS};
+use crate::providers::{self, Provider};
+use crate::record::{ProjectPath, Record};
 
 /// Kilo.
 pub const KILO: Record = Record {
@@ -38,4 +41,39 @@ pub const KILO: Record = Record {
     ],
     hook_settings: &[Base::XDG_CONFIG.join("kilo/plugins")],
     user_skills: &[Base::XDG_CONFIG.join("kilo/skills"), Base::HOME.join(".kilo/skills")],
+    launch: &LAUNCH,
+};
+
+const LAUNCH: Launch = Launch {
+    state_folders: &[Base::XDG_DATA.join("kilo")],
+    settings: &[
+        Base::XDG_CONFIG.join("kilo/AGENTS.md"),
+        Base::XDG_CONFIG.join("kilo/agent"),
+        Base::XDG_CONFIG.join("kilo/agents"),
+        Base::XDG_CONFIG.join("kilo/command"),
+        Base::XDG_CONFIG.join("kilo/commands"),
+        Base::XDG_CONFIG.join("kilo/plugin"),
+        Base::XDG_CONFIG.join("kilo/plugins"),
+        Base::XDG_CONFIG.join("kilo/skill"),
+        Base::XDG_CONFIG.join("kilo/skills"),
+        Base::XDG_CONFIG.join("kilo/themes"),
+        Base::XDG_CONFIG.join("kilo/tool"),
+        Base::XDG_CONFIG.join("kilo/tools"),
+        Base::XDG_CONFIG.join("kilo/tui.json"),
+    ],
+    saved_settings: &[
+        Base::XDG_CONFIG.join("kilo/config.json").keys(&[]),
+        Base::XDG_CONFIG.join("kilo/kilo.json").keys(&[]),
+        Base::XDG_CONFIG.join("kilo/kilo.jsonc").keys(&[]),
+        Base::XDG_CONFIG.join("kilo/package.json").keys(&[]),
+    ],
+    logins: &[Base::XDG_DATA.join("kilo/auth.json").keys(providers::LOGIN_FOR_EACH)],
+    own_providers: &[&Provider::new(&["kilo"], &["KILO_API_KEY"], &["api.kilo.ai", "models.dev"])],
+    other_providers: providers::WELL_KNOWN,
+    silent_hosts: &["*.posthog.com", "api.github.com"],
+    variables: &[("KILO_DISABLE_AUTOUPDATE", "1"), ("KILO_TELEMETRY_LEVEL", "off")],
+    removed_variables: &["GITHUB_TOKEN"],
+    hookless_options: &["--pure"],
+    kept_project_keys: KEPT_PROJECT_KEYS,
+    ..Launch::EMPTY
 };

@@ -8,11 +8,14 @@ mod claude;
 mod codex;
 mod copilot;
 mod gemini;
+mod home_path;
 mod keys;
 mod kilo;
+mod launch;
 mod opencode;
 mod others;
 mod pi;
+mod providers;
 mod qwen;
 mod record;
 
@@ -22,12 +25,15 @@ pub use claude::CLAUDE;
 pub use codex::CODEX;
 pub use copilot::COPILOT;
 pub use gemini::GEMINI;
-pub use keys::{Effect, Harm, KeyRule, Schema, Syntax};
+pub use home_path::{Base, HomePath};
+pub use keys::{Effect, Harm, KeyRule, Schema, Syntax, covers_key};
 pub use kilo::KILO;
+pub use launch::{Conversations, JsonKeys, Launch, Naming};
 pub use opencode::OPENCODE;
 pub use pi::PI;
+pub use providers::Provider;
 pub use qwen::QWEN;
-pub use record::{Base, HomePath, Kind, ProjectPath, Record};
+pub use record::{Kind, ProjectPath, Record};
 
 /// Every agent whose files pari protects. Only some of them can be set up to call pari.
 pub const ALL: &[&Record] = &[

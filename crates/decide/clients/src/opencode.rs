@@ -1,7 +1,10 @@
 //! OpenCode.
 
+use crate::home_path::Base;
 use crate::keys::{Effect, KeyRule, Schema};
-use crate::record::{Base, ProjectPath, Record};
+use crate::launch::Launch;
+use crate::providers::{self, Provider};
+use crate::record::{ProjectPath, Record};
 
 /// OpenCode.
 pub const OPENCODE: Record = Record {
@@ -39,7 +42,48 @@ pub const OPENCODE: Record = Record {
         Base::XDG_CONFIG.join("opencode/skill"),
         Base::XDG_CONFIG.join("opencode/skills"),
     ],
+    launch: &LAUNCH,
 };
+
+const LAUNCH: Launch = Launch {
+    state_folders: &[Base::XDG_DATA.join("opencode")],
+    settings: &[
+        Base::XDG_CONFIG.join("opencode/AGENTS.md"),
+        Base::XDG_CONFIG.join("opencode/agent"),
+        Base::XDG_CONFIG.join("opencode/agents"),
+        Base::XDG_CONFIG.join("opencode/command"),
+        Base::XDG_CONFIG.join("opencode/commands"),
+        Base::XDG_CONFIG.join("opencode/plugin"),
+        Base::XDG_CONFIG.join("opencode/plugins"),
+        Base::XDG_CONFIG.join("opencode/skill"),
+        Base::XDG_CONFIG.join("opencode/skills"),
+        Base::XDG_CONFIG.join("opencode/themes"),
+        Base::XDG_CONFIG.join("opencode/tool"),
+        Base::XDG_CONFIG.join("opencode/tools"),
+        Base::XDG_CONFIG.join("opencode/tui.json"),
+    ],
+    saved_settings: &[
+        Base::XDG_CONFIG.join("opencode/config.json").keys(&[]),
+        Base::XDG_CONFIG.join("opencode/opencode.json").keys(&[]),
+        Base::XDG_CONFIG.join("opencode/opencode.jsonc").keys(&[]),
+        Base::XDG_CONFIG.join("opencode/package.json").keys(&[]),
+    ],
+    logins: &[Base::XDG_DATA.join("opencode/auth.json").keys(providers::LOGIN_FOR_EACH)],
+    own_providers: &[&Provider::new(
+        &[],
+        &[],
+        &["models.dev", "models.opencode.ai", "opencode.ai"],
+    )],
+    other_providers: providers::WELL_KNOWN,
+    silent_hosts: &["api.github.com"],
+    variables: &[("OPENCODE_DISABLE_AUTOUPDATE", "1")],
+    removed_variables: &["GITHUB_TOKEN"],
+    hookless_options: &["--pure"],
+    kept_project_keys: KEPT_PROJECT_KEYS,
+    ..Launch::EMPTY
+};
+
+pub(crate) const KEPT_PROJECT_KEYS: &[&str] = &["agent", "mode", "permission", "plugin"];
 
 pub(crate) const SETTINGS: Schema = Schema::json(&[
     KeyRule::off(&["shell", "permission", "plugin", "agent.*.permission", "mode.*.permission"]),

@@ -1,8 +1,9 @@
 //! Agents that pari cannot be set up for. Their settings and logins are protected all the same,
 //! because the user may start one in a project that another agent has worked in.
 
+use crate::home_path::Base;
 use crate::keys::Schema;
-use crate::record::{Base, ProjectPath, Record};
+use crate::record::{ProjectPath, Record};
 
 pub(crate) const AIDER: Record = Record {
     name: "aider",

@@ -1,7 +1,10 @@
 //! pi.
 
+use crate::home_path::Base;
 use crate::keys::{KeyRule, Schema};
-use crate::record::{Base, ProjectPath, Record};
+use crate::launch::{Conversations, Launch, Naming};
+use crate::providers;
+use crate::record::{ProjectPath, Record};
 
 const FOLDER: Base = Base::movable(".pi/agent", "PI_CODING_AGENT_DIR");
 
@@ -24,6 +27,44 @@ pub const PI: Record = Record {
     settings_with_secrets: &[FOLDER.join("models.json"), FOLDER.join("settings.json")],
     hook_settings: &[FOLDER.join("extensions"), FOLDER.join("settings.json")],
     user_skills: &[FOLDER.join("skills")],
+    launch: &LAUNCH,
+};
+
+const LAUNCH: Launch = Launch {
+    settings: &[
+        FOLDER.join("AGENTS.md"),
+        FOLDER.join("APPEND_SYSTEM.md"),
+        FOLDER.join("SYSTEM.md"),
+        FOLDER.join("bin"),
+        FOLDER.join("extensions"),
+        FOLDER.join("git"),
+        FOLDER.join("keybindings.json"),
+        FOLDER.join("mcp.json"),
+        FOLDER.join("models.json"),
+        FOLDER.join("npm"),
+        FOLDER.join("prompts"),
+        FOLDER.join("skills"),
+        FOLDER.join("themes"),
+    ],
+    saved_settings: &[FOLDER.join("settings.json").keys(&[
+        "defaultModel",
+        "defaultProvider",
+        "lastChangelogVersion",
+        "theme",
+    ])],
+    logins: &[FOLDER.join("auth.json").keys(providers::LOGIN_FOR_EACH)],
+    conversations: Conversations::ByProject {
+        parent: FOLDER.join("sessions"),
+        naming: Naming::Enclosed,
+        inner: "",
+    },
+    other_providers: providers::WELL_KNOWN,
+    silent_hosts: &["*.pi.dev", "api.github.com", "pi.dev"],
+    variables: &[("PI_SKIP_VERSION_CHECK", "1")],
+    removed_variables: &["GH_TOKEN", "GITHUB_TOKEN"],
+    hookless_options: &["--no-extensions", "-ne"],
+    kept_project_keys: &["extensions", "packages"],
+    ..Launch::EMPTY
 };
 
 const SETTINGS: Schema = Schema::json(&[

@@ -1,7 +1,10 @@
 //! Qwen Code, which began as a fork of Gemini CLI and has its settings.
 
 use crate::gemini::SETTINGS;
-use crate::record::{Base, ProjectPath, Record};
+use crate::home_path::Base;
+use crate::launch::{Conversations, Launch, Naming};
+use crate::providers::{self, Provider};
+use crate::record::{ProjectPath, Record};
 
 const FOLDER: Base = Base::movable(".qwen", "QWEN_HOME");
 
@@ -32,4 +35,40 @@ pub const QWEN: Record = Record {
     settings_with_secrets: &[FOLDER.join("settings.json")],
     hook_settings: &[FOLDER.join("settings.json")],
     user_skills: &[FOLDER.join("skills")],
+    launch: &LAUNCH,
+};
+
+const LAUNCH: Launch = Launch {
+    settings: &[
+        FOLDER.join(".env"),
+        FOLDER.join("QWEN.md"),
+        FOLDER.join("agents"),
+        FOLDER.join("commands"),
+        FOLDER.join("hooks"),
+        FOLDER.join("skills"),
+    ],
+    saved_settings: &[FOLDER
+        .join("settings.json")
+        .keys(&["security.auth.selectedType", "ui.theme"])],
+    logins: &[FOLDER.join("oauth_creds.json").keys(providers::OAUTH_TOKEN)],
+    conversations: Conversations::ByProject {
+        parent: FOLDER.join("projects"),
+        naming: Naming::Dashes,
+        inner: "chats",
+    },
+    own_providers: &[&Provider::new(
+        &[],
+        &["BAILIAN_CODING_PLAN_API_KEY", "DASHSCOPE_API_KEY"],
+        &[
+            "*.dashscope.aliyuncs.com",
+            "*.qwen.ai",
+            "dashscope-intl.aliyuncs.com",
+            "dashscope.aliyuncs.com",
+        ],
+    )],
+    other_providers: &[&providers::ANTHROPIC, &providers::GOOGLE, &providers::OPENAI],
+    silent_hosts: &["*.rum.aliyuncs.com", "models.dev"],
+    variables: &[("QWEN_SANDBOX", "false"), ("QWEN_USAGE_STATISTICS_ENABLED", "false")],
+    hookless_options: &["--bare", "--safe-mode"],
+    ..Launch::EMPTY
 };
