@@ -70,6 +70,9 @@ impl Timeline {
         }
         self.follow(&line.roots);
         self.credit();
+        if self.scanner.separate_hard_links(&line.roots) {
+            self.credit();
+        }
         if line.writes_git {
             self.scanner.keep_objects();
         }

@@ -1,6 +1,7 @@
 //! Keeping the tree in memory equal to the one on disk.
 
 mod keep;
+mod links;
 mod rebuilt;
 pub(crate) mod scanner;
 pub(crate) mod tree;

@@ -11,11 +11,13 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 
+use camino::Utf8PathBuf;
 use rustix::fs::inotify::ReadFlags;
 
 use crate::git::source::GitSource;
 use crate::node::{Coverage, Keep};
 use crate::options::Options;
+use crate::scan::links::HardLinks;
 use crate::scan::tree::Tree;
 use crate::scan::watcher::{self, Events, Watcher};
 use crate::store::contents::Contents;
@@ -63,6 +65,7 @@ pub(crate) struct Scanner {
     pub(crate) error: Option<io::Error>,
     roots: Vec<PathBuf>,
     watcher: Watcher,
+    links: HardLinks,
     /// Events that wait for the next checkpoint.
     waiting: Events,
     queue: VecDeque<Queued>,
@@ -93,6 +96,7 @@ impl Scanner {
             git,
             error: None,
             roots,
+            links: HardLinks::default(),
             waiting: Events::new(),
             queue: VecDeque::new(),
             polled_folders: HashSet::new(),
@@ -135,6 +139,16 @@ impl Scanner {
         {
             self.look_at(&objects, Look::Deep);
         }
+    }
+
+    /// Makes sure that no write in `roots` reaches a file elsewhere through a hard link, and says
+    /// whether files were replaced for that. Call it on a settled tree.
+    pub(crate) fn separate_hard_links(&mut self, roots: &[Utf8PathBuf]) -> bool {
+        let separated = self.links.separate(roots, &self.contents.links_folder());
+        separated.unwrap_or_else(|error| {
+            self.error = Some(error);
+            true
+        })
     }
 
     /// Brings one entry up to date.
@@ -223,6 +237,9 @@ impl Scanner {
             let coverage = self.tree.coverage(folder);
             if coverage == Some(Coverage::Names) {
                 names.retain(|name, event| {
+                    if event.intersects(ReadFlags::CREATE | ReadFlags::MOVED_TO) {
+                        self.links.check_file(folder.join(name));
+                    }
                     event.contains(ReadFlags::ISDIR) || (self.options.is_landmark)(folder, name)
                 });
             }

@@ -86,6 +86,11 @@ impl Contents {
         Ok(contents)
     }
 
+    /// The folder of the hard links to the project's own files.
+    pub(crate) fn links_folder(&self) -> PathBuf {
+        self.folder.join(Shelf::Links.folder())
+    }
+
     /// The space that copies take.
     pub(crate) fn bytes(&self) -> u64 {
         self.small.bytes() + self.copied_bytes

@@ -85,9 +85,9 @@ fn landmarks_are_found_at_any_depth_even_where_nothing_is_kept() {
 
 #[test]
 fn a_write_under_another_name_of_the_same_file_is_noticed() {
-    let mut scratch = Scratch::new("echo one > file; ln file ../outside");
+    let mut scratch = Scratch::new("echo one > file; mkdir node_modules; ln file node_modules/x");
     scratch.line("true");
-    scratch.sh("echo two >> ../outside");
+    scratch.sh("echo two >> node_modules/x; rm -r node_modules");
     scratch.line("rm file");
     scratch.undo_latest();
     assert_eq!(scratch.sh("cat file"), "one\ntwo\n");

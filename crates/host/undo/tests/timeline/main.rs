@@ -2,6 +2,7 @@
 
 mod git;
 mod keeping;
+mod links;
 mod property;
 mod scratch;
 mod selecting;

@@ -16,7 +16,7 @@ use crate::git::layout::{git_folder_of, is_in_objects, is_transient};
 use crate::git::source::attributes_convert;
 use crate::node::{Content, Coverage, Entry, Keep, Node, Stamp};
 use crate::scan::keep::{FoundFile, MAX_COPY};
-use crate::scan::{rebuilt, watcher};
+use crate::scan::{links, rebuilt, watcher};
 
 /// Files up to this size are copied ahead of a checkpoint, and are the last to lose their copy
 /// when the store is short of space.
@@ -79,6 +79,9 @@ impl Scanner {
         let kind = FileType::from_raw_mode(status.st_mode);
         if kind == FileType::Directory {
             return self.enqueue(place, name, status, look);
+        }
+        if links::has_other_links(&status) {
+            self.links.check_file(place.path.join(name));
         }
         let node = match (place.coverage, kind) {
             (Some(Coverage::Git | Coverage::Objects), _) if is_transient(name) => None,
@@ -216,6 +219,10 @@ impl Scanner {
             self.polled_folders.remove(path);
         } else {
             self.polled_folders.insert(path.clone());
+        }
+
+        if coverage == Coverage::Names {
+            self.links.check_folder(path, &folder, is_deep);
         }
 
         let has = |name: &OsStr| entries.binary_search_by_key(&name, |(name, _)| name).is_ok();
