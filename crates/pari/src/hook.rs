@@ -38,6 +38,7 @@ pub fn hook(shared: &Shared, Hook { client, serve }: Hook) -> Result<()> {
         options: shared.options()?,
         project: shared.project.clone(),
         session_dir: shared.session_dir.clone(),
+        launched: None,
     };
     if serve {
         return Ok(pari_mcp::serve(&hook, io::stdin().lock(), io::stdout())?);

@@ -57,6 +57,11 @@ impl Client {
         self.adapter().record().name
     }
 
+    /// Its paths, keys and hosts.
+    pub fn record(self) -> &'static pari_clients::Record {
+        self.adapter().record()
+    }
+
     /// The release that `cargo xtask clients` runs.
     pub fn tested_version(self) -> &'static str {
         self.adapter().tested_version()

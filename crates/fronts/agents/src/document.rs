@@ -49,6 +49,27 @@ pub(crate) fn files_in(folder: &Utf8Path, extension: &str) -> Vec<Utf8PathBuf> {
     files
 }
 
+/// The names that lead to a value, and the new value. `None` removes it.
+pub type KeyChange = (Vec<String>, Option<Value>);
+
+/// The data in `text`, which is the content of a client's JSON or TOML file at `path`.
+pub fn parse_settings(path: &Utf8Path, text: &str) -> Result<Value, Error> {
+    Document::data(path, text)
+}
+
+/// The same text with these changes, and with its comments and layout.
+pub fn edit_settings(path: &Utf8Path, text: &str, changes: &[KeyChange]) -> Result<String, Error> {
+    if changes.is_empty() {
+        return Ok(text.to_owned());
+    }
+    let mut document = Document::parse(path, text)?;
+    for (key, value) in changes {
+        let blocked = || Error::file(path, format!("`{}` cannot be changed in it", key.join(".")));
+        document.edit(key, value.as_ref().map_or(Step::Remove, Step::Set)).ok_or_else(blocked)?;
+    }
+    Ok(document.text())
+}
+
 /// A file's text, parsed.
 pub(crate) struct Document {
     tree: Tree,

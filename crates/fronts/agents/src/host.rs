@@ -5,7 +5,7 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_clients::Record;
-use pari_engine::Surroundings;
+use pari_engine::{Project, Surroundings};
 
 use crate::error::Error;
 
@@ -37,6 +37,30 @@ impl<'a> Host<'a> {
             binary: surroundings.binary.to_str().ok_or(bad_path("pari's own binary"))?,
             arguments: OnceCell::new(),
         })
+    }
+
+    /// The same client with this command line, for when it is not this process's parent.
+    pub(crate) fn with_arguments(mut self, words: &[String]) -> Self {
+        let words = words.iter().take_while(|word| *word != "--");
+        self.arguments = Arguments(words.cloned().collect()).into();
+        self
+    }
+
+    /// Those of the client's `folders` that need a rule to be writable.
+    pub(crate) fn outside(
+        &self,
+        project: &Project,
+        mut folders: Vec<Utf8PathBuf>,
+    ) -> Result<Vec<Utf8PathBuf>, Error> {
+        let state = self.projects_folder()?;
+        folders.retain(|folder| {
+            // Commands have a `/tmp` of their own, and a client skips a folder that is missing.
+            let is_covered = folder == "/tmp"
+                || folder.starts_with(&state)
+                || folder.starts_with(project.root());
+            !is_covered && folder.is_dir() && !self.home.starts_with(folder)
+        });
+        Ok(folders)
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&'a str> {

@@ -1,7 +1,7 @@
 //! The log: one JSON line for each decision.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::MetadataExt;
 use std::time::SystemTime;
 
@@ -155,15 +155,36 @@ impl Log {
         let Some(folder) = Folder::open(&self.folder, Owner::User)? else { return Ok(Vec::new()) };
         let mut entries = Vec::new();
         for name in [PREVIOUS, CURRENT] {
-            let bytes = folder.read_bytes(name)?.unwrap_or_default();
-            for line in String::from_utf8_lossy(&bytes).lines() {
-                // A torn line has no end, so the next entry follows right behind it.
-                let whole = line.rfind(START).and_then(|start| line.get(start..));
-                entries.extend(whole.and_then(|line| serde_json::from_str(line).ok()));
-            }
+            entries.extend(parse(&folder.read_bytes(name)?.unwrap_or_default()));
         }
         Ok(entries)
     }
+
+    /// Notes where the log ends now, and returns a function that reads at least the entries which
+    /// are added from then on. It does not read the older ones, unless the file was full meanwhile.
+    pub fn follow(self) -> impl FnOnce() -> Result<Vec<Entry>, Error> {
+        let path = self.folder.join(CURRENT);
+        let start = File::open(&path).and_then(|file| Ok((file.metadata()?, file)));
+        move || match start {
+            Ok((then, mut file)) if path.metadata().is_ok_and(|now| now.ino() == then.ino()) => {
+                let mut bytes = Vec::new();
+                file.seek(SeekFrom::Start(then.len()))
+                    .and_then(|_| file.read_to_end(&mut bytes))
+                    .map_or_else(|_| self.read(), |_| Ok(parse(&bytes)))
+            }
+            _ => self.read(),
+        }
+    }
+}
+
+fn parse(bytes: &[u8]) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for line in String::from_utf8_lossy(bytes).lines() {
+        // A torn line has no end, so the next entry follows right behind it.
+        let whole = line.rfind(START).and_then(|start| line.get(start..));
+        entries.extend(whole.and_then(|line| serde_json::from_str(line).ok()));
+    }
+    entries
 }
 
 /// Of the writers that find a file full, one renames it. A second would discard it.

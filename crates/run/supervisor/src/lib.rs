@@ -30,9 +30,10 @@ mod sentry;
 mod spec;
 mod state;
 
-pub use caller::Caller;
+pub use caller::{Caller, OutputObserver};
 pub use line::{ApprovedLine, Finished, Leftovers, run};
 pub use note::Summary;
 pub use plan::{PlannedSandbox, plan};
+pub use prompt::{PromptReceiver, PromptSender, prompt_channel};
 pub use registries::describe_registries;
 pub use sentry::take_sentrys_role;

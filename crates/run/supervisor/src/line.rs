@@ -22,7 +22,7 @@ use crate::guards;
 use crate::last_folder::FolderTrace;
 use crate::launch::launch;
 use crate::note::{Report, Summary};
-use crate::prompt::{self, PromptSender};
+use crate::prompt::PromptSender;
 use crate::request::SandboxRequest;
 use crate::running::RunningCommand;
 use crate::sentry::Sentry;
@@ -106,7 +106,7 @@ pub fn run(
     let context = &approved.context;
     let project = &context.project;
     pari_os::allow_open_files(LEAST_OPEN_FILES).map_err(pari_sandbox::Error::Io)?;
-    let (prompt_sender, prompt_receiver) = prompt::channel()?;
+    let (prompt_sender, prompt_receiver) = caller.prompt_channel()?;
     let state =
         Arc::new(begin(&approved, if asker.is_present() { Some(prompt_sender) } else { None })?);
     let report = &state.report;

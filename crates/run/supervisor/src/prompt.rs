@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use pari_project::{Answer, Asker, Question};
@@ -12,32 +13,34 @@ struct PromptRequest {
 }
 
 /// The end that gates and the proxy ask through.
-pub(crate) struct PromptSender {
+#[derive(Clone)]
+pub struct PromptSender {
     requests: Sender<PromptRequest>,
-    wake: PipeWriter,
+    wake: Arc<PipeWriter>,
 }
 
 /// The main thread's end. Its pipe is readable while a question waits, so it works with `poll`.
-pub(crate) struct PromptReceiver {
+pub struct PromptReceiver {
     requests: Receiver<PromptRequest>,
     wake: PipeReader,
 }
 
-pub(crate) fn channel() -> io::Result<(PromptSender, PromptReceiver)> {
+/// Both ends of a new channel.
+pub fn prompt_channel() -> io::Result<(PromptSender, PromptReceiver)> {
     let (sender, receiver) = mpsc::channel();
     let (wake_reader, wake_writer) = io::pipe()?;
     Ok((
-        PromptSender { requests: sender, wake: wake_writer },
+        PromptSender { requests: sender, wake: wake_writer.into() },
         PromptReceiver { requests: receiver, wake: wake_reader },
     ))
 }
 
 impl PromptSender {
     /// Waits for the answer. Once the receiver has been dropped, there is nobody to ask.
-    pub(crate) fn ask(&self, question: Question) -> Answer {
+    pub fn ask(&self, question: Question) -> Answer {
         let (reply, answer) = mpsc::channel();
         if self.requests.send(PromptRequest { question, reply }).is_err()
-            || (&self.wake).write_all(&[0]).is_err()
+            || (&*self.wake).write_all(&[0]).is_err()
         {
             return Answer::Nobody;
         }

@@ -54,6 +54,9 @@ impl RunningCommand {
         caller: Option<&dyn Caller>,
         mut questions: Option<(&PromptReceiver, &mut dyn Asker)>,
     ) -> Result<(Exit, Observations), Error> {
+        if let Some(observer) = caller.and_then(Caller::output_observer) {
+            self.running.observe_output(move |output| observer(output));
+        }
         loop {
             let mut sources: Vec<(Source, BorrowedFd<'_>)> = Vec::new();
             if let Some(caller) = caller {

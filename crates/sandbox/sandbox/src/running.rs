@@ -165,6 +165,13 @@ impl Running {
         let _ = self.sandbox.channel.send(&Request::Signal(signal.as_raw()), &[]);
     }
 
+    /// Shows `observer` all that the command writes to the terminal from now on.
+    pub fn observe_output(&mut self, observer: impl Fn(&[u8]) + Send + 'static) {
+        if let Some(relay) = &mut self.relay {
+            relay.observer = Some(Box::new(observer));
+        }
+    }
+
     /// Gives the terminal back for a while, for a prompt.
     pub fn pause(&mut self) {
         if let Some(relay) = &mut self.relay {

@@ -23,6 +23,8 @@ pub(crate) enum End {
     Command,
 }
 
+type Observer = Box<dyn Fn(&[u8]) + Send>;
+
 pub(crate) struct Relay {
     /// The caller's stdin, if that is the terminal.
     keyboard: Option<OwnedFd>,
@@ -39,6 +41,7 @@ pub(crate) struct Relay {
     listening: bool,
     /// What the command has written, for the closing note.
     pub(crate) excerpt: Excerpt,
+    pub(crate) observer: Option<Observer>,
 }
 
 impl Relay {
@@ -90,6 +93,7 @@ impl Relay {
             restore: None,
             listening: false,
             excerpt: Excerpt::default(),
+            observer: None,
         };
         relay.resume();
         Ok((relay, place))
@@ -188,6 +192,9 @@ impl Relay {
         match self.command.as_ref().map(|command| read(command, &mut output)) {
             Some(Ok(count @ 1..)) => {
                 self.excerpt.push(&output[..count]);
+                if let Some(observer) = &self.observer {
+                    observer(&output[..count]);
+                }
                 self.screen.write_all(&output[..count]).is_ok()
             }
             Some(Err(Errno::AGAIN | Errno::INTR)) => false,

@@ -24,7 +24,10 @@ impl Hook {
 
     fn reply(&self, event: Value, served: Option<&Call<'_>>) -> Result<Value, Error> {
         let adapter = self.client.adapter();
-        let host = self.client.host(&self.surroundings)?;
+        let mut host = self.client.host(&self.surroundings)?;
+        if let Some(launched) = &self.launched {
+            host = host.with_arguments(&launched.arguments);
+        }
         Ok(match adapter.event(event)? {
             Event::SessionStart => adapter.introduction(pari_mcp::INTRODUCTION),
             Event::Prompt => self.check_prompt(&host),
@@ -68,6 +71,7 @@ impl Hook {
         let known = adapter.tools().iter().find(|(name, _)| *name == call.tool_name);
         let tool = known.map(|(_, tool)| tool);
         let route = match served {
+            _ if let Some(launched) = &self.launched => Route::Launcher(launched),
             Some(served) => Route::Elicitation(served),
             None if adapter.has_own_prompt(tool) => Route::OwnPrompt,
             None => Route::Nowhere,

@@ -4,9 +4,12 @@ use pari_engine::{Answer, Asker, Question};
 use pari_mcp::Call;
 
 use crate::event::Audience;
+use crate::launched::Launched;
 
 /// Where a question goes.
 pub(super) enum Route<'a> {
+    /// To pari's own prompt, while the hook waits.
+    Launcher(&'a Launched),
     /// To the client's screen, by an MCP elicitation, while the hook waits.
     Elicitation(&'a Call<'a>),
     /// Into the hook's reply. The client's own prompt then decides whether the call goes ahead.
@@ -45,6 +48,11 @@ impl<'a> ClientAsker<'a> {
 impl Asker for ClientAsker<'_> {
     fn ask(&mut self, question: &Question) -> Answer {
         match (&self.route, (self.audience)()) {
+            (Route::Launcher(launched), _) => {
+                let answer = (launched.ask)(question);
+                self.has_consent = matches!(answer, Answer::Once | Answer::ThisRepo);
+                answer
+            }
             (Route::Nowhere, _) | (_, Audience::Nobody) => Answer::Nobody,
             (Route::Elicitation(call), audience) => {
                 let dismissed =

@@ -13,4 +13,4 @@ mod shell;
 mod unknown;
 
 pub use request::Hook;
-pub use shell::leave_bookmark;
+pub use shell::{SESSION, leave_bookmark};

@@ -58,7 +58,9 @@ impl PathChecker<'_, '_> {
         let on_host = Utf8Path::from_path(&check.spot.host);
         // Clients keep track of files by name, so a symlink stays if it leads to the same file.
         let is_same = path.canonicalize().is_ok_and(|real| real == check.spot.host);
-        let given = if is_same { Some(path) } else { on_host };
+        // A launched client has the same `/tmp` as its commands.
+        let resolved = if hook.launched.is_some() { &check.spot.real } else { &check.spot.host };
+        let given = if is_same { Some(path) } else { Utf8Path::from_path(resolved) };
         let Some(given) = given.filter(|given| self.is_plain(given)) else {
             let why = format!("{path:?} could mean another file to this tool; use the shell");
             return Err(Error::Refused(why));
@@ -79,12 +81,16 @@ impl PathChecker<'_, '_> {
     /// Asks if it has to, and logs the decision as the one on this call for `path`.
     pub(super) fn settle(&mut self, check: &FileCheck, path: &Utf8Path) -> Result<(), Error> {
         let call = pari_bash::join(&[&self.request.call.tool_name, path.as_str()]);
+        // A launched client's sandbox cannot be given a grant for one call.
+        let mut questions = check.decision.parts.iter().filter_map(|part| part.question());
+        let cannot_be_granted =
+            self.request.hook.launched.is_some() && questions.any(|it| !it.missing.is_empty());
         match check.verdict {
             // The answer is given later, to the client, so there is none to log.
             Verdict::Ask if self.asker.defers() => {
                 self.asker.ask(&check.question(&call));
             }
-            Verdict::Ask if self.asker.has_no_route() => {
+            Verdict::Ask if self.asker.has_no_route() || cannot_be_granted => {
                 let _ = self.engine.admit_file(check, &call, &mut Nobody);
                 let why = format!("{}; only a shell command can ask for that here", check.message);
                 return Err(Error::Refused(why));

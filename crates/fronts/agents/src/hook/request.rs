@@ -11,6 +11,7 @@ use crate::client::Client;
 use crate::error::Error;
 use crate::event::ToolCall;
 use crate::host::Host;
+use crate::launched::Launched;
 
 /// One client's hook. As a [`Service`](pari_mcp::Service) it can ask with pari's own choices.
 pub struct Hook {
@@ -24,6 +25,8 @@ pub struct Hook {
     pub project: Option<Utf8PathBuf>,
     /// The log's folder.
     pub session_dir: Option<Utf8PathBuf>,
+    /// Set if the client runs in a sandbox of `pari launch`.
+    pub launched: Option<Launched>,
 }
 
 impl Hook {
@@ -64,15 +67,9 @@ impl Request<'_> {
     /// The hook's options, with the folders that the user has added to the client.
     pub(super) fn options(&self, project: &Project) -> Result<Options, Error> {
         let mut options = self.hook.options.clone();
-        let state = self.host.projects_folder()?;
-        for folder in self.adapter.extra_folders(self.host, self.call)? {
-            // Commands have a `/tmp` of their own, and a client skips a folder that is missing.
-            let is_covered = folder == "/tmp"
-                || folder.starts_with(&state)
-                || folder.starts_with(project.root());
-            if !is_covered && folder.is_dir() && !self.host.home.starts_with(&folder) {
-                options.rules.push(pari_rules::Rule::AllowWrite(folder.into()));
-            }
+        let folders = self.adapter.extra_folders(self.host, self.call)?;
+        for folder in self.host.outside(project, folders)? {
+            options.rules.push(pari_rules::Rule::AllowWrite(folder.into()));
         }
         Ok(options)
     }

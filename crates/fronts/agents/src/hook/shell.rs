@@ -19,7 +19,7 @@ use crate::tool::Shell;
 use crate::wrapper;
 
 /// The session that all conversations in a project share, whichever client they are in.
-const SESSION: &str = "agents";
+pub const SESSION: &str = "agents";
 
 /// How long a conversation's folder is remembered.
 const BOOKMARK_LIFETIME: Duration = Duration::from_secs(30 * 24 * 3600);

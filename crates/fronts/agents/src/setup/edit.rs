@@ -10,7 +10,7 @@ use crate::error::Error;
 
 /// The user's own values that set-up replaced, by their keys. Null stands for none. Under a
 /// file's path are the tables and lists that were empty in it, and its text if all of it was.
-pub(super) type Receipt = BTreeMap<String, Value>;
+pub(crate) type Receipt = BTreeMap<String, Value>;
 
 /// One value that a client needs.
 pub(crate) struct Edit {
@@ -100,7 +100,7 @@ impl Edit {
 
 /// A file's text after `edits` are made or undone, and what that did. A file that was made
 /// for them is gone again.
-pub(super) fn apply_all(
+pub(crate) fn apply_all(
     path: &Utf8Path,
     text: Option<&str>,
     edits: &[Edit],
