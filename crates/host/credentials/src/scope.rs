@@ -15,9 +15,9 @@ impl Scope {
     pub fn covers(&self, method: &str, path_and_query: &str) -> bool {
         let Some(repository) = self.repository_of(method, path_and_query) else { return false };
         match &self.repositories {
-            Some(covered) => {
-                covered.iter().any(|it| bare_name(it).eq_ignore_ascii_case(bare_name(repository)))
-            }
+            Some(covered) => covered.iter().any(|it| {
+                bare_name(it.trim_matches('/')).eq_ignore_ascii_case(bare_name(repository))
+            }),
             None => repository.split('/').all(is_plain_name),
         }
     }
@@ -59,7 +59,6 @@ impl Scope {
 }
 
 fn bare_name(repository: &str) -> &str {
-    let repository = repository.trim_matches('/');
     repository.strip_suffix(".git").unwrap_or(repository)
 }
 

@@ -43,7 +43,7 @@ fn a_commands_read_and_env_grants_are_its_own() {
         w.write("show", "grep -v '#' .env; echo ${API_TOKEN:-none}");
         w.set("API_TOKEN", "variable");
         w.rule("allow bash sh show -> read .env, env API_TOKEN");
-        w.run("sh show; bash show").prints("file\nvariable\nnone");
+        w.run("sh show; bash show | cut -c-15").prints("file\nvariable\npariplaceholder");
         w.rule("allow env API_TOKEN");
         w.run("bash show").prints("variable");
         w.rule("deny env API_TOKEN");

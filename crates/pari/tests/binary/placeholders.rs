@@ -61,6 +61,25 @@ fn a_file_that_is_not_understood_or_holds_a_key_is_hidden_with_a_note() {
 }
 
 #[test]
+fn what_a_script_makes_is_shown_whole_and_what_the_user_saves_meanwhile_is_not() {
+    let w = World::new(User::Ordinary);
+    w.write(
+        "setup",
+        "echo TOKEN=generated-$$ > .env; openssl genpkey -algorithm ed25519 -out dev.pem",
+    );
+    w.run("sh setup").just_runs();
+    w.run("cat .env dev.pem").just_runs().says("TOKEN=generated").says("PRIVATE KEY");
+
+    let save =
+        format!("until [ -e up ]; do sleep 0.01; done; echo TOKEN={SECRET} > prod.env; touch go");
+    w.sh(&format!(
+        "({save}) & pari run 'touch up; until [ -e go ]; do sleep 0.01; done; ls prod.env'"
+    ))
+    .ok();
+    w.run("cat prod.env").says(PLACEHOLDER).keeps_the_secret();
+}
+
+#[test]
 fn a_symlink_with_a_settings_name_brings_nothing_into_view() {
     let w = World::new(User::Ordinary);
     w.write(".env", "words that only a script may hold\n");
@@ -129,7 +148,7 @@ fn a_placeholder_is_never_saved_or_committed_over_the_real_value() {
     let w = World::new(User::Ordinary);
     w.write(".env", &dotenv());
     w.approved("tr a-z A-Z < .env > /tmp/upper; cp /tmp/upper .env").exits(126).says("was altered");
-    w.sh("pari file edit --yes .env --old placeholder --new x").exits(126).says("was altered");
+    w.sh("pari file edit --yes .env --old parix --new x").exits(126).says("was altered");
     assert_eq!(w.read(".env"), dotenv());
 
     let rotated = dotenv().replace(SECRET, "made-up-secret-of-today");

@@ -143,7 +143,7 @@ fn a_hidden_file_in_the_project_cannot_be_brought_into_view() {
 }
 
 #[test]
-fn secret_variables_are_removed_and_others_are_kept() {
+fn secret_variables_are_replaced_and_others_are_kept() {
     as_each_user(|w| {
         w.set("SERVICE_API_KEY", SECRET);
         w.set("DATABASE_URL", format!("postgres://app:{SECRET}@db.test/app"));
@@ -151,8 +151,8 @@ fn secret_variables_are_removed_and_others_are_kept() {
         stays_hidden(w, "env; cat /proc/*/environ /proc/*/cmdline");
         w.run("echo $FAVOURITE_COLOUR").prints("green");
         w.rule("allow env DATABASE_URL");
-        w.run("echo $DATABASE_URL $SERVICE_API_KEY")
-            .prints(&format!("postgres://app:{SECRET}@db.test/app"));
+        w.run("echo $DATABASE_URL ${SERVICE_API_KEY:0:5}")
+            .prints(&format!("postgres://app:{SECRET}@db.test/app parix"));
     });
 }
 

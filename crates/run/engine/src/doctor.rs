@@ -1,12 +1,14 @@
 //! Checking the machine: what a sandbox needs of it, and the fix for what is missing.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use pari_grant::{Tier, escaped};
 use pari_os::KernelSupport;
-use pari_paths::Regions;
-use pari_project::Surroundings;
+use pari_paths::{Content, Regions};
+use pari_project::{Context, RedactedVariables, Surroundings, variables};
 use pari_sandbox::{MountPlan, Sandbox, Tools, runtime_folder};
 
 use crate::engine::Engine;
@@ -70,7 +72,44 @@ pub fn examine(surroundings: &Surroundings, engine: Option<&Engine>) -> Vec<Find
     findings.push(landlock(KernelSupport::current()));
     findings
         .extend(wsl(&std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default()));
+    findings.extend(engine.and_then(|engine| secrets(&engine.context)));
     findings
+}
+
+/// Names the secrets that commands get placeholders for, and the files that are hidden whole.
+fn secrets(context: &Context) -> Option<Finding> {
+    if context.policy.tier() == Tier::Full {
+        return None;
+    }
+    // The state folder is not made for this, so that a check leaves nothing behind.
+    let grants = context.policy.everywhere_checked(context);
+    let view =
+        context.paths.sight(grants, context.policy.limits(), &context.project.state_dir).ok()?;
+    let mut lines = Vec::new();
+    let mut variables = RedactedVariables::of(context, view.scan()).0;
+    variables.retain(|name, _| !variables::is_granted(name, context.policy.everywhere()));
+    if !variables.is_empty() {
+        let names: Vec<_> = variables.keys().map(|name| name.to_string_lossy()).collect();
+        lines.push(format!("placeholders in variables: {}", names.join(", ")));
+    }
+    for file in
+        view.scan().secret_files().iter().filter(|it| view.redacted_file(&it.path).is_some())
+    {
+        let path = file.path.strip_prefix(context.project.root()).unwrap_or(&file.path).display();
+        let names: BTreeSet<_> = file.secrets().iter().map(|it| it.name.as_str()).collect();
+        let names = Vec::from_iter(names.into_iter().filter(|name| !name.is_empty())).join(", ");
+        lines.push(match file.content() {
+            Content::Redacted(..) if names.is_empty() => continue,
+            Content::Redacted(..) => format!("placeholders in {path}: {names}"),
+            Content::Hidden => format!("hidden: {path}"),
+            Content::Unreadable(why) => format!("hidden: {path} ({why})"),
+        });
+    }
+    if lines.is_empty() {
+        return None;
+    }
+    let lines: Vec<_> = lines.iter().map(|line| escaped(line)).collect();
+    Some(Finding::new(Health::Good, "secrets", lines.join("\n")))
 }
 
 fn on_path(name: &str, surroundings: &Surroundings) -> Option<PathBuf> {

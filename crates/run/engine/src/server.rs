@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 
 use pari_bash::quote;
-use pari_grant::EnvName;
+use pari_grant::{EnvName, Grant};
 use pari_init::message::Variables;
 use pari_project::{Error, Refusal, add_rule_command, variables};
 use pari_rules::Rule;
@@ -29,10 +29,22 @@ impl Engine {
         let offered = self.context.project.store().servers(self.context.options.trust)?;
         match offered.iter().find(|offered| offered.name == name) {
             Some(offered) if offered.is_accepted => {
-                let variables = match self.tier() {
+                let everywhere = self.context.policy.everywhere();
+                let mut variables = match self.tier() {
                     pari_grant::Tier::Full => variables::unsandboxed(&self.context),
-                    _ => variables::sandboxed(&self.context, self.context.policy.everywhere()),
+                    _ => variables::sandboxed(&self.context, everywhere),
                 };
+                // A server can work with the placeholder of a secret that the proxy swaps in.
+                let is_lent = |name: &OsStr| {
+                    everywhere
+                        .iter()
+                        .any(|it| matches!(it, Grant::Secret(lent, _) if lent.as_str() == name))
+                };
+                variables.extend(
+                    variables::unsandboxed(&self.context)
+                        .into_iter()
+                        .filter(|(name, _)| is_lent(name)),
+                );
                 line(&offered.server, &variables).map_err(fault)
             }
             Some(_) => refusal(&format!(

@@ -46,7 +46,7 @@ impl NewRepositories {
         new
     }
 
-    /// Each `.git`, `HEAD` and `.env*` of the project that has changed since the line began.
+    /// Each `.git`, `HEAD` and file with secrets that has changed since the line began.
     pub fn made_so_far(&self) -> Vec<PathBuf> {
         // Files get their times from a clock that lags by up to one tick.
         let began = self.began.duration_since(UNIX_EPOCH).unwrap_or_default();
@@ -59,7 +59,9 @@ impl NewRepositories {
             if name == b".git" && entry.file_type().is_dir() {
                 entries.skip_current_dir();
             }
-            if (name == b".git" || name == b"HEAD" || name.starts_with(b".env"))
+            if (name == b".git"
+                || name == b"HEAD"
+                || pari_paths::may_hold_secrets(entry.file_name()))
                 && let Ok(status) = entry.metadata()
                 && Duration::new(status.ctime().cast_unsigned(), status.ctime_nsec() as u32)
                     >= since

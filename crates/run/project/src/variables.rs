@@ -71,7 +71,8 @@ pub fn sandboxed(context: &Context, grants: &Grants) -> Variables {
     variables
 }
 
-fn is_granted(name: &OsStr, grants: &Grants) -> bool {
+/// Whether `grants` give the real value of this variable.
+pub fn is_granted(name: &OsStr, grants: &Grants) -> bool {
     grants.iter().any(|grant| matches!(grant, Grant::Env(granted) if granted.as_str() == name))
 }
 

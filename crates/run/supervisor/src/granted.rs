@@ -1,6 +1,5 @@
 //! Running a granted command in a sandbox of its own, and dealing with what it leaves there.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use pari_git_run::{GhGate, GitGates, GitRun, KeyAction, KeyGates, LfsPull, LineFacts};
@@ -18,6 +17,7 @@ use crate::launch::launch;
 use crate::note::{MAX_NAMED, Report, observed};
 use crate::request::{CommandKind, SandboxRequest};
 use crate::running::RunningCommand;
+use crate::secrets::authorship;
 use crate::state::LineState;
 
 /// Daemons that other programs start for their own use, and start again when they are gone.
@@ -174,14 +174,8 @@ fn record(state: &LineState, seen: &Observations, is_checkout: bool) {
     let Some(confinement) = &state.confinement else { return };
     let context = &state.inputs.context;
     let made = confinement.new_repositories.made_so_far();
-    // The user may have saved a `.env` meanwhile, so only one that the line names counts as its own.
-    let is_named = |path: &&Path| {
-        path.file_name()
-            .and_then(|name| name.to_str())
-            .is_some_and(|it| state.inputs.text.contains(it))
-    };
-    let named = made.iter().map(|path| path.as_path()).filter(is_named);
-    state.inputs.scan.credit(named, &context.project.state_dir);
+    let own = authorship::written_by(&state.inputs.text, context.project.root(), &made);
+    state.inputs.scan.credit(own, &context.project.state_dir);
     confinement.new_repositories.inspect(&made);
     observed::note_blocked(context, seen, is_checkout, &state.report);
 }

@@ -1,6 +1,7 @@
 //! One line's secrets: the placeholders that its sandboxes get, the real values that the proxy swaps
 //! in, and its edits of redacted files.
 
+pub(crate) mod authorship;
 mod notes;
 
 use std::collections::btree_map::Entry;
@@ -13,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use pari_grant::{EnvName, Grant, Grants, HostPattern, Tier};
 use pari_paths::{Access, ProjectScan};
 use pari_policy::{Decision, PartDecision};
-use pari_project::{Context, Error, RedactedCopy, RedactedVariables};
+use pari_project::{Context, Error, RedactedCopy, RedactedVariables, variables};
 use pari_proxy::{Credential, Swap};
 use pari_sandbox::SandboxSpec;
 use pari_secrets::{Secret, usual_secrets};
@@ -143,8 +144,7 @@ impl LineSecrets {
         program: Option<&Path>,
     ) -> Result<(), Error> {
         for (name, redacted) in &self.variables.0 {
-            let is_granted = |grant: &Grant| matches!(grant, Grant::Env(it) if it.as_str() == name);
-            if !spec.grants.iter().any(is_granted) {
+            if !variables::is_granted(name, &spec.grants) {
                 spec.variables.insert(name.clone(), OsString::from_vec(redacted.text.clone()));
             }
         }

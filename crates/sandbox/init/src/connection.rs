@@ -13,7 +13,7 @@ use crate::channel::Channel;
 use crate::evidence::{Circumstances, ErrorTap};
 use crate::message::{Exit, Observations, Reply, Setup};
 use crate::sockets::ServerWatch;
-use crate::{broker, git_config};
+use crate::{broker, rename};
 
 /// How long a command whose supervisor has gone gets to clean up, before it is killed.
 const GRACE: Duration = Duration::from_millis(500);
@@ -106,7 +106,7 @@ impl Connection {
         let Ok(call) = listener.next() else { return };
         if call.number == libc::SYS_connect {
             broker::connect_for(listener, call, setup);
-        } else if let Some(result) = git_config::save(&call) {
+        } else if let Some(result) = rename::carry_out(&call) {
             listener.finish(&call, result);
         } else {
             listener.resume(&call);

@@ -10,7 +10,7 @@ use pari_os::KernelSupport;
 use pari_sys::seccomp::{self, Instruction, Listener};
 
 use crate::message::Setup;
-use crate::{broker, git_config};
+use crate::{broker, rename};
 
 #[cfg(target_arch = "x86_64")]
 const ARCHITECTURE: u32 = 0xC000_003E;
@@ -51,7 +51,7 @@ pub(crate) struct Filter {
     shares_abstract_sockets: bool,
     /// Whether `connect` goes to the broker.
     traps_connect: bool,
-    /// Whether renames go to [`git_config`].
+    /// Whether renames go to [`rename`].
     traps_renames: bool,
 }
 
@@ -108,7 +108,7 @@ fn compile(filter: Filter) -> Vec<Instruction> {
         program.extend(rule(libc::SYS_connect, &[], SECCOMP_RET_USER_NOTIF));
     }
     if filter.traps_renames {
-        for &(call, _) in git_config::RENAMES {
+        for &(call, _) in rename::RENAMES {
             program.extend(rule(call, &[], SECCOMP_RET_USER_NOTIF));
         }
     }

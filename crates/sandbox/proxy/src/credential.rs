@@ -169,7 +169,7 @@ impl Swap {
 }
 
 /// `text` with each `from` replaced by `to`, or `None` if it holds none.
-fn replace(text: &[u8], from: &[u8], to: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn replace(text: &[u8], from: &[u8], to: &[u8]) -> Option<Vec<u8>> {
     if from.is_empty() {
         return None;
     }

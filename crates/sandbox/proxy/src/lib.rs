@@ -15,6 +15,7 @@ mod downloads;
 mod failure;
 mod handler;
 mod headers;
+mod lfs;
 mod origin;
 mod policy;
 mod pool;

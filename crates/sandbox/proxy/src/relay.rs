@@ -17,6 +17,7 @@ use crate::dial::{Admitted, Dialer};
 use crate::downloads::{is_download, keep_download_headers};
 use crate::failure::{Failure, Reply};
 use crate::headers::{add_websocket_upgrade, drop_hop_by_hop, is_websocket, path_and_query};
+use crate::lfs;
 use crate::origin::{Origin, Scheme};
 use crate::policy::{Outcome, Passes, Route};
 use crate::pool::{Connection, Pool};
@@ -59,6 +60,7 @@ impl Relay {
             add_websocket_upgrade(request.headers_mut());
         }
         let with_credential = self.address_request(admitted, origin, &mut request)?;
+        let batch_login = if with_credential { lfs::prepare_batch(&mut request) } else { None };
 
         let mut response = self.exchange(admitted, origin, request).await?;
         if let Some(route) = route {
@@ -84,7 +86,12 @@ impl Relay {
             _ => {}
         }
         *response.version_mut() = Version::HTTP_11;
-        Ok(response.map(Either::Left))
+        match batch_login {
+            Some(login) => {
+                lfs::without_login(response, &login).await.map_err(|it| admitted.unreachable(it))
+            }
+            None => Ok(response.map(Either::Left)),
+        }
     }
 
     async fn refuse_upload(&self, admitted: &Admitted, request: Request<Incoming>) -> Failure {

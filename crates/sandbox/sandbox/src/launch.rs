@@ -244,10 +244,7 @@ fn outline_of(plan: &MountPlan, is_session: bool) -> Option<MountPlan> {
 pub(crate) fn setup_for(plan: &MountPlan, label: &[u8]) -> Setup {
     // A host's socket comes and goes, and is no reason to stop a command.
     let vital = plan.vital().filter(|path| path.is_file());
-    let is_config_copy = |(path, access): (&PathBuf, &Access)| {
-        path.ends_with("config")
-            && matches!(access, Access::Write(copy) if !copy.ends_with("config"))
-    };
+    let is_config_copy = |(path, access): (&PathBuf, &Access)| matches!(access, Access::Write(copy) if copy != path && copy.is_file());
     Setup {
         label: label.to_vec(),
         layout: digest(&plan.mounts),

@@ -111,7 +111,9 @@ fn blocked_open(context: &Context, path: &Path, is_checkout: bool) -> Option<Blo
     }
     match context.paths.place(path) {
         Place::Credential(whole) => Some(Blocked::Hidden(rule_path(context, whole.as_ref()))),
-        Place::Outside | Place::State => None,
+        Place::State => None,
+        // The work tree around the project has files with secrets too.
+        Place::Outside if !path.file_name().is_some_and(pari_paths::may_hold_secrets) => None,
         _ => Some(Blocked::Hidden(rule_path(context, path))),
     }
 }
