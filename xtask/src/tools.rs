@@ -56,6 +56,8 @@ pub const FOR_TESTS: &[Tool] = &[
     tool("command -v gpg && command -v gpg-agent", ["gnupg", "gnupg2", "gnupg"]),
     tool("command -v openssl", ["openssl"; 3]),
     tool("PATH=$PATH:/usr/sbin command -v ip", ["iproute2", "iproute", "iproute2"]),
+    tool("command -v lsof", ["lsof", "lsof", "lsof"]),
+    tool("command -v fuser", ["psmisc", "psmisc", "psmisc"]),
     tool("command -v node", ["nodejs"; 3]),
     tool("command -v npm", ["npm"; 3]),
     SETPRIV,

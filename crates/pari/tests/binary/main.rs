@@ -5,6 +5,7 @@
 mod caches;
 mod containment;
 mod doctor;
+mod error_streams;
 mod everyday;
 mod faults;
 mod files;
@@ -17,6 +18,7 @@ mod hosts;
 mod inspection;
 mod installs;
 mod judging;
+mod lasting_sessions;
 mod layouts;
 mod limits;
 mod load;

@@ -1,5 +1,6 @@
 //! Running a granted command in a sandbox of its own, and dealing with what it leaves there.
 
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 
 use pari_git_run::{GhGate, GitGates, GitRun, KeyAction, KeyGates, LfsPull, LineFacts};
@@ -10,7 +11,9 @@ use pari_policy::{PartDecision, RunPlan};
 use pari_project::variables::Changes;
 use pari_project::{Error, single_decision};
 use pari_sandbox::Command;
+use rustix::process::Signal;
 
+use crate::caller::Caller;
 use crate::gate_call::{GateCall, GateHandler};
 use crate::guards;
 use crate::launch::launch;
@@ -27,7 +30,8 @@ const DAEMONS: &[&str] =
 /// The sandbox has a PID namespace of its own, so a later `kill $(cat pid)` would hit whichever
 /// process of the session has that number.
 const OWN_PIDS: &str = "what a granted command left running has process numbers of its own, so \
-                        `kill PID` would miss it; `pkill -f` with that command's words ends it";
+                        `kill PID` would miss it; `kill $(lsof -ti :PORT)` or `pkill -f` \
+                        with that command's words ends it";
 
 /// The plan of a part whose decision has been settled. A refused part never gets this far.
 pub(crate) fn approved_plan(part: &PartDecision) -> Result<&RunPlan, Error> {
@@ -135,6 +139,9 @@ fn run_in_own_sandbox(
     let may_linger = request.may_linger();
     let is_checkout = pari_git_run::is_checking_out(&command.words());
     let mut running = launch(state, request, command, handler)?;
+    if let Some(base) = state.base_network() {
+        running.share_servers(&state.inputs.context, base, gate)?;
+    }
     let (exit, mut seen) = match running.wait(Some(gate), None) {
         Ok(ended) => ended,
         Err(error) => {
@@ -149,12 +156,14 @@ fn run_in_own_sandbox(
         state.exiting.reap_previous(Some(running.release()));
     } else if may_linger {
         record(state, &std::mem::take(&mut seen), is_checkout);
-        if state.inputs.context.options.session.is_some() {
+        let in_session = state.inputs.context.options.session.is_some();
+        if in_session {
             state.report.tell(OWN_PIDS.to_owned());
         }
         if gate.send(&Answer::Lingers(exit), &[]).is_ok() {
             // This returns when those processes have gone, or the gate has.
-            let _ = running.wait(Some(gate), None);
+            let caller: &dyn Caller = if in_session { gate } else { &EndsOnSignal(gate) };
+            let _ = running.wait(Some(caller), None);
         }
         kill_leftovers(running, "`--session NAME` keeps such processes", &state.report);
     } else {
@@ -178,6 +187,22 @@ fn record(state: &LineState, seen: &Observations, is_checkout: bool) {
     state.inputs.scan.credit(own, &context.project.state_dir);
     confinement.new_repositories.inspect(&made);
     observed::note_blocked(context, seen, is_checkout, &state.report);
+}
+
+/// A gate whose first signal ends the wait. Outside a session that signal is the end of the line, and
+/// the note has to name what is still running then.
+struct EndsOnSignal<'a>(&'a Channel);
+
+impl AsFd for EndsOnSignal<'_> {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+impl Caller for EndsOnSignal<'_> {
+    fn signal(&self) -> Option<Signal> {
+        None
+    }
 }
 
 fn kill_leftovers(running: RunningCommand, advice: &str, report: &Report) {

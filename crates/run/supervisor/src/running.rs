@@ -1,15 +1,20 @@
 //! The event loop of one command: its signals, its gates, its network and its questions.
 
+mod granted_servers;
+
 use std::collections::BTreeSet;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use pari_init::Channel;
 use pari_init::gate::{Answer, GateSocket};
 use pari_init::message::{Exit, Observations};
-use pari_project::{Asker, Error};
-use pari_sandbox::{Event, Running};
+use pari_project::{Asker, Context, Error};
+use pari_sandbox::{Event, Network, Running};
 use rustix::process::Signal;
 
+use self::granted_servers::GrantedServers;
 use crate::caller::Caller;
 use crate::egress::Egress;
 use crate::gate_call::{self, GateHandler};
@@ -24,6 +29,7 @@ pub(crate) struct RunningCommand {
     egress: Egress,
     gates: Option<(GateSocket, GateHandler)>,
     gate_threads: Vec<JoinHandle<()>>,
+    servers: Option<GrantedServers>,
 }
 
 /// A descriptor that the loop polls.
@@ -41,7 +47,19 @@ impl RunningCommand {
         egress: Egress,
         gates: Option<(GateSocket, GateHandler)>,
     ) -> Self {
-        Self { running, egress, gates, gate_threads: Vec::new() }
+        Self { running, egress, gates, gate_threads: Vec::new(), servers: None }
+    }
+
+    /// Makes this granted command's servers reachable on the `base` sandbox's loopback.
+    pub(crate) fn share_servers(
+        &mut self,
+        context: &Arc<Context>,
+        base: &Arc<Network>,
+        gate: &Channel,
+    ) -> std::io::Result<()> {
+        let own = self.egress.network();
+        self.servers = Some(GrantedServers::new(context.clone(), base.clone(), own, gate)?);
+        Ok(())
     }
 
     pub(crate) fn has_host_network(&self) -> bool {
@@ -80,7 +98,11 @@ impl RunningCommand {
             }
             match event {
                 Event::Ended(exit, seen) => return Ok((exit, seen)),
-                Event::Servers(_) => {}
+                Event::Servers(ports) => {
+                    if let Some(servers) = &mut self.servers {
+                        servers.update(&ports);
+                    }
+                }
                 Event::Stopped => {
                     if let Some(caller) = caller {
                         caller.suspend();
@@ -108,6 +130,7 @@ impl RunningCommand {
 
     /// Ends the sandbox, and waits for the commands that its gates started.
     pub(crate) fn close(self) {
+        drop(self.servers);
         drop(self.egress);
         drop(self.gates);
         drop(self.running);
@@ -116,6 +139,7 @@ impl RunningCommand {
 
     /// As [`Self::close`], for a granted sandbox. It names the processes that had to be killed.
     pub(crate) fn finish(self) -> BTreeSet<String> {
+        drop(self.servers);
         drop(self.egress);
         drop(self.gates);
         let killed = self.running.finish();

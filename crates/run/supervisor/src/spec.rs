@@ -104,6 +104,9 @@ pub(crate) fn build(
         let upstream = request.git.upstream.as_ref();
         trust::add_trust(&mut spec, project, &inputs.downloads.named, upstream);
     }
+    if request.session.is_some() {
+        pari_sandbox::add_inspectors(&mut spec.regions, &project.surroundings.binary);
+    }
     fit_to_host(&mut spec.regions, project.roots.home.as_ref(), &spec.variables, host_network);
     Ok((spec, git))
 }

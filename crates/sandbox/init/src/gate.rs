@@ -78,6 +78,9 @@ pub enum Answer {
     /// The same, but it has left processes. They last while the gate's channel stays open, and
     /// another answer follows when they have ended.
     Lingers(Exit),
+    /// The command goes on, and the sockets that come with this lead to its servers. The gate holds
+    /// them until the next such answer, so that it shows as their owner.
+    Listens,
     /// The command did not run, for this reason.
     NotRun(Exit, String),
 }
@@ -133,11 +136,19 @@ pub(crate) fn request(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
     };
     channel.send(&request, &descriptors)?;
 
-    match await_answer(&channel, &signals)? {
+    let mut listeners = Vec::new();
+    match await_answer_holding(&channel, &signals, &mut listeners)? {
         Answer::Ended(exit) => Ok(exit),
+        Answer::Listens => Ok(Exit::FAILED),
         Answer::Lingers(exit) => {
-            drop((signals, inherited));
-            leave_placeholder_process(&channel).map(|()| exit)
+            drop(inherited);
+            // A child stays in place of what the command has left in its own sandbox. So a session
+            // is busy while those processes run, and a signal to the child reaches them.
+            if pari_sys::fork()?.is_none() {
+                release_streams()?;
+                let _ = await_answer_holding(&channel, &signals, &mut listeners);
+            }
+            Ok(exit)
         }
         Answer::NotRun(exit, why) => writeln!(io::stderr(), "pari: {why}").map(|()| exit),
         Answer::RunInPlace(argv) => {
@@ -150,16 +161,6 @@ pub(crate) fn request(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
     }
 }
 
-/// Leaves a child in place of what a command has left in its own sandbox. So a session is busy
-/// while those processes run, and whatever ends the child ends them.
-fn leave_placeholder_process(channel: &Channel) -> io::Result<()> {
-    if pari_sys::fork()?.is_none() {
-        release_streams()?;
-        let _ = channel.receive::<Answer>();
-    }
-    Ok(())
-}
-
 /// Lets go of stdin, stdout and stderr, whose other ends wait for every copy.
 pub fn release_streams() -> io::Result<()> {
     let nothing = File::options().read(true).write(true).open("/dev/null")?;
@@ -168,13 +169,26 @@ pub fn release_streams() -> io::Result<()> {
 
 /// Passes signals on over `channel`, as plain numbers, until the answer comes.
 pub fn await_answer(channel: &Channel, signals: &Signals) -> io::Result<Answer> {
+    await_answer_holding(channel, signals, &mut Vec::new())
+}
+
+/// The same, and keeps the sockets of the latest [`Answer::Listens`] in `listeners`.
+fn await_answer_holding(
+    channel: &Channel,
+    signals: &Signals,
+    listeners: &mut Vec<OwnedFd>,
+) -> io::Result<Answer> {
     let sources = [(true, channel.as_fd(), PollFlags::IN), (false, signals.as_fd(), PollFlags::IN)];
-    while let [(false, _)] = wait_for_any(&sources, None)?[..] {
-        // If the other end has gone, the next round reads why.
-        let _ = channel.send(&signals.next()?.as_raw(), &[]);
+    loop {
+        while let [(false, _)] = wait_for_any(&sources, None)?[..] {
+            // If the other end has gone, the next round reads why.
+            let _ = channel.send(&signals.next()?.as_raw(), &[]);
+        }
+        match channel.receive().map_err(|_| io::Error::other("the supervisor has gone"))? {
+            (Answer::Listens, sockets) => *listeners = sockets,
+            (answer, _) => return Ok(answer),
+        }
     }
-    let answer = channel.receive().map_err(|_| io::Error::other("the supervisor has gone"))?;
-    Ok(answer.0)
 }
 
 /// This process's mask for new files' modes.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixListener;
 use std::time::{Duration, Instant};
 
 use pari_sys::Signals;
@@ -21,7 +22,7 @@ use crate::layout::INIT_CHANNEL;
 use crate::masks::MaskWatch;
 use crate::message::{Exit, Reply, STOP_GRACE, Setup};
 use crate::processes::{self, is_sandboxed};
-use crate::{confine, subreaper};
+use crate::{confine, inspectors, subreaper};
 
 mod reap;
 mod requests;
@@ -38,6 +39,9 @@ const LEFTOVER_GRACE: Duration = Duration::from_secs(1);
 /// How long processes stay stopped for a supervisor to put a mask back, before they are killed.
 const REPAIR_TIME: Duration = Duration::from_secs(5);
 
+/// With this many connections, a request for an inspector waits.
+const MOST_CONNECTIONS_FOR_INSPECTORS: usize = 200;
+
 type ConnectionId = u64;
 
 #[derive(Clone, Copy)]
@@ -48,6 +52,7 @@ enum Source {
     Tap(ConnectionId, usize),
     Channel(ConnectionId),
     SessionSocket,
+    InspectorSocket,
 }
 
 struct Init {
@@ -55,6 +60,8 @@ struct Init {
     connections: BTreeMap<ConnectionId, Connection>,
     /// The listening socket of a named session.
     session_socket: Option<OwnedFd>,
+    /// Where a session's commands ask for `lsof` and its like to be run.
+    inspector_socket: Option<UnixListener>,
     /// A thread that is ready to start the next command.
     launcher: Option<Launcher>,
     /// The network's counters as of the last moment at which no command was running.
@@ -103,7 +110,9 @@ pub(crate) fn serve() -> io::Result<Exit> {
     if has_hung_up(&channel) {
         session_socket = None;
     }
+    let is_sandboxed_session = is_sandboxed() && session_socket.is_some();
     let mut init = Init {
+        inspector_socket: if is_sandboxed_session { inspectors::listen() } else { None },
         setup,
         connections: BTreeMap::new(),
         session_socket,
@@ -194,6 +203,13 @@ impl Init {
                 }
                 Source::Tap(id, index) => self.connection(id).taps[index].advance(),
                 Source::Channel(id) => self.answer(id),
+                Source::InspectorSocket => {
+                    if let Some(Ok(channel)) =
+                        self.inspector_socket.as_ref().map(inspectors::accept)
+                    {
+                        self.add_connection(channel);
+                    }
+                }
                 Source::SessionSocket => {
                     if let Some(listener) = &self.session_socket
                         && let Ok(socket) = accept_with(listener, SocketFlags::CLOEXEC)
@@ -230,6 +246,12 @@ impl Init {
         }
         if let Some(socket) = &self.session_socket {
             sources.push((Source::SessionSocket, socket.as_fd(), PollFlags::IN));
+        }
+        // Commands can open these connections, so they must not use up PID 1's descriptors.
+        if let Some(socket) = &self.inspector_socket
+            && self.connections.len() < MOST_CONNECTIONS_FOR_INSPECTORS
+        {
+            sources.push((Source::InspectorSocket, socket.as_fd(), PollFlags::IN));
         }
         wait_for_any(&sources, deadline.map(|time| time.saturating_duration_since(Instant::now())))
     }

@@ -13,6 +13,7 @@ mod evidence;
 mod filter;
 pub mod gate;
 mod init;
+mod inspectors;
 mod job;
 mod layout;
 mod leader;
@@ -32,6 +33,7 @@ use std::io::{self, Write};
 pub use broker::is_sure_of_broker;
 pub use channel::{Channel, wait_for_any};
 pub use evidence::Excerpt;
+pub use inspectors::{INSPECTORS, REAL_INSPECTORS};
 pub use layout::{BINARY, GIT, INIT, INIT_CHANNEL, SIGNER, is_inside};
 use message::Exit;
 pub use port::{PortState, loopbacks, port_state};
@@ -51,7 +53,11 @@ pub fn take_role(argv: &[OsString]) {
             gate::Subject::parse(subject).and_then(|subject| gate::request(subject, rest))
         }
         [_, role, rest @ ..] if role == layout::LEADER => leader::lead(rest),
-        _ => return,
+        [name, ..] => match inspectors::real_program(name) {
+            Some(program) => inspectors::run(&program, argv),
+            None => return,
+        },
+        [] => return,
     };
     exit.unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "pari: {error}");

@@ -7,6 +7,7 @@
 mod command;
 mod error;
 mod host;
+mod inspectors;
 mod label;
 mod launch;
 mod mount_points;
@@ -25,6 +26,7 @@ mod terminal;
 pub use command::Command;
 pub use error::Error;
 pub use host::{fit_to_host, runtime_folder};
+pub use inspectors::add_inspectors;
 pub use launch::{Sandbox, Tools, memory_file};
 pub use network::Network;
 pub use notice::{Notice, RestartReason};

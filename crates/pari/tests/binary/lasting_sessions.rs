@@ -1,0 +1,210 @@
+//! A session's servers outlast ordinary work, can be found and stopped, and end well.
+
+use crate::world::{SECRET, User, World, as_each_user, eventually, free_port};
+
+/// A server that writes `stopped` when it gets `SIGTERM`, after a moment of cleaning up.
+const TIDY_SERVER: &str = "import http.server, pathlib, signal, sys, time
+def stop(*_: object) -> None:
+    time.sleep(0.3); pathlib.Path('stopped').touch(); sys.exit()
+signal.signal(signal.SIGTERM, stop)
+http.server.HTTPServer(('127.0.0.1', int(sys.argv[1])), http.server.SimpleHTTPRequestHandler).serve_forever()";
+
+/// Starts that server with `line`, in which `PORT` is its port, and returns the port.
+fn serve_tidily(w: &World, line: &str) -> u16 {
+    let port = free_port();
+    w.write("server.py", TIDY_SERVER);
+    w.run_in_session(&line.replace("PORT", &port.to_string())).ok();
+    eventually("the server answers", || answers(w, port));
+    port
+}
+
+/// Leaves a server in the session, and returns the line that fetches from it.
+fn serve(w: &World) -> String {
+    let port = serve_tidily(w, "python3 server.py PORT >/dev/null 2>&1 &");
+    format!("curl -sf localhost:{port}/README")
+}
+
+fn answers(w: &World, port: u16) -> bool {
+    w.run_in_session(&format!("curl -sf localhost:{port}/README")).stdout == "hello\n"
+}
+
+#[test]
+fn new_work_trees_and_repositories_are_protected_and_end_no_server() {
+    as_each_user(|w| {
+        let fetch = serve(w);
+        w.write("plant", "touch \"$1\"");
+        w.write("init", "git init -q deep/inner");
+        w.rule("allow bash git worktree add");
+        w.run_in_session("git worktree add -q .worktrees/x").ok();
+        w.run_in_session("sh init").ok();
+        for path in [".worktrees/x/.git", "deep/inner/.git/hooks/pre-commit"] {
+            w.run_in_session(&format!("sh plant {path}")).fails().never_says("restarted");
+            w.sh(&format!("sh plant {path}")).ok();
+        }
+        w.run_in_session("mv deep other").fails();
+        w.run_in_session("touch deep/inner/a .worktrees/x/a").just_runs();
+
+        // The folders on the way can be moved again once there is nothing to protect in them.
+        w.sh("rm -rf deep/inner/.git").ok();
+        w.run_in_session("mv deep other").just_runs();
+        w.run_in_session(&fetch).just_runs();
+    });
+}
+
+#[test]
+fn a_new_mask_also_holds_for_a_server_that_works_in_its_folder() {
+    as_each_user(|w| {
+        let port = free_port();
+        let serve = format!("cd app; python3 -m http.server -b 127.0.0.1 {port} >/dev/null 2>&1 &");
+        w.write("app/data", SECRET);
+        w.run_in_session(&serve).just_runs();
+        let fetch = format!("curl -s localhost:{port}/data");
+        eventually("the server shows the file", || w.run_in_session(&fetch).stdout == SECRET);
+        w.rule("deny read app/data");
+        w.run_in_session(&fetch).just_runs().keeps_the_secret();
+        w.pari(&["rules", "remove", "deny read app/data"]).ok();
+        w.run_in_session("cat app/data").prints(SECRET);
+    });
+}
+
+#[test]
+fn a_read_only_rule_and_a_further_folder_come_and_go_beside_a_server() {
+    as_each_user(|w| {
+        let fetch = serve(w);
+        w.write("put", "echo x > \"$1\"");
+        w.sh("mkdir ~/out").ok();
+        for (rule, path, is_allowed) in
+            [("read-only", "a", false), ("allow write ~/out", "~/out/a", true)]
+        {
+            let is_written = || {
+                w.run_in_session(&format!("sh put {path}")).never_says("restarted");
+                std::fs::remove_file(w.path(path)).is_ok()
+            };
+            w.rule(rule);
+            assert_eq!(is_written(), is_allowed, "{rule}");
+            w.pari(&["rules", "remove", rule]).ok();
+            assert_eq!(is_written(), !is_allowed, "without {rule}");
+        }
+        w.run_in_session("sh put .git/planted").fails();
+        w.run_in_session(&fetch).just_runs();
+    });
+}
+
+#[test]
+fn lsof_and_fuser_find_a_server_that_an_earlier_command_started() {
+    as_each_user(|w| {
+        for stop in ["kill $(lsof -ti :PORT)", "fuser -k -TERM PORT/tcp"] {
+            let port = serve_tidily(w, "PRIVATE=mine-x python3 server.py PORT >/dev/null 2>&1 &");
+            w.run_in_session("ss -ltnp").says("python3");
+            if w.has_landlock() {
+                w.write(
+                    "peek",
+                    "for it in /proc/[0-9]*; do ss -F $it/environ; cat $it/environ; done",
+                );
+                w.run_in_session("sh peek").never_says("mine-x");
+            }
+            w.run_in_session(&stop.replace("PORT", &port.to_string())).ok();
+            eventually("it stops", || std::fs::remove_file(w.path("stopped")).is_ok());
+        }
+    });
+}
+
+#[test]
+fn a_granted_parts_server_is_reached_found_and_stopped_like_any_other() {
+    as_each_user(|w| {
+        w.write(".env", "A=1");
+        w.write("start", "python3 server.py $1 >/dev/null 2>&1 &");
+        w.rule("allow bash python3 server.py * -> read .env");
+        // Without a list of grants it has the host's network.
+        w.rule("allow bash python3 -u server.py *");
+        w.rule("allow bash sh start * -> read .env");
+        for line in [
+            "python3 server.py PORT >/dev/null 2>&1 &",
+            "python3 -u server.py PORT >/dev/null 2>&1 &",
+            "sh start PORT",
+        ] {
+            let port = serve_tidily(w, line);
+            w.run(&format!("curl -sf localhost:{port}/README")).fails();
+            w.run_in_session(&format!("kill $(lsof -ti :{port})")).just_runs();
+            eventually("it stops", || std::fs::remove_file(w.path("stopped")).is_ok());
+            eventually("the port is free", || !answers(w, port));
+        }
+    });
+}
+
+#[test]
+fn stopping_a_session_lets_its_servers_clean_up() {
+    as_each_user(|w| {
+        w.rule("allow bash python3 -u server.py * -> net a.test");
+        for python in ["python3", "python3 -u"] {
+            serve_tidily(w, &format!("setsid {python} server.py PORT >/dev/null 2>&1 &"));
+            w.pari(&["session", "stop", "s"]).ok();
+            std::fs::remove_file(w.path("stopped")).unwrap();
+        }
+    });
+}
+
+#[test]
+fn a_process_that_ignores_sigterm_does_not_keep_a_session_up() {
+    let w = World::new(User::Ordinary);
+    w.run_in_session("trap '' TERM; sleep 601 >/dev/null 2>&1 &").just_runs();
+    w.pari(&["session", "stop", "s"]).ok();
+    assert!(!w.processes().concat().contains("sleep 601"));
+}
+
+#[test]
+fn a_session_whose_pid_1_is_stopped_is_listed_stopped_and_replaced() {
+    as_each_user(|w| {
+        let freeze = || {
+            w.run_in_session("sleep 600 >/dev/null 2>&1 &").ok();
+            let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).stdout;
+            w.sh(&format!("kill -STOP $(pgrep -P {})", bubblewrap.trim())).ok();
+        };
+        freeze();
+        w.pari(&["session", "list"]).prints("s  busy");
+        w.run("cat README").just_runs();
+        w.run_in_session("cat README").prints("hello").says("stopped answering");
+        freeze();
+        w.pari(&["session", "stop", "s"]).ok().says("was stopped");
+        assert!(!w.processes().concat().contains("sleep 600"));
+    });
+}
+
+#[test]
+fn a_sandbox_has_a_ceiling_on_processes_that_counts_only_its_own() {
+    let w = World::new(User::Ordinary);
+    let ceiling: u64 = w.run("ulimit -Hu").stdout.trim().parse().unwrap();
+    assert!(ceiling >= 4096);
+    w.run(&format!("ulimit -u {}", ceiling + 1)).fails();
+
+    // Under a low limit, forty processes in a session leave another sandbox all of its own.
+    w.run_in_session("for _ in {1..40}; do sleep 600 >/dev/null 2>&1 & done").just_runs();
+    w.write(
+        "count.py",
+        "import threading, time\ntry:\n    while threading.active_count() < 100:\n        \
+         threading.Thread(target=time.sleep, args=[9], daemon=True).start()\n\
+         except RuntimeError:\n    pass\nprint(threading.active_count())",
+    );
+    let started: u32 = w.run("ulimit -u 30; python3 count.py").stdout.trim().parse().unwrap();
+    assert!((20..30).contains(&started), "{started}");
+}
+
+#[test]
+fn a_project_with_1500_hidden_files_and_300_work_trees_starts() {
+    let w = World::new(User::Ordinary);
+    w.sh(&format!(
+        "mkdir p{{1..1500}}; for it in p*; do echo KEY={SECRET} > $it/.env; done
+         git worktree add -q --detach .worktrees/0
+         for it in {{1..299}}; do
+             cp -r .git/worktrees/0 .git/worktrees/$it; mkdir .worktrees/$it
+             echo gitdir: $PWD/.git/worktrees/$it > .worktrees/$it/.git
+             echo $PWD/.worktrees/$it/.git > .git/worktrees/$it/gitdir
+         done"
+    ))
+    .ok();
+    w.write("probe", "cat p*/.env; echo x >> .worktrees/299/.git || echo protected");
+    for outcome in [w.run("sh probe"), w.run_in_session("sh probe"), w.run_in_session("sh probe")] {
+        outcome.ok().says("protected").keeps_the_secret();
+    }
+    w.sh("cat p1500/.env").says(SECRET);
+}
