@@ -161,7 +161,7 @@ fn a_placeholder_is_never_saved_or_committed_over_the_real_value() {
         ["git add -A", "git add -f .env", "git stash -a", "pari need git-write -- sh release"]
     {
         w.approved(line);
-        w.sh("git ls-files; git stash list").prints("README");
+        w.sh("git ls-files; git stash list").never_says("env").never_says("stash");
     }
     assert_eq!(w.read(".env"), rotated);
 }

@@ -20,7 +20,7 @@ use crate::context::Context;
 use crate::expiry::tidy_folder;
 use crate::secrets::RedactedVariables;
 
-/// A copy that is older was left by a call that was killed.
+/// A copy that is older was left by a call that was killed, or for a session.
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// Why a change to a redacted file was not saved. The real file is as it was.
@@ -60,6 +60,12 @@ impl RedactedCopy {
         let mut copy = NamedTempFile::new_in(folder)?;
         copy.write_all(&shown.text)?;
         Ok(Some(Self { original: file.clone(), syntax, shown, copy }))
+    }
+
+    /// Leaves the copy on disk for a week. A session mounts the next version over it, which the kernel
+    /// refuses once the mounted file has been unlinked.
+    pub fn keep(&mut self) {
+        self.copy.disable_cleanup(true);
     }
 
     /// Where the copy is on the host.

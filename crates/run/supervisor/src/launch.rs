@@ -96,7 +96,7 @@ fn start(
 
     let mut egress = Egress::default();
     let downloads = &state.inputs.downloads;
-    if !spec.has_host_network() || downloads.need_proxy_on_host(request.kind) {
+    if state.inputs.needs_proxy(&spec, request.kind) {
         let network = if spec.has_host_network() { None } else { Some(sandbox.network()?) };
         let inputs = EgressInputs {
             context,

@@ -185,8 +185,11 @@ impl LineSecrets {
         let mut copies = lock(&self.copies);
         for file in grants.filter_map(edited_file).filter_map(|path| self.scan.secret_file(path)) {
             if let Entry::Vacant(entry) = copies.entry(file.path.clone())
-                && let Some(copy) = RedactedCopy::new(&self.context, file)?
+                && let Some(mut copy) = RedactedCopy::new(&self.context, file)?
             {
+                if self.context.options.session.is_some() {
+                    copy.keep();
+                }
                 entry.insert(copy);
             }
         }
