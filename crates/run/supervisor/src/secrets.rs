@@ -22,6 +22,9 @@ use pari_secrets::{Secret, usual_secrets};
 use self::notes::SecretNotes;
 use crate::note::{Report, Summary};
 
+/// Where a sandbox that is lent a secret has the script that leads an older Node to the proxy.
+const FETCH_PROXY: &str = "/run/pari/fetch-proxy.cjs";
+
 /// What all of a line's sandboxes share of the user's secrets.
 pub(crate) struct LineSecrets {
     context: Arc<Context>,
@@ -147,6 +150,12 @@ impl LineSecrets {
             if !variables::is_granted(name, &spec.grants) {
                 spec.variables.insert(name.clone(), OsString::from_vec(redacted.text.clone()));
             }
+        }
+
+        if self.lends_any(&spec.grants) {
+            spec.add_file(FETCH_PROXY, include_str!("secrets/fetch_proxy.cjs"));
+            let options = spec.variables.entry("NODE_OPTIONS".into()).or_default();
+            options.push(format!(" --require {FETCH_PROXY}"));
         }
 
         self.add_copies(spec.grants.iter())?;

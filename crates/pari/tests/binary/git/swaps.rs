@@ -79,3 +79,21 @@ fn a_secret_is_swapped_under_the_workspace_tier_too() {
         .ok()
         .says("Hello");
 }
+
+#[test]
+fn nodes_fetch_gets_its_secret_in_a_session_too() {
+    let mut f = Forge::new(User::Ordinary);
+    f.set("API_KEY", SECRET);
+    f.rule("allow secret API_KEY other.test");
+    f.write(
+        "call.mjs",
+        "import { createServer } from 'node:http';
+         const server = createServer((_, answer) => answer.end('own')).listen(8125, '127.0.0.1');
+         console.log(await (await fetch('http://127.0.0.1:8125')).text());
+         const headers = { 'X-Api-Key': process.env.API_KEY };
+         console.log((await fetch('https://other.test/v1/chat', { headers })).status);
+         process.exit();",
+    );
+    f.run("node call.mjs").prints("own\n200");
+    f.run_in_session("node call.mjs").prints("own\n200");
+}
