@@ -35,6 +35,7 @@ mod placeholders;
 mod ports;
 mod promises;
 mod prompt;
+mod protected;
 mod resources;
 mod running;
 mod secret_trials;

@@ -20,7 +20,7 @@ use crate::filter::Filter;
 use crate::job::Launcher;
 use crate::layout::INIT_CHANNEL;
 use crate::masks::MaskWatch;
-use crate::message::{Exit, Reply, STOP_GRACE, Setup};
+use crate::message::{Exit, LostMounts, Reply, STOP_GRACE, Setup};
 use crate::processes::{self, is_sandboxed};
 use crate::{confine, inspectors, subreaper};
 
@@ -220,7 +220,7 @@ impl Init {
             }
         }
         if self.frozen_until.is_some_and(|time| time <= Instant::now()) {
-            self.kill_for_lost_mask();
+            self.give_up_repair();
         }
         self.connections.retain(|_, connection| connection.advance());
         Ok(!ready.is_empty())
@@ -275,9 +275,9 @@ impl Init {
         // The launcher's Landlock rules know nothing of a new mount.
         self.launcher = None;
         let Some(masks) = &mut self.masks else { return };
-        let earlier = std::mem::take(&mut masks.unmasked);
-        masks.check(&self.setup.vital);
-        if masks.unmasked.is_empty() {
+        let earlier = std::mem::take(&mut masks.lost);
+        masks.check(&self.setup);
+        if masks.lost == LostMounts::default() {
             if self.frozen_until.take().is_some() {
                 processes::signal_all(Signal::CONT);
             }
@@ -286,24 +286,29 @@ impl Init {
         if !self.has_children || self.exposed.is_some() {
             return;
         }
-        if self.frozen_until.is_none() || masks.unmasked != earlier {
+        if self.frozen_until.is_none() || masks.lost != earlier {
             processes::signal_all(Signal::STOP);
             self.frozen_until = Some(Instant::now() + REPAIR_TIME);
         }
         // The file may have been replaced again since the last request, so the request is repeated.
-        let request = Reply::Unmasked(masks.unmasked.clone());
+        let request = Reply::Unmasked(masks.lost.clone());
         let namespace = Vec::from_iter(requests::mount_namespace());
         for connection in self.connections.values().filter(|it| it.has_processes()) {
             connection.send(&request, &namespace);
         }
     }
 
-    /// No supervisor has put the mask back, so nothing else can hide the file. A session's PID 1
-    /// stays, to tell the next call what became of the other processes.
-    fn kill_for_lost_mask(&mut self) {
-        processes::signal_all(Signal::KILL);
+    /// No supervisor has put the mounts back. If one was a mask, nothing else can hide its file, so
+    /// all processes are killed. A session's PID 1 stays, to tell the next call what became of them.
+    fn give_up_repair(&mut self) {
         self.frozen_until = None;
-        self.exposed = self.masks.as_ref().and_then(|masks| masks.unmasked.first().cloned());
+        let lost = self.masks.as_ref().map(|masks| masks.lost.clone()).unwrap_or_default();
+        self.exposed = lost.hidden.first().cloned();
+        if self.exposed.is_none() {
+            self.setup.protected.retain(|path| !lost.protected.contains(path));
+            return processes::signal_all(Signal::CONT);
+        }
+        processes::signal_all(Signal::KILL);
         let reply = Reply::Exposed(self.exposed.clone().unwrap_or_default());
         for connection in self.connections.values().filter(|it| it.has_processes()) {
             connection.send(&reply, &[]);

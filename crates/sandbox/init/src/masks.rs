@@ -1,7 +1,7 @@
-//! Noticing when a hidden file loses the mount that masks it.
+//! Noticing when a hidden or protected file loses its mount.
 //!
 //! The kernel drops a mount when the host replaces or removes the file under it, as most editors do
-//! to save. PID 1 then stops every process until a supervisor has mounted the mask again.
+//! to save. PID 1 then stops every process until a supervisor has mounted it again.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -13,17 +13,17 @@ use std::path::Path;
 use rustix::event::PollFlags;
 use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, inotify, statx};
 
-use crate::message::FileId;
+use crate::message::{FileId, LostMounts, Setup};
 
 /// Watches the masks of a sandbox.
 pub(crate) struct MaskWatch {
     /// `/proc/self/mountinfo`, which signals `POLLPRI` on each change of the mounts.
     mount_table: File,
-    /// Watches the folders of hidden files that are absent, in case they come back. It is made on
+    /// Watches the folders of such files that are absent, in case they come back. It is made on
     /// demand, because closing an inotify instance takes milliseconds.
     inotify: Option<OwnedFd>,
-    /// The hidden files that exist and have no mask, as of the last check.
-    pub(crate) unmasked: Vec<OsString>,
+    /// The files that exist and have no mount, as of the last check.
+    pub(crate) lost: LostMounts,
     /// The hidden files whose mask was lost since the last update, and so may show old content.
     pub(crate) replaced: BTreeSet<OsString>,
 }
@@ -33,7 +33,7 @@ impl MaskWatch {
         Ok(Self {
             mount_table: File::open("/proc/self/mountinfo")?,
             inotify: None,
-            unmasked: Vec::new(),
+            lost: LostMounts::default(),
             replaced: BTreeSet::new(),
         })
     }
@@ -44,19 +44,25 @@ impl MaskWatch {
         inotify.chain([(self.mount_table.as_fd(), PollFlags::PRI)])
     }
 
-    /// Finds out which of the `vital` files can be read without their mask.
-    pub(crate) fn check(&mut self, vital: &[OsString]) {
+    /// Finds out which of the setup's hidden and protected files exist without their mount.
+    pub(crate) fn check(&mut self, setup: &Setup) {
         if let Some(inotify) = &self.inotify {
             // Which entry appeared does not matter, because all are checked.
             while rustix::io::read(inotify, &mut [0; 4096]).is_ok() {}
         }
-        self.unmasked.clear();
-        for path in vital.iter().filter(|path| !is_mounted(path, None)) {
+        self.lost = LostMounts::default();
+        for path in setup.vital.iter().filter(|path| !is_mounted(path, None)) {
             self.replaced.insert(path.clone());
             let exists = || Path::new(path).symlink_metadata().is_ok();
             // An absent file whose return cannot be noticed counts as unmasked.
             if exists() || self.watch_for_return(path.as_ref()).is_err() || exists() {
-                self.unmasked.push(path.clone());
+                self.lost.hidden.push(path.clone());
+            }
+        }
+        for path in setup.protected.iter().filter(|path| !is_mounted(path, None)) {
+            let is_file = || Path::new(path).symlink_metadata().is_ok_and(|it| it.is_file());
+            if is_file() || (self.watch_for_return(path.as_ref()).is_ok() && is_file()) {
+                self.lost.protected.push(path.clone());
             }
         }
     }

@@ -35,6 +35,9 @@ pub struct Setup {
     pub mounts: Vec<MountRecord>,
     /// The hidden files that only their mask hides. No process runs while one of them has none.
     pub vital: Vec<OsString>,
+    /// The files that are mounted read-only in a writable folder. Processes pause for these too, but
+    /// go on if the mount cannot be put back.
+    pub protected: Vec<OsString>,
     /// What the next command is expected to have as [`LandlockRules::hidden`].
     pub hidden: Vec<OsString>,
 }
@@ -99,9 +102,9 @@ pub enum Reply {
     Servers(BTreeSet<u16>),
     /// The command has started.
     Started,
-    /// These hidden files have lost their masks, and nothing runs or starts until they are mounted
-    /// again. The mount namespace comes with this.
-    Unmasked(Vec<OsString>),
+    /// These files have lost their mounts, and nothing runs until they are mounted again. The mount
+    /// namespace comes with this.
+    Unmasked(LostMounts),
     /// This hidden file did not get its mask back in time, so all processes were killed.
     Exposed(OsString),
     /// The request could not be met.
@@ -114,6 +117,15 @@ pub enum Reply {
     Ended(Exit, Observations),
     /// The names of the processes that did not end by themselves, and are about to be ended.
     Left(BTreeSet<String>),
+}
+
+/// The files that the host has replaced, which took their mounts off.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LostMounts {
+    /// Those of [`Setup::vital`].
+    pub hidden: Vec<OsString>,
+    /// Those of [`Setup::protected`].
+    pub protected: Vec<OsString>,
 }
 
 /// The state of a sandbox.

@@ -59,6 +59,8 @@ pub struct Mount {
 pub enum Change {
     /// Attaches a mount together with those below it, which are listed from the top down.
     Attach(Mount, Vec<Mount>),
+    /// Attaches a mount, unless another supervisor has been quicker.
+    AttachIfUnmounted(Mount),
     /// Removes every mount at a path, even if it is in use.
     Detach(OsString),
     /// Removes every mount at a path, unless it is in use.
@@ -119,6 +121,15 @@ impl Mounter {
                     self.detach(&top.path, true)?;
                 }
                 attach(&tree, CWD, top.path.as_ref(), top.may_create)
+            }
+            Change::AttachIfUnmounted(file) => {
+                enter_namespace(&self.own_namespace)?;
+                let tree = self.detached(file, &[])?;
+                enter_namespace(&self.sandbox_namespace)?;
+                if is_mounted(&file.path, None) {
+                    return Ok(());
+                }
+                attach(&tree, CWD, file.path.as_ref(), false)
             }
             Change::Detach(path) => self.detach(path, true),
             Change::DetachIfUnused(path) => self.detach(path, false),

@@ -245,14 +245,21 @@ pub(crate) fn setup_for(plan: &MountPlan, label: &[u8]) -> Setup {
     // A host's socket comes and goes, and is no reason to stop a command.
     let vital = plan.vital().filter(|path| path.is_file());
     let is_config_copy = |(path, access): (&PathBuf, &Access)| matches!(access, Access::Write(copy) if copy != path && copy.is_file());
+    let mounts = planned(plan);
+    let protected = mounts.iter().filter(|mount| {
+        matches!(mount.access, Access::Read(source) if source == mount.path)
+            && matches!(plan.above(mount.path), Some((folder, Access::Write(it))) if it == folder)
+            && mount.path.is_file()
+    });
     Setup {
+        protected: protected.map(|mount| mount.path.into()).collect(),
         label: label.to_vec(),
         layout: digest(&plan.mounts),
         host_network: plan.host_network,
         sockets: plan.sockets.iter().map(Into::into).collect(),
         shared: plan.shared().map(Into::into).collect(),
         has_config_copy: plan.mounts.iter().any(is_config_copy),
-        mounts: planned(plan).iter().map(|mount| mount.record(plan)).collect(),
+        mounts: mounts.iter().map(|mount| mount.record(plan)).collect(),
         vital: vital.map(Into::into).collect(),
         hidden: plan.bounds().hidden,
     }

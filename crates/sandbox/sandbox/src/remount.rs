@@ -1,13 +1,13 @@
 //! Changing the mounts of a sandbox that is running, through the mounter.
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use log::debug;
-use pari_init::message::{MountRecord, Reply, Request, Setup};
+use pari_init::message::{LostMounts, MountRecord, Reply, Request, Setup};
 use pari_init::mounter::{self, Change, Failures, Mount};
 use pari_init::{Channel, INIT_CHANNEL};
 use pari_paths::Access;
@@ -60,6 +60,7 @@ impl LiveMounts {
         unsure.mounts = [difference.records(|_| true), difference.extra.clone()].concat();
         let mounted: BTreeSet<_> = self.records.iter().map(|record| &record.path).collect();
         unsure.vital.retain(|path| mounted.contains(path));
+        unsure.protected.retain(|path| mounted.contains(path));
         request(init, &Request::Update(Box::new(unsure)), &[])?;
 
         let changes: Vec<&Change> = steps.iter().flat_map(|step| &step.change).collect();
@@ -93,28 +94,46 @@ impl LiveMounts {
 pub(crate) struct MaskRepair {
     binary: PathBuf,
     /// The masks of single files in the supervisor's plan.
-    masks: Vec<(PathBuf, Access)>,
+    masks: BTreeMap<PathBuf, Access>,
+    /// The folders that the plan shares with the host.
+    shared: Vec<PathBuf>,
 }
 
 impl MaskRepair {
     pub(crate) fn new(plan: &MountPlan, binary: &Path) -> Self {
         let masks = plan.vital().filter_map(|path| plan.mounts.get_key_value(path));
         let masks = masks.map(|(path, access)| (path.clone(), access.clone())).collect();
-        Self { binary: binary.into(), masks }
+        Self { binary: binary.into(), masks, shared: plan.shared().cloned().collect() }
     }
 
-    /// Mounts the masks of `paths` again, with the content that they had when the command began. A
-    /// file that a later command had hidden cannot be opened until the next one. PID 1 sees the
-    /// result for itself, and kills the processes if a mask stays away.
-    pub(crate) fn restore(&self, paths: Vec<OsString>, namespace: &OwnedFd) {
+    /// Mounts the lost masks again, with the content that they had when the command began, and makes
+    /// the protected files read-only again. PID 1 sees the result for itself.
+    pub(crate) fn restore(&self, lost: LostMounts, namespace: &OwnedFd) {
+        debug!("the host has replaced files that were mounted: {lost:?}");
+        let mut wanted = Vec::new();
+        let mut has_unknown = false;
+        for path in lost.hidden {
+            let known = self.masks.get(Path::new(&path));
+            has_unknown |= known.is_none();
+            wanted.push((path, known.cloned().unwrap_or(Access::HiddenFile)));
+        }
+        if has_unknown {
+            // A later command hid this file, and its supervisor, if it is still there, has the
+            // redacted copy. Otherwise the file cannot be opened until the next command.
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        for path in lost.protected {
+            // The path comes from inside, so it is only believed where the host's file is in sight.
+            let is_shared = self.shared.iter().any(|folder| Path::new(&path).starts_with(folder));
+            if is_shared && Path::new(&path).is_file() {
+                wanted.push((path.clone(), Access::Read(path.into())));
+            }
+        }
         let mut changes = Vec::new();
-        for path in paths {
-            debug!("the host has replaced the hidden file {path:?}; masking it again");
-            let known = self.masks.iter().find(|(masked, _)| *masked == path);
-            let access = known.map_or(&Access::HiddenFile, |(_, access)| access);
-            if let Some((source, writable)) = source_of(access) {
-                let mask = Mount { path, source, writable, may_create: false, may_uncover: false };
-                changes.push(Change::Attach(mask, Vec::new()));
+        for (path, access) in wanted {
+            if let Some((source, writable)) = source_of(&access) {
+                let file = Mount { path, source, writable, may_create: false, may_uncover: false };
+                changes.push(Change::AttachIfUnmounted(file));
             }
         }
         let result = run_mounter(&self.binary, namespace, &Vec::from_iter(&changes));

@@ -1,11 +1,10 @@
 //! One command in a sandbox, from its start until all that it started has ended.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
-use pari_init::message::{Exit, Job, Observations, Reply, Request, Variables};
+use pari_init::message::{Exit, Job, LostMounts, Observations, Reply, Request, Variables};
 use pari_init::wait_for_any;
 use rustix::event::PollFlags;
 use rustix::process::Signal;
@@ -81,20 +80,22 @@ impl Sandbox {
             bounds: self.bounds.clone(),
         }));
         let mut repairs = 0;
-        while let (Reply::Unmasked(paths), namespace) = request(&self.channel, &start, &passed)? {
+        while let (Reply::Unmasked(lost), namespace) = request(&self.channel, &start, &passed)? {
             if repairs == REPAIRS {
-                return Err(Error::Exposed(paths.first().cloned().unwrap_or_default().into()));
+                return Err(Error::Exposed(
+                    lost.hidden.first().cloned().unwrap_or_default().into(),
+                ));
             }
             repairs += 1;
-            self.restore_masks(paths, &namespace);
+            self.restore_masks(lost, &namespace);
         }
         // The descriptors close here: a pipe's reader waits for every copy of its other end.
         Ok(Running { relay, sandbox: self })
     }
 
-    fn restore_masks(&self, paths: Vec<OsString>, namespace: &[OwnedFd]) {
+    fn restore_masks(&self, lost: LostMounts, namespace: &[OwnedFd]) {
         if let (Some(masks), [namespace]) = (&self.masks, namespace) {
-            masks.restore(paths, namespace);
+            masks.restore(lost, namespace);
         }
     }
 }
@@ -135,7 +136,7 @@ impl Running {
     fn handle_message<K>(&mut self) -> Result<Option<Event<K>>, Error> {
         let (reply, descriptors) = receive(&self.sandbox.channel)?;
         match reply {
-            Reply::Unmasked(paths) => self.sandbox.restore_masks(paths, &descriptors),
+            Reply::Unmasked(lost) => self.sandbox.restore_masks(lost, &descriptors),
             Reply::Exited => {
                 self.pause();
                 let text = self.relay.as_mut().map(|relay| relay.excerpt.take());

@@ -124,8 +124,8 @@ impl Init {
         if let Some(path) = &self.exposed {
             return Ok((Reply::Exposed(path.clone()), Vec::new()));
         }
-        if let Some(masks) = self.masks.as_ref().filter(|masks| !masks.unmasked.is_empty()) {
-            return Ok((Reply::Unmasked(masks.unmasked.clone()), vec![mount_namespace()?]));
+        if let Some(masks) = self.masks.as_ref().filter(|masks| !masks.lost.hidden.is_empty()) {
+            return Ok((Reply::Unmasked(masks.lost.clone()), vec![mount_namespace()?]));
         }
         let mut descriptors: Vec<_> = job.descriptors.iter().copied().zip(descriptors).collect();
         let mut taps = Vec::new();
