@@ -44,5 +44,6 @@ mod sentry;
 mod sessions;
 mod setup;
 mod shell;
+mod stored;
 mod tiers;
 mod world;
