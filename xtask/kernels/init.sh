@@ -28,5 +28,6 @@ mount -t 9p -o "$options" job /host/run/job
 ip link set lo up
 
 # A process in a chroot cannot make a user namespace, so this has to be switch_root.
+# The reboot ends qemu, which is started with -no-reboot.
 exec switch_root /host /bin/sh -c \
-    'sh /run/job/script; echo $? > /run/job/status; echo o > /proc/sysrq-trigger; sleep 60'
+    'sh /run/job/script; echo $? > /run/job/status; echo b > /proc/sysrq-trigger'
