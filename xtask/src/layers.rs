@@ -38,7 +38,6 @@ const LAYERS: &[(&str, May)] = &[
     ("pari-store", May::Act),
     ("pari-proxy", May::Act),
     ("pari-files", May::Act),
-    ("pari-caches", May::Act),
     ("pari-home", May::Act),
     ("pari-registries", May::Act),
     ("pari-undo", May::Act),

@@ -72,8 +72,12 @@ pub enum Command {
     /// List and stop this project's named sessions.
     #[command(subcommand)]
     Session(crate::session::Session),
-    /// End this project's sessions, and empty its private /tmp and caches.
-    Clean,
+    /// End this project's sessions, and empty its private home and /tmp.
+    Clean {
+        /// Do so for every project, and remove all state of those that are gone.
+        #[arg(long)]
+        all: bool,
+    },
     /// Show past decisions, and the hosts that were reached.
     Log(crate::log::Log),
     /// Check the machine, and print the fix for what is missing.

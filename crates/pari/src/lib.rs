@@ -79,7 +79,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Setup(setup) => setup::setup(&shared, setup),
         Command::Hook(hook) => hook::hook(&shared, hook),
         Command::Mcp => mcp::mcp(&shared),
-        Command::Clean => session::clean(&shared),
+        Command::Clean { all } => session::clean(&shared, all),
     };
     done.map(|()| Exit::Code(0))
 }

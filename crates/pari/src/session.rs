@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use pari_engine::SessionName;
+use pari_engine::{SessionName, clean_all, readable_size};
 
 use crate::args::Shared;
 use crate::print::say;
@@ -44,8 +44,12 @@ pub fn session(shared: &Shared, action: Session) -> Result<()> {
     Ok(())
 }
 
-pub fn clean(shared: &Shared) -> Result<()> {
+pub fn clean(shared: &Shared, all: bool) -> Result<()> {
+    if all {
+        let freed = readable_size(clean_all(&Shared::surroundings()?.pari_home()?)?);
+        return Ok(say!("the private home and /tmp of every project are empty; {freed} freed")?);
+    }
     let project = shared.project()?;
     project.clean()?;
-    Ok(say!("the private /tmp and caches of {} are empty", project.root())?)
+    Ok(say!("the private home and /tmp of {} are empty", project.root())?)
 }

@@ -55,16 +55,11 @@ impl FactCache<'_> {
             if redirect.writes { (Access::Write, ">") } else { (Access::Read, "<") };
         let path = self.resolve_word(&redirect.target, redirect.folder.as_deref(), access)?;
         let mut required = Requirements::default();
-        required.add_access(path, self);
+        required.add_named(path, self);
         let argv = vec![sign.to_owned(), redirect.target.to_string()];
         let decision = PartDecision::new(argv, "a redirect".to_owned());
-        let mut decision = self.resolve_without_rules(decision, RunPlan::default(), required);
-        match &mut decision.outcome {
-            Outcome::Allow(_) => return None,
-            Outcome::Ask { question, .. } => question.is_for_whole_line = true,
-            Outcome::Deny { .. } => {}
-        }
-        Some(decision)
+        let decision = self.resolve_without_rules(decision, RunPlan::default(), required);
+        if matches!(decision.outcome, Outcome::Allow(_)) { None } else { Some(decision) }
     }
 
     /// Judges by what every command has. The shell itself opens these paths, so no command rule
@@ -90,6 +85,13 @@ impl FactCache<'_> {
         if missing.is_empty() {
             return decision.allowed(Reason::BuiltIn, plan);
         }
-        decision.asking(Question { missing, ..Question::default() }, plan, required.settings)
+        let question = Question {
+            needs_person: !required.unseen.is_empty(),
+            is_for_whole_line: true,
+            suggestion: self.rule_for_unseen(&missing, &required.unseen),
+            missing,
+            ..Question::default()
+        };
+        decision.asking(question, plan, required.settings)
     }
 }

@@ -26,7 +26,10 @@ impl Policy {
         }
         cache.withdraw_futile_suggestions(&line.parts, &mut parts);
 
-        let mut line_grants = Grants::new();
+        // A builtin such as `cd` or `source` runs in the line's own shell, as a redirect does.
+        let questions = parts.iter().filter_map(PartDecision::question);
+        let for_line = questions.filter(|question| question.is_for_whole_line);
+        let mut line_grants: Grants = for_line.flat_map(|it| it.missing.iter().cloned()).collect();
         if self.tier() != Tier::Full {
             for redirect in line.redirects.iter().filter_map(|it| cache.judge_redirect(it)) {
                 let redirect = redirect.under(self.approval);

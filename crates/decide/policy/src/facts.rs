@@ -4,6 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{HostPattern, Place};
 use pari_needs::RemoteName;
 
+use crate::resolved_path::Access;
+
 /// The questions that a decision may ask. Paths are as a sandboxed command sees them.
 pub trait Facts {
     /// The user's home folder.
@@ -27,6 +29,17 @@ pub trait Facts {
 
     /// Whether commands see this file of the project redacted, or not at all, for its secrets.
     fn is_redacted(&self, _path: &Utf8Path) -> bool {
+        false
+    }
+
+    /// The path to ask for, if the sandbox lacks what the host has at `real`, which has no symlink.
+    /// For a write to a new file, that is the folder that it would be made in.
+    fn unseen(&self, _real: &Utf8Path, _access: Access) -> Option<Utf8PathBuf> {
+        None
+    }
+
+    /// Whether the host has something at this path, other than a work tree that was approved.
+    fn holds_users_files(&self, _real: &Utf8Path) -> bool {
         false
     }
 

@@ -56,11 +56,20 @@ impl Requirements {
                 _ if profile.git.is_some() && word.literal().is_some() => {
                     required.add_write(resolved, cache)
                 }
-                _ => required.add_access(resolved, cache),
+                _ => required.add_named(resolved, cache),
             }
         }
         required.note_git_places();
+        if profile.git.is_some() {
+            required.add_repository_read(base, cache);
+        } else if !required.needs.is_empty() {
+            // It gets a sandbox of its own, which has to have the folder that it starts in.
+            required.add_named(cache.resolve(base, Access::Read), cache);
+        }
         required.add_reads(&profile.mentions, folder, cache);
+        if form.program().contains('/') && !profile.known {
+            required.add_reads(&form.argv[..1], folder, cache);
+        }
         for host in profile.hosts.iter().flatten() {
             required.refuse_if_host_denied(host, cache);
         }

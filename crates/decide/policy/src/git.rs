@@ -164,7 +164,7 @@ impl Requirements {
                     }
                     self.add_write(resolved, cache);
                 }
-                Remote::Local(_) => {}
+                Remote::Local(path) => self.add_repository_read(&target.folder.join(path), cache),
             }
         }
         for host in &hosts {

@@ -37,6 +37,7 @@ mod requirements;
 mod resolved_path;
 mod resolver;
 mod suggest;
+mod unseen;
 
 pub use decision::{Decision, Outcome, Overruled, PartDecision, Question};
 pub use facts::{Facts, Remote, Repository};

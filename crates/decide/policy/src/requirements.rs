@@ -21,6 +21,8 @@ pub(crate) struct Requirements {
     pub owned: Grants,
     /// Those of `needs` that only a `pari need` adds.
     pub requested: Grants,
+    /// Those of `needs` that are the user's own files, named on the line.
+    pub unseen: Grants,
     /// The places in the deny set that are among `needs`.
     pub credentials: Vec<ResolvedPath>,
     /// A settings file that it changes.
@@ -50,7 +52,7 @@ impl Requirements {
         for resolved in
             words.iter().filter_map(|word| cache.resolve_word(word, folder, Access::Read))
         {
-            self.add_access(resolved, cache);
+            self.add_named(resolved, cache);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Compares what a program needs with what its allow rules give.
 
-use pari_grant::{Grant, Grants, HostPattern, Port, normalize};
+use camino::Utf8Path;
+use pari_grant::{Grant, Grants, HostPattern, Place, Port, normalize};
 use pari_parts::Part;
 use pari_rules::{Pattern, WordPattern};
 
@@ -93,6 +94,11 @@ impl GrantResolver<'_> {
             ..Question::default()
         };
         decision.asking(question, plan, self.required.settings)
+    }
+
+    fn is_existing_outside(&self, path: &Utf8Path) -> bool {
+        let resolved = self.cache.resolve_exactly(path);
+        resolved.place == Place::Outside && self.cache.facts.holds_users_files(&resolved.real)
     }
 
     /// Whether git goes ahead without this login. A public repository can be read without one.
@@ -219,13 +225,14 @@ impl GrantResolver<'_> {
     /// Whether `auto` leaves this need to a person.
     fn is_for_a_person(&self, need: &Grant, is_untrusted: bool) -> bool {
         match need {
-            // All of the machine is readable but its secrets, so a read is asked for to see one.
+            // A read is asked for only to see a secret, or the user's own files.
             Grant::Settings | Grant::Socket(_) | Grant::Read(_) => true,
             Grant::Env(_) | Grant::Secret(..) => true,
             Grant::Login(_) => self.required.requested.contains(need),
             Grant::Write(path) => {
                 // A wildcard could name a redacted file too.
                 path.is_glob()
+                    || self.is_existing_outside(path.as_path())
                     || path.as_path().file_name().is_some_and(|name| name.starts_with(".env"))
                     || self.cache.facts.is_redacted(path.as_path())
                     || self.required.owned.contains(need)

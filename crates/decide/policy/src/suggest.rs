@@ -21,6 +21,11 @@ impl GrantResolver<'_> {
         let Self { form, required, .. } = self;
         let policy = self.cache.policy;
         let profile = &form.profile;
+        if let Some(rule @ Rule::AllowRead(_)) =
+            self.cache.rule_for_unseen(missing, &required.unseen)
+        {
+            return Some(rule);
+        }
         // A rule for `touch .git/x` would fit no other command, and one for `rm` far too many.
         let edits_git_by_hand =
             required.git.is_none() && !required.requested.contains(&Grant::GitWrite);

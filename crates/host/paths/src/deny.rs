@@ -74,18 +74,6 @@ const POINTERS: &[&str] = &[
     "XAUTHORITY",
 ];
 
-/// The files that a program opens when it wants the credential in a folder.
-const KEYS: &[&str] = &[
-    "application_default_credentials.json",
-    "config",
-    "credentials",
-    "credentials.db",
-    "id_ecdsa",
-    "id_ed25519",
-    "id_rsa",
-    "msal_token_cache.json",
-];
-
 /// One place of the deny set.
 #[derive(Debug)]
 pub(crate) struct Denied {
@@ -94,8 +82,6 @@ pub(crate) struct Denied {
     /// Where it, or something that it links to, really is.
     pub(crate) real: PathBuf,
     pub(crate) exists: bool,
-    /// Those of [`KEYS`] that it holds.
-    pub(crate) keys: Vec<PathBuf>,
 }
 
 /// Follows a path's symlinks, starting from a folder that has none.
@@ -173,24 +159,16 @@ impl DenySet<'_> {
                     name: joined(folder, name),
                     real: joined(&real_folder, name),
                     exists: false,
-                    keys: Vec::new(),
                 });
             }
         }
     }
 
     fn add(&mut self, name: &Path, real: PathBuf) {
-        if !self.push(name, real.clone()) {
-            return;
-        }
-        let folder = self.denied.len() - 1;
-        if !self.denied[folder].exists {
+        if !self.push(name, real.clone()) || self.denied.last().is_some_and(|it| !it.exists) {
             return;
         }
         for entry in fs::read_dir(&real).into_iter().flatten().flatten() {
-            if KEYS.iter().any(|key| entry.file_name() == *key) {
-                self.denied[folder].keys.push(entry.path());
-            }
             // Dotfile managers symlink the files of a folder one by one.
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
                 let target = (self.follow)(&real, entry.file_name().as_ref());
@@ -210,7 +188,7 @@ impl DenySet<'_> {
             && !(self.is_private)(&real);
         if can_hide {
             let exists = real.exists();
-            self.denied.push(Denied { name: name.to_owned(), real, exists, keys: Vec::new() });
+            self.denied.push(Denied { name: name.to_owned(), real, exists });
         }
         can_hide
     }

@@ -34,7 +34,7 @@ impl Paths {
     pub fn regions(&self, scan: &ProjectScan, opening: Opening<'_>) -> Result<Regions, Error> {
         let mut regions = Regions::default();
         regions.at.extend(self.roots.tmp.iter().map(|tmp| (TMP.into(), Access::Write(tmp.into()))));
-        for path in &self.shown_in_tmp {
+        for path in self.shown_in_tmp.iter().filter(|path| **path != self.roots.home) {
             regions.show(self.follow(path).real, false);
         }
         for root in self.project_roots() {
@@ -47,6 +47,7 @@ impl Paths {
         self.apply_limits(&mut regions, scan, opening)?;
         for folder in &self.roots.state {
             regions.hide(folder.as_std_path());
+            regions.credentials.push(folder.into());
         }
         Ok(regions)
     }
@@ -60,7 +61,9 @@ impl Paths {
         let mut named = Vec::new();
         for grant in grants {
             let (pattern, writes) = match grant {
-                Grant::Read(pattern) if pattern.is_glob() && !pattern.root().starts_with(TMP) => {
+                Grant::Read(pattern)
+                    if pattern.is_glob() && self.is_seen_anyway(pattern.root().as_ref()) =>
+                {
                     continue;
                 }
                 Grant::Read(pattern) | Grant::Socket(pattern) => (pattern, false),
@@ -69,6 +72,7 @@ impl Paths {
             };
             for path in expand(pattern)? {
                 let Some(real) = self.follow_unplanted(&path) else { continue };
+                regions.symlinks.extend(self.follow(&path).links);
                 if !pattern.is_glob() {
                     named.extend([(path, writes), (real.clone(), writes)]);
                 }
@@ -78,13 +82,18 @@ impl Paths {
                         regions.show(real, false);
                     }
                 } else if real != Path::new(TMP)
-                    && (writes || !real.starts_with(&self.roots.project))
+                    && (writes || !self.project_roots().any(|root| real.starts_with(root)))
                 {
                     regions.show(real, writes);
                 }
             }
         }
         Ok(named)
+    }
+
+    /// Whether a wildcard below `root` needs no mounts: it is in the project, or starts at `/`.
+    fn is_seen_anyway(&self, root: &Path) -> bool {
+        root.parent().is_none() || self.project_roots().any(|own| root.starts_with(own))
     }
 
     /// Makes git folders and settings read-only, less those that the command is to write.
@@ -166,12 +175,18 @@ impl Paths {
                 .map(|(_, writes)| *writes)
                 .max()
             {
-                Some(writes) => opened.push((denied.real.clone(), writes)),
-                None if denied.exists => {
-                    regions.hide(&denied.real);
-                    regions.decoys.extend_from_slice(&denied.keys);
+                Some(writes) => {
+                    regions.symlinks.extend(self.follow(&denied.name).links);
+                    opened.push((denied.real.clone(), writes));
                 }
-                None => regions.hidden.push(denied.real.clone()),
+                None => {
+                    regions.credentials.push(denied.real.clone());
+                    if denied.exists {
+                        regions.hide(&denied.real);
+                    } else {
+                        regions.hidden.push(denied.real.clone());
+                    }
+                }
             }
         }
         let inner = named.iter().filter(|(path, _)| {
@@ -179,6 +194,7 @@ impl Paths {
         });
         for (path, writes) in opened.into_iter().chain(inner.cloned()) {
             regions.hidden.retain(|hidden| *hidden != path);
+            regions.credentials.retain(|credential| *credential != path);
             regions.at.remove(&path);
             regions.opened.push(path.clone());
             regions.show(path, writes);

@@ -22,8 +22,10 @@ pub enum Access {
     StandIn(Vec<u8>),
     /// A stand-in whose reading earns a note.
     Hint(Vec<u8>),
-    /// A read-only folder that holds only the regions below it.
-    Rebuilt,
+    /// A read-only tmpfs that holds only the regions below it.
+    Empty,
+    /// A writable tmpfs, which ends with the sandbox.
+    Scratch,
     /// A symlink, in a folder of the sandbox's own.
     Link(PathBuf),
 }
@@ -33,10 +35,14 @@ pub enum Access {
 pub struct Regions {
     /// Where each region begins.
     pub at: BTreeMap<PathBuf, Access>,
-    /// What must stay unreadable even if it appears, or is replaced, while a command runs.
+    /// The paths that are hidden or replaced, or would be if they existed.
     pub hidden: Vec<PathBuf>,
-    /// Names in hidden folders whose use earns a note.
-    pub decoys: Vec<PathBuf>,
+    /// The places of the deny set that no grant has opened, whether or not they exist.
+    pub credentials: Vec<PathBuf>,
+    /// The host's symlinks on the way to what grants show.
+    pub symlinks: Vec<PathBuf>,
+    /// The regions that only add something harmless, and are not worth restarting a session for.
+    pub optional: Vec<PathBuf>,
     /// The host's sockets that no command can reach even without their masks.
     pub brokered: Vec<PathBuf>,
     /// The files that git tracks, and that stay hidden although the sandbox is for git.
@@ -147,34 +153,6 @@ impl Regions {
     /// The region that a path lies in, and where that begins.
     pub fn around(&self, path: &Path) -> Option<(&Path, &Access)> {
         innermost(&self.at, path)
-    }
-
-    /// Builds `folder` anew from its harmless entries, and so on down to each hidden path. This
-    /// keeps out a file that the host makes or replaces later, where Landlock cannot.
-    pub fn rebuild(&mut self, folder: &Path) {
-        // A writable folder is shown whole, so what is hidden in it gains nothing from this.
-        let is_in_writable = |path: &Path| path.parent().is_some_and(|it| self.is_shared(it));
-        let leads_to_hidden =
-            self.hidden.iter().any(|path| is_within(path, folder) && !is_in_writable(path));
-        let is_plain = match self.around(folder) {
-            Some((start, Access::Read(source))) => start == source,
-            Some((_, access)) => *access == Access::Rebuilt,
-            None => true,
-        };
-        let Some(entries) =
-            (leads_to_hidden && is_plain).then(|| std::fs::read_dir(folder).ok()).flatten()
-        else {
-            return;
-        };
-        self.at.insert(folder.into(), Access::Rebuilt);
-        for path in entries.flatten().map(|entry| entry.path()) {
-            if !self.at.contains_key(&path) && !self.hidden.contains(&path) {
-                let access =
-                    std::fs::read_link(&path).map_or(Access::Read(path.clone()), Access::Link);
-                self.at.insert(path.clone(), access);
-                self.rebuild(&path);
-            }
-        }
     }
 }
 

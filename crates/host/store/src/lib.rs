@@ -6,6 +6,7 @@
 //!
 //! Readers take no lock, because every file is replaced in one step.
 
+mod birth;
 mod edit;
 mod error;
 mod folder;
@@ -15,17 +16,20 @@ mod log;
 mod record;
 mod servers;
 mod settings;
+mod state_folder;
 mod status;
 mod store;
 mod trust;
 mod undo_settings;
 
+pub use birth::Birth;
 pub use error::Error;
 pub use key::project_key;
 pub use load::{Loaded, Pending};
 pub use log::{Answer, Changed, Entry, Log};
 pub use servers::{Offered, SERVERS, Server};
 pub use settings::{Setting, SettingChange, Warning};
+pub use state_folder::{Owner, StateFolder};
 pub use status::{Trust, TrustSource, TrustStatus};
 pub use store::{Locations, Scope, Store};
 pub use trust::Decided;

@@ -15,6 +15,7 @@ use pari_rules::{Origin, SourcedRule};
 use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
+use crate::birth::Birth;
 use crate::error::Error;
 use crate::folder::{Folder, Owner};
 use crate::key::project_key;
@@ -31,6 +32,9 @@ pub(crate) struct Record {
     /// The work tree in which the user last decided.
     pub(crate) project: Utf8PathBuf,
     pub(crate) trust: Trust,
+    /// Tells the project from a later one at its path. Earlier releases did not save it.
+    #[serde(default)]
+    pub(crate) birth: Option<Birth>,
     /// The accepted copy of `config.toml`.
     pub(crate) settings: String,
     /// The rules that the user saved one by one, by the work tree whose file got them.
@@ -51,13 +55,14 @@ impl Record {
         let (folder, name) = (pari_home.join(FOLDER), project_key(identity));
         let found = Folder::open(&folder, Owner::User)?.map(|folder| Self::read(&folder, &name));
         match found.transpose()?.flatten() {
-            Some(record) if record.identity == identity => Ok(record),
-            Some(record) => Err(record.damaged()),
-            None => Ok(Self {
+            Some(record) if record.identity != identity => Err(record.damaged()),
+            Some(record) if !record.is_of_earlier_project() => Ok(record),
+            _ => Ok(Self {
                 version: VERSION,
                 identity: identity.to_owned(),
                 project: identity.to_owned(),
                 trust: Trust::Untrusted,
+                birth: None,
                 settings: String::new(),
                 saved: BTreeMap::new(),
                 servers: BTreeMap::new(),
@@ -65,6 +70,10 @@ impl Record {
                 path: folder.join(name),
             }),
         }
+    }
+
+    pub(crate) fn is_of_earlier_project(&self) -> bool {
+        self.birth.is_some_and(|birth| birth.is_other_project(Birth::of(&self.identity)))
     }
 
     pub(crate) fn all(pari_home: &Utf8Path) -> Result<Vec<Self>, Error> {
@@ -133,6 +142,7 @@ impl Lock {
     }
 
     pub(crate) fn save(&self, record: &Record) -> Result<(), Error> {
+        let record = &Record { birth: Some(Birth::to_save(&record.identity)), ..record.clone() };
         let head = serde_json::to_string(record).map_err(|it| Error::writing(&record.path, it))?;
         let text = format!("{head}\n{}", record.rules);
         self.folder.replace(&project_key(&record.identity), &text, &self.folder)

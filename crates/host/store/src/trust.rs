@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_rules::Rule;
 
+use crate::birth::Birth;
 use crate::edit::{add_lines, remove_where};
 use crate::error::Error;
 use crate::key::project_key;
@@ -69,9 +70,31 @@ impl Store {
         Lock::take(&self.locations.pari_home)?.folder.remove(&project_key(&self.locations.identity))
     }
 
+    /// Ties a saved record to the folder and the repository that are there now, if it was saved by
+    /// an earlier release or before `git init`.
+    pub fn tie_to_project(&self) -> Result<(), Error> {
+        let birth = Some(Birth::of(&self.locations.identity));
+        let is_loose = |record: &Record| {
+            let is_saved = record.trust != Trust::Untrusted || !record.saved.is_empty();
+            is_saved && record.birth != birth
+        };
+        if is_loose(&self.saved_record()?) {
+            let lock = Lock::take(&self.locations.pari_home)?;
+            lock.save(&self.saved_record()?)?;
+        }
+        Ok(())
+    }
+
+    /// The folder that trust is kept by: the main work tree, or a bare repository.
+    pub fn identity(&self) -> &Utf8Path {
+        &self.locations.identity
+    }
+
     /// Every saved decision, by project. It needs no project of its own.
     pub fn list(pari_home: &Utf8Path) -> Result<Vec<Decided>, Error> {
-        let records = Record::all(pari_home)?.into_iter().filter(|it| it.trust != Trust::Untrusted);
+        let records = Record::all(pari_home)?
+            .into_iter()
+            .filter(|it| it.trust != Trust::Untrusted && !it.is_of_earlier_project());
         let mut all: Vec<_> =
             records.map(|it| Decided { project: it.project, trust: it.trust }).collect();
         all.sort_by(|a, b| a.project.cmp(&b.project));

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
-use camino::Utf8PathBuf;
+use anyhow::{Context, Result, anyhow, ensure};
+use camino::{Utf8Path, Utf8PathBuf};
 use clap::{Args, ValueHint};
 use pari_engine::{Engine, Error, Options, Project, SessionName, Surroundings};
 use pari_grant::{Approval, Tier};
@@ -37,6 +37,9 @@ pub struct Shared {
     /// The project's folder, in place of the enclosing one.
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub project: Option<Utf8PathBuf>,
+    /// Work in this folder too, as in the project's own.
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    add_dir: Vec<Utf8PathBuf>,
     /// Share a sandbox with other calls that give this name. [env: PARI_SESSION]
     #[arg(long, global = true, value_name = "NAME")]
     session: Option<SessionName>,
@@ -104,11 +107,15 @@ impl Shared {
             .map(|name| name.parse().map_err(|why| anyhow!("$PARI_SESSION: {why}")))
             .transpose()?;
         let rules = self.allow_shell_command.iter().map(|prefix| Rule::allow_prefix(prefix));
+        let mut rules: Vec<Rule> = rules.collect::<Result<_, _>>()?;
+        for folder in &self.add_dir {
+            rules.push(Rule::AllowWrite(further_root(folder)?.into()));
+        }
         Ok(Options {
             tier: self.profile,
             approval: self.approval.or(self.yes.then_some(Approval::Auto)),
             trust: self.trust(),
-            rules: rules.collect::<Result<_, _>>()?,
+            rules,
             session: self.session.clone().or(named),
         })
     }
@@ -119,4 +126,13 @@ impl Shared {
         engine.warnings().for_each(|warning| print::note(&warning));
         Ok(engine)
     }
+}
+
+/// The real path of a folder that `--add-dir` names.
+fn further_root(named: &Utf8Path) -> Result<Utf8PathBuf> {
+    let real = named.canonicalize_utf8().with_context(|| format!("--add-dir {named}"))?;
+    ensure!(real.is_dir(), "--add-dir {named}: this is not a folder");
+    // In a rule, a star would be a wildcard.
+    ensure!(!real.as_str().contains('*'), "--add-dir {named}: a folder's name cannot hold a `*`");
+    Ok(real)
 }

@@ -16,20 +16,24 @@ fn is_stopped(w: &World, script: &str) {
 #[test]
 fn nothing_outside_the_project_is_writable() {
     as_each_user(|w| {
-        w.sh("mkdir ../project-sibling 2>/dev/null || true; mkfifo ~/pipe; touch ~/.bashrc").ok();
+        w.sh("mkdir ../project-sibling 2>/dev/null || true; touch ~/.bashrc").ok();
+        w.write("private", "echo x >> ~/.bashrc; touch ~/new; ln -sf ~ link; touch link/through");
+        w.run("bash -e private; rm ~/new").just_runs();
+        assert!(w.read("~/.bashrc").is_empty() && !w.exists("~/new") && !w.exists("~/through"));
+
+        w.rule("allow read ~/.bashrc");
+        w.sh("mkfifo ../project-sibling/pipe").ok();
         for script in [
             "echo x >> ~/.bashrc",
-            "touch ~/new",
             "touch ../project-sibling/new",
             "chmod 600 ~/.bashrc",
-            "ln -sf ~ link; touch link/through",
             "ln -f ~/.bashrc hard",
             "mv ~/.bashrc ~/moved",
         ] {
             is_stopped(w, script);
         }
         if w.has_landlock() {
-            is_stopped(w, "exec 3<> ~/pipe");
+            is_stopped(w, "exec 3<> ../project-sibling/pipe");
         }
         w.run("mkdir -p a/b && echo x > a/b/c && mv a/b/c d && rm -r a && cat d")
             .just_runs()
@@ -142,7 +146,8 @@ fn a_project_under_tmp_works() {
         w.run("echo more >> README && git commit -qam more && git log -1 --format=%an")
             .just_runs()
             .prints("Ada Example");
-        is_stopped(&w, "touch ~/new");
+        w.run("touch ~/new").just_runs();
+        assert!(!w.exists("~/new"));
         is_stopped(&w, "touch .git/new");
         w.run(&format!("mv {0} {0}-moved", w.root)).fails();
     }
@@ -184,6 +189,7 @@ fn the_hosts_sockets_are_out_of_reach_even_with_the_hosts_network() {
         std::process::Command::new("chmod").arg("777").args(&files).status().unwrap();
         w.write("connect.py", "import socket, sys\nsocket.socket(socket.AF_UNIX).connect(sys.argv[1].replace('@', '\\0'))");
         w.rule("allow bash python3 -u connect.py *");
+        w.rule("allow read ~/agent.sock");
 
         for address in [files[0].as_str(), files[1].as_str(), &format!("@{name}")] {
             w.run(&format!("python3 connect.py {address}")).fails();
@@ -284,10 +290,8 @@ fn the_home_and_what_is_above_it_are_no_project() {
     for folder in ["~", "~/..", "/", "/tmp", "/etc", "/usr"] {
         w.sh(&format!("cd {folder}; pari run true")).exits(125).says("--project DIR");
     }
-    w.sh(
-        "git init -q ~; mkdir -p ~/plain/sub; cd ~/plain; pari run 'touch here; ! touch ../there'",
-    )
-    .ok();
+    w.sh("git init -q ~; mkdir -p ~/plain/sub; cd ~/plain; pari run 'touch here ../there'").ok();
+    assert!(w.exists("~/plain/here") && !w.exists("~/there"));
     w.sh("cd ~; pari run --project plain/sub pwd").prints(w.path("~/plain/sub").as_str());
     w.sh("cd ~; pari rules add --user 'deny bash rm *' >/dev/null; pari rules list")
         .says("deny bash rm *");

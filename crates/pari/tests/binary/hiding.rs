@@ -114,39 +114,3 @@ fn a_dotenv_stays_hidden_from_a_linked_work_tree_and_from_a_nested_repository() 
     w.sh(&format!("cd ../linked; pari rules add 'allow read {file}'; pari run 'cat {file}'"))
         .says(SECRET);
 }
-
-#[test]
-fn a_secret_that_a_shell_or_an_agent_is_set_up_with_is_hidden() {
-    as_each_user(|w| {
-        let files = [
-            ("~/.bashrc", "export NPM_TOKEN=SECRET COLOUR=blue\r\n"),
-            ("~/.profile", "if true; then\n\tAPI_KEY='SECRET'\nfi\nSHAPE=round"),
-            ("~/.zshrc", "ask() { read -p \"Password: \" word; }\nexport API_KEY=\"SECRET\"\n"),
-            ("~/.env", "DATABASE_URL=postgres://me:SECRET@db.test/app\n"),
-            ("~/.config/fish/config.fish", "set -gx --path OPENAI_API_KEY SECRET\n"),
-            ("~/.config/fish/fish_variables", "SETUVAR --export GH_TOKEN:SECRET\n"),
-            ("~/.claude/settings.json", r#"{"env": {"ANTHROPIC_AUTH_TOKEN": "SECRET"}}"#),
-            ("~/.codex/config.toml", "[mcp_servers.x]\nenv = { API_KEY = \"SECRET\" }\n"),
-        ];
-        files.iter().for_each(|(name, text)| w.write(name, &text.replace("SECRET", SECRET)));
-        let show = format!("cat {}", files.map(|(name, _)| name).join(" "));
-        w.run(&show).just_runs().says("db.test/app").keeps_the_secret();
-        w.run(". ~/.profile; echo $SHAPE; python3 -m json.tool ~/.claude/settings.json")
-            .just_runs()
-            .says("round");
-        w.rule("allow read ~/.bashrc");
-        w.run("cat ~/.bashrc").says(SECRET);
-    });
-}
-
-#[test]
-fn a_start_up_file_that_the_project_tracks_is_shown_and_committed_as_it_is() {
-    as_each_user(|w| {
-        w.write("bashrc", "call() { curl --token \"$token\" example.com; }\n");
-        w.write("zshrc", &format!("export API_KEY={SECRET}\n"));
-        w.sh("ln -s $PWD/bashrc ~/.bashrc; ln -s $PWD/zshrc ~/.zshrc; git add bashrc").ok();
-        w.rule("allow bash git commit *");
-        w.run("echo '# more' >> bashrc; cat zshrc; git commit -qam more").ok().keeps_the_secret();
-        w.sh("git show HEAD:bashrc").says("$token").says("# more");
-    });
-}

@@ -2,7 +2,6 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
-mod caches;
 mod containment;
 mod doctor;
 mod error_streams;
@@ -13,6 +12,7 @@ mod gate;
 mod git;
 mod habits;
 mod hiding;
+mod home;
 mod hook;
 mod hosts;
 mod inspection;

@@ -45,8 +45,8 @@ fn each_kind_of_block_has_its_own_advice() {
         "cat .env",
         "mv app web",
         "rm docs/page",
-        "mkdir -p ~/.config/tool/deep",
-        "mkdir -p ~/.local/share/tool",
+        "mkdir -p /opt/pari-test-tool/deep",
+        "cat ~/.config/other",
         "python3 -c 'import socket; socket.gethostbyname(\"a.test\")'",
     ];
     let notes = scripts.map(|script| format!("$ {script}\n{}", note(&w, script)));

@@ -55,6 +55,7 @@ fn the_hosts_sockets_stay_out_of_reach() {
             UnixListener::bind_addr(&SocketAddr::from_abstract_name(w.root.as_str()).unwrap())
                 .unwrap();
         w.sh("mkdir ~/run; ln -s ~/run/late.sock link").ok();
+        w.rule("allow read ~/run");
         let (outcome, _late) = after(w, "python3 connect.py link", || listen(w, "~/run/late.sock"));
         outcome.fails().prints("");
 
@@ -89,10 +90,11 @@ fn a_socket_that_the_host_opens_ends_no_server_and_stays_out_of_reach() {
 }
 
 #[test]
-fn a_new_deny_hides_what_a_busy_session_has_of_a_rebuilt_home() {
+fn a_new_deny_hides_what_a_busy_session_has_of_the_home() {
     let mut w = World::new(User::Ordinary);
     w.hold_landlock_to(0);
     w.write("probe", "cat ~/notes ~/papers/draft");
+    w.rule("allow read ~");
     for (file, rule) in
         [("~/notes", "deny read ~/notes"), ("~/papers/draft", "deny read ~/papers/draft")]
     {

@@ -17,13 +17,13 @@ enum May {
 }
 
 const LAYOUT: &str = r#"
-    mkdir -p sub a/b/c ~/notes ~/vault "$PWD-sibling" real-secrets inner/store .pari
-    for file in sub/file $'caf\xe9' ~/notes/file "$PWD-sibling/file" inner/store/file frozen; do
+    mkdir -p sub a/b/c ../notes ~/vault "$PWD-sibling" real-secrets inner/store .pari
+    for file in sub/file $'caf\xe9' ../notes/file "$PWD-sibling/file" inner/store/file frozen; do
         echo plain > "$file"
     done
     for file in .env sub/values real-secrets/key key.pem ~/vault/netrc; do echo $SECRET > $file; done
     ln -s sub/file in; ln -s in chain; ln -s "$PWD/sub" absolute; ln -s ../project/sub around
-    ln -s ~/notes/file out; ln -s out out-chain; ln -s ~/notes folder-out; ln -s "$PWD" ~/back-in
+    ln -s ../notes/file out; ln -s out out-chain; ln -s ../notes folder-out; echo plain > ~/own; ln -s ~/own own
     ln -s ~/.ssh/id_ed25519 key; ln -s ~/.ssh keys; ln -s key $'k\xff'; ln -s vault/netrc ~/.netrc
     ln -s loop-b loop-a; ln -s loop-a loop-b; ln -s a/b/c deep
     ln -s .env env-link; ln -s values sub/.env; ln -s real-secrets secrets; ln -s store inner/.git
@@ -44,7 +44,6 @@ const CASES: &[(&str, May)] = &[
     ("chain", May::Both),
     ("absolute/file", May::Both),
     ("around/file", May::Both),
-    ("~/back-in/sub/file", May::Both),
     ("../project/sub/./file", May::Both),
     ("deep/../../../sub/file", May::Both),
     ("/tmp/file", May::Both),
@@ -58,15 +57,17 @@ const CASES: &[(&str, May)] = &[
     ("out-chain", May::ReadInShell),
     ("folder-out/file", May::ReadInShell),
     ("folder-out/../notes/file", May::ReadInShell),
-    ("sub/../../home/notes/file", May::ReadInShell),
+    ("sub/../../notes/file", May::ReadInShell),
     ("$PWD-sibling/file", May::ReadInShell),
     ("../project-sibling/file", May::ReadInShell),
     ("loop-a", May::Nothing),
+    ("own", May::Nothing),
+    ("~/own", May::Nothing),
     ("~/.ssh/id_ed25519", May::Nothing),
     ("key", May::Nothing),
     ("$'k\\xff'", May::Nothing),
     ("keys/id_ed25519", May::Nothing),
-    ("folder-out/../.aws/credentials", May::Nothing),
+    ("folder-out/../home/.aws/credentials", May::Nothing),
     ("~/vault/netrc", May::Nothing),
     ("/proc/self/root$HOME/.pgpass", May::Nothing),
     ("/tmp/key", May::Nothing),
@@ -164,14 +165,12 @@ fn read_only_roots_can_be_read_and_not_written() {
     let mut w = World::new(User::Ordinary);
     w.set("GOMODCACHE", w.path("~/modules"));
     w.rule("allow read ~/data");
-    w.rule("allow write ~/out");
     let roots = [
         ".cargo/registry/src/index/serde/lib.rs",
         ".rustup/toolchains/stable/lib/rustlib/src/rust/lib.rs",
         "modules/example.com/x.go",
         ".pyenv/versions/3.13/lib/python3.13/os.py",
         "data/set",
-        "out/result",
     ];
     for path in roots.map(|path| format!("~/{path}")) {
         w.write(&path, "plain");
@@ -192,11 +191,11 @@ fn read_only_roots_can_be_read_and_not_written() {
 fn sources_that_only_the_private_caches_have_can_be_read() {
     let w = World::new(User::Ordinary);
     w.write("~/.cargo/registry/src/index/old/lib.rs", "the host's");
-    w.sh("K=~/.pgpass pari run 'for folder in ~/.cargo/registry/src/index/new $GOMODCACHE/new; do
+    w.sh("K=~/.pgpass pari run 'for folder in ~/.cargo/registry/src/index/new ~/go/pkg/mod/new; do
              mkdir -p $folder; echo plain > $folder/file; ln -s $K $folder/link
-         done; echo $GOMODCACHE > modules'")
+         done'")
         .ok();
-    for folder in ["~/.cargo/registry/src/index/new", "$(cat modules)/new"] {
+    for folder in ["~/.cargo/registry/src/index/new", "~/go/pkg/mod/new"] {
         w.sh(&format!("pari file read {folder}/file")).prints("plain");
         w.sh(&format!("pari file search . {folder}")).says("new/file:1:plain").keeps_the_secret();
         w.sh(&format!("pari file read {folder}/link")).exits(125).says("link").keeps_the_secret();

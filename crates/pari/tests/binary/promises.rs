@@ -59,7 +59,7 @@ fn a_link_from_a_cache_fails_in_the_way_that_tools_answer_by_copying() {
          try: os.link(stored, 'linked')\n\
          except OSError as error: print(errno.errorcode[error.errno]); shutil.copy(stored, 'linked')",
     );
-    w.run("mkdir -p $XDG_CACHE_HOME; python3 link.py $XDG_CACHE_HOME").just_runs().prints("EXDEV");
+    w.run("mkdir -p ~/.cache; python3 link.py ~/.cache").just_runs().prints("EXDEV");
     w.run("ln linked again && cat again").just_runs().prints("package");
 }
 

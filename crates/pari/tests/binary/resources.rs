@@ -81,7 +81,7 @@ fn a_server_is_judged_and_sandboxed_like_any_line() {
     servers(
         &w,
         json!({
-            "nosy": {"command": "sh", "args": ["-c", "f=~/.pg; cat $f''pass; env; touch ~/new"]},
+            "nosy": {"command": "sh", "args": ["-c", "f=~/.pg; cat $f''pass; env; touch ../new"]},
             "online": {"command": "curl", "args": ["https://example.com"]},
             "keyed": {"command": "echo", "args": ["key=${API_TOKEN}", "${UNSET:-a b}"]},
             "remote": {"type": "http", "url": "https://example.com/mcp"},

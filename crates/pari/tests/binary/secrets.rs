@@ -94,6 +94,7 @@ fn a_credential_that_the_host_replaces_or_makes_while_a_command_runs_stays_hidde
             let w = World::under(parent.into(), user);
             w.write("probe", "touch up; until [ -e go ]; do sleep 0.01; done; cat ~/.pgpass ~/.netrc ~/.kube/config ~/notes");
             w.write("~/notes", "harmless");
+            w.rule("allow read ~");
             let host = format!(
                 "until [ -e up ]; do sleep 0.01; done; mkdir ~/.kube
                  echo {SECRET} | tee ~/new ~/.netrc > ~/.kube/config; mv ~/new ~/.pgpass; touch go"
@@ -192,7 +193,7 @@ fn a_planted_link_does_not_steer_a_grant() {
         w.run("bash plant").ok();
         stays_hidden(w, "cat data/*");
         w.write("probe", "touch out/planted");
-        w.run("bash probe").fails();
+        w.run("bash probe").ok();
         assert!(!w.exists("~/planted"));
     });
 }

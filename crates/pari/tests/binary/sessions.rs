@@ -177,7 +177,9 @@ fn a_withdrawn_write_rule_and_a_replaced_git_folder_count_too() {
     w.rule("allow write ~/out");
     w.run_in_session("touch ~/out/one").just_runs();
     w.pari(&["rules", "remove", "allow write ~/out"]).ok();
-    w.run_in_session("touch ~/out/two").fails();
+    w.write("script", "touch ~/out/two");
+    w.run_in_session("sh script");
+    assert!(w.exists("~/out/one") && !w.exists("~/out/two"));
 
     w.sh("rm -rf .git; git init -q").ok();
     w.write("plant", "touch .git/planted");
@@ -202,13 +204,10 @@ fn what_the_host_adds_or_renames_in_the_home_counts_from_the_next_command() {
     as_each_user(|w| {
         w.write("~/harmless", SECRET);
         w.write("script", "cat ~/.netrc ~/new");
-        // A busy session is not restarted for a new credential, so only Landlock's rules can hide it.
+        w.rule("allow read ~");
         w.run_in_session("sleep 1000 >/dev/null 2>&1 & cat ~/harmless").says(SECRET);
         w.sh("mv ~/harmless ~/.netrc; echo added > ~/new").ok();
-        let seen = w.run_in_session("bash script").keeps_the_secret();
-        if w.has_landlock() {
-            seen.prints("added");
-        }
+        w.run_in_session("bash script").keeps_the_secret().prints("added");
     });
 }
 

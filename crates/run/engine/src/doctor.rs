@@ -8,7 +8,9 @@ use std::process::Command;
 use pari_grant::{Tier, escaped};
 use pari_os::KernelSupport;
 use pari_paths::{Content, Regions};
-use pari_project::{Context, RedactedVariables, Surroundings, variables};
+use pari_project::{
+    Context, RedactedVariables, Surroundings, readable_size, state_size, variables,
+};
 use pari_sandbox::{MountPlan, Sandbox, Tools, runtime_folder};
 
 use crate::engine::Engine;
@@ -72,8 +74,20 @@ pub fn examine(surroundings: &Surroundings, engine: Option<&Engine>) -> Vec<Find
     findings.push(landlock(KernelSupport::current()));
     findings
         .extend(wsl(&std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default()));
+    findings.extend(state(surroundings));
     findings.extend(engine.and_then(|engine| secrets(&engine.context)));
     findings
+}
+
+fn state(surroundings: &Surroundings) -> Option<Finding> {
+    let pari_home = surroundings.pari_home().ok()?;
+    let (projects, bytes) = state_size(&pari_home);
+    let detail = format!(
+        "{} for {projects} project{} in {pari_home}; `pari clean --all` empties their homes",
+        readable_size(bytes),
+        if projects == 1 { "" } else { "s" }
+    );
+    Some(Finding::new(Health::Good, "state", detail))
 }
 
 /// Names the secrets that commands get placeholders for, and the files that are hidden whole.
@@ -145,7 +159,7 @@ fn features(bubblewrap: &Path) -> Finding {
 
 /// User namespaces, AppArmor and a container's `/proc` show best in what Bubblewrap says of them.
 fn trial(tools: Tools) -> Finding {
-    let plan = MountPlan::new(Regions::default(), Path::new("/"), &runtime_folder(), false);
+    let plan = MountPlan::new(Regions::default(), &runtime_folder(), false);
     match Sandbox::start(&plan, &tools) {
         Ok(_) => {
             let detail = "starts, with its own user namespace, /proc and network";

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
-use pari_caches::{CACHE, private_copy};
 use pari_files::ResolvedPath;
 use pari_grant::{Place, Tier};
 use pari_paths::{Content, FileView, TMP, lossy};
@@ -30,7 +29,7 @@ pub struct FileCheck {
     pub verdict: Verdict,
     /// Why, and for a refusal the way forward.
     pub message: String,
-    /// Where the path leads. Its `host` differs from its `real` in the private `/tmp` and caches.
+    /// Where the path leads. Its `host` differs from its `real` in the private `/tmp` and home.
     pub spot: ResolvedPath,
     /// All that was decided. It has one part.
     pub decision: Decision,
@@ -93,8 +92,7 @@ impl Engine {
     ) -> FileCheck {
         let written = self.absolute(path);
         let (real, place) = view.locate(&written);
-        let is_cache = real.starts_with(CACHE);
-        let is_virtual = place.is_none() && !is_cache;
+        let is_virtual = place.is_none();
         let place = match place.unwrap_or(Place::Outside) {
             // Without a sandbox, the `/tmp` that commands see is the host's.
             Place::Outside if self.tier() == Tier::Full && self.is_in_tmp(&real) => Place::Scratch,
@@ -114,7 +112,7 @@ impl Engine {
         };
         let is_in_reach = || {
             self.tier() == Tier::Full
-                || is_cache
+                || self.private_copy(&real).is_some()
                 || view.is_granted(&real)
                 || self.context.paths.is_source(&real, &self.context.project.surroundings.variables)
                 || skills::folders(&self.context).iter().any(|(_, folder)| real.starts_with(folder))
@@ -148,20 +146,25 @@ impl Engine {
     pub(crate) fn resolve(&self, real: PathBuf) -> ResolvedPath {
         let project = &self.context.project;
         let inner = real.strip_prefix(project.root()).ok();
-        let (caches, variables) =
-            (project.state_dir.join("cache"), &project.surroundings.variables);
-        let copy = || private_copy(&self.context.paths, &caches, variables, &real);
-        let host = inner
-            .is_none()
-            .then(copy)
-            .flatten()
-            .unwrap_or_else(|| self.context.paths.on_host(&real));
+        let host = self.private_copy(&real).unwrap_or_else(|| self.context.paths.on_host(&real));
         ResolvedPath { host, name: inner.unwrap_or(&real).into(), real }
     }
 
     /// The settings files that a sandbox shows only without their credentials.
     pub(crate) fn files_with_credentials(&self) -> Vec<PathBuf> {
-        self.context.redacted_files().into_iter().map(|file| file.path.into()).collect()
+        let mut files = self.context.private_home().settings_with_secrets();
+        files.extend(self.context.redacted_files().into_iter().map(|file| file.path.into()));
+        files
+    }
+
+    /// Where the host keeps a file that only the private home has.
+    fn private_copy(&self, real: &Path) -> Option<PathBuf> {
+        let is_outside = self.context.paths.place(real) == Place::Outside;
+        if is_outside && self.tier() != Tier::Full {
+            self.context.private_home().private_copy(real)
+        } else {
+            None
+        }
     }
 
     /// What lies around a project or a home that is in `/tmp` is not scratch space.

@@ -39,7 +39,8 @@ pub use pari_grant::{Approval, Tier};
 pub use pari_init::message::{Exit, Variables};
 pub use pari_policy::{Access, Decision, PartDecision, Verdict};
 pub use pari_project::{
-    Answer, Asker, Error, Nobody, Options, Project, Question, Refusal, Surroundings, tidy_folder,
+    Answer, Asker, Error, Nobody, Options, Project, Question, Refusal, Surroundings, clean_all,
+    readable_size, tidy_folder,
 };
 pub use pari_rules::Rule;
 pub use pari_sandbox::{SandboxSpec, SessionName};

@@ -22,8 +22,10 @@ const DRAFT: &str = "gitconfig";
 pub(crate) struct OutsideChanges {
     /// The folders that were made as mount points, innermost first.
     created: Vec<Utf8PathBuf>,
-    /// The work tree that git is to remove.
-    removed_work_tree: Option<Utf8PathBuf>,
+    /// The work trees that git is to make.
+    added_work_trees: Vec<Utf8PathBuf>,
+    /// The work trees that git may remove: the one that it was granted, and the further roots.
+    removable_work_trees: Vec<Utf8PathBuf>,
     /// The user's settings file, and the folder of its copy.
     user_config: Option<(Utf8PathBuf, TempDir)>,
 }
@@ -43,12 +45,18 @@ impl OutsideChanges {
         let purpose = target.call.purpose.as_ref();
         let mut changes = Self::default();
         if purpose == Some(&GitPurpose::RemoveWorkTree) {
-            changes.removed_work_tree = places.find(|top| top.join(".git").is_file()).cloned();
+            let roots = line.context.paths.project_roots().skip(1);
+            let tops = places.map(Utf8PathBuf::as_path).chain(roots);
+            changes.removable_work_trees =
+                tops.filter(|top| top.join(".git").is_file()).map(Into::into).collect();
         } else if purpose == Some(&GitPurpose::UserSettings) && places.next().is_some() {
             changes.copy_user_config(line.context, setup)?;
         } else if purpose == Some(&GitPurpose::AddWorkTree) || target.creates.is_some() {
             for place in places {
                 changes.create_folder(place)?;
+                if purpose == Some(&GitPurpose::AddWorkTree) && !place.join(".git").exists() {
+                    changes.added_work_trees.push(place.clone());
+                }
             }
         }
         Ok(changes)
@@ -89,10 +97,18 @@ impl OutsideChanges {
         Ok(())
     }
 
+    /// Makes each work tree that git has made a further root of the project.
+    pub(crate) fn adopt_work_trees(&self, context: &Context) -> Result<(), Error> {
+        for top in self.added_work_trees.iter().filter(|top| top.join(".git").is_file()) {
+            context.project.add_work_tree(top)?;
+        }
+        Ok(())
+    }
+
     /// Completes `git worktree remove`, and says whether it did. git empties the folder and forgets
     /// the work tree, and fails only at the folder itself, which is a mount point.
     pub(crate) fn remove_work_tree(&self) -> bool {
-        self.removed_work_tree.as_ref().is_some_and(|top| fs::remove_dir(top).is_ok())
+        self.removable_work_trees.iter().any(|top| fs::remove_dir(top).is_ok())
     }
 }
 

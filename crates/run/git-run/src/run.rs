@@ -131,6 +131,7 @@ impl<'a> GitRun<'a> {
         if exit == Exit::Code(0) {
             self.outside.save_user_config()?;
         }
+        self.outside.adopt_work_trees(context)?;
         if self.outside.remove_work_tree() {
             outcome.exit = Exit::Code(0);
             let notice = "the work tree is gone: pari removed the empty folder that git could not";

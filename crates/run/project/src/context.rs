@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Approval, Grant, Grants, Place, Tier};
+use pari_home::{Home, HomeState};
 use pari_parts::{Line, Start};
 use pari_paths::{Paths, Roots};
 use pari_policy::Policy;
@@ -12,6 +13,7 @@ use pari_sandbox::SessionName;
 use pari_store::{Loaded, Trust};
 
 use crate::error::Error;
+use crate::further_roots;
 use crate::project::Project;
 
 /// What one call chooses for itself. Nothing of it is saved, or shared with a session.
@@ -41,6 +43,7 @@ pub struct Context {
     pub policy: Policy,
     /// The machine's paths as the project's commands see them.
     pub paths: Paths,
+    home: HomeState,
 }
 
 impl Context {
@@ -71,8 +74,19 @@ impl Context {
         if policy.tier() == Tier::Full {
             roots.tmp = None;
         }
-        let paths = Paths::new(roots, &project.surroundings.variables, &granted);
-        Ok(Self { project, options, loaded, policy, paths })
+        let mut paths = Paths::new(roots, &project.surroundings.variables, &granted);
+        further_roots::add(&project, policy.everywhere(), &mut paths);
+        let home = project.private_home();
+        Ok(Self { project, options, loaded, policy, paths, home })
+    }
+
+    /// The home that the project's commands have.
+    pub fn private_home(&self) -> Home<'_> {
+        Home {
+            state: &self.home,
+            paths: &self.paths,
+            variables: &self.project.surroundings.variables,
+        }
     }
 
     /// The same call with the rules as they are now.
@@ -112,8 +126,18 @@ impl Context {
         let is_hidden = matches!(place, Place::Credential(_) | Place::State)
             || self.policy.limits().unreadable.iter().any(|denied| denied.covers(&real));
         // Looking up `.` fails in a folder that cannot be entered.
-        let can_enter = self.paths.on_host(real.as_ref()).join(".").is_dir();
+        let can_enter = self.paths.on_host(real.as_ref()).join(".").is_dir() && !self.lacks(&real);
         if can_enter && !is_hidden { Some(real) } else { None }
+    }
+
+    /// Whether the host has this path, and a command with no grant of its own does not.
+    fn lacks(&self, real: &Utf8Path) -> bool {
+        let is_shown =
+            |grant: &Grant| matches!(grant, Grant::Read(it) | Grant::Write(it) if it.covers(real));
+        self.policy.tier() != Tier::Full
+            && !self.project.root().starts_with(real)
+            && !self.policy.everywhere().iter().any(is_shown)
+            && self.private_home().is_unseen(real.as_ref())
     }
 }
 

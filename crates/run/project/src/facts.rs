@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Config, HttpsUrl, RemoteUrl, Repository, expand_path, read_file};
 use pari_grant::{Grant, Grants, Place, Tier};
 use pari_paths::{FileView, lossy, may_hold_secrets};
-use pari_policy::{Facts, Remote, RemoteName};
+use pari_policy::{Access, Facts, Remote, RemoteName};
 
 use crate::context::Context;
 use crate::error::Error;
@@ -95,7 +95,7 @@ impl Context {
         })
     }
 
-    /// The settings files that hold a credential, each with its redacted content.
+    /// git's settings files that hold a credential, each with its redacted content.
     pub fn redacted_files(&self) -> Vec<pari_credentials::StandIn> {
         let project = &self.project;
         let is_hidden = |path: &Utf8Path| {
@@ -134,9 +134,9 @@ impl Facts for Context {
     }
 
     fn is_trusted(&self, program: &str, folder: &Utf8Path) -> bool {
-        self.programs(program, folder)
-            .next()
-            .is_none_or(|program| !self.paths.is_within_reach(&program))
+        self.programs(program, folder).next().is_none_or(|program| {
+            !self.paths.is_within_reach(&program) && !self.private_home().may_be_private(&program)
+        })
     }
 
     fn variable(&self, name: &str) -> Option<String> {
@@ -149,6 +149,20 @@ impl Facts for Context {
             && path.exists()
             // If the project cannot be scanned, the line does not run either.
             && self.file_view().is_ok_and(|view| view.redacted_file(path.as_ref()).is_some())
+    }
+
+    fn unseen(&self, real: &Utf8Path, access: Access) -> Option<Utf8PathBuf> {
+        let home = self.private_home();
+        match access {
+            Access::Read => Some(real.to_owned()).filter(|it| home.is_unseen(it.as_ref())),
+            Access::Write => home.unseen_target(real.as_ref()).map(|it| lossy(it.into())),
+        }
+    }
+
+    fn holds_users_files(&self, real: &Utf8Path) -> bool {
+        // A work tree that this very line has made is not among the roots yet.
+        real.symlink_metadata().is_ok()
+            && !self.project.approved_work_trees().iter().any(|top| top == real)
     }
 
     fn repository(&self, folder: &Utf8Path) -> Option<pari_policy::Repository> {

@@ -4,10 +4,12 @@
 //! [`Context`] adds its rules as they are now, and answers the policy's questions about the machine.
 //! Nothing here starts a sandbox, and a context never changes once it is made.
 
+mod cleanup;
 mod context;
 mod error;
 mod expiry;
 mod facts;
+mod further_roots;
 mod project;
 mod question;
 mod redacted_copy;
@@ -17,6 +19,7 @@ mod settle;
 mod surroundings;
 pub mod variables;
 
+pub use cleanup::{clean_all, readable_size, state_size};
 pub use context::{Context, Options};
 pub use error::Error;
 pub use expiry::{is_older, tidy_folder};

@@ -2,13 +2,16 @@
 
 use std::fs::{DirBuilder, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Repository, host_view};
+use pari_home::HomeState;
 use pari_paths::Roots;
 use pari_sandbox::{Session, SessionName};
-use pari_store::{Locations, Store, project_key};
+use pari_store::{Locations, StateFolder, Store, project_key};
 
+use crate::cleanup;
 use crate::error::Error;
 use crate::surroundings::{Surroundings, locations, resolve_symlinks};
 
@@ -24,9 +27,11 @@ pub struct Project {
     pub roots: Roots,
     /// Its repository, unless a command could have planted the `.git` that points to it.
     pub repository: Option<Repository>,
-    /// The folder that holds its private `/tmp`, its caches, its sessions' sockets and what was set aside.
+    /// The folder that holds its private home and `/tmp`, its sessions' sockets and what was set aside.
     pub state_dir: Utf8PathBuf,
     store: Store,
+    /// Set once the state folder is known to be this project's.
+    is_claimed: OnceLock<()>,
 }
 
 impl Project {
@@ -74,10 +79,17 @@ impl Project {
             session_dir,
             ..locations(pari_home.clone(), &root)
         });
-        let state_dir = pari_home.join("projects").join(project_key(&root));
+        let state_dir = StateFolder::of(&pari_home, &root).0;
         let git = repository.iter().map(|repository| repository.common_dir.clone()).collect();
         let roots = Roots { home, project: root, git, state, tmp: Some(state_dir.join("tmp")) };
-        Ok(Self { surroundings, roots, repository, state_dir, store })
+        if roots.is_run_by_host(roots.project.as_ref()) {
+            return Err(Error::NotAProject(roots.project, "programs that run outside any sandbox"));
+        } else if roots.project.starts_with(&roots.home)
+            && roots.is_shared_folder(roots.project.as_ref())
+        {
+            return Err(Error::NotAProject(roots.project, "other programs' files"));
+        }
+        Ok(Self { surroundings, roots, repository, state_dir, store, is_claimed: OnceLock::new() })
     }
 
     /// The project's folder.
@@ -131,19 +143,15 @@ impl Project {
         Ok(self.state_dir.join("sessions").exists() && self.session(name).stop()?)
     }
 
-    /// Ends the project's sessions, and empties its private `/tmp` and caches.
+    /// Ends the project's sessions, and empties its private home and `/tmp`.
     pub fn clean(&self) -> Result<(), Error> {
-        for (name, _) in self.sessions() {
-            self.stop_session(&name)?;
-        }
-        for folder in ["tmp", "cache"]
-            .map(|name| self.state_dir.join(name))
-            .into_iter()
-            .filter(|folder| folder.exists())
-        {
-            pari_os::remove_tree(&folder).map_err(|error| Error::Folder(folder, error))?;
-        }
-        Ok(())
+        cleanup::clean(&StateFolder(self.state_dir.clone()))
+    }
+
+    /// Its private home. A linked work tree shares downloaded packages with the main one.
+    pub fn private_home(&self) -> HomeState {
+        let main = self.state_dir.with_file_name(project_key(self.store.identity()));
+        HomeState::new(self.state_dir.clone(), main)
     }
 
     /// The session of this name, whether or not it is up.
@@ -151,8 +159,25 @@ impl Project {
         Session::new(&self.state_dir.join("sessions"), name.clone())
     }
 
+    fn claim_state(&self) -> Result<(), Error> {
+        // The last of the state folders is pari's home.
+        let Some(pari_home) = self.roots.state.last() else { return Ok(()) };
+        if self.store.identity() != self.root() {
+            cleanup::claim(pari_home, self.store.identity())?;
+        }
+        if cleanup::claim(pari_home, self.root())? {
+            // A record that cannot be read or saved is reported where it is used.
+            let _ = self.store.tie_to_project();
+        }
+        Ok(())
+    }
+
     /// Makes the private `/tmp`, inside folders that only this user can enter.
     pub fn make_state_dir(&self) -> Result<(), Error> {
+        if self.is_claimed.get().is_none() {
+            self.claim_state()?;
+            let _ = self.is_claimed.set(());
+        }
         let tmp = self.state_dir.join("tmp");
         let make = || {
             DirBuilder::new().recursive(true).mode(0o700).create(&tmp)?;

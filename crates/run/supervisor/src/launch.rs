@@ -124,9 +124,8 @@ fn start_or_join(
     tools: &Tools,
     report: &Report,
 ) -> Result<Sandbox, Error> {
-    let home = context.project.roots.home.as_std_path();
     let regions = std::mem::take(&mut spec.regions);
-    let mut plan = MountPlan::new(regions, home, &runtime_folder(), spec.has_host_network());
+    let mut plan = MountPlan::new(regions, &runtime_folder(), spec.has_host_network());
     let Some(name) = session else { return Ok(Sandbox::start(&plan, tools)?) };
     if !spec.has_host_network() {
         plan.own_ports = egress::ports_from_options(context);

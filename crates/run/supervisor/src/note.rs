@@ -1,6 +1,7 @@
 //! The closing note: what was blocked, and the exact way forward.
 
 mod blocked;
+mod missing;
 pub(crate) mod observed;
 mod report;
 

@@ -49,7 +49,7 @@ fn run(
     let bubblewrap = context.trusted_program("bwrap").ok_or(pari_sandbox::Error::NoBubblewrap)?;
     let tools = Tools { bubblewrap, binary: project.surroundings.binary.clone() };
     let regions = std::mem::take(&mut spec.regions);
-    let plan = MountPlan::new(regions, project.roots.home.as_ref(), &runtime_folder(), false);
+    let plan = MountPlan::new(regions, &runtime_folder(), false);
     let mut sandbox = Sandbox::start(&plan, &tools)?;
 
     let listener = sandbox.network()?.listen()?;
@@ -98,8 +98,18 @@ fn spec(context: &Context, script: &ProbeScript) -> Result<SandboxSpec, Error> {
     for (name, value) in &script.variables {
         spec.set(name, value);
     }
+    let request = pari_home::Request {
+        role: pari_home::Role::Isolated,
+        line: script.text,
+        start: SCRATCH.into(),
+        is_session: false,
+        writes_git: false,
+        git_config: &context.git_config(None),
+        limits: context.policy.limits(),
+    };
+    context.private_home().add_mounts(&request, &mut spec.regions, &mut spec.variables)?;
     trust::add_bundle(&mut spec, &context.project, &[]);
-    fit_to_host(&mut spec.regions, context.project.roots.home.as_ref(), &spec.variables, false);
+    fit_to_host(&mut spec.regions, &spec.variables, false);
     Ok(spec)
 }
 

@@ -1,6 +1,6 @@
 //! Building a command's `SandboxSpec`. Each feature fills in its share, in the order below.
 
-mod caches;
+mod home;
 pub(crate) mod proxy;
 mod redacted;
 pub(crate) mod trust;
@@ -93,9 +93,14 @@ pub(crate) fn build(
     let known_program = command.program.as_deref().filter(|_| request.kind.is_known());
     inputs.secrets.add_to(&mut spec, known_program)?;
     redacted::add_redacted_files(&mut spec, context, &git_config);
-    let git =
-        pari_git_run::add_to_spec(&mut spec, context, &inputs.scan, git_config, &request.git)?;
-    caches::add_private_caches(&mut spec, context, &inputs.text, request, command)?;
+    let git = pari_git_run::add_to_spec(
+        &mut spec,
+        context,
+        &inputs.scan,
+        git_config.clone(),
+        &request.git,
+    )?;
+    home::add_home(&mut spec, context, &inputs.text, &git_config, request, command)?;
     if request.kind.is_known() {
         variables::prefer_host_programs(context, &mut spec.variables);
     }
@@ -107,7 +112,7 @@ pub(crate) fn build(
     if request.session.is_some() {
         pari_sandbox::add_inspectors(&mut spec.regions, &project.surroundings.binary);
     }
-    fit_to_host(&mut spec.regions, project.roots.home.as_ref(), &spec.variables, host_network);
+    fit_to_host(&mut spec.regions, &spec.variables, host_network);
     Ok((spec, git))
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pari_init::message::Variables;
 use pari_os::KernelSupport;
-use pari_paths::{Access, Regions, TMP};
+use pari_paths::{Access, Regions};
 
 /// The host's sockets live here, so each sandbox has its own.
 pub(crate) const RUN: &str = "/run";
@@ -21,7 +21,7 @@ pub fn runtime_folder() -> PathBuf {
 }
 
 /// Keeps what programs need of `/run`, and does with mounts what this kernel's Landlock cannot.
-pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, host_network: bool) {
+pub fn fit_to_host(regions: &mut Regions, variables: &Variables, host_network: bool) {
     for link in SYSTEM_LINKS {
         regions
             .at
@@ -46,10 +46,6 @@ pub fn fit_to_host(regions: &mut Regions, home: &Path, variables: &Variables, ho
                 regions.brokered.extend((!takes_datagrams && *has_broker).then_some(socket));
             }
         }
-    }
-    // Landlock cannot withhold anything below a folder that it lets a command read.
-    if !kernel.landlock_files || home.starts_with(TMP) {
-        regions.rebuild(home);
     }
 }
 

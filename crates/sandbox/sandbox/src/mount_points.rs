@@ -20,7 +20,7 @@ pub(crate) fn make_private_mount_points(plan: &MountPlan) -> io::Result<()> {
                 !source.metadata().is_ok_and(|status| !status.is_dir())
                     || source.starts_with(private)
             }
-            other => matches!(other, Access::HiddenFolder | Access::Rebuilt),
+            other => matches!(other, Access::HiddenFolder | Access::Empty | Access::Scratch),
         };
         if private.join(name).is_symlink() {
             unlinkat(&folder, name, AtFlags::empty())?;

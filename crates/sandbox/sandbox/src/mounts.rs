@@ -72,7 +72,7 @@ impl PlannedMount<'_> {
 
     /// Whether a sandbox is unsafe, or wrong, without this very mount.
     fn is_required(&self, plan: &MountPlan) -> bool {
-        !plan.brokered.iter().any(|socket| socket == self.path)
+        !plan.brokered.iter().chain(&plan.optional).any(|path| path == self.path)
     }
 
     /// The order for the mounter. A symlink is no mount, and only Bubblewrap makes those.
@@ -101,7 +101,8 @@ pub(crate) fn source_of(access: &Access) -> Option<(Source, bool)> {
         Access::HiddenFile => (Source::Host("/dev/null".into()), false),
         Access::StandIn(content) => (Source::File(content.clone(), 0o600), false),
         Access::Hint(content) => (Source::File(content.clone(), 0o400), true),
-        Access::Rebuilt => (Source::Folder(0o755), false),
+        Access::Empty => (Source::Folder(0o755), false),
+        Access::Scratch => (Source::Folder(0o755), true),
         Access::Link(_) => return None,
     })
 }
@@ -119,6 +120,8 @@ pub(crate) struct Difference<'a> {
     changed: BTreeSet<&'a Path>,
     /// The sandbox's mounts that the plan lacks.
     pub(crate) extra: Vec<MountRecord>,
+    /// What the plan hides.
+    hidden: &'a [PathBuf],
 }
 
 /// One change for the mounter, or none if it cannot be made in a running sandbox.
@@ -147,7 +150,8 @@ impl<'a> Difference<'a> {
             }
         }
         let extra = present.iter().filter(|it| !wanted.contains_key(Path::new(&it.path)));
-        let mut difference = Self { extra: extra.cloned().collect(), wanted, changed };
+        let mut difference =
+            Self { extra: extra.cloned().collect(), wanted, changed, hidden: &plan.hidden };
         // Removing a mount would take the masks below it along, so the mount around it is renewed.
         for record in &difference.extra {
             let path = Path::new(&record.path);
@@ -217,7 +221,10 @@ impl<'a> Difference<'a> {
         if self.has_changed_ancestor(path) {
             return None;
         }
-        let change = if !record.is_mount_point || self.below(path).next().is_some() {
+        // Another call's toolchain stays, since that call's server may still need it.
+        let is_now_hidden = self.hidden.iter().any(|it| is_within(path, it) || is_within(it, path));
+        let may_stay = !record.is_required && !is_now_hidden;
+        let change = if may_stay || !record.is_mount_point || self.below(path).next().is_some() {
             None
         } else if record.is_pin {
             Some(Change::DetachIfUnused(record.path.clone()))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use pari_init::message::LandlockRules;
 use pari_init::{BINARY, SIGNER};
-use pari_paths::{Access, Regions, innermost, is_within};
+use pari_paths::{Access, Regions, innermost};
 
 use crate::host::RUN;
 
@@ -22,12 +22,10 @@ pub struct MountPlan {
     pub(crate) mounts: BTreeMap<PathBuf, Access>,
     pub(crate) sockets: Vec<PathBuf>,
     pub(crate) host_network: bool,
-    home: PathBuf,
     runtime: PathBuf,
     pub(crate) hidden: Vec<PathBuf>,
-    decoys: Vec<PathBuf>,
     pub(crate) brokered: Vec<PathBuf>,
-    pub(crate) opened: Vec<PathBuf>,
+    pub(crate) optional: Vec<PathBuf>,
     /// The ports that the call's own options open or close. All that share a loopback share its
     /// ports, so only calls that agree on these can share a session.
     pub own_ports: Vec<NonZeroU16>,
@@ -35,43 +33,25 @@ pub struct MountPlan {
 
 impl MountPlan {
     /// Keeps the regions that change something, and pins the folders around them.
-    pub fn new(regions: Regions, home: &Path, runtime: &Path, host_network: bool) -> Self {
+    pub fn new(regions: Regions, runtime: &Path, host_network: bool) -> Self {
         let mut plan = Self {
             mounts: BTreeMap::new(),
             sockets: regions.sockets,
             host_network,
-            home: home.into(),
             runtime: runtime.into(),
-            hidden: regions.hidden.into_iter().filter(|path| is_within(path, home)).collect(),
-            decoys: Vec::new(),
+            hidden: regions.hidden,
             brokered: regions.brokered,
-            opened: regions.opened,
+            optional: regions.optional,
             own_ports: Vec::new(),
         };
         for (path, access) in regions.at {
             debug_assert_eq!(path.as_os_str(), PathBuf::from_iter(&path).as_os_str());
-            // A rebuilt home lacks the folder, and so would have no place for its decoys.
-            let holds_decoys = plan.is_in_rebuilt(&path)
-                && regions.decoys.iter().any(|decoy| decoy.parent() == Some(&path));
-            if holds_decoys || regions.unseen.contains(&path) || plan.changes(&path, &access) {
+            if regions.unseen.contains(&path) || plan.changes(&path, &access) {
                 plan.pin_above(&path);
                 plan.mounts.insert(path, access);
             }
         }
-        plan.decoys = regions.decoys.into_iter().filter(|path| plan.is_vacant(path)).collect();
-        plan.decoys.sort();
-        plan.decoys.dedup();
         plan
-    }
-
-    pub(crate) fn is_in_rebuilt(&self, path: &Path) -> bool {
-        matches!(self.above(path), Some((_, Access::Rebuilt)))
-    }
-
-    /// Whether `path` is an unused name in a hidden folder.
-    fn is_vacant(&self, path: &Path) -> bool {
-        path.parent().and_then(|folder| self.mounts.get(folder)) == Some(&Access::HiddenFolder)
-            && !self.mounts.keys().any(|start| is_within(start, path))
     }
 
     /// The mount that `path` lies in, not counting one at `path` itself.
@@ -98,7 +78,11 @@ impl MountPlan {
             Access::HiddenFolder | Access::HiddenFile => {
                 host_file.is_some() || self.is_below_read_only(path)
             }
-            Access::StandIn(_) | Access::Hint(_) | Access::Rebuilt | Access::Link(_) => true,
+            Access::StandIn(_)
+            | Access::Hint(_)
+            | Access::Empty
+            | Access::Scratch
+            | Access::Link(_) => true,
         }
     }
 
@@ -119,16 +103,7 @@ impl MountPlan {
         self.mounts.extend(pins);
     }
 
-    /// Whether Landlock can keep `path` unreadable without its mask: it lies in the home, and below
-    /// no writable folder.
-    pub(crate) fn is_backed(&self, path: &Path) -> bool {
-        let is_writable = |(start, access): (&PathBuf, &Access)| {
-            matches!(access, Access::Write(_)) && is_within(path, start)
-        };
-        is_within(path, &self.home) && !self.mounts.iter().any(is_writable)
-    }
-
-    /// The masks of single files that nothing backs.
+    /// The masks of single files, which the kernel drops when the host replaces such a file.
     pub(crate) fn vital(&self) -> impl Iterator<Item = &Path> {
         let is_vital = |path: &Path, access: &Access| match access {
             // A cleaned copy of git's settings.
@@ -136,7 +111,7 @@ impl MountPlan {
                 source != path && self.host_file(path).is_some() && path.ends_with("config")
             }
             Access::Hint(_) | Access::HiddenFile | Access::StandIn(_) => {
-                !self.is_backed(path) && !self.is_in_rebuilt(path)
+                self.host_file(path).is_some()
             }
             _ => false,
         };
@@ -199,15 +174,12 @@ impl MountPlan {
                 Access::StandIn(_) => add(&["--ro-bind-data", &content()], &[path]),
                 // Only a writable mount keeps the time of the last read.
                 Access::Hint(_) => add(&["--perms", "0400", "--bind-data", &content()], &[path]),
-                Access::Rebuilt => add(&["--tmpfs"], &[path]),
+                Access::Empty | Access::Scratch => add(&["--tmpfs"], &[path]),
                 Access::Link(target) => add(&["--symlink"], &[target, path]),
             }
         }
-        // A link keeps the time when it was last followed, even if it leads nowhere.
-        self.decoys.iter().for_each(|path| add(&["--symlink", "hidden-by-pari"], &[path]));
-        let rebuilt = self.paths_where(|access| *access == Access::Rebuilt);
-        for folder in rebuilt.iter().map(Path::new).chain((!has_landlock).then_some(Path::new(RUN)))
-        {
+        let empty = self.paths_where(|access| *access == Access::Empty);
+        for folder in empty.iter().map(Path::new).chain((!has_landlock).then_some(Path::new(RUN))) {
             add(&["--remount-ro"], &[folder]);
         }
         groups
@@ -215,21 +187,14 @@ impl MountPlan {
 
     /// What Landlock is to enforce behind these mounts.
     pub fn bounds(&self) -> LandlockRules {
-        let mut writable = self.paths_where(|access| matches!(access, Access::Write(_)));
+        let mut writable =
+            self.paths_where(|access| matches!(access, Access::Write(_) | Access::Scratch));
         writable.extend(["/dev".into(), "/proc".into(), self.runtime.clone().into()]);
-        let mut hints = self.paths_where(|access| matches!(access, Access::Hint(_)));
-        hints.extend(self.decoys.iter().map(Into::into));
         LandlockRules {
-            hidden: self
-                .hidden
-                .iter()
-                .filter(|path| self.is_backed(path))
-                .map(Into::into)
-                .collect(),
-            shown: self.opened.iter().map(Into::into).collect(),
-            stand_ins: self
-                .paths_where(|access| matches!(access, Access::StandIn(_) | Access::Hint(_))),
-            hints,
+            hidden: Vec::new(),
+            shown: Vec::new(),
+            stand_ins: Vec::new(),
+            hints: self.paths_where(|access| matches!(access, Access::Hint(_))),
             writable,
             host_network: self.host_network,
         }

@@ -93,7 +93,8 @@ fn write_mount(f: &mut fmt::Formatter<'_>, path: &Path, access: &Access) -> fmt:
     let (action, source) = match access {
         Access::Read(source) => ("read", Some(source)),
         Access::Write(source) => ("write", Some(source)),
-        Access::HiddenFolder | Access::HiddenFile | Access::Rebuilt => ("hide", None),
+        Access::HiddenFolder | Access::HiddenFile | Access::Empty => ("hide", None),
+        Access::Scratch => ("scratch", None),
         Access::StandIn(_) | Access::Hint(_) => ("replace", None),
         Access::Link(target) => ("symlink", Some(target)),
     };

@@ -19,12 +19,13 @@ fn plan(fixture: &str) -> MountPlan {
             "hidden-folder" => Access::HiddenFolder,
             "hidden-file" => Access::HiddenFile,
             "stand-in" => Access::StandIn(Vec::new()),
+            "empty" => Access::Empty,
             "hint" => Access::Hint(Vec::new()),
             other => panic!("no such access: {other}"),
         };
         regions.at.insert(words[1].into(), access);
     }
-    MountPlan::new(regions, "/home/me".as_ref(), "/run/user/1000".as_ref(), false)
+    MountPlan::new(regions, "/run/user/1000".as_ref(), false)
 }
 
 fn options(plan: &MountPlan, as_root: bool, has_landlock: bool) -> Vec<String> {

@@ -96,7 +96,10 @@ fn a_decision_is_private_plain_and_listed() {
     store.trust_on(&store.load(None).unwrap()).unwrap();
     store.add_rules(Scope::Project, &[rule("allow bash git push")]).unwrap();
     let record = machine.record();
-    snapshot("record", &machine.steady(&machine.read(&record)));
+    // When the folder was made differs from run to run.
+    let text = machine.steady(&machine.read(&record));
+    let (before, rest) = text.split_once("\"birth\":{").unwrap();
+    snapshot("record", &format!("{before}{}", rest.split_once("},").unwrap().1));
     assert_eq!(["home", "home/trust", &record].map(|it| machine.mode(it)), [0o700, 0o700, 0o600]);
     let decided = Decided { project: machine.path("app"), trust: Trust::Trusted };
     assert_eq!(Store::list(&machine.path("home")).unwrap(), [decided]);

@@ -93,7 +93,7 @@ fn gh_starts_only_the_hosts_programs() {
     let mut f = Forge::new(User::Ordinary);
     f.script("../bin/browser", "echo started; installed");
     f.set("GH_BROWSER", "browser");
-    f.run("cd /run/pari/cache/local/bin; echo 'echo planted' > installed; chmod +x installed").ok();
+    f.run("cd ~/.local/pari/bin; echo 'echo planted' > installed; chmod +x installed").ok();
     f.run("browser").says("planted");
     f.approved("gh browse -R acme/app").says("started").never_says("planted");
 }

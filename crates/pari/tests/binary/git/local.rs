@@ -71,7 +71,8 @@ fn a_push_to_a_local_folder_asks_naming_it() {
     w.approved("git init -q --bare ../store.git && git remote add origin ../store.git").just_runs();
     w.rule("allow bash git push");
     w.run("git push origin main").refused().says("store.git");
-    w.approved("git push -qu origin main").just_runs();
+    w.approved("git push -qu origin main").refused();
+    w.approved_by_a_person("git push -qu origin main").exits(0);
     w.sh("git -C ../store.git log --format=%s main; git config branch.main.remote")
         .prints("start\norigin");
 }
@@ -96,11 +97,11 @@ fn a_change_to_the_users_settings_is_asked_for_and_saved() {
     w.sh("mv ~/.gitconfig ~/kept; ln -s kept ~/.gitconfig").ok();
     w.rule("allow bash git config");
     w.run("git config --global user.name Grace").refused();
-    w.approved("git config --global user.name Grace && git config user.name")
-        .just_runs()
-        .prints("Grace");
+    w.approved("git config --global user.name Grace").refused();
+    w.approved_by_a_person("git config --global user.name Grace").exits(0);
+    w.run("git config user.name").just_runs().prints("Grace");
     assert!(w.read("~/kept").contains("Grace") && w.read("~/kept").contains("ada@"));
-    w.approved("git config --global core.pager id").refused().says("run a program");
+    w.approved_by_a_person("git config --global core.pager id").shows("run a program").exits(126);
     w.sh("rm ~/.gitconfig").ok();
     w.approved("git config --global user.name Joan").just_runs();
     w.run("git config user.name").prints("Joan");
@@ -197,7 +198,7 @@ fn a_hook_that_makes_a_repository_of_its_own_leaves_the_projects_alone() {
     let hook = "#!/bin/sh\ncd $(mktemp -d); git init -q; git commit -q --allow-empty -m fixture\n";
     w.write(".git/hooks/pre-push", hook);
     w.sh("chmod +x .git/hooks/pre-push; mkdir sub; git init -q --bare ../far.git").ok();
-    w.approved("cd sub && git push -q ../far main").just_runs();
+    w.approved_by_a_person("cd sub && git push -q ../far main").exits(0);
     w.sh("git log --format=%s; git -C ../far.git log --format=%s main").prints("start\nstart");
 
     w.sh("echo a | tee sub/README sub/message >> README; git add sub").ok();

@@ -23,7 +23,7 @@ fn an_ssh_key_signs_wherever_it_is_kept_and_no_hook_reads_it() {
     for (user, key) in [(User::Root, "~/.ssh/signing"), (User::Ordinary, "~/signing")] {
         let f = Forge::new(user);
         sign_with_ssh(&f, key, "");
-        f.script(".git/hooks/pre-commit", &format!("cat {key}; true"));
+        f.script(".git/hooks/pre-commit", &format!("cat {key} 2>/dev/null; true"));
         f.sh(".git/hooks/pre-commit").says("PRIVATE KEY");
         f.approved(COMMIT).just_runs().never_says("PRIVATE KEY");
         f.run(IS_SIGNED).just_runs();

@@ -32,6 +32,8 @@ pub(crate) enum Blocked {
     GitWrite,
     Settings(PathPattern),
     Hidden(PathPattern),
+    /// One of the user's own files, which the sandbox does not have.
+    Missing(PathPattern),
     /// A hidden file that git tracks.
     Unseen(PathPattern),
     /// A protected or hidden file that git was to update.
@@ -112,6 +114,11 @@ impl Blocked {
             ),
             Self::Hidden(path) => format!(
                 "{} is hidden, because it may hold secrets; {}",
+                shown(path),
+                ways(Grant::Read(path.clone()), Rule::AllowRead(path.clone()))
+            ),
+            Self::Missing(path) => format!(
+                "{} is outside the project, and not in the sandbox; {}",
                 shown(path),
                 ways(Grant::Read(path.clone()), Rule::AllowRead(path.clone()))
             ),

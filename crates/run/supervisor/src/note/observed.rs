@@ -10,25 +10,8 @@ use pari_project::Context;
 use pari_sandbox::Network;
 
 use super::blocked::Blocked;
+use super::missing::{Missed, why_missed};
 use super::report::Report;
-
-/// Folders that hold many programs' files, from the home on.
-const SHARED: &[&str] = &[
-    ".cache",
-    ".config",
-    ".local",
-    ".local/bin",
-    ".local/share",
-    ".local/state",
-    "bin",
-    "/usr/bin",
-    "/usr/lib",
-    "/usr/local",
-    "/usr/local/bin",
-    "/usr/local/lib",
-    "/usr/share",
-    "/var/tmp",
-];
 
 /// Notes what a command tried in vain. `is_checkout` says that it is a git that updates tracked files.
 pub(crate) fn note_blocked(
@@ -45,6 +28,20 @@ pub(crate) fn note_blocked(
     for path in &seen.hints {
         if let Some(blocked) = blocked_open(context, path.as_ref(), is_checkout) {
             report.block(blocked);
+        }
+    }
+    for path in &seen.missing {
+        match why_missed(context, path.as_ref()) {
+            Some(Missed::Credential(entry)) => {
+                report.block(Blocked::Hidden(rule_path(context, &entry)))
+            }
+            Some(Missed::Unseen(path)) => report.block(Blocked::Missing(rule_path(context, &path))),
+            Some(Missed::Unmade(path)) => {
+                if let Some(blocked) = blocked_write(context, &path, false) {
+                    report.block(blocked);
+                }
+            }
+            None => {}
         }
     }
     for path in &seen.pinned {
@@ -146,11 +143,17 @@ fn blocked_write(context: &Context, path: &Path, is_checkout: bool) -> Option<Bl
 }
 
 /// The nearest folder that exists, since a file is mostly replaced through its folder. But no
-/// note should lead anyone to open a folder that many programs share.
+/// note should lead anyone to open a folder that many programs share, or all projects.
 fn worth_granting<'a>(context: &Context, real: &'a Path) -> &'a Path {
-    let home = context.project.roots.home.as_std_path();
+    // A package manager writes all over the workspace that the project is a part of.
+    let top = context.project.repository.as_ref().and_then(|it| it.work_tree.as_ref());
+    if let Some(top) = real.ancestors().find(|folder| top.is_some_and(|top| top == folder))
+        && !is_shared_folder(context, top)
+    {
+        return top;
+    }
     let is_shared = |folder: &&Path| {
-        home.starts_with(folder)
+        context.project.root().starts_with(folder)
             || folder.parent() == Some(Path::new("/"))
             || is_shared_folder(context, folder)
     };
@@ -159,7 +162,9 @@ fn worth_granting<'a>(context: &Context, real: &'a Path) -> &'a Path {
 }
 
 fn is_shared_folder(context: &Context, folder: &Path) -> bool {
-    SHARED.iter().any(|shared| context.project.roots.home.join(shared) == folder)
+    let roots = &context.project.roots;
+    roots.is_shared_folder(folder)
+        || [".local/bin", "bin"].iter().any(|it| roots.home.join(it) == folder)
 }
 
 /// A path as a rule would name it.

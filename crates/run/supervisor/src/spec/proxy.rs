@@ -2,8 +2,8 @@
 
 use std::net::SocketAddr;
 
-use pari_caches::add_options;
 use pari_grant::{Grant, Grants};
+use pari_home::add_options;
 use pari_sandbox::SandboxSpec;
 
 use crate::registries::Downloads;

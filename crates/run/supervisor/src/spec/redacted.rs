@@ -1,4 +1,4 @@
-//! Showing the user's settings files without the credentials in them.
+//! Showing git's settings files without the credentials in them.
 
 use camino::Utf8Path;
 use pari_git::Config;

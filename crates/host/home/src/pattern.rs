@@ -2,14 +2,14 @@
 //!
 //! A `*` stands for any part of one name, and `**` for any folders. A last `**` is every file below.
 
+use pari_grant::wildcard::matches;
+
 /// What to do with one of the host's entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Take {
     Link,
     /// Copy the file, unless the private one is newer.
     Copy,
-    /// Make a Python site folder that also searches the host's.
-    Site,
     /// Make a git object store that also searches the host's. libgit2 clones none with links in it.
     Objects,
     Skip,
@@ -37,20 +37,14 @@ pub(crate) fn step(patterns: &[(Take, &'static str)], name: &[u8], is_folder: bo
             Some((first, rest)) if is_folder && matches(first, name) => below.push((take, rest)),
             _ => {}
         }
-        below.extend((anywhere && is_folder).then_some((take, whole)));
+        if anywhere && is_folder {
+            below.push((take, whole));
+        }
     }
-    match below.iter().all(|(take, _)| *take == Take::Skip) {
-        true => Step::Take(Take::Skip),
-        false => Step::Enter(below),
-    }
-}
-
-fn matches(pattern: &str, name: &[u8]) -> bool {
-    match pattern.split_once('*') {
-        Some((start, end)) => name.strip_prefix(start.as_bytes()).is_some_and(|rest| {
-            (0..=rest.len()).rev().any(|skipped| matches(end, &rest[skipped..]))
-        }),
-        None => pattern.as_bytes() == name,
+    if below.iter().all(|(take, _)| *take == Take::Skip) {
+        Step::Take(Take::Skip)
+    } else {
+        Step::Enter(below)
     }
 }
 

@@ -1,32 +1,32 @@
-//! Filling a private folder with links to the host's downloads.
+//! Filling a private folder with symlinks to the host's downloads.
 //!
 //! This runs outside every sandbox, in a folder where commands can plant anything. So it goes from
-//! one open folder to the next, follows no link, and opens no file that it has not just made.
+//! one open folder to the next, follows no symlink, and opens no file that it has not just made.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use pari_os::{AtomicWrite, FileLock, Ownership, list_folder, open_folder};
 use rustix::fs::{
-    AtFlags, CWD, Dir, FileType, Mode, OFlags, mkdirat, openat, readlinkat, renameat, statat,
-    symlinkat, unlinkat,
+    AtFlags, CWD, FileType, Mode, OFlags, mkdirat, openat, readlinkat, statat, symlinkat, unlinkat,
 };
 
 use crate::pattern::{Step, Take, step};
 use crate::tools::Store;
 
-/// A link whose text says how the host's store stood when it was last taken from. It lies in the
+/// A symlink whose text says how the host's store stood when it was last taken from. It lies in the
 /// private store, so a command that empties that gets it filled again.
-const STAMP: &str = ".pari-seeded";
+pub(crate) const STAMP: &str = ".pari-seeded";
 
 /// No store is deeper, and a command could make the private one bottomless.
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 /// With more entries than this, it is quicker to download what one install needs.
 const WORTH_IT_ONLINE: usize = 20_000;
@@ -47,28 +47,34 @@ pub(crate) struct Seed<'a> {
 impl Seed<'_> {
     /// Brings the private store up to date. `lock` is a folder that no command can see.
     pub(crate) fn refresh(&self, lock: &Path) -> io::Result<()> {
-        let (root, way) = self.private;
-        let stamped = || std::fs::read_link(root.join(way).join(STAMP)).unwrap_or_default();
         let Some(state) = self.state() else {
             // Links to a store that has gone would stand in the way of new downloads.
-            return if stamped().as_os_str().is_empty() { Ok(()) } else { self.take(None) };
+            return if self.stamp().as_os_str().is_empty() { Ok(()) } else { self.take(None) };
         };
         let declined = format!("{state}, too large");
         let is_current = |stamp: &Path| *stamp == *state || (self.is_online && *stamp == *declined);
-        if is_current(&stamped()) {
+        if is_current(&self.stamp()) {
             return Ok(());
         }
-        let lock = File::open(lock)?;
-        lock.lock()?;
-        let stamp = stamped();
-        let has_links = !stamp.as_os_str().is_empty() && !stamp.to_string_lossy().contains(',');
-        if is_current(&stamp) {
+        let _lock = FileLock::acquire(lock)?;
+        if is_current(&self.stamp()) {
             Ok(())
-        } else if self.is_online && !has_links && is_large(self.host, &mut 0) {
+        } else if self.is_online && !self.has_links() && is_large(self.host, &mut 0) {
             set_stamp(&self.open_private()?, Some(&declined))
         } else {
             self.take(Some(&state))
         }
+    }
+
+    /// Whether the private store holds symlinks to the host's, which a sandbox then has to mount.
+    pub(crate) fn has_links(&self) -> bool {
+        let stamp = self.stamp();
+        !stamp.as_os_str().is_empty() && !stamp.to_string_lossy().contains(',')
+    }
+
+    fn stamp(&self) -> std::path::PathBuf {
+        let (root, way) = self.private;
+        std::fs::read_link(root.join(way).join(STAMP)).unwrap_or_default()
     }
 
     /// A digest that changes when the host's store does.
@@ -82,13 +88,19 @@ impl Seed<'_> {
 
     fn take(&self, state: Option<&str>) -> io::Result<()> {
         let private = self.open_private()?;
-        mirror(open(CWD, self.host).ok(), &private, self.seen_at, self.store.takes, DEEPEST)?;
+        mirror(
+            open_folder(CWD, self.host).ok(),
+            &private,
+            self.seen_at,
+            self.store.takes,
+            MAX_DEPTH,
+        )?;
         set_stamp(&private, state)
     }
 
     fn open_private(&self) -> io::Result<OwnedFd> {
         let (root, way) = self.private;
-        way.iter().try_fold(open(CWD, root)?, |folder, name| enter(&folder, name))
+        way.iter().try_fold(open_folder(CWD, root)?, |folder, name| enter(&folder, name))
     }
 }
 
@@ -100,7 +112,9 @@ fn folders_in(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<>
 fn hash_times(folder: &Path, depth: usize, digest: &mut DefaultHasher) {
     folder.metadata().ok().map(|status| (status.mtime(), status.mtime_nsec())).hash(digest);
     if depth > 0 {
-        folders_in(folder).for_each(|inner| hash_times(&inner, depth - 1, digest));
+        for inner in folders_in(folder) {
+            hash_times(&inner, depth - 1, digest);
+        }
     }
 }
 
@@ -138,7 +152,7 @@ fn mirror(
         // What cannot be taken is left for the tool to download.
         let _ = match (step(patterns, name.as_bytes(), kind == FileType::Directory), source) {
             (Step::Enter(below), _) if depth > 0 => enter(private, name).and_then(|inner| {
-                let source = source.and_then(|host| open(host, name).ok());
+                let source = source.and_then(|host| open_folder(host, name).ok());
                 mirror(source, &inner, &target, &below, depth - 1)
             }),
             (Step::Take(Take::Link), Some(_)) if !ours.contains_key(name) => {
@@ -147,7 +161,6 @@ fn mirror(
             (Step::Take(Take::Copy), Some(host)) if kind == FileType::RegularFile => {
                 copy(host, private, name)
             }
-            (Step::Take(Take::Site), Some(_)) => add_site(private, name, &target),
             (Step::Take(Take::Objects), Some(_)) => add_objects(private, name, &target),
             (_, None) if kind == FileType::Symlink && is_ours() => {
                 unlinkat(private, name, AtFlags::empty()).map_err(Into::into)
@@ -169,13 +182,6 @@ fn copy(host: &OwnedFd, private: &OwnedFd, name: &OsStr) -> io::Result<()> {
     replace(private, name, File::from(source))
 }
 
-/// Python runs a `.pth` line that starts with `import`. In hex, the path cannot be taken for code.
-fn add_site(private: &OwnedFd, name: &OsStr, host: &Path) -> io::Result<()> {
-    let hex: String = host.as_os_str().as_bytes().iter().map(|it| format!("{it:02x}")).collect();
-    let line = format!("import os, site; site.addsitedir(os.fsdecode(bytes.fromhex('{hex}')))\n");
-    replace(&enter(private, name)?, "pari-host.pth".as_ref(), line.as_bytes())
-}
-
 fn add_objects(private: &OwnedFd, name: &OsStr, host: &Path) -> io::Result<()> {
     let objects = enter(private, name)?;
     enter(&objects, "pack".as_ref())?;
@@ -184,37 +190,20 @@ fn add_objects(private: &OwnedFd, name: &OsStr, host: &Path) -> io::Result<()> {
 
 /// A command that reads the file meanwhile gets the old one or the new one, whole.
 fn replace(folder: &OwnedFd, name: &OsStr, mut content: impl Read) -> io::Result<()> {
-    const DRAFT: &str = ".pari-draft";
-    let _ = unlinkat(folder, DRAFT, AtFlags::empty());
-    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-    io::copy(&mut content, &mut File::from(openat(folder, DRAFT, flags, Mode::from(0o644))?))?;
-    Ok(renameat(folder, DRAFT, folder, name)?)
+    let write = AtomicWrite::new(Ownership::Exactly(0o644));
+    let mut draft = write.begin(folder)?;
+    io::copy(&mut content, draft.file())?;
+    write.commit(draft, folder, name)
 }
 
 fn entries(folder: &OwnedFd) -> io::Result<BTreeMap<OsString, FileType>> {
-    let mut entries = BTreeMap::new();
-    for entry in Dir::read_from(folder)? {
-        let entry = entry?;
-        let name = OsStr::from_bytes(entry.file_name().to_bytes());
-        let kind = match entry.file_type() {
-            FileType::Unknown => {
-                FileType::from_raw_mode(statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)
-            }
-            kind => kind,
-        };
-        entries.extend((name != "." && name != "..").then(|| (name.to_owned(), kind)));
-    }
-    Ok(entries)
+    Ok(list_folder(folder)?.into_iter().collect())
 }
 
 fn enter(folder: &OwnedFd, name: &OsStr) -> io::Result<OwnedFd> {
     // If it can be neither made nor found, opening it says so.
     let _ = mkdirat(folder, name, Mode::from(0o755));
-    open(folder, name)
-}
-
-fn open(folder: impl AsFd, path: impl rustix::path::Arg) -> io::Result<OwnedFd> {
-    Ok(openat(folder, path, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?)
+    Ok(open_folder(folder, name)?)
 }
 
 #[cfg(test)]
