@@ -88,7 +88,8 @@ fn batch(engine: &Engine) -> Result<()> {
             serde_json::from_slice(bytes).context(r#"expected {"command": "..."}"#)?;
         judge(engine, &request.command)
     };
-    let (mut input, mut bytes) = (io::stdin().lock(), Vec::new());
+    let mut input = io::stdin().lock();
+    let mut bytes = Vec::new();
     while input.by_ref().take(LONGEST_REQUEST).read_until(b'\n', &mut bytes)? > 0 {
         let request = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         if !request.trim_ascii().is_empty() {

@@ -81,7 +81,7 @@ enum Tool {
 
 pub fn file(shared: &Shared, File { tool, json }: File) -> Result<()> {
     let done = use_tool(shared, tool, json);
-    if let (Err(error), true) = (&done, json) {
+    if json && let Err(error) = &done {
         let is_refusal = error.downcast_ref().map(pari_engine::Error::exit) == Some(Exit::REFUSED);
         let error_kind = if is_refusal { "refused" } else { "failed" };
         print::json(&serde_json::json!({ "error": error_kind, "message": format!("{error:#}") }))?;
@@ -90,7 +90,8 @@ pub fn file(shared: &Shared, File { tool, json }: File) -> Result<()> {
 }
 
 fn use_tool(shared: &Shared, tool: Tool, json: bool) -> Result<()> {
-    let (engine, asker) = (shared.engine()?, &mut Terminal);
+    let engine = shared.engine()?;
+    let asker = &mut Terminal;
     match tool {
         Tool::Read { path, lines } => {
             let content = engine.read_file(&path, lines.unwrap_or_default(), asker)?;
@@ -134,14 +135,14 @@ fn show<T: Serialize>(json: bool, result: &T, plain: impl Fn(&T) -> io::Result<(
 
 /// One row each, whatever their names hold. Only a terminal is kept from other control characters.
 fn rows(rows: &[impl Display]) -> io::Result<()> {
-    let (is_terminal, mut out) = (io::stdout().is_terminal(), BufWriter::new(io::stdout().lock()));
+    let is_terminal = io::stdout().is_terminal();
+    let mut out = BufWriter::new(io::stdout().lock());
     for row in rows.iter().map(ToString::to_string) {
-        match is_terminal || row.contains('\n') {
-            true => {
-                writeln!(out, "{}", row.split('\t').map(escaped).collect::<Vec<_>>().join("\t"))
-            }
-            false => writeln!(out, "{row}"),
-        }?;
+        if is_terminal || row.contains('\n') {
+            writeln!(out, "{}", row.split('\t').map(escaped).collect::<Vec<_>>().join("\t"))?;
+        } else {
+            writeln!(out, "{row}")?;
+        }
     }
     out.flush()
 }

@@ -11,7 +11,8 @@ use crate::own_session::OwnSession;
 use crate::print;
 
 pub fn mcp(shared: &Shared) -> Result<()> {
-    let (project, mut options) = (shared.project()?, shared.options()?);
+    let project = shared.project()?;
+    let mut options = shared.options()?;
     let _own = OwnSession::unless_named(&project, &mut options, "mcp")?;
     let surroundings = Shared::surroundings()?;
     // The folder is fixed, but it may become a repository meanwhile.
@@ -23,6 +24,8 @@ pub fn mcp(shared: &Shared) -> Result<()> {
 
     let first = engine()?;
     print::note(&format!("serving {} in the tier `{}`", project.root(), first.tier()));
-    first.warnings().chain(first.trust_hint().map(Into::into)).for_each(|it| print::note(&it));
+    for note in first.warnings().chain(first.trust_hint().map(Into::into)) {
+        print::note(&note);
+    }
     Ok(pari_mcp::serve(&Workbench::new(engine), io::stdin().lock(), io::stdout())?)
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
+use pari_engine::Exit;
 
 /// Writes a line to stdout, and leaves a closed pipe for `main` to end quietly on.
 macro_rules! say {
@@ -24,6 +25,18 @@ pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
 /// Writes a message of pari's own to stderr.
 pub fn note(message: &str) {
     let _ = io::stderr().write_all(format!("pari: {}\n", lines(message)).as_bytes());
+}
+
+/// Says what went wrong, and how that ends the process.
+pub fn report(error: &anyhow::Error) -> Exit {
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return Exit::Signal(rustix::process::Signal::PIPE.as_raw());
+    }
+    note(&format!("{error:#}"));
+    error.downcast_ref().map_or(Exit::FAILED, pari_engine::Error::exit)
 }
 
 /// Text of several lines, each made harmless.

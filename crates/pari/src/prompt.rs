@@ -30,7 +30,8 @@ impl Asker for Terminal {
 
 fn open() -> Option<File> {
     let terminal = File::options().read(true).write(true).open("/dev/tty").ok()?;
-    (tcgetpgrp(&terminal).ok()? == getpgrp()).then_some(terminal)
+    let is_foreground = tcgetpgrp(&terminal).ok()? == getpgrp();
+    if is_foreground { Some(terminal) } else { None }
 }
 
 fn prompt(mut terminal: &File, question: &Question) -> io::Result<Answer> {

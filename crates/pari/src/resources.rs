@@ -32,12 +32,15 @@ pub fn resources(shared: &Shared, json: bool) -> Result<()> {
     for name in withheld {
         row("withheld", name, "not loaded until `pari trust on`")?;
     }
-    problems.iter().for_each(|problem| print::note(problem));
+    for problem in &problems {
+        print::note(problem);
+    }
     Ok(())
 }
 
 pub fn server(shared: &Shared, name: &str) -> Result<Exit> {
     let engine = shared.engine()?;
-    let (line, folder) = (engine.server_line(name)?, engine.project().root().to_owned());
+    let line = engine.server_line(name)?;
+    let folder = engine.project().root().to_owned();
     run::run_in(engine, &line, &folder)
 }

@@ -48,9 +48,11 @@ pub fn rules(shared: &Shared, action: Rules) -> Result<Exit> {
 }
 
 fn change(shared: &Shared, edit: &Edit, how: fn(&Store, Scope, Rule) -> Result<()>) -> Result<()> {
-    match edit.user {
-        true => how(&Shared::surroundings()?.user_store()?, Scope::User, edit.rule.parse()?),
-        false => how(shared.project()?.store(), Scope::Project, edit.rule.parse()?),
+    let rule = edit.rule.parse()?;
+    if edit.user {
+        how(&Shared::surroundings()?.user_store()?, Scope::User, rule)
+    } else {
+        how(shared.project()?.store(), Scope::Project, rule)
     }
 }
 

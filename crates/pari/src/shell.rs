@@ -1,7 +1,7 @@
 //! `pari shell`: one session, and a working folder that lasts.
 
 mod input;
-mod keys;
+mod signals;
 mod slash;
 
 use std::sync::Arc;
@@ -13,10 +13,13 @@ use pari_grant::{Approval, Tier, escaped};
 
 use crate::args::Shared;
 use crate::own_session::OwnSession;
+use crate::print::{self, say};
 use crate::prompt::Terminal;
-use crate::{print, run};
+use crate::run;
+use crate::trust::{Trust, trust};
 use input::Input;
-use keys::Keys;
+use signals::LineSignals;
+use slash::Slash;
 
 struct Shell<'a> {
     shared: &'a Shared,
@@ -34,10 +37,11 @@ struct Shell<'a> {
 }
 
 pub fn shell(shared: &Shared) -> Result<Exit> {
-    let (project, mut options) = (shared.project()?, shared.options()?);
+    let project = shared.project()?;
+    let mut options = shared.options()?;
     project.store().hold_trust()?;
     let own_session = OwnSession::unless_named(&project, &mut options, "shell")?;
-    let (folder, tier, warned) = (project.start().to_owned(), Tier::default(), Vec::new());
+    let folder = project.start().to_owned();
     let mut shell = Shell {
         shared,
         project,
@@ -45,25 +49,28 @@ pub fn shell(shared: &Shared) -> Result<Exit> {
         own_session,
         folder,
         last_folder: None,
-        tier,
-        warned,
+        tier: Tier::default(),
+        warned: Vec::new(),
         is_over: false,
     };
 
     let engine = Engine::new(shell.project.clone(), shell.options.clone())?;
     print::note(&format!("{}; /help lists the commands", mode(&engine)));
-    engine.trust_hint().iter().for_each(|hint| print::note(&hint.replace("pari trust", "/trust")));
-    shell.take_note_of(&engine);
+    if let Some(hint) = engine.trust_hint() {
+        print::note(&hint.replace("pari trust", "/trust"));
+    }
+    shell.show_new_warnings(&engine);
 
-    let (mut input, mut exit) = (Input::open(&shell.project)?, Exit::Code(0));
+    let mut input = Input::open(&shell.project)?;
+    let mut exit = Exit::Code(0);
     while !shell.is_over
         && let Some(line) = input.next(&shell.prompt(exit))?
     {
-        exit = shell.take(&line, &input, exit).unwrap_or_else(|error| {
+        exit = shell.handle(&line, &input, exit).unwrap_or_else(|error| {
             // What follows a broken line of a script may be the inside of its `if`.
             shell.is_over |=
                 !input.is_typed() && matches!(error.downcast_ref(), Some(Error::Syntax(_)));
-            crate::report(&error)
+            print::report(&error)
         });
     }
     Ok(exit.code().try_into().map_or(exit, Exit::Code))
@@ -91,13 +98,15 @@ impl Shell<'_> {
         format!("{} {}{status} $ ", self.tier, escaped(folder.as_str()))
     }
 
-    fn take(&mut self, line: &str, input: &Input, last: Exit) -> Result<Exit> {
+    fn handle(&mut self, line: &str, input: &Input, last: Exit) -> Result<Exit> {
         let words: Vec<_> = line.split_whitespace().collect();
         match words[..] {
             [] => Ok(last),
             ["exit" | "/exit" | "/quit"] => Ok(self.end(last)),
             ["exit", code] if let Ok(code) = code.parse::<u8>() => Ok(self.end(Exit::Code(code))),
-            [first, ..] if slash::is_command(first) => self.slash(&words).map(|()| Exit::Code(0)),
+            [first, ..] if slash::is_command(first) => {
+                self.slash(Slash::parse(&words)?).map(|()| Exit::Code(0))
+            }
             _ => self.run(line, input),
         }
     }
@@ -110,14 +119,17 @@ impl Shell<'_> {
     /// The rules as they are now.
     fn engine(&mut self) -> Result<Engine> {
         let engine = Engine::new(self.project.clone(), self.options.clone())?;
-        self.take_note_of(&engine);
+        self.show_new_warnings(&engine);
         Ok(engine)
     }
 
-    fn take_note_of(&mut self, engine: &Engine) {
+    fn show_new_warnings(&mut self, engine: &Engine) {
         let warnings: Vec<_> = engine.warnings().collect();
-        warnings.iter().filter(|it| !self.warned.contains(it)).for_each(|it| print::note(it));
-        (self.tier, self.warned) = (engine.tier(), warnings);
+        for warning in warnings.iter().filter(|warning| !self.warned.contains(warning)) {
+            print::note(warning);
+        }
+        self.tier = engine.tier();
+        self.warned = warnings;
     }
 
     fn run(&mut self, line: &str, input: &Input) -> Result<Exit> {
@@ -127,21 +139,21 @@ impl Shell<'_> {
             // The line was meant for that folder: `rm -r *` must not run in another.
             anyhow::bail!("{lost} is gone, so nothing was run; the folder is now {}", self.folder);
         };
-        let keys = Keys::catch()?;
+        let signals = LineSignals::catch()?;
         let mut may_exit = false;
         let finished =
             engine.approve(line, &folder, &mut Terminal).map_err(Into::into).and_then(|approved| {
                 may_exit = approved.may_exit();
                 let approved = approved.tracing_folder().coming_from(self.last_folder.clone());
                 let mut finished =
-                    run::supervise(approved, input.for_commands()?, &keys, &mut Terminal)?;
+                    run::supervise(approved, input.for_commands()?, &signals, &mut Terminal)?;
                 // Started while they are caught, the thread takes no signal.
                 if let Some(leftovers) = finished.leftovers.take() {
                     std::thread::Builder::new().spawn(|| leftovers.serve())?;
                 }
                 anyhow::Ok(finished)
             });
-        self.is_over |= keys.release();
+        self.is_over |= signals.release();
         let finished = finished?;
         // `cd build || exit` is there to keep a script's next line out of the wrong folder.
         self.is_over |= may_exit && finished.folder.is_none() && !input.is_typed();
@@ -150,5 +162,66 @@ impl Shell<'_> {
             self.last_folder = Some(folder);
         }
         Ok(finished.exit)
+    }
+
+    fn slash(&mut self, command: Slash) -> Result<()> {
+        match command {
+            Slash::Help => say!("{}", slash::HELP)?,
+            Slash::Access(tier) => {
+                if let Some(tier) = tier {
+                    self.choose_tier(tier)?;
+                }
+                say!("{}", mode(&self.engine()?))?;
+            }
+            Slash::Auto(is_on) => {
+                if let Some(is_on) = is_on {
+                    self.switch_auto(is_on)?;
+                }
+                say!("approval is `{}`", self.engine()?.approval())?;
+            }
+            Slash::Trust(action) => self.trust(action)?,
+        }
+        Ok(())
+    }
+
+    /// Off goes back to the policy that the shell began with, unless that is `auto` too.
+    fn switch_auto(&mut self, is_on: bool) -> Result<()> {
+        if is_on {
+            self.options.approval = Some(Approval::Auto);
+            return Ok(());
+        }
+        self.options.approval = self.shared.options()?.approval;
+        if self.engine()?.approval() == Approval::Auto {
+            self.options.approval = Some(Approval::OnAsk);
+        }
+        Ok(())
+    }
+
+    /// What was started under one tier must not go on under another.
+    fn choose_tier(&mut self, tier: Tier) -> Result<()> {
+        let before = self.engine()?.tier();
+        self.options.tier = Some(tier);
+        if self.engine()?.tier() != before
+            && let Some(own) = &self.own_session
+        {
+            let was_busy = self.project.sessions().contains(&(own.name.clone(), true));
+            if self.project.stop_session(&own.name)? && was_busy {
+                print::note(
+                    "the tier has changed, so this shell's background processes were ended",
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn trust(&mut self, action: Trust) -> Result<()> {
+        let is_change = !matches!(action, Trust::Status);
+        trust(self.shared, action)?;
+        let now = self.engine()?.trust();
+        let next = self.project.store().status(None)?.trust;
+        if is_change || (now != next && self.options.trust.is_none()) {
+            say!("that counts from the next start; in this shell the project is still {now}")?;
+        }
+        Ok(())
     }
 }

@@ -29,12 +29,15 @@ pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
         return Ok(());
     }
     let project = shared.project()?;
-    let (store, root) = (project.store(), project.root());
+    let store = project.store();
+    let root = project.root();
     match action {
         Trust::On => {
             let loaded = store.review(None)?;
             store.trust_on(&loaded)?;
-            loaded.pending.lines().try_for_each(|change| say!("accepted: {change}"))?;
+            for change in loaded.pending.lines() {
+                say!("accepted: {change}")?;
+            }
         }
         Trust::Off => store.trust_off()?,
         Trust::Forget => drop(store.forget()?),
@@ -42,11 +45,9 @@ pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
     }
     say!("{root} is {}", store.status(shared.trust())?)?;
     if let Trust::Status = action {
-        store
-            .review(shared.trust())?
-            .pending
-            .lines()
-            .try_for_each(|change| say!("not accepted: {change}"))?;
+        for change in store.review(shared.trust())?.pending.lines() {
+            say!("not accepted: {change}")?;
+        }
     }
     Ok(())
 }

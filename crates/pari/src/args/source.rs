@@ -86,8 +86,9 @@ fn from_file(file: &Utf8Path) -> Result<String> {
 /// Without a byte-order mark, and without CRLF if that is how every line ends.
 fn as_saved_on_unix(text: &str) -> String {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    match text.matches('\n').count() == text.matches("\r\n").count() {
-        true => text.replace("\r\n", "\n"),
-        false => text.to_owned(),
+    if text.matches('\n').count() == text.matches("\r\n").count() {
+        text.replace("\r\n", "\n")
+    } else {
+        text.to_owned()
     }
 }

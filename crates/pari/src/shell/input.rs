@@ -42,8 +42,8 @@ impl Input {
             .behavior(Behavior::PreferTerm)
             .history_ignore_space(true)
             .max_history_size(HISTORY)?;
-        let (mut editor, history) =
-            (DefaultEditor::with_config(config.build())?, project.history()?);
+        let mut editor = DefaultEditor::with_config(config.build())?;
+        let history = project.history()?;
         // A shell without its history is still a shell.
         let _ = editor.load_history(&history);
         let _keys = Signals::catch(&[Signal::INT, Signal::QUIT])?;
@@ -76,7 +76,9 @@ impl Input {
                 (Row::End, line) => return Ok(line),
             };
         }
-        if let (Self::Typed { editor, history, .. }, Some(line)) = (self, &line) {
+        if let Self::Typed { editor, history, .. } = self
+            && let Some(line) = &line
+        {
             let _ = editor.add_history_entry(line).and_then(|_| editor.append_history(history));
         }
         Ok(line)

@@ -3,15 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use pari_grant::{Approval, Tier};
+use pari_grant::Tier;
 
-use super::{Shell, mode};
-use crate::print::{self, say};
-use crate::trust::{Trust, trust};
+use crate::trust::Trust;
 
 const NAMES: [&str; 4] = ["/access", "/auto", "/trust", "/help"];
 
-const HELP: &str = "\
+pub const HELP: &str = "\
 /access guarded|workspace|full  choose the tier, for this shell
 /auto on|off                    answer every question with \"once\", in this shell
 /trust status|on|off|forget     show or save the decision, which counts from the next start
@@ -28,60 +26,35 @@ pub fn is_command(word: &str) -> bool {
         || (word.strip_prefix('/').is_some_and(is_name) && !Path::new(word).exists())
 }
 
-impl Shell<'_> {
-    pub(super) fn slash(&mut self, words: &[&str]) -> Result<()> {
-        match words.join(" ").to_lowercase().split(' ').collect::<Vec<_>>()[..] {
-            ["/help"] => return Ok(say!("{HELP}")?),
-            ["/access" | "/auto"] => {}
-            ["/access", tier] => self.choose(tier.parse()?)?,
-            ["/auto", "on"] => self.options.approval = Some(Approval::Auto),
-            ["/auto", "off"] => {
-                self.options.approval = self.shared.options()?.approval;
-                if self.engine()?.approval() == Approval::Auto {
-                    self.options.approval = Some(Approval::OnAsk);
-                }
-            }
-            ["/trust"] | ["/trust", "status"] => return self.trust(Trust::Status),
-            ["/trust", "on"] => return self.trust(Trust::On),
-            ["/trust", "off"] => return self.trust(Trust::Off),
-            ["/trust", "forget"] => return self.trust(Trust::Forget),
+/// One of the shell's own commands.
+pub enum Slash {
+    Help,
+    /// Shows the tier, after choosing one if it is given.
+    Access(Option<Tier>),
+    /// Shows the approval policy, after switching `auto` if that is given.
+    Auto(Option<bool>),
+    Trust(Trust),
+}
+
+impl Slash {
+    pub fn parse(words: &[&str]) -> Result<Self> {
+        let line = words.join(" ");
+        Ok(match line.to_lowercase().split(' ').collect::<Vec<_>>()[..] {
+            ["/help"] => Self::Help,
+            ["/access"] => Self::Access(None),
+            ["/access", tier] => Self::Access(Some(tier.parse()?)),
+            ["/auto"] => Self::Auto(None),
+            ["/auto", "on"] => Self::Auto(Some(true)),
+            ["/auto", "off"] => Self::Auto(Some(false)),
+            ["/trust"] | ["/trust", "status"] => Self::Trust(Trust::Status),
+            ["/trust", "on"] => Self::Trust(Trust::On),
+            ["/trust", "off"] => Self::Trust(Trust::Off),
+            ["/trust", "forget"] => Self::Trust(Trust::Forget),
             _ => match HELP.lines().find(|usage| usage.split(' ').next() == words.first().copied())
             {
                 Some(usage) => bail!("usage: {}", usage.split("  ").next().unwrap_or(usage)),
-                None => bail!("`{}` is not a command; /help lists them", words.join(" ")),
+                None => bail!("`{line}` is not a command; /help lists them"),
             },
-        }
-        let engine = self.engine()?;
-        match words[0].eq_ignore_ascii_case("/auto") {
-            true => Ok(say!("approval is `{}`", engine.approval())?),
-            false => Ok(say!("{}", mode(&engine))?),
-        }
-    }
-
-    /// What was started under one tier must not go on under another.
-    fn choose(&mut self, tier: Tier) -> Result<()> {
-        let before = self.engine()?.tier();
-        self.options.tier = Some(tier);
-        if self.engine()?.tier() != before
-            && let Some(own) = &self.own_session
-        {
-            let was_busy = self.project.sessions().contains(&(own.name.clone(), true));
-            if self.project.stop_session(&own.name)? && was_busy {
-                print::note(
-                    "the tier has changed, so this shell's background processes were ended",
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn trust(&mut self, action: Trust) -> Result<()> {
-        let is_change = !matches!(action, Trust::Status);
-        trust(self.shared, action)?;
-        let (now, next) = (self.engine()?.trust(), self.project.store().status(None)?.trust);
-        if is_change || (now != next && self.options.trust.is_none()) {
-            say!("that counts from the next start; in this shell the project is still {now}")?;
-        }
-        Ok(())
+        })
     }
 }

@@ -11,17 +11,17 @@ use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::process::Signal;
 
-/// They are the line's, and only a hang-up or a request to terminate ends the shell too.
-pub struct Keys {
+/// Passes signals on to the running line. Only a hang-up or a request to terminate ends the shell too.
+pub struct LineSignals {
     signals: Signals,
     told_to_end: Cell<bool>,
 }
 
-impl Keys {
+impl LineSignals {
     pub fn catch() -> io::Result<Self> {
-        let keys = Self { signals: Signals::catch(&PASSED_ON)?, told_to_end: false.into() };
-        keys.drain();
-        Ok(keys)
+        let caught = Self { signals: Signals::catch(&PASSED_ON)?, told_to_end: false.into() };
+        caught.drain();
+        Ok(caught)
     }
 
     /// Lets go of them, and says whether the shell has been told to end.
@@ -37,7 +37,7 @@ impl Keys {
     }
 }
 
-impl Caller for Keys {
+impl Caller for LineSignals {
     fn signal(&self) -> Option<Signal> {
         let signal = self.signals.signal()?;
         self.told_to_end.update(|told| told || [Signal::HUP, Signal::TERM].contains(&signal));
@@ -49,7 +49,7 @@ impl Caller for Keys {
     }
 }
 
-impl AsFd for Keys {
+impl AsFd for LineSignals {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.signals.as_fd()
     }
