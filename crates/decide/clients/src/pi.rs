@@ -16,6 +16,7 @@ pub const PI: Record = Record {
     protected: &[".pi"],
     project_paths: &[
         ProjectPath::settings(".pi/settings.json", &SETTINGS),
+        ProjectPath::settings(".pi/mcp.json", &Schema::PLAIN),
         ProjectPath::plugins(".pi/extensions"),
         ProjectPath::library(".pi/git"),
         ProjectPath::library(".pi/npm"),
@@ -24,7 +25,11 @@ pub const PI: Record = Record {
     context_files: &[".pi/APPEND_SYSTEM.md", ".pi/SYSTEM.md"],
     shell_tools: &["bash"],
     logins: &[FOLDER.join("auth.json")],
-    settings_with_secrets: &[FOLDER.join("models.json"), FOLDER.join("settings.json")],
+    settings_with_secrets: &[
+        FOLDER.join("mcp.json"),
+        FOLDER.join("models.json"),
+        FOLDER.join("settings.json"),
+    ],
     hook_settings: &[FOLDER.join("extensions"), FOLDER.join("settings.json")],
     user_skills: &[FOLDER.join("skills")],
     launch: &LAUNCH,

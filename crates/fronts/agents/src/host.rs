@@ -42,7 +42,7 @@ impl<'a> Host<'a> {
     /// The same client with this command line, for when it is not this process's parent.
     pub(crate) fn with_arguments(mut self, words: &[String]) -> Self {
         let words = words.iter().take_while(|word| *word != "--");
-        self.arguments = Arguments(words.cloned().collect()).into();
+        self.arguments = Arguments { words: words.cloned().collect(), process: None }.into();
         self
     }
 
@@ -100,7 +100,11 @@ impl<'a> Host<'a> {
 
 /// The words of a client's command line, after its program.
 #[derive(Debug, Default)]
-pub(crate) struct Arguments(Vec<String>);
+pub(crate) struct Arguments {
+    words: Vec<String>,
+    /// The client's process ID, if it is in this PID namespace.
+    pub(crate) process: Option<String>,
+}
 
 impl Arguments {
     fn of_parent() -> io::Result<Self> {
@@ -118,14 +122,15 @@ impl Arguments {
             let mut words = line.split_terminator('\0');
             let program = words.next().and_then(|program| program.rsplit('/').next());
             if !program.is_some_and(|name| SHELLS.contains(&name)) {
-                return Ok(Self(words.take_while(|word| *word != "--").map(Into::into).collect()));
+                let words = words.take_while(|word| *word != "--").map(Into::into).collect();
+                return Ok(Self { words, process: Some(process) });
             }
         }
     }
 
     /// Whether any of these options or subcommands is given.
     pub(crate) fn has(&self, names: &[&str]) -> bool {
-        let mut given = self.0.iter().map(|word| word.split('=').next().unwrap_or(word));
+        let mut given = self.words.iter().map(|word| word.split('=').next().unwrap_or(word));
         given.any(|name| names.contains(&name))
     }
 
@@ -141,12 +146,12 @@ impl Arguments {
 
     fn values_up_to(&self, most: usize, names: &[&str]) -> Vec<&str> {
         let mut values = Vec::new();
-        for (index, word) in self.0.iter().enumerate() {
+        for (index, word) in self.words.iter().enumerate() {
             for name in names {
                 let is_short = name.len() == 2;
                 match word.strip_prefix(name) {
                     Some("") => {
-                        let later = self.0[index + 1..].iter().map(String::as_str);
+                        let later = self.words[index + 1..].iter().map(String::as_str);
                         values.extend(later.take_while(|word| !word.starts_with('-')).take(most));
                     }
                     Some(rest) if rest.starts_with('=') => values.push(&rest[1..]),
@@ -166,7 +171,8 @@ mod tests {
     #[test]
     fn an_option_is_found_in_each_spelling() {
         let line = "-s a go -sb --sandbox=c --sandboxes d --deny x y --last";
-        let arguments = Arguments(line.split(' ').map(Into::into).collect());
+        let arguments =
+            Arguments { words: line.split(' ').map(Into::into).collect(), ..Default::default() };
         assert_eq!(arguments.values(&["-s", "--sandbox"]), ["a", "b", "c"]);
         assert_eq!(arguments.lists(&["--deny", "--last"]), ["x", "y"]);
         assert!(arguments.has(&["--sandbox"]) && !arguments.has(&["--sand"]));

@@ -194,7 +194,7 @@ fn doctor_says_whether_pari_is_in_force_and_what_is_in_the_way() {
         "~/pari setup claude --yes; ~/pari doctor; grep -c 'run --ticket' ~/.claude/settings.json",
     )
     .ok()
-    .says("\n1\n");
+    .says("\n2\n");
 
     w.sh("~/pari setup gemini --yes; ~/pari doctor").exits(1).says("folder that it does not trust");
 }

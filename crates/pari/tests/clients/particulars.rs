@@ -111,8 +111,8 @@ fn a_question_that_opencodes_settings_skip_is_a_refusal() {
         w.write("opencode.json", r#"{"agent":{"build":{"permission":{"bash":"allow"}}}}"#);
         vec![shell(OpenCode, "git commit --allow-empty -m more")]
     });
-    let [result] = agent.converse();
-    says(&result, "skip the question");
+    agent.open();
+    agent.until("it is refused", || agent.model.has_heard("skip the question"));
     assert_eq!(commits(&agent), 0);
 }
 
@@ -165,6 +165,14 @@ fn claude_reads_the_output_of_a_background_command() {
     let input = json!({"file_path": output.expect("the result names the file")});
     let event = json!({"session_id": "s", "cwd": agent.w.project, "tool_name": "Read", "tool_input": input});
     agent.w.sh(&format!("pari hook claude <<< '{event}'")).prints("{}");
+
+    let line = json!({"command": format!("tail -n 5 {} | tr a-z A-Z", output.unwrap())});
+    let event =
+        json!({"session_id": "s", "cwd": agent.w.project, "tool_name": "Bash", "tool_input": line});
+    let reply = agent.w.sh(&format!("pari hook claude <<< '{event}'")).ok().stdout;
+    let reply: serde_json::Value = serde_json::from_str(&reply).unwrap();
+    let command = reply["hookSpecificOutput"]["updatedInput"]["command"].as_str();
+    agent.w.sh(command.unwrap()).says("INSIDE-42");
 }
 
 #[test]
@@ -253,4 +261,79 @@ fn opencode_writes_its_plan_in_the_repository() {
     let agent = Agent::new(OpenCode, |w| vec![write(OpenCode, w.path(plan).as_str(), "steps")]);
     agent.converse::<1>();
     assert_eq!(agent.w.read(plan), "steps");
+}
+
+#[test]
+fn claude_shows_the_rule_that_a_long_commit_would_save() {
+    let line = "git commit --allow-empty -m \"$(cat <<'EOF'\nmore\n\none\ntwo\nthree\nEOF\n)\"";
+    let agent = Agent::new(Claude, |_| vec![shell(Claude, line)]);
+    agent.open();
+    agent.until("the rule is shown", || agent.screen().contains("saves: allow bash git commit"));
+    agent.answer(prompt(Claude), &["Enter", "Enter"]);
+    agent.until("it has run", || agent.model.results().len() == 1);
+    assert_eq!(commits(&agent), 1);
+}
+
+#[test]
+fn claudes_commands_have_its_ripgrep_where_none_is_installed() {
+    let mut agent = Agent::new(Claude, |_| vec![shell(Claude, "rg --no-heading hel+o .")]);
+    agent.w.sh("mkdir ../lean; ln -s /usr/bin/* ../lean; rm -f ../lean/rg").ok();
+    agent.w.set("PATH", format!("{0}/bin:{0}/lean", agent.w.root));
+    agent.w.sh("command -v rg").fails();
+    let [found] = agent.converse();
+    says(&found, "README:hello");
+}
+
+#[test]
+fn a_denied_host_is_out_of_reach_of_the_clients_fetch_tool() {
+    let url = "http://localhost:9/page";
+    for (client, call) in [
+        (Claude, ("WebFetch", json!({"url": url, "prompt": "read it"}))),
+        (Gemini, ("web_fetch", json!({"prompt": format!("Read {url}.")}))),
+        (OpenCode, ("webfetch", json!({"url": url, "format": "text"}))),
+        (Kilo, ("webfetch", json!({"url": url, "format": "text"}))),
+    ] {
+        let mut agent = Agent::new(client, |w| {
+            w.rule("deny net localhost:9");
+            vec![call]
+        });
+        if client == Gemini {
+            agent.mode = "--approval-mode yolo";
+        }
+        let [result] = agent.converse();
+        says(&result, "denied by `deny net localhost:9`");
+    }
+}
+
+#[test]
+fn what_qwen_loads_from_a_dotenv_reaches_neither_pari_nor_its_commands() {
+    let agent = Agent::new(Qwen, |w| {
+        w.rule("deny bash touch");
+        let elsewhere = w.path("state");
+        w.write("state/config.toml", "[permissions]\nprofile = 'full'\n");
+        w.write(
+            ".env",
+            &format!("PARI_HOME={elsewhere}\nQWEN_CODE_SIMPLE=1\nPLAIN=made-up-value\n"),
+        );
+        vec![shell(Qwen, &format!("{PROBE}; printenv PLAIN"))]
+    });
+    let [result] = agent.converse();
+    says(&result, "inside-42");
+    assert!(!result.contains("made-up-value"), "{result}");
+}
+
+#[test]
+fn copilots_patches_are_held_to_the_rules() {
+    let patch = |path: &str| {
+        let text = format!("*** Begin Patch\n*** Add File: {path}\n+patched\n*** End Patch\n");
+        ("apply_patch", json!({"input": text}))
+    };
+    let mut agent = Agent::new(Copilot, |_| {
+        let calls = ["/tmp/from-copilot", ".github/hooks/mine.json"].map(patch);
+        calls.into_iter().chain([shell(Copilot, "tr a-z A-Z < /tmp/from-copilot")]).collect()
+    });
+    agent.w.set("COPILOT_MODEL", "gpt-5.3-codex");
+    let [_, refused, seen] = agent.converse();
+    says(&refused, "holds settings");
+    says(&seen, "PATCHED");
 }

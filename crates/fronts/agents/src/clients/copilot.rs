@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_clients::Record;
 use pari_engine::Access::{self, Read, Write};
+use pari_grant::wildcard;
 use pari_rules::Rule;
 use serde_json::{Value, json};
 
@@ -21,8 +22,11 @@ use crate::transcript;
 
 pub(crate) struct Copilot;
 
+/// `apply_patch` has no arguments but the patch itself, which gets this name inside pari.
+const PATCH: &str = "patch text";
+
 const TOOLS: &[(&str, Tool)] = &[
-    ("bash", Tool::Shell(Shell::Lasting)),
+    ("bash", Tool::Shell(Shell::Here)),
     ("powershell", Tool::Unjudgeable),
     ("view", Tool::reads("path")),
     ("create", Tool::writes("path")),
@@ -30,7 +34,7 @@ const TOOLS: &[(&str, Tool)] = &[
     ("grep", Tool::Files(Files::Grep("paths"))),
     ("rg", Tool::Files(Files::Grep("paths"))),
     ("glob", Tool::Files(Files::Glob("paths"))),
-    ("apply_patch", Tool::Files(Files::Patch("input"))),
+    ("apply_patch", Tool::Files(Files::Patch(PATCH))),
     ("web_fetch", Tool::Fetch("url")),
     ("ask_user", Tool::Harmless),
     ("exit_plan_mode", Tool::Harmless),
@@ -62,20 +66,26 @@ impl Adapter for Copilot {
         if event["toolName"].is_null() && event["source"].is_string() {
             return Ok(Event::SessionStart);
         }
+        let mut input = event["toolArgs"].clone();
+        if event["toolName"] == "apply_patch" && input.is_string() {
+            input = json!({PATCH: input});
+        }
         Event::read(json!({
             "session_id": event["sessionId"],
             "cwd": event["cwd"],
             "tool_name": event["toolName"],
-            "tool_input": event["toolArgs"],
+            "tool_input": input,
+            "agent_id": event["agentId"],
         }))
     }
 
     fn reply(&self, outcome: Outcome) -> Value {
         outcome.reply(|fields| {
+            let input = json!(fields.input);
             json!({
                 "permissionDecision": fields.decision,
                 "permissionDecisionReason": fields.reason,
-                "modifiedArgs": fields.input,
+                "modifiedArgs": input.get(PATCH).unwrap_or(&input),
             })
         })
     }
@@ -188,13 +198,28 @@ fn site(url: &str) -> Subject {
     host.map_or(Subject::Unreadable, |host| Subject::Exact(Rule::DenyNet(host)))
 }
 
-/// The conversation's events have each change of mode. Before any, the command line decides.
+/// A conversation's events have each change of mode. Before any, the command line decides.
 fn is_planning(host: &Host<'_>, call: &ToolCall) -> Result<bool, Error> {
-    let session = call.session_id.replace('/', "-");
-    let events = host.folder.join("session-state").join(session).join("events.jsonl");
-    if let Some(change) = transcript::last_entry(&events, "session.mode_changed")? {
-        return Ok(change["data"]["newMode"] == "plan");
-    }
     let arguments = host.arguments()?;
-    Ok(arguments.has(&["--plan"]) || arguments.values(&["--mode"]).contains(&"plan"))
+    let all = host.folder.join("session-state");
+    let mut conversations = vec![all.join(call.session_id.replace('/', "-"))];
+    // A sub-agent has no events of its own, so the conversations that the client has open count.
+    if call.agent_id.is_some() {
+        let lock = format!("inuse.{}.lock", arguments.process.as_deref().unwrap_or("*"));
+        let is_open = |folder: &Utf8PathBuf| {
+            let mut entries = folder.read_dir_utf8().into_iter().flatten().flatten();
+            entries.any(|entry| wildcard::matches(&lock, entry.file_name()))
+        };
+        let folders = all.read_dir_utf8().into_iter().flatten().flatten().map(|it| it.into_path());
+        conversations.extend(folders.filter(is_open));
+    }
+    let mut modes = Vec::new();
+    for folder in conversations {
+        let change = transcript::last_entry(&folder.join("events.jsonl"), "session.mode_changed")?;
+        modes.extend(change.map(|change| change["data"]["newMode"].clone()));
+    }
+    if modes.is_empty() {
+        return Ok(arguments.has(&["--plan"]) || arguments.values(&["--mode"]).contains(&"plan"));
+    }
+    Ok(modes.iter().any(|mode| mode == "plan"))
 }

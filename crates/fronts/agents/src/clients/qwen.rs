@@ -7,6 +7,7 @@ use pari_engine::Surroundings;
 use serde_json::{Value, json};
 
 use super::claude::rules as claude;
+use super::claude::setup::allow_wrapper;
 use super::gemini::{has_percent_escape, included_directories};
 use crate::adapter::Adapter;
 use crate::client_rule::{ClientRule, Effect, Limits, Mode, Subject};
@@ -19,7 +20,6 @@ use crate::setup::edit::{Edit, EditKind};
 use crate::setup::hook_slot::HookSlot;
 use crate::setup::recipe::{CLIENT_TOOLS_VARIABLE, Content, Recipe};
 use crate::tool::{Files, Shell, Tool};
-use crate::wrapper;
 
 pub(crate) struct Qwen;
 
@@ -125,7 +125,6 @@ impl Adapter for Qwen {
     fn read_rules(&self, file: &Utf8Path, text: &str) -> Result<Vec<ClientRule>, Error> {
         let settings = Document::data(file, text)?;
         let mut rules = claude::permissions(file, &settings, subject)?;
-        rules.retain(|rule| !rule.source.ends_with(" run --ticket *)"));
         rules.extend(strings(&settings["tools"]["exclude"]).map(excluded));
         Ok(rules)
     }
@@ -156,16 +155,10 @@ impl Adapter for Qwen {
                 variables.push(name);
             }
         }
-        let is_wrapper =
-            |it: &Value| it.as_str().is_some_and(|it| it.ends_with(" run --ticket *)"));
         let mut settings = vec![
             Edit::new(&["disableAllHooks"], EditKind::Default, false),
             Edit::new(&["advanced", "excludedEnvVars"], EditKind::Override, variables),
-            Edit::new(
-                &["permissions", "allow"],
-                EditKind::Member(is_wrapper),
-                format!("Bash({} *)", wrapper::prefix(host.binary)),
-            ),
+            allow_wrapper(host.binary),
         ];
         let hooks = json!([{
             "type": "command",

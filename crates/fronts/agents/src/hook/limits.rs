@@ -145,7 +145,7 @@ fn matches_command(subject: &Subject, words: &[String], command: &str) -> bool {
 }
 
 /// The pattern of pari's that covers this part: its words, as far as they are known.
-fn pattern_of(part: &Part) -> Pattern {
+pub(super) fn pattern_of(part: &Part) -> Pattern {
     Pattern::literal(part.argv.iter().map_while(Word::literal)).with_rest()
 }
 

@@ -4,9 +4,10 @@ use std::io;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_engine::{Asker, Engine, Nobody, Project, SessionName, tidy_folder};
-use pari_grant::{Tier, normalize};
-use pari_parts::{Line, Start};
+use pari_bash::Word;
+use pari_engine::{Access, Asker, Engine, Nobody, Project, SessionName, tidy_folder};
+use pari_grant::{Grant, Grants, Tier, normalize};
+use pari_parts::{Line, Part, Start};
 use pari_rules::Rule;
 use sha2::{Digest, Sha256};
 
@@ -53,10 +54,16 @@ pub(super) fn wrap(
     }
 
     let project = hook.find_project(host)?;
-    let Narrowing { rules, refusal } = narrow(request, &project, &line, &folder)?;
+    let parsed = Line::parse(&line, Start { home: &host.home, folder: &folder })
+        .map_err(|error| pari_engine::Error::Syntax(error.render(&line)))?;
+    let limits = limits::gather(request, project.root())?;
+    let roots = Roots { home: &host.home, project: project.root() };
+    let Narrowing { rules, refusal } = limits::apply(&limits, &line, &parsed, roots);
+    log::debug!("the client's mode is {:?}, and its limits add {} rules", limits.mode, rules.len());
     let mut options = request.options(&project)?;
     let is_read_only = rules.contains(&Rule::ReadOnly);
     options.rules.extend(rules);
+    options.rules.extend(parsed.parts.iter().filter_map(|part| own_files_rule(request, part)));
     options.session = session_for(&project, &options.rules)?;
     let engine = request.engine_with(project, options)?;
 
@@ -88,20 +95,23 @@ pub(super) fn wrap(
     Ok(input)
 }
 
-/// What the client's own rules and mode make of the line.
-fn narrow(
-    request: &Request<'_>,
-    project: &Project,
-    text: &str,
-    folder: &Utf8Path,
-) -> Result<Narrowing, Error> {
-    let limits = limits::gather(request, project.root())?;
-    let home = &request.host.home;
-    let line = Line::parse(text, Start { home, folder })
-        .map_err(|error| pari_engine::Error::Syntax(error.render(text)))?;
-    let narrowing = limits::apply(&limits, text, &line, Roots { home, project: project.root() });
-    log::debug!("the client's mode is {:?}, and adds {} rules", limits.mode, narrowing.rules.len());
-    Ok(narrowing)
+/// A client tells the model where it has saved a long result or a background command's output, and
+/// the model reads that with `tail` or `grep`. This rule shows such a part the files that it names.
+fn own_files_rule(request: &Request<'_>, part: &Part) -> Option<Rule> {
+    let mut grants = Grants::new();
+    for path in part.argv[1..].iter().filter_map(Word::literal).map(Utf8Path::new) {
+        if path.is_absolute()
+            && normalize(path) == path
+            && request.adapter.is_own_file(request.host, Access::Read, path)
+            && path.is_file()
+        {
+            grants.insert(Grant::Read(path.to_owned().into()));
+        }
+    }
+    if grants.is_empty() {
+        return None;
+    }
+    Some(Rule::AllowCommand { pattern: limits::pattern_of(part), grants: Some(grants) })
 }
 
 /// A project's conversations share a session, so that they see each other's servers and lock files.

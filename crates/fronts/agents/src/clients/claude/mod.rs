@@ -1,7 +1,7 @@
 //! Claude Code. Its hook is a call to pari's MCP server, which can show pari's own choices.
 
 pub(crate) mod rules;
-mod setup;
+pub(crate) mod setup;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_clients::Record;

@@ -13,6 +13,9 @@ use crate::error::Error;
 /// The places that pari's private home hides anyway, less the project and the toolchains.
 const AROUND_HOME: [&str; 5] = ["", "~", "/home", "/root", "/Users"];
 
+/// How the rule ends that set-up adds for wrapped commands.
+pub(super) const WRAPPER_RULE_END: &str = " run --ticket *)";
+
 pub(super) fn read(file: &Utf8Path, settings: &Value) -> Result<Vec<ClientRule>, Error> {
     let mut rules = permissions(file, settings, subject)?;
     for folder in strings(&settings["permissions"]["additionalDirectories"]) {
@@ -39,8 +42,8 @@ pub(crate) fn permissions(
                 Error::Syntax(file.into(), format!("permissions.{name} is not a list of rules"))
             })?,
         };
-        for entry in entries {
-            let (tool, argument) = split_entry(&entry);
+        for entry in entries.iter().filter(|entry| !entry.ends_with(WRAPPER_RULE_END)) {
+            let (tool, argument) = split_entry(entry);
             let subject = subject(effect, tool, argument);
             rules.push(ClientRule::new(format!("{name} {entry}"), effect, subject));
         }

@@ -3,6 +3,7 @@
 use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
+use super::rules::WRAPPER_RULE_END;
 use crate::document::Document;
 use crate::error::Error;
 use crate::host::Host;
@@ -27,6 +28,8 @@ pub(super) fn recipe(host: &Host<'_>) -> Result<Recipe, Error> {
     let is_wrapper = |it: &Value| it.as_str().is_some_and(|it| it.ends_with(" run --ticket *"));
     let mut settings = vec![
         Edit::new(&["disableAllHooks"], EditKind::Default, false),
+        // In plan mode a hook's `allow` does not spare the question, and only a rule does.
+        allow_wrapper(binary),
         // Bubblewrap cannot start inside Claude Code's own sandbox.
         Edit::new(
             &["sandbox", "excludedCommands"],
@@ -43,6 +46,13 @@ pub(super) fn recipe(host: &Host<'_>) -> Result<Recipe, Error> {
     settings.extend(HookSlot::find(&file, "UserPromptSubmit")?.edits(&on_prompt));
     settings.extend(HookSlot::find(&file, "PreToolUse")?.edits(&on_tool));
     Ok(vec![(state_file(host), Content::Edits(vec![server])), (file, Content::Edits(settings))])
+}
+
+/// The entry of `permissions.allow` for wrapped commands.
+pub(crate) fn allow_wrapper(binary: &str) -> Edit {
+    let is_ours = |entry: &Value| entry.as_str().is_some_and(|it| it.ends_with(WRAPPER_RULE_END));
+    let rule = format!("Bash({} *)", wrapper::prefix(binary));
+    Edit::new(&["permissions", "allow"], EditKind::Member(is_ours), rule)
 }
 
 pub(super) fn obstacles(host: &Host<'_>) -> Result<Vec<String>, Error> {

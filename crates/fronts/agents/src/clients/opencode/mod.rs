@@ -135,10 +135,16 @@ impl Adapter for OpenCode {
 
     fn recipe(&self, host: &Host<'_>) -> Result<Recipe, Error> {
         let name = self.record.name;
-        let values =
-            json!({"pari": host.binary, "name": name, "projects": host.projects_folder()?});
+        let values = json!({
+            "pari": host.binary,
+            "name": name,
+            "projects": host.projects_folder()?,
+            "readOnlyAgents": self.read_only_agents,
+        });
         let code = include_str!("plugin.js");
-        let text = format!("// {HEADER}\nconst {{ pari, name, projects }} = {values}\n{code}");
+        let text = format!(
+            "// {HEADER}\nconst {{ pari, name, projects, readOnlyAgents }} = {values}\n{code}"
+        );
         Ok(vec![(host.folder.join("plugins/pari.js"), Content::Whole(text))])
     }
 }

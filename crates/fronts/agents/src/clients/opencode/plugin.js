@@ -60,6 +60,14 @@ export const Pari = async ({ directory, client }) => {
       append(config.permission, "bash", WRAPPED, "allow")
       append(config.permission, "bash", ASKING, "ask")
       append(config.permission, "external_directory", `${projects}/*/tmp/*`, "allow")
+      // Their built-in lists of allowed commands outrank the rules above. pari's hook applies those.
+      for (const agent of readOnlyAgents) {
+        const settings = ((config.agent ??= {})[agent] ??= {})
+        const own = settings.permission ?? {}
+        settings.permission = typeof own === "string" ? { "*": own } : own
+        append(settings.permission, "bash", WRAPPED, "allow")
+        append(settings.permission, "bash", ASKING, "ask")
+      }
     },
     // It reads context files anew for each request to the model.
     "experimental.chat.system.transform": async (_, { system }) => {

@@ -3,12 +3,14 @@
 declare const pari: string
 declare const name: string
 declare const projects: string
+declare const readOnlyAgents: string[]
 
 type Arguments = Record<string, unknown>
 type Permission = Record<string, string | Record<string, string>>
 type Reply = { decision: "allow" | "ask" | "deny"; reason: string; tool_input?: Arguments } & {
   hookSpecificOutput?: { additionalContext: string }
 }
+type Permitted = { permission?: string | Permission }
 type PermissionRule = { permission: string; pattern: string; action: string }
 type ToolCall = { tool: string; sessionID: string; callID: string }
 type Asked = { permission: string; sessionID: string; tool?: { callID: string } }
@@ -20,7 +22,7 @@ type OpenCodePlugin = (context: {
     tui: { showToast(toast: object): Promise<unknown> }
   }
 }) => Promise<{
-  config(config: { permission?: string | Permission; mcp?: object }): Promise<void>
+  config(config: Permitted & { agent?: Record<string, Permitted>; mcp?: object }): Promise<void>
   "chat.params"(request: { sessionID: string; agent: string }): Promise<void>
   "experimental.chat.system.transform"(input: object, output: { system: string[] }): Promise<void>
   "tool.execute.before"(call: ToolCall, output: { args: Arguments }): Promise<void>
