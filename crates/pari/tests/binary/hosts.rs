@@ -1,5 +1,7 @@
 //! Which hosts a command reaches through the proxy.
 
+mod registries;
+
 use crate::world::{Island, Server, User, World, eventually};
 
 /// An island whose project has `./get URL`, a program that pari knows nothing about.

@@ -3,7 +3,7 @@
 
 use std::process::Child;
 
-use super::{User, World, eventually};
+use super::{SECRET, User, World, eventually};
 
 const SERVER: &str = r"
 import fcntl, socket, socketserver, struct
@@ -26,18 +26,40 @@ open('../reached', 'w')
 server.serve_forever()
 ";
 
+const MIRROR: &str = include_str!("../../../../../fixtures/registries/server.py");
+
 pub struct Island {
     pub world: World,
     server: Child,
+    log: &'static str,
 }
 
 impl Island {
     /// In its world, `pari` starts on the island.
     pub fn new() -> Self {
-        let mut world = World::new(User::Ordinary);
-        let words = ["unshare", "--map-root-user", "--net", "python3", "-c", SERVER];
+        Self::start(World::new(User::Ordinary), &[SERVER], "../reached")
+    }
+
+    /// An island whose server is a package mirror too, with TLS. Its private host wants [`SECRET`].
+    pub fn with_mirror() -> Self {
+        Self::with_mirror_in(World::new(User::Ordinary))
+    }
+
+    pub fn with_mirror_in(mut world: World) -> Self {
+        world.set("MIRROR_TOKEN", SECRET);
+        let mut island = Self::start(world, &[MIRROR, "../mirror", "3128"], "../mirror/requests");
+        island.world.variables.remove("MIRROR_TOKEN");
+        for name in ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "npm_config_cafile", "PIP_CERT"] {
+            island.world.set(name, island.world.root.join("mirror/authority.pem"));
+        }
+        island
+    }
+
+    /// `script` is a Python program with its arguments, which makes the file `log` once it listens.
+    fn start(mut world: World, script: &[&str], log: &'static str) -> Self {
+        let words = [&["unshare", "--map-root-user", "--net", "python3", "-c"], script].concat();
         let server = world.command(&words).spawn().unwrap();
-        eventually("the proxy starts", || world.exists("../reached"));
+        eventually("the proxy starts", || world.exists(log));
 
         let enter = enter(&server);
         world.write(
@@ -48,7 +70,7 @@ impl Island {
         world.put_on_path(world.root.join("ferry").as_str());
         world.set("http_proxy", "http://127.0.0.1:3128");
         world.set("https_proxy", "http://127.0.0.1:3128");
-        Self { world, server }
+        Self { world, server, log }
     }
 
     /// Gives the island's machine one more address.
@@ -58,7 +80,14 @@ impl Island {
 
     /// What the user's proxy was asked for, a line each.
     pub fn reached(&self) -> String {
-        self.world.read("../reached")
+        self.world.read(self.log)
+    }
+
+    /// The same, after which the log starts afresh.
+    pub fn take_reached(&self) -> String {
+        let reached = self.reached();
+        self.world.write(self.log, "");
+        reached
     }
 }
 
