@@ -222,12 +222,18 @@ impl GrantResolver<'_> {
         })
     }
 
+    fn is_editor_of_line(&self, name: &str) -> bool {
+        pari_needs::names_editor(name) && self.judged_variables.iter().any(|it| it == name)
+    }
+
     /// Whether `auto` leaves this need to a person.
     fn is_for_a_person(&self, need: &Grant, is_untrusted: bool) -> bool {
         match need {
             // A read is asked for only to see a secret, or the user's own files.
             Grant::Settings | Grant::Socket(_) | Grant::Read(_) => true,
-            Grant::Env(_) | Grant::Secret(..) => true,
+            // An editor that the line names itself is no secret.
+            Grant::Env(name) => !self.is_editor_of_line(name.as_str()),
+            Grant::Secret(..) => true,
             Grant::Login(_) => self.required.requested.contains(need),
             Grant::Write(path) => {
                 // A wildcard could name a redacted file too.

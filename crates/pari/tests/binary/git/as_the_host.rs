@@ -142,11 +142,13 @@ fn a_bare_layout_takes_new_work_trees_from_its_top() {
 #[test]
 fn a_rule_can_allow_a_scripted_interactive_rebase() {
     let w = World::new(User::Ordinary);
-    w.sh("for n in 1 2; do echo $n > $n; git add $n; git commit -qm $n; done").ok();
+    w.sh("for n in 1 2 3; do echo $n > $n; git add $n; git commit -qm $n; done").ok();
     let line = r#"GIT_SEQUENCE_EDITOR="sed -i 2s/pick/drop/" git rebase -qi HEAD~2"#;
     let rule = "allow bash git rebase -> git-write, env GIT_SEQUENCE_EDITOR";
     w.rule("allow bash git rebase");
     w.run(line).refused().says(rule);
+    w.approved(line).just_runs();
+    w.sh("git log --format=%s").prints("2\n1\nstart");
     w.rule(rule);
     w.run(line).just_runs();
     w.sh("git log --format=%s").prints("1\nstart");
