@@ -6,7 +6,6 @@ mod invalid;
 mod limits;
 mod mode;
 mod path;
-mod settings;
 mod text;
 pub mod wildcard;
 
@@ -16,5 +15,4 @@ pub use invalid::Misspelt;
 pub use limits::Limits;
 pub use mode::{Approval, Tier, Verdict};
 pub use path::{PathPattern, Place, normalize};
-pub use settings::SETTINGS;
 pub use text::{escaped, shortened};
