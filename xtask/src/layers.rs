@@ -50,6 +50,7 @@ const LAYERS: &[(&str, May)] = &[
     ("pari-engine", May::Act),
     ("pari-mcp", May::Act),
     ("pari-agents", May::Act),
+    ("pari-launch", May::Act),
     ("pari", May::Act),
 ];
 

@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Accepted for callers that start a login shell.
     #[arg(short = 'l', hide = true)]
     login: bool,
+    /// Accepted for callers that start an interactive shell.
+    #[arg(short = 'i', hide = true)]
+    interactive: bool,
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
@@ -86,6 +89,11 @@ pub enum Command {
     Doctor,
     /// Put pari under a coding agent, or take it out again with --remove.
     Setup(crate::setup::Setup),
+    /// Start a coding agent itself in a sandbox, with no set-up.
+    ///
+    /// Its commands run as under `pari setup`, and only pari's own prompt approves them. Exits with
+    /// the agent's status.
+    Launch(crate::launch::Launch),
     /// Answer an agent's hook: an event on stdin, the reply on stdout.
     ///
     /// Exits 2 on an error.
@@ -107,7 +115,7 @@ impl Arguments {
     pub fn read(argv: &[OsString]) -> Result<Self, clap::Error> {
         let mut arguments = Self::parse_named(argv).map_err(|error| explained(error, argv))?;
         // A shell's `-c` is a flag, so callers put other options between it and the line.
-        let is_flag = |word: &&OsString| *word == "-l" || *word == "--";
+        let is_flag = |word: &&OsString| ["-i", "-l", "--"].iter().any(|flag| word == flag);
         let flags = arguments.line.iter().take_while(is_flag).count();
         // No shell is named like a long option, so what follows the line is then pari's own.
         let is_option =

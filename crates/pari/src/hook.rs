@@ -29,6 +29,14 @@ pub struct Hook {
     serve: bool,
 }
 
+impl Hook {
+    /// Leaves the answer to `pari launch`, outside this sandbox.
+    pub fn forward(self) -> Result<Exit> {
+        let client = self.client.name().to_owned();
+        Ok(pari_launch::Request::Hook { client, serves: self.serve }.forward()?)
+    }
+}
+
 pub fn hook(shared: &Shared, Hook { client, serve }: Hook) -> Result<()> {
     let mut surroundings = Shared::surroundings()?;
     pari_agents::restore_environment(&mut surroundings);

@@ -12,6 +12,7 @@ mod file;
 mod front;
 mod hook;
 mod import;
+mod launch;
 mod log;
 mod mcp;
 mod own_session;
@@ -36,6 +37,7 @@ use args::{Arguments, Command};
 
 /// Does what the words of a call say, and ends the process.
 pub fn main(argv: Vec<OsString>) -> ! {
+    pari_launch::take_role(&argv);
     pari_init::take_role(&argv);
     pari_engine::take_sentrys_role(&argv);
     debug_log::init();
@@ -64,6 +66,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Need { .. } => bail!(
             "`pari need` asks for a grant only as a part of a line: pari run 'pari need network -- COMMAND'"
         ),
+        Command::Hook(hook) if pari_launch::is_in_agents_sandbox() => return hook.forward(),
         _ if pari_init::is_inside() => bail!(
             "inside a sandbox, pari can neither see nor change its own state; the user can run this outside"
         ),
@@ -78,6 +81,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Doctor => return doctor::doctor(&shared),
         Command::Setup(setup) => setup::setup(&shared, setup),
         Command::Hook(hook) => hook::hook(&shared, hook),
+        Command::Launch(launch) => return launch::launch(&shared, launch),
         Command::Mcp => mcp::mcp(&shared),
         Command::Clean { all } => session::clean(&shared, all),
     };

@@ -9,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use clap::Args;
 use pari_engine::{Approved, Asker, Caller, Engine, Error, Exit, Finished, Nobody, Ticket, Token};
 use pari_grant::Tier;
+use pari_launch::Request;
 use rustix::stdio::{stderr, stdin, stdout};
 
 use crate::args::{Shared, Source};
@@ -28,6 +29,10 @@ pub struct Run {
 impl Run {
     pub fn start(self, shared: &Shared) -> Result<Exit> {
         match (self.ticket, &self.source.words[..]) {
+            (Some(token), [line]) if pari_launch::is_in_agents_sandbox() => {
+                let shown = line.to_string_lossy().into_owned();
+                Ok(Request::Ticket { token: token.to_string(), shown }.forward()?)
+            }
             (Some(_), [line]) if pari_init::is_inside() => run(shared, &line.to_string_lossy()),
             (Some(token), words) => redeem(token, words),
             (None, _) => self.source.with(|line| run(shared, line)),
@@ -37,6 +42,9 @@ impl Run {
 
 pub fn run(shared: &Shared, line: &str) -> Result<Exit> {
     if pari_init::is_inside() {
+        if pari_launch::is_in_agents_sandbox() {
+            return Ok(Request::line(line.to_owned())?.forward()?);
+        }
         // There is nothing to grant from in here, and the sandbox around holds.
         return Err(std::process::Command::new("bash")
             .args(["--norc", "-c", "--", line])

@@ -48,5 +48,6 @@ const LAUNCH: Launch = Launch {
     own_providers: &[&providers::GITHUB_COPILOT, &Provider::new(&[], &["COPILOT_PROVIDER_*"], &[])],
     variables: &[("COPILOT_AUTO_UPDATE", "false")],
     removed_variables: &["GH_TOKEN", "GITHUB_TOKEN"],
+    reads_claude_settings: true,
     ..Launch::EMPTY
 };

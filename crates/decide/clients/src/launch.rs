@@ -35,6 +35,8 @@ pub struct Launch {
     /// The keys of a project's settings that stay although they count as switching pari off. They
     /// restrict the agent, or load code that the sandbox holds anyway.
     pub kept_project_keys: &'static [&'static str],
+    /// Whether it also obeys a project's settings for Claude Code.
+    pub reads_claude_settings: bool,
 }
 
 impl Launch {
@@ -52,6 +54,7 @@ impl Launch {
         removed_variables: &[],
         hookless_options: &[],
         kept_project_keys: &[],
+        reads_claude_settings: false,
     };
 }
 

@@ -55,6 +55,14 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         ],
     ),
     ("shell", &["pari shell", "pari shell --profile workspace --session dev"]),
+    (
+        "launch",
+        &[
+            "pari launch claude",
+            "pari launch --approval never codex exec 'Fix the tests'",
+            "pari launch -- aider",
+        ],
+    ),
     ("server", &["pari server docs"]),
     (
         "rules",

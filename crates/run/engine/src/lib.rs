@@ -18,6 +18,7 @@
 #![doc = include_str!("../examples/embed.rs")]
 //! ```
 
+mod agent;
 mod announced;
 mod approve;
 mod doctor;

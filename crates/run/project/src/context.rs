@@ -12,6 +12,7 @@ use pari_rules::{Origin, Rule, SourcedRule};
 use pari_sandbox::SessionName;
 use pari_store::{Loaded, Trust};
 
+use crate::agent::Agent;
 use crate::error::Error;
 use crate::further_roots;
 use crate::project::Project;
@@ -43,6 +44,8 @@ pub struct Context {
     pub policy: Policy,
     /// The machine's paths as the project's commands see them.
     pub paths: Paths,
+    /// Set if the call runs an agent, and not a command.
+    pub agent: Option<Arc<dyn Agent>>,
     home: HomeState,
 }
 
@@ -77,7 +80,13 @@ impl Context {
         let mut paths = Paths::new(roots, &project.surroundings.variables, &granted);
         further_roots::add(&project, policy.everywhere(), &mut paths);
         let home = project.private_home();
-        Ok(Self { project, options, loaded, policy, paths, home })
+        Ok(Self { project, options, loaded, policy, paths, agent: None, home })
+    }
+
+    /// The same call, for running this agent.
+    pub fn for_agent(self, agent: Arc<dyn Agent>) -> Self {
+        let state = agent.state_folder();
+        Self { home: HomeState::new(state.into(), state.into()), agent: Some(agent), ..self }
     }
 
     /// The home that the project's commands have.

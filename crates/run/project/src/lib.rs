@@ -4,6 +4,7 @@
 //! [`Context`] adds its rules as they are now, and answers the policy's questions about the machine.
 //! Nothing here starts a sandbox, and a context never changes once it is made.
 
+mod agent;
 mod cleanup;
 mod context;
 mod error;
@@ -19,6 +20,7 @@ mod settle;
 mod surroundings;
 pub mod variables;
 
+pub use agent::Agent;
 pub use cleanup::{clean_all, readable_size, state_size};
 pub use context::{Context, Options};
 pub use error::Error;

@@ -44,6 +44,11 @@ impl HostRules {
         self.context.policy.limits().hosts.iter().any(|denied| denied.covers(host))
     }
 
+    /// Whether it is where a launched agent looks for updates, or sends usage reports.
+    fn is_silent(&self, host: &HostPattern) -> bool {
+        self.context.agent.as_ref().is_some_and(|agent| agent.is_silent_host(host))
+    }
+
     /// The ports of the host's loopback that it may reach.
     pub(crate) fn host_ports(&self) -> Vec<Port> {
         self.named()
@@ -103,9 +108,13 @@ impl HostRules {
         if self.named().any(|named| named.covers(host)) {
             // DNS can resolve a name to any address, so a name may lead only to a public one.
             let is_literal = host.is_localhost() || address.is_some();
-            return Ok(
-                self.allow(host, if is_literal { Addresses::Any } else { Addresses::Public })
-            );
+            let is_chosen = self.context.agent.as_ref().is_some_and(|it| it.is_chosen_host(host));
+            let addresses =
+                if is_literal || is_chosen { Addresses::Any } else { Addresses::Public };
+            return Ok(self.allow(host, addresses));
+        }
+        if self.is_silent(host) {
+            return Err(Blocked::Host);
         }
         if let Some(route) = self.downloads.route(host, self.sources()) {
             self.download_hosts().insert(host.clone());
@@ -147,6 +156,7 @@ impl HostRules {
                 log::debug!("connection to {host}: passes {:?}", route.passes);
                 HostDecision::Allow(route)
             }
+            Err(_) if self.is_silent(host) => HostDecision::Refuse,
             Err(blocked) => {
                 self.report.block(blocked(host.clone()));
                 HostDecision::Refuse

@@ -100,6 +100,9 @@ pub(crate) fn build(
         git_config.clone(),
         &request.git,
     )?;
+    if let Some(agent) = &context.agent {
+        agent.add_to_spec(&context.paths, &mut spec);
+    }
     home::add_home(&mut spec, context, &inputs.text, &git_config, request, command)?;
     if request.kind.is_known() {
         variables::prefer_host_programs(context, &mut spec.variables);
