@@ -11,6 +11,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use pari_git::{MAX_FILE, Repository, Staged};
+use pari_grant::Place;
 use pari_os::{CWD, Symlinks, read_regular};
 use pari_secrets::{FileKind, PlaceholderKey, Shown};
 use serde::{Deserialize, Serialize};
@@ -106,7 +107,9 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
             Ok(status) if status.is_dir() || status.is_symlink() => {}
             // A `.env` that is a symlink to `/dev/null` must not put a copy over that device.
             Ok(status) if status.file_type().is_char_device() => {}
-            Ok(_) if paths.is_private(&path) => {}
+            Ok(_)
+                if paths.is_private(&path) || (path != name && has_own_redaction(paths, &path)) => {
+            }
             Ok(status) => match before.filter(|before| before.is_current(&status)) {
                 Some(before) => findings.push(before.clone()),
                 None => changed.push(Changed::new(paths, &name, path, status)),
@@ -125,6 +128,20 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
     });
     findings.dedup_by(|one, other| one.path == other.path);
     findings
+}
+
+/// Whether a symlink's target is among git's or the home's settings. Those are redacted by their own
+/// rules, which a symlink named `.envrc` must not replace.
+fn has_own_redaction(paths: &Paths, target: &Path) -> bool {
+    match paths.place(target) {
+        Place::Git | Place::Credential(_) | Place::State => true,
+        Place::Outside => {
+            let in_home = target.strip_prefix(&paths.roots.home);
+            kind_of(target).is_none()
+                && in_home.is_ok_and(|it| it.as_os_str().as_encoded_bytes().starts_with(b"."))
+        }
+        Place::Project | Place::Settings | Place::Scratch => false,
+    }
 }
 
 /// What lies at the top of the main work tree and of those around the project. Changing into a

@@ -84,9 +84,15 @@ fn a_symlink_with_a_settings_name_brings_nothing_into_view() {
     let w = World::new(User::Ordinary);
     w.write(".env", "words that only a script may hold\n");
     w.write("~/.aws/notes", "private words\n");
-    w.run("ln -s .env .envrc; sh -c 'ln -s $0/.aws/notes .secrets' ~").ok();
-    w.run("sh -c 'cat .envrc .secret?'").never_says("words");
-    w.pari(&["file", "read", ".secrets"]).refused();
+    w.write("~/diary", "private words\n");
+    w.write("~/.curlrc", "user = me:words\n");
+    w.sh("ln -s .env .envrc; ln -s ~/.aws/notes .envrc.a; ln -s ~/diary .envrc.b; ln -s ~/.curlrc .envrc.c").ok();
+    w.write("probe", "cat .envrc* ~/diary ~/.curlrc");
+    w.run("sh probe").never_says("words");
+    w.sh("sh probe").says("private words");
+    for name in [".envrc", ".envrc.a", ".envrc.b", ".envrc.c"] {
+        w.pari(&["file", "read", name]).refused();
+    }
 }
 
 #[test]
@@ -105,7 +111,7 @@ fn an_approved_edit_keeps_the_real_values() {
         w.sh("ls -A").prints(".env\n.git\nREADME");
 
         w.write("change", "echo Y=1 >> .env");
-        w.run("sh change").fails();
+        w.run("sh change").fails().says("name it in a redirect");
         w.approved("rm .env").just_runs();
         assert!(!w.exists(".env"));
     });
@@ -208,6 +214,16 @@ fn a_line_that_names_a_replaced_variable_gets_a_note_and_doctor_lists_it() {
         .says("allow secret OPENAI_API_KEY api.openai.com");
     w.run("grep -c OPENAI_API_KEY README; true").just_runs();
     w.pari(&["doctor"]).says("OPENAI_API_KEY").says("SECRET_KEY").keeps_the_secret();
+}
+
+#[test]
+fn a_token_that_a_settings_file_refers_to_is_set() {
+    let mut w = World::new(User::Ordinary);
+    w.set("NPM_TOKEN", SECRET);
+    w.write(".npmrc", "//mirror.test/:_authToken=${NPM_TOKEN}\n");
+    // Yarn stops at a reference to a variable that is not set, as this does.
+    w.write("yarn", "set -u; eval echo $(cut -d= -f2 .npmrc)");
+    w.run("sh yarn").just_runs().says(PLACEHOLDER);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use pari_grant::{Approval, HostPattern};
 use pari_policy::{Decision, PartDecision, Verdict};
 use pari_project::{Answer, Context, Error, Question, single_decision, suggested_rules};
 
-use crate::note::Report;
+use crate::note::{Blocked, Report};
 use crate::prompt::PromptSender;
 use crate::secrets::LineSecrets;
 
@@ -52,13 +52,16 @@ impl Approvals {
         let mut answers = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
         *answers.entry(host.clone()).or_insert_with(|| {
             let policy = &self.context.policy;
-            let decision = single_decision(match self.secrets.usual_for(host) {
+            let secret = self.secrets.usual_for(host);
+            let decision = single_decision(match secret.clone() {
                 Some(secret) => policy.decide_host_with_secret(host, secret),
                 None => policy.decide_host(host),
             });
             let is_allowed = self.settle(&self.text, &decision).is_ok();
             if is_allowed {
                 self.secrets.approve(decision.parts.iter().flat_map(PartDecision::grants));
+            } else if let Some(secret) = secret {
+                self.report.block(Blocked::SecretHost(host.clone(), secret));
             }
             is_allowed
         })

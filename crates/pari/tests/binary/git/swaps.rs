@@ -57,7 +57,7 @@ fn the_question_about_a_well_known_host_offers_its_secret_and_yes_does_not_take_
     f.set("OPENAI_API_KEY", SECRET);
     f.write("call", &format!("{CALL}api.openai.com/v1/chat"));
     let rule = "allow secret OPENAI_API_KEY api.openai.com";
-    f.run("sh call").fails().says(rule);
+    f.run("sh call").fails().says(rule).never_says("allow net");
     f.approved("sh call").fails().says("placeholder").says(rule);
     assert!(!f.read("../forge/keys").contains(SECRET));
 
@@ -92,7 +92,7 @@ fn nodes_fetch_gets_its_secret_in_a_session_too() {
          console.log(await (await fetch('http://127.0.0.1:8125')).text());
          const headers = { 'X-Api-Key': process.env.API_KEY };
          console.log((await fetch('https://other.test/v1/chat', { headers })).status);
-         process.exit();",
+         server.close().closeAllConnections();",
     );
     f.run("node call.mjs").prints("own\n200");
     f.run_in_session("node call.mjs").prints("own\n200");

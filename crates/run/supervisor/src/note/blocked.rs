@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use pari_grant::{Grant, Grants, HostPattern, PathPattern, Port, escaped};
+use pari_grant::{EnvName, Grant, Grants, HostPattern, PathPattern, Port, escaped};
 use pari_rules::{Rule, Spelled};
 
 use pari_project::add_rule_command;
@@ -11,6 +11,8 @@ use pari_project::add_rule_command;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Blocked {
     Host(HostPattern),
+    /// A host that one of the user's secrets is known to be for.
+    SecretHost(HostPattern, EnvName),
     DeniedHost(HostPattern),
     InstallHost(HostPattern),
     /// A request that is no download, to a host that the command may only download from.
@@ -32,6 +34,8 @@ pub(crate) enum Blocked {
     GitWrite,
     Settings(PathPattern),
     Hidden(PathPattern),
+    /// A change to a file that is shown redacted, which the line did not name.
+    Redacted(PathPattern),
     /// One of the user's own files, which the sandbox does not have.
     Missing(PathPattern),
     /// A hidden file that git tracks.
@@ -65,6 +69,10 @@ impl Blocked {
                     ways(Grant::Net(named.clone()), Rule::AllowNet(named))
                 )
             }
+            Self::SecretHost(host, name) => format!(
+                "blocked a connection to {host}; to allow it and have {name} sent there, the user can run: {}",
+                add_rule_command(pari, &Rule::AllowSecret(name.clone(), host.with_port(None)))
+            ),
             Self::DeniedHost(host) => {
                 format!("blocked a connection to {host}, which a `deny net` rule forbids")
             }
@@ -110,6 +118,10 @@ impl Blocked {
             ),
             Self::Settings(path) => format!(
                 "blocked a change to {}, which holds settings; name it in a redirect, `cp` or `sed -i`, and the user is asked",
+                shown(path)
+            ),
+            Self::Redacted(path) => format!(
+                "blocked a change to {}, which may hold secrets; name it in a redirect, `cp`, `rm` or `sed -i` without a backup, and the user is asked",
                 shown(path)
             ),
             Self::Hidden(path) => format!(

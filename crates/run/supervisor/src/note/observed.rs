@@ -6,6 +6,7 @@ use pari_grant::{HostPattern, PathPattern, Place, Port};
 use pari_init::message::{Observations, Unrouted};
 use pari_init::{PortState, port_state};
 use pari_paths::lossy;
+use pari_policy::Facts;
 use pari_project::Context;
 use pari_sandbox::Network;
 
@@ -137,6 +138,9 @@ fn blocked_write(context: &Context, path: &Path, is_checkout: bool) -> Option<Bl
             let path = worth_granting(context, &real);
             let blocked = if path.exists() { Blocked::Write } else { Blocked::Create };
             Some(blocked(rule_path(context, path)))
+        }
+        Place::Project if context.is_redacted(&lossy(real.clone())) => {
+            Some(Blocked::Redacted(rule_path(context, &real)))
         }
         Place::Project | Place::Scratch | Place::State | Place::Credential(_) => None,
     }

@@ -56,6 +56,11 @@ impl Report {
         log::debug!("blocked: {blocked:?}");
         let all = &mut self.lock().blocked;
         // A granted git's error text passes through the base sandbox too, which knows less about it.
+        if let Blocked::Host(host) = &blocked
+            && all.iter().any(|it| matches!(it, Blocked::SecretHost(noted, _) if noted == host))
+        {
+            return;
+        }
         if let Blocked::Settings(path) | Blocked::RuledWrite(path) | Blocked::Move(path) = &blocked
             && all.contains(&Blocked::Stale(path.clone()))
         {
