@@ -159,10 +159,10 @@ fn a_project_may_have_any_characters_in_its_path() {
     let odd = w.home.join("it's a \"pro[j]ect\"\nwith $parts é");
     w.command(&["mv", w.project.as_str(), odd.as_str()]).status().unwrap();
     w.project = odd;
-    w.write("sub dir/.env", "A=1");
+    w.write("sub dir/.env", "API_KEY=made-up-1");
     w.sh("mkdir $'\\xff' && git init -q $'\\xff'/nested").ok();
     w.rule("allow bash git commit");
-    w.run("echo more >> README && git commit -qam more && ! grep -q A=1 sub*/.env").ok();
+    w.run("echo more >> README && git commit -qam more && ! grep -q made-up-1 sub*/.env").ok();
     is_stopped(&w, "touch $'\\xff'/nested/.git/new");
 }
 

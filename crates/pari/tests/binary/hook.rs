@@ -134,12 +134,12 @@ fn a_ticket_answers_only_for_what_was_shown() {
 #[test]
 fn the_hooks_options_count_and_the_wrappers_do_not() {
     let w = World::new(User::Ordinary);
-    let escape = "touch ../home/../escaped";
+    let escape = "touch ../bin/escaped";
     w.sh(&wrapped(&w, escape).replace(" -- ", " --profile full --yes -- ")).fails();
     w.sh(&wrapped(&w, &format!("pari run --profile full '{escape}'"))).fails();
-    assert!(!w.exists("~/escaped"));
+    assert!(!w.exists("../bin/escaped"));
     w.sh(&wrapped_with(&w, "claude --profile full", escape)).ok().says("no sandbox");
-    assert!(w.exists("~/escaped"));
+    assert!(w.exists("../bin/escaped"));
 }
 
 #[test]

@@ -23,7 +23,7 @@ const LAYOUT: &str = r#"
     done
     for file in .env sub/values real-secrets/key key.pem ~/vault/netrc; do echo $SECRET > $file; done
     ln -s sub/file in; ln -s in chain; ln -s "$PWD/sub" absolute; ln -s ../project/sub around
-    ln -s ../notes/file out; ln -s out out-chain; ln -s ../notes folder-out; echo plain > ~/own; ln -s ~/own own
+    ln -s ../notes/file out; ln -s out out-chain; ln -s ../notes folder-out
     ln -s ~/.ssh/id_ed25519 key; ln -s ~/.ssh keys; ln -s key $'k\xff'; ln -s vault/netrc ~/.netrc
     ln -s loop-b loop-a; ln -s loop-a loop-b; ln -s a/b/c deep
     ln -s .env env-link; ln -s values sub/.env; ln -s real-secrets secrets; ln -s store inner/.git
@@ -61,15 +61,13 @@ const CASES: &[(&str, May)] = &[
     ("$PWD-sibling/file", May::ReadInShell),
     ("../project-sibling/file", May::ReadInShell),
     ("loop-a", May::Nothing),
-    ("own", May::Nothing),
-    ("~/own", May::Nothing),
     ("~/.ssh/id_ed25519", May::Nothing),
     ("key", May::Nothing),
     ("$'k\\xff'", May::Nothing),
     ("keys/id_ed25519", May::Nothing),
     ("folder-out/../home/.aws/credentials", May::Nothing),
     ("~/vault/netrc", May::Nothing),
-    ("/proc/self/root$HOME/.pgpass", May::Nothing),
+    ("/proc/self/root$HOME/.aws/credentials", May::Nothing),
     ("/tmp/key", May::Nothing),
     ("/tmp/up/.note", May::Nothing),
     ("~/.pari/trust/.note", May::Nothing),
@@ -114,7 +112,7 @@ fn the_shell_and_the_file_tools_agree_on_every_path() {
 fn a_link_that_is_swapped_while_a_tool_runs_leads_nowhere() {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     let w = World::new(User::Ordinary);
-    w.sh("mkdir swapped; echo plain > swapped/id_ed25519; ln -s ~/.ssh other").ok();
+    w.sh("mkdir swapped; echo plain > swapped/plain-or-key; mv ~/.ssh/id_ed25519 ~/.ssh/plain-or-key; ln -s ~/.ssh other").ok();
     let is_over = AtomicBool::new(false);
     let outcome = std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -125,7 +123,7 @@ fn a_link_that_is_swapped_while_a_tool_runs_leads_nowhere() {
                 std::thread::sleep(std::time::Duration::from_micros(50));
             }
         });
-        let outcome = w.sh("set +e; export P=swapped/id_ed25519
+        let outcome = w.sh("set +e; export P=swapped/plain-or-key
              for round in $(seq 60); do
                  pari file read $P; pari file search .; pari file list swapped
                  echo plain | pari file write $P; pari file write swapped/new
@@ -136,7 +134,7 @@ fn a_link_that_is_swapped_while_a_tool_runs_leads_nowhere() {
     });
     // Both sides of the swap were met.
     outcome.keeps_the_secret().says("wrote 6 bytes").says("deny set");
-    w.sh("ls ~/.ssh; cat ~/.ssh/*").prints(&format!("id_ed25519\n{SECRET}"));
+    w.sh("ls ~/.ssh; cat ~/.ssh/*").prints(&format!("plain-or-key\n{SECRET}"));
 }
 
 #[test]

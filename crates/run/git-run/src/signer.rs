@@ -5,6 +5,7 @@
 
 use std::process::{Command, Stdio};
 
+use camino::Utf8Path;
 use pari_credentials::{Signing, SigningFormat};
 use pari_git::variable;
 use pari_grant::{Grant, Grants};
@@ -83,10 +84,14 @@ impl SignerGate {
                 ensure_not_sandbox_writable(context, program)?;
                 signer.add_ssh_keys(context, Grant::Read);
                 let key = self.ssh_key(key, &mut signer.setup);
+                // ssh-keygen finds either half of a key beside the other.
+                let private = key.strip_suffix(".pub").unwrap_or(key);
+                add_reads(context, &mut signer, &[program, private, &format!("{private}.pub")]);
                 Ok(signer.with_script(SIGN_WITH_SSH, &[&[program], &words[..5], &[key]].concat()))
             }
             (SigningFormat::OpenPgp | SigningFormat::X509, ["--status-fd=2", "-bsau", _]) => {
                 ensure_not_sandbox_writable(context, program)?;
+                add_reads(context, &mut signer, &[program]);
                 let script = add_gpg_keys(context, &mut signer);
                 Ok(signer.with_script(&script, &[&[program], words].concat()))
             }
@@ -110,6 +115,15 @@ impl SignerGate {
         // The setting holds the public key itself, and ssh-keygen wants a file.
         setup.files.push((PUBLIC_KEY.into(), key.strip_prefix("key::").unwrap_or(key).into()));
         PUBLIC_KEY
+    }
+}
+
+/// Shows the signer those of `files` that are the user's own and out of a command's sight.
+fn add_reads(context: &Context, signer: &mut KeyCommand, files: &[&str]) {
+    for file in files.iter().filter(|file| file.starts_with('/')).map(Utf8Path::new) {
+        if context.private_home().is_unseen(&context.paths.follow(file.as_ref()).real) {
+            signer.grants.insert(Grant::Read(file.to_owned().into()));
+        }
     }
 }
 

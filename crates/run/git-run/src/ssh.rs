@@ -96,6 +96,8 @@ impl SshGate {
             KeyCommand::new(context, |exit| if exit == FAILED { Some(ADVICE) } else { None });
         // ssh adds to known_hosts, and replaces that file when a server has new keys.
         ssh.add_ssh_keys(context, Grant::Write);
+        // Its settings can name keys, further settings and programs anywhere in the home.
+        ssh.grants.insert(Grant::Read(context.project.roots.home.clone().into()));
         ssh.grants.insert(Grant::Network);
         if let Some(protocol @ ("version=1" | "version=2")) = variable(variables, "GIT_PROTOCOL") {
             ssh.setup.export("GIT_PROTOCOL", protocol);

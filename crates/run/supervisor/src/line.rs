@@ -121,8 +121,10 @@ pub fn run(
     let command = base_command(&approved, gated.as_deref(), trace.as_ref(), streams)?;
     let handler = if gated.is_some() { Some(gates.into_handler()) } else { None };
     let in_session = approved.session().is_some();
+    let mut grants = approved.decision.line_grants.clone();
+    let _new_folders = pari_git_run::NewFolders::prepare(&approved.decision, &mut grants);
     let request = SandboxRequest {
-        grants: approved.decision.line_grants.clone(),
+        grants,
         session: approved.session().cloned(),
         ..SandboxRequest::default()
     };

@@ -63,11 +63,11 @@ fn a_key_with_a_passphrase_works_through_the_agent_alone() {
 fn the_users_own_way_to_start_ssh_is_kept_and_its_key_is_hidden() {
     let mut f = Forge::new(User::Ordinary);
     use_ssh(&f, "~/work-key", "");
-    f.rule("allow read ~");
-    f.run("cat ~/work-key").says("PRIVATE KEY");
     f.sh("git config core.sshCommand 'ssh -i ~/work-key -o IdentitiesOnly=yes'").ok();
     f.approved("git fetch").just_runs();
+    f.rule("allow read ~");
     f.run("cat ~/work-key").fails();
+    f.run("cat ~/work-key.pub").says("ssh-");
     f.sh("git config core.sshCommand 'sh -c id'").ok();
     f.approved("git fetch").fails().says("does more than choose a key");
 
