@@ -48,9 +48,14 @@ const SOURCES: &[&str] = &[
 
 /// The source files that git tracks in `project`, relative to it.
 pub(super) fn tracked_sources(project: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let Some(repository) = Repository::at(project, &host_view) else { return Vec::new() };
-    let tracked = pari_git::staged_within(&repository, &[Path::new("")], &host_view);
-    let tracked = tracked.into_iter().filter_map(|(path, _)| Utf8PathBuf::try_from(path).ok());
+    let Some(repository) = Repository::discover(project, &host_view) else { return Vec::new() };
+    let entries = project.read_dir().into_iter().flatten().flatten();
+    let tops: Vec<_> = entries.map(|entry| entry.path()).collect();
+    let tops: Vec<&Path> = tops.iter().map(AsRef::as_ref).collect();
+    let tracked = pari_git::staged_within(&repository, &tops, &host_view).into_iter();
+    let tracked = tracked.filter_map(|(path, _)| {
+        Utf8Path::from_path(path.strip_prefix(project).ok()?).map(Utf8Path::to_owned)
+    });
     tracked.filter(|path| path.extension().is_some_and(|it| SOURCES.contains(&it))).collect()
 }
 

@@ -1,12 +1,18 @@
 //! The rules that set-up offers to every new user.
 
 /// What most people would answer "this repo" to: all of local git, fetching, and reading from
-/// GitHub. Nothing here sends anything out.
+/// GitHub.
 pub const STARTER_RULES: &[&str] = &[
     "allow bash git add",
     "allow bash git am",
     "allow bash git apply",
-    "allow bash git bisect",
+    "allow bash git bisect bad",
+    "allow bash git bisect good",
+    "allow bash git bisect new",
+    "allow bash git bisect old",
+    "allow bash git bisect reset",
+    "allow bash git bisect skip",
+    "allow bash git bisect start",
     "allow bash git branch",
     "allow bash git checkout",
     "allow bash git cherry-pick",
@@ -15,14 +21,15 @@ pub const STARTER_RULES: &[&str] = &[
     "allow bash git fetch",
     "allow bash git merge",
     "allow bash git mv",
-    "allow bash git notes",
+    "allow bash git notes add",
+    "allow bash git notes append",
+    "allow bash git notes remove",
     "allow bash git pull",
     "allow bash git rebase",
     "allow bash git reset",
     "allow bash git restore",
     "allow bash git revert",
     "allow bash git rm",
-    "allow bash git sparse-checkout",
     "allow bash git stash",
     "allow bash git stash apply",
     "allow bash git stash branch",
@@ -35,6 +42,9 @@ pub const STARTER_RULES: &[&str] = &[
     "allow bash git worktree add",
     "allow bash git worktree prune",
     "allow bash git worktree remove",
+    // A URL on the line could carry data to any host. The repository's remotes are the user's.
+    "ask bash git fetch *:*",
+    "ask bash git pull *:*",
     "allow bash gh issue list",
     "allow bash gh issue view",
     "allow bash gh pr checks",
