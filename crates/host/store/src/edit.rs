@@ -38,7 +38,8 @@ impl Store {
         let in_file = |text: &mut String, path: &Utf8Path| Ok(remove_lines(text, rule, path));
         self.edit(scope, in_file, |record| {
             let mut found = remove_lines(&mut record.rules, rule, &record.path);
-            for saved in record.saved.values_mut() {
+            found |= record.answers.remove(&rule.to_string());
+            for saved in record.saved.values_mut().chain(record.answers_in_file.values_mut()) {
                 found |= saved.remove(&rule.to_string());
             }
             Ok(found)

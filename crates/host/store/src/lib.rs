@@ -6,6 +6,7 @@
 //!
 //! Readers take no lock, because every file is replaced in one step.
 
+mod answers;
 mod birth;
 mod edit;
 mod error;

@@ -130,7 +130,7 @@ fn limits_installs(stated: &SourcedRule) -> bool {
 }
 
 impl Store {
-    /// Reads everything afresh, and writes nothing.
+    /// Reads everything afresh. It writes only to note that an answer has left the project's file.
     ///
     /// `Some(true)` counts all of the project's widening lines, and `Some(false)` none of them.
     pub fn load(&self, trust_flag: Option<bool>) -> Result<Loaded, Error> {
@@ -150,6 +150,7 @@ impl Store {
         let (mut removed, accepted) = project.compare(&record)?;
         let is_all_accepted = !accepted.contains(&false);
         let mut own = project.rules;
+        let answers = self.answers_kept_apart(&record, &own);
         append(&mut rules, home.rules);
         let installs_are_limited = rules.iter().any(limits_installs);
         let mut accepted = accepted.into_iter();
@@ -160,6 +161,7 @@ impl Store {
         };
         let mut added: Vec<SourcedRule> = own.extract_if(.., waits).collect();
         let mut shared = self.saved_in_other_work_trees(&record, &own);
+        shared.extend(answers);
         shared.retain(|it| trust_flag != Some(false) || !it.rule.widens());
         removed.retain(|it| shared.iter().all(|shared| shared.rule != it.rule));
         own.extend(shared);

@@ -39,6 +39,12 @@ pub(crate) struct Record {
     pub(crate) settings: String,
     /// The rules that the user saved one by one, by the work tree whose file got them.
     pub(crate) saved: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
+    /// The user's answers that are kept here, because git tracks the project's file.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) answers: BTreeSet<String>,
+    /// The answers that went in a file that git ignores, by that file's work tree.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) answers_in_file: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
     /// The digest of each accepted server, by its name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) servers: BTreeMap<String, String>,
@@ -65,6 +71,8 @@ impl Record {
                 birth: None,
                 settings: String::new(),
                 saved: BTreeMap::new(),
+                answers: BTreeSet::new(),
+                answers_in_file: BTreeMap::new(),
                 servers: BTreeMap::new(),
                 rules: String::new(),
                 path: folder.join(name),

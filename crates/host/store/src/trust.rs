@@ -60,6 +60,8 @@ impl Store {
             for saved in record.saved.values_mut() {
                 saved.retain(|text| text.parse().is_ok_and(|rule: Rule| !rule.widens()));
             }
+            record.answers.clear();
+            record.answers_in_file.clear();
             record.servers.clear();
             Ok(())
         })

@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
+mod answers;
+mod client_limits;
 mod containment;
 mod doctor;
 mod error_streams;

@@ -27,6 +27,7 @@ fn the_first_commit_asks_and_this_repo_ends_the_asking() {
         let line = "git add -A && git commit -m \"$(cat <<'EOF'\nAdd `this` (and that)\n\nIt's done.\nEOF\n)\" | tail";
         w.run(line).refused().says("pari rules add 'allow bash git add'");
         w.rule("allow bash git add");
+        w.write("new", "text");
         w.run(line).just_runs();
         w.sh("git log -1 --format='%an <%ae> %B'")
             .prints("Ada Example <ada@example.com> Add `this` (and that)\n\nIt's done.");

@@ -2,7 +2,6 @@
 
 use pari_grant::Grants;
 use pari_policy::{Decision, PartDecision, Verdict};
-use pari_store::Scope;
 
 use crate::context::Context;
 use crate::error::Error;
@@ -21,7 +20,7 @@ impl Context {
             (Verdict::Ask, Some(Answer::ThisRepo))
                 if let Some(rules) = decision.rules_to_save() =>
             {
-                self.project.store().add_rules(Scope::Project, &rules)?;
+                self.project.store().save_answer(&rules)?;
                 Ok(())
             }
             _ => Err(Error::Refused(Box::new(self.refusal(decision, answer)))),
