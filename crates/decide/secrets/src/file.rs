@@ -5,7 +5,7 @@ mod nested;
 mod syntax;
 
 use crate::names::is_one_of;
-use crate::placeholder::PlaceholderKey;
+use crate::placeholder::{PlaceholderKey, is_placeholder};
 use crate::scan::find_secrets;
 use crate::span::{Redacted, Spans};
 pub use syntax::{NotUnderstood, Syntax};
@@ -108,6 +108,18 @@ impl FileKind {
         let is_template =
             matches!(kind, Self::Settings(_)) && words.any(|word| is_one_of(word, TEMPLATE_WORDS));
         if is_template { None } else { Some(*kind) }
+    }
+
+    /// Whether `content` holds nothing to hide: no secret, or only placeholders, as a copy of a
+    /// redacted file does.
+    pub fn is_harmless(self, content: &[u8]) -> bool {
+        match self.show(content, &PlaceholderKey([0; 32]), "") {
+            Shown::Whole => true,
+            Shown::Redacted(redacted) => {
+                redacted.secrets.iter().all(|it| is_placeholder(&it.written))
+            }
+            Shown::Hidden | Shown::NotUnderstood(_) => false,
+        }
     }
 
     /// What to show of such a file. `path` keeps its placeholders apart from other files'.

@@ -14,6 +14,7 @@ const LONG_MARKER: &str = "pariplaceholder";
 const SHORT_MARKER: &str = "parix";
 const HEX_MARKER: &str = "facade00";
 const DIGIT_MARKER: &str = "90919091";
+const MARKERS: [&str; 4] = [LONG_MARKER, SHORT_MARKER, HEX_MARKER, DIGIT_MARKER];
 
 /// The fewest hashed characters after a marker. They tell placeholders apart.
 pub(crate) const MIN_HASHED: usize = 8;
@@ -68,7 +69,7 @@ impl PlaceholderKey {
 /// Whether `text` holds a placeholder's marker, whatever key made it.
 pub fn contains_placeholder(text: &[u8]) -> bool {
     let text = text.to_ascii_lowercase();
-    [LONG_MARKER, SHORT_MARKER, HEX_MARKER, DIGIT_MARKER].iter().any(|marker| {
+    MARKERS.iter().any(|marker| {
         memchr::memmem::find_iter(&text, marker).any(|start| {
             let after = text[start + marker.len()..].iter();
             let hashed =
@@ -76,6 +77,24 @@ pub fn contains_placeholder(text: &[u8]) -> bool {
             hashed.take(MIN_HASHED).count() == MIN_HASHED
         })
     })
+}
+
+/// Whether `value` is one placeholder, and nothing more.
+pub(crate) fn is_placeholder(value: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(value) else { return false };
+    let body = match text.strip_prefix("-----BEGIN ").and_then(|rest| rest.split("-----").nth(1)) {
+        Some(inside) if text.ends_with("-----") && text.matches("-----").count() == 4 => {
+            inside.trim().trim_start_matches("\\n").trim_end_matches("\\n")
+        }
+        _ => {
+            let prefixes = [JWT_START, "base64:", "0x", token_prefix(value)];
+            prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)).unwrap_or(text)
+        }
+    };
+    let body = body.to_ascii_lowercase();
+    MARKERS.iter().any(|marker| body.starts_with(marker))
+        && contains_placeholder(body.as_bytes())
+        && body.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-:=".contains(&byte))
 }
 
 /// A placeholder for a decimal or hexadecimal number, or for a UUID.

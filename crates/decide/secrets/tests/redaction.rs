@@ -112,6 +112,15 @@ fn an_unchanged_copy_restores_to_the_same_bytes() {
 }
 
 #[test]
+fn a_copy_of_a_redacted_file_holds_nothing_to_hide() {
+    for (name, content) in fixture_files().take(7) {
+        let kind = FileKind::of(name.as_bytes()).unwrap();
+        assert!(!kind.is_harmless(content.as_bytes()), "{name}");
+        assert!(kind.is_harmless(show(name, content).as_bytes()), "{name}");
+    }
+}
+
+#[test]
 fn an_edit_keeps_the_real_values() {
     let real = "PORT=1\nA_TOKEN=made-up\nB_TOKEN='made $up'\nC_TOKEN=gone\n";
     let saved = edit(Syntax::Dotenv, real, |copy| {

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use pari_git::{MAX_FILE, Repository, Staged};
 use pari_grant::Place;
 use pari_os::{CWD, Symlinks, read_regular};
-use pari_secrets::{FileKind, PlaceholderKey, Shown};
+use pari_secrets::{FileKind, contains_placeholder};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -22,6 +22,12 @@ use crate::roots::Roots;
 use crate::secret_file::kind_of;
 use crate::stamp::{Stamp, changed_at};
 use crate::text::lossy;
+
+/// Folders of other people's packages, whose keys are test data. An install has to remove them.
+const DEPENDENCIES: &[&str] = &["node_modules", "site-packages", ".tox"];
+
+/// How many folders below the root a `.env` is covered even if it holds no secret yet.
+const NEAR: usize = 2;
 
 /// A file that may hold secrets, and whose it was found to be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,7 +106,7 @@ pub(crate) fn judge_project(
 pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut changed = Vec::new();
-    for name in names {
+    for name in names.into_iter().filter(|name| !is_in_dependency(&paths.roots, name)) {
         let path = paths.follow(&name).real;
         let before = find(earlier, &path);
         match path.symlink_metadata() {
@@ -128,6 +134,14 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
     });
     findings.dedup_by(|one, other| one.path == other.path);
     findings
+}
+
+fn is_in_dependency(roots: &Roots, path: &Path) -> bool {
+    let Ok(inside) = path.strip_prefix(&roots.project) else { return false };
+    let is_key = kind_of(path) == Some(FileKind::Key);
+    inside
+        .iter()
+        .any(|name| DEPENDENCIES.iter().any(|it| name == *it) || (is_key && name == "vendor"))
 }
 
 /// Whether a symlink's target is among git's or the home's settings. Those are redacted by their own
@@ -198,7 +212,7 @@ impl Changed {
         let was_users = find(earlier, &self.path).is_some_and(Finding::is_users);
         let staged = staged.get(&self.path);
 
-        let (owner, known, index) = if self.holds_no_secret(content.as_deref()) {
+        let (owner, known, index) = if self.holds_no_secret(paths, content.as_deref()) {
             (Owner::Anyone, None, None)
         } else if staged.is_some_and(|staged| content.iter().any(|it| staged.is(it))) {
             // `git show` prints this content, whatever becomes of the file.
@@ -214,14 +228,20 @@ impl Changed {
         Finding { path: self.path.into(), name: self.name, owner, changed, index, known }
     }
 
-    /// A `.env` never counts as such, since the user may fill it in while a server is watching it.
-    fn holds_no_secret(&self, content: Option<&[u8]>) -> bool {
+    /// Such a file is left alone, since a mount over it would keep a build from cleaning its folder.
+    /// The exception is a `.env` near the top, which the user may fill in while a server watches it.
+    fn holds_no_secret(&self, paths: &Paths, content: Option<&[u8]>) -> bool {
         let Some(kind) = kind_of(self.name.as_ref()) else { return true };
-        if self.name == ".env" || self.name.as_encoded_bytes().starts_with(b".env.") {
+        let is_dotenv = self.name == ".env" || self.name.as_encoded_bytes().starts_with(b".env.");
+        let depth = self.path.strip_prefix(&paths.roots.project).map_or(0, |it| it.iter().count());
+        if is_dotenv
+            && depth <= NEAR + 1
+            && !content.is_some_and(|it| contains_placeholder(it) && kind.is_harmless(it))
+        {
             return false;
         }
         match content {
-            Some(content) => kind.show(content, &PlaceholderKey([0; 32]), "") == Shown::Whole,
+            Some(content) => kind.is_harmless(content),
             None => kind == FileKind::Key && self.status.len() > MAX_FILE,
         }
     }

@@ -80,6 +80,18 @@ fn what_a_script_makes_is_shown_whole_and_what_the_user_saves_meanwhile_is_not()
 }
 
 #[test]
+fn a_build_can_clean_up_its_copy_of_a_redacted_file_and_an_install_its_packages() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", &dotenv());
+    w.write("node_modules/lib/test/key.pem", "-----BEGIN PRIVATE KEY-----\n");
+    w.write("node_modules/lib/.env", "TOKEN=example\n");
+    for _ in 0..2 {
+        w.run("rm -rf out node_modules && mkdir out && find . -maxdepth 1 -name '.e*' -exec cp {} out ';'").just_runs();
+    }
+    assert!(w.exists("out/.env") && !w.exists("node_modules"));
+}
+
+#[test]
 fn a_symlink_with_a_settings_name_brings_nothing_into_view() {
     let w = World::new(User::Ordinary);
     w.write(".env", "words that only a script may hold\n");

@@ -1,7 +1,8 @@
 //! Which of the files that appeared while a line ran are its own work, and so are shown whole.
 //!
 //! The kernel does not say who wrote a file, and the user may have saved a `.env` meanwhile. So a file
-//! counts as the line's only if the line, or a script that it names, says that it writes that file.
+//! counts as the line's only if the line, or a script that it names, says that it writes that file,
+//! or if it holds nothing to hide.
 
 use std::path::{Path, PathBuf};
 
@@ -51,8 +52,12 @@ pub(crate) fn written_by<'a>(
     }
     let mut texts = scripts(line, project);
     texts.push(line.to_owned());
-    candidates.retain(|(_, name, kind)| match kind {
-        FileKind::Settings(_) => texts.iter().any(|text| writes(text, name)),
+    candidates.retain(|(path, name, kind)| match kind {
+        FileKind::Settings(_) => {
+            texts.iter().any(|text| writes(text, name))
+                || read(path)
+                    .is_some_and(|text| !text.is_empty() && kind.is_harmless(text.as_bytes()))
+        }
         // Tools take a key's name in too many ways, and nobody saves one while a line names it.
         _ => texts.iter().any(|text| text.contains(name)),
     });
@@ -63,11 +68,12 @@ pub(crate) fn written_by<'a>(
 fn scripts(line: &str, project: &Utf8Path) -> Vec<String> {
     let words = line.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c));
     let names = words.map(|word| RUNNERS.iter().find(|it| it.0 == word).map_or(word, |it| it.1));
-    let texts = names.take(16 * MAX_SCRIPTS).filter_map(|name| {
-        let text = read_regular(CWD, project.join(name), Symlinks::RefuseLast, MAX_SCRIPT_SIZE);
-        String::from_utf8(text.ok()?).ok()
-    });
+    let texts = names.take(16 * MAX_SCRIPTS).filter_map(|name| read(project.join(name).as_ref()));
     texts.take(MAX_SCRIPTS).collect()
+}
+
+fn read(path: &Path) -> Option<String> {
+    String::from_utf8(read_regular(CWD, path, Symlinks::RefuseLast, MAX_SCRIPT_SIZE).ok()?).ok()
 }
 
 /// Whether some statement of `text` writes a file of this `name`.
