@@ -56,8 +56,8 @@ pub const FOR_TESTS: &[Tool] = &[
     tool("command -v gpg && command -v gpg-agent", ["gnupg", "gnupg2", "gnupg"]),
     tool("command -v openssl", ["openssl"; 3]),
     tool("PATH=$PATH:/usr/sbin command -v ip", ["iproute2", "iproute", "iproute2"]),
-    tool("command -v lsof", ["lsof", "lsof", "lsof"]),
-    tool("command -v fuser", ["psmisc", "psmisc", "psmisc"]),
+    tool("command -v lsof", ["lsof"; 3]),
+    tool("command -v fuser", ["psmisc"; 3]),
     tool("command -v node", ["nodejs"; 3]),
     tool("command -v npm", ["npm"; 3]),
     SETPRIV,
@@ -71,6 +71,10 @@ pub const FOR_TESTS: &[Tool] = &[
 
 pub const FOR_SLOW_TESTS: &[Tool] = &[
     tool("command -v go", ["golang-go", "golang", "go"]),
+    tool(
+        "ls /usr/lib/postgresql/*/bin/initdb || ls /usr/bin/initdb",
+        ["postgresql", "postgresql-server", "postgresql"],
+    ),
     tool("command -v chromium", ["chromium"; 3]),
     tool("command -v javac", ["default-jdk-headless", "java-devel", "jdk-openjdk"]),
     // Only Debian keeps Maven's plugins as a repository.

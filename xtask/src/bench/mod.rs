@@ -6,8 +6,9 @@ mod memory;
 mod network;
 mod scene;
 mod server;
-mod undo;
+mod sessions;
 mod timing;
+mod undo;
 
 use std::ffi::OsString;
 use std::process::Stdio;
@@ -31,7 +32,7 @@ pub fn bench(filter: &[OsString]) -> Result<()> {
         filter.is_empty() || filter.iter().any(|word| name.contains(&*word.to_string_lossy()))
     };
     println!("{:<52} {:>9} {:>9} {:>6} {:>5}", "work", "ms", "base ms", "ratio", "goal");
-    let cases = cases::all(&scene).into_iter().chain(undo::cases(&scene));
+    let cases = cases::all(&scene).into_iter().chain(undo::cases(&scene)).chain(sessions::cases());
     for case in cases.filter(|case| is_chosen(case.name)) {
         show(case.name, case.goal, measure(&scene, &case));
     }

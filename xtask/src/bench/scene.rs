@@ -31,11 +31,15 @@ pub enum Project {
     Cargo,
     /// A rule that allows the server with the large file.
     Served,
+    /// One file, to which a case adds 300 work trees.
+    WorkTrees,
+    /// One file, to which a case adds 1,500 `.env` files.
+    EnvFiles,
 }
 
 impl Project {
     fn folder(self) -> &'static str {
-        ["small", "large", "ruled", "cargo", "served"][self as usize]
+        ["small", "large", "ruled", "cargo", "served", "work-trees", "env-files"][self as usize]
     }
 
     /// Makes the project, unless an earlier case has.
@@ -46,6 +50,8 @@ impl Project {
             Self::Ruled => |scene| scene.make(Self::Ruled, many_rules),
             Self::Cargo => |scene| scene.make(Self::Cargo, this_workspace),
             Self::Served => Scene::allow_server,
+            Self::WorkTrees => |scene| scene.make(Self::WorkTrees, one_file),
+            Self::EnvFiles => |scene| scene.make(Self::EnvFiles, one_file),
         }
     }
 }
@@ -162,10 +168,17 @@ impl Scene {
 
 impl Drop for Scene {
     fn drop(&mut self) {
-        for project in [Project::Small, Project::Large] {
-            let _ = self.run(project, "pari session stop s; PARI_HOME=$(dirname ~)/without-undo pari session stop s");
+        for project in [Project::Small, Project::Large, Project::WorkTrees, Project::EnvFiles] {
+            let _ = self.run(
+                project,
+                "pari session stop s; PARI_HOME=$(dirname ~)/without-undo pari session stop s",
+            );
         }
     }
+}
+
+fn one_file(project: &Path) -> Result<()> {
+    write(&project.join("README"), "hello\n")
 }
 
 fn many_files(project: &Path) -> Result<()> {

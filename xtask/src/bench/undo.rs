@@ -16,8 +16,14 @@ const FORGET: &str = "for state in ~/.pari/projects/large-*; do \
                       test -d $state || continue; rm -f $state/monitor.socket; flock $state/monitor.lock rm -rf $state/undo; done";
 
 pub fn cases(scene: &Scene) -> Vec<Case> {
-    let first = Work { reset: |scene| scene.run(Project::Large, FORGET), ..plain(Project::Large, "pari run true") };
-    let undo = Work { reset: |scene| scene.run(Project::Large, TEN_FILES), ..plain(Project::Large, "pari undo") };
+    let first = Work {
+        reset: |scene| scene.run(Project::Large, FORGET),
+        ..plain(Project::Large, "pari run true")
+    };
+    let undo = Work {
+        reset: |scene| scene.run(Project::Large, TEN_FILES),
+        ..plain(Project::Large, "pari undo")
+    };
     vec![
         checkpoint(scene, "undo: a checkpoint, added to a session's command", Project::Small),
         checkpoint(scene, "undo: a checkpoint, 100,000 files", Project::Large),
@@ -40,7 +46,11 @@ fn checkpoint(scene: &Scene, name: &'static str, project: Project) -> Case {
             fs::create_dir_all(scene.path("without-undo"))?;
             Ok(fs::write(scene.path("without-undo/config.toml"), "[undo]\nenabled = false\n")?)
         },
-        ..with_line(project, &format!("env PARI_HOME={} pari run --session s", scene.path("without-undo").display()), "true")
+        ..with_line(
+            project,
+            &format!("env PARI_HOME={} pari run --session s", scene.path("without-undo").display()),
+            "true",
+        )
     };
     Case { less: vec![without], ..quick(name, 0.05, with) }
 }
@@ -52,7 +62,12 @@ pub fn report_monitor(scene: &Scene) -> Result<()> {
     let monitor = find_monitor(scene).context("the large project has no monitor")?;
     let status = fs::read_to_string(monitor.join("status"))?;
     let peak: f64 = super::memory::field(&status, "VmHWM:").parse()?;
-    println!("{:<52} {:>9.1} MiB {:>18}", "undo: the monitor's memory, 100,000 files", peak / 1024.0, 40);
+    println!(
+        "{:<52} {:>9.1} MiB {:>18}",
+        "undo: the monitor's memory, 100,000 files",
+        peak / 1024.0,
+        40
+    );
 
     let nanoseconds = || -> Result<f64> {
         let statistics = fs::read_to_string(monitor.join("schedstat"))?;
@@ -62,7 +77,10 @@ pub fn report_monitor(scene: &Scene) -> Result<()> {
     let before = nanoseconds()?;
     std::thread::sleep(Duration::from_secs(1));
     let used = (nanoseconds()? - before) / 1e6;
-    println!("{:<52} {used:>9.1} ms {:>19}", "undo: the monitor's processor time in an idle second", 0);
+    println!(
+        "{:<52} {used:>9.1} ms {:>19}",
+        "undo: the monitor's processor time in an idle second", 0
+    );
     Ok(())
 }
 
@@ -70,5 +88,7 @@ pub fn report_monitor(scene: &Scene) -> Result<()> {
 fn find_monitor(scene: &Scene) -> Option<PathBuf> {
     let wanted = format!("--monitor\0{}", scene.path("home/.pari/projects/large-").display());
     let mut processes = fs::read_dir("/proc").ok()?.flatten().map(|entry| entry.path());
-    processes.find(|it| fs::read_to_string(it.join("cmdline")).is_ok_and(|words| words.contains(&wanted)))
+    processes.find(|it| {
+        fs::read_to_string(it.join("cmdline")).is_ok_and(|words| words.contains(&wanted))
+    })
 }

@@ -208,3 +208,50 @@ fn a_project_with_1500_hidden_files_and_300_work_trees_starts() {
     }
     w.sh("cat p1500/.env").says(SECRET);
 }
+
+/// About an hour of an agent's commands, while the user edits, saves secrets, commits and switches.
+#[test]
+#[ignore = "slow"]
+fn a_dev_server_and_postgres_outlast_hundreds_of_commands_and_the_users_work() {
+    let mut w = World::new(User::Ordinary);
+    let programs =
+        w.sh("dirname $(ls /usr/lib/postgresql/*/bin/initdb /usr/bin/initdb 2>&- | head -1)");
+    w.set("PATH", format!("{}:{}", programs.stdout.trim(), w.variables["PATH"]));
+    w.write(".gitignore", "pgdata\n.env\n.worktrees\n.pari\nlog\n");
+    w.write(".env", &format!("KEY={SECRET}"));
+    w.write(".mcp.json", "{}");
+    w.write("sql", "psql -h /tmp -At postgres -c \"$1\"");
+    w.sh("git add .; git commit -qm setup; git branch other").ok();
+    for rule in ["allow bash git commit", "allow bash git add", "allow bash git worktree add"] {
+        w.rule(rule);
+    }
+    let fetch = serve(&w);
+    w.run_in_session("initdb -N pgdata >/dev/null && pg_ctl -D pgdata -l log -o '-k /tmp' start")
+        .ok();
+    w.run_in_session("sh sql 'create table t (n int)'").ok();
+    let started = w.run_in_session("sh sql 'select pg_postmaster_start_time()'").ok().stdout;
+
+    for n in 0..60 {
+        w.sh(&match n % 5 {
+            0 => format!("sed -i '$a N{n}=1' .env"),
+            1 => format!("mkdir app{n}; echo KEY={SECRET} > app{n}/.env"),
+            2 => format!("sed -i 's/{{/{{ /' .mcp.json; git commit -qam user{n}"),
+            3 => "git switch -q other; git switch -q main".to_owned(),
+            _ => format!("git worktree add -q --detach .worktrees/user{n}"),
+        })
+        .ok();
+        for line in [
+            format!("echo {n} > file{n}; git add file{n} && git commit -qm agent{n}"),
+            format!("sh sql 'insert into t values ({n})'"),
+            format!("git worktree add -q --detach .worktrees/agent{n}"),
+            "find . -name .env -exec cat {} +; git status --short".to_owned(),
+            fetch.clone(),
+        ] {
+            w.run_in_session(&line).ok().never_says("restarted").keeps_the_secret();
+        }
+    }
+    w.run_in_session("sh sql 'select count(*) from t'").prints("60");
+    w.run_in_session("sh sql 'select pg_postmaster_start_time()'").prints(started.trim());
+    w.pari(&["session", "stop", "s"]).ok();
+    w.sh("pg_controldata pgdata | grep 'cluster state'").says("shut down");
+}

@@ -1,8 +1,7 @@
 //! Folders of short-lived files, such as tickets and drafts.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::time::Duration;
 
 use camino::Utf8Path;
@@ -10,7 +9,7 @@ use camino::Utf8Path;
 /// Makes a folder that only this user can enter, or rids it of files older than `lifetime`.
 pub fn tidy_folder(folder: &Utf8Path, lifetime: Duration) -> io::Result<()> {
     let Ok(entries) = fs::read_dir(folder) else {
-        return DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        return pari_os::create_private_folder(folder);
     };
     for file in entries.flatten().map(|entry| entry.path()) {
         if is_older(&file, lifetime) {

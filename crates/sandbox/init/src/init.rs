@@ -19,7 +19,7 @@ use crate::evidence::Counters;
 use crate::filter::Filter;
 use crate::job::Launcher;
 use crate::layout::INIT_CHANNEL;
-use crate::masks::MaskWatch;
+use crate::masks::{MaskWatch, mount_namespace};
 use crate::message::{Exit, LostMounts, Reply, STOP_GRACE, Setup};
 use crate::processes::{self, is_sandboxed};
 use crate::{confine, inspectors, subreaper};
@@ -292,7 +292,7 @@ impl Init {
         }
         // The file may have been replaced again since the last request, so the request is repeated.
         let request = Reply::Unmasked(masks.lost.clone());
-        let namespace = Vec::from_iter(requests::mount_namespace());
+        let namespace = Vec::from_iter(mount_namespace());
         for connection in self.connections.values().filter(|it| it.has_processes()) {
             connection.send(&request, &namespace);
         }

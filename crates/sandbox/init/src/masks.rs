@@ -80,6 +80,11 @@ impl MaskWatch {
     }
 }
 
+/// This sandbox's mount namespace, which the mounter needs.
+pub(crate) fn mount_namespace() -> io::Result<OwnedFd> {
+    Ok(File::open("/proc/self/ns/mnt")?.into())
+}
+
 /// Whether `path` is a mount point, and shows `file` if one is given.
 ///
 /// Bubblewrap mounts by name, so a symlink swapped in at the right moment could have misled it.

@@ -1,8 +1,8 @@
 //! Writing in a user's home, so that all stays the user's even if root does it.
 
-use std::fs::{DirBuilder, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, fchown};
 
 use camino::Utf8Path;
 use pari_os::{AtomicWrite, Ownership};
@@ -12,7 +12,7 @@ use rustix::fs::{Mode, OFlags};
 pub(super) fn make_folder(folder: &Utf8Path) -> io::Result<()> {
     let Some(around) = folder.parent().filter(|_| !folder.is_dir()) else { return Ok(()) };
     make_folder(around)?;
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    pari_os::create_private_folder(folder)?;
     let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let made = rustix::fs::open(folder.as_std_path(), flags, Mode::empty())?;
     hand_over(&made.into(), &around.metadata()?);

@@ -1,7 +1,6 @@
 //! PID 1's answers to a supervisor's requests.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io;
 use std::os::fd::{OwnedFd, RawFd};
 use std::sync::Arc;
@@ -16,7 +15,7 @@ use crate::channel::Channel;
 use crate::connection::Progress;
 use crate::evidence::{Circumstances, Counters, ErrorTap};
 use crate::job::Launch;
-use crate::masks::is_mounted;
+use crate::masks::{is_mounted, mount_namespace};
 use crate::message::{FileId, Inspection, Job, Reply, Request, Setup};
 use crate::processes;
 use crate::sockets::{self, ServerWatch};
@@ -179,10 +178,6 @@ fn tap_error_streams(job: &Job, descriptors: &mut [(RawFd, OwnedFd)]) -> Vec<Err
     }
     taps.extend(ErrorTap::attach(descriptors, 2));
     taps
-}
-
-pub(super) fn mount_namespace() -> io::Result<OwnedFd> {
-    Ok(File::open("/proc/self/ns/mnt")?.into())
 }
 
 fn tcp_socket(v6: bool) -> io::Result<OwnedFd> {
