@@ -50,6 +50,7 @@ pub const ALL: &[&Record] = &[
     &others::CLINE,
     &others::CRUSH,
     &others::CURSOR,
+    &others::VS_CODE,
 ];
 
 /// pari's own folder in a project, which is protected like an agent's.

@@ -66,3 +66,12 @@ pub(crate) const CURSOR: Record = Record {
     settings_with_secrets: &[Base::HOME.join(".cursor/mcp.json")],
     ..Record::EMPTY
 };
+
+/// An editor, which runs the tasks that are marked `runOn: folderOpen` when a folder is opened.
+pub(crate) const VS_CODE: Record = Record {
+    name: "code",
+    title: "Visual Studio Code",
+    protected: &[".vscode/tasks.json"],
+    project_paths: &[ProjectPath::code(".vscode/tasks.json")],
+    ..Record::EMPTY
+};

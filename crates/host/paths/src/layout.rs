@@ -8,6 +8,7 @@ use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
 
 use crate::error::Error;
 use crate::expand::expand;
+use crate::host_run::settings_files;
 use crate::paths::Paths;
 use crate::regions::{Access, Regions};
 use crate::roots::TMP;
@@ -113,6 +114,14 @@ impl Paths {
         // them meanwhile.
         if !writes_git && !opening.grants.contains(&Grant::Settings) {
             self.protect_settings(regions, &tops, &granted);
+            self.protect_nested_settings(regions, scan);
+        }
+        if !writes_git {
+            for path in scan.found(&self.roots.project) {
+                if path.ends_with(".jj") || path.ends_with(".hg") {
+                    regions.freeze(&self.follow(&path).real);
+                }
+            }
         }
         let nested = tops.iter().chain(&granted).map(|top| top.join(".git"));
         for git in self.roots.git.iter().map(PathBuf::from).chain(nested) {
@@ -152,6 +161,33 @@ impl Paths {
             regions.show(top.clone(), true);
             for setting in self.settings_of(top) {
                 regions.freeze(&setting);
+            }
+        }
+    }
+
+    /// Does the same in the subfolders, in which the user may start an agent or git too. Only what
+    /// the scan has found is looked at.
+    fn protect_nested_settings(&self, regions: &mut Regions, scan: &ProjectScan) {
+        let protected: Vec<_> = pari_clients::protected().collect();
+        for found in scan.found(&self.roots.project) {
+            let (Some(folder), Some(name)) = (found.parent(), found.file_name()) else { continue };
+            let mut names =
+                protected.iter().filter(|it| Path::new(it).starts_with(name)).peekable();
+            if (names.peek().is_none() && name != ".git")
+                || self.project_roots().any(|root| root == folder)
+                || !self.has_own_settings(folder)
+            {
+                continue;
+            }
+            let mut paths = if name == ".git" { self.run_by_git(folder) } else { Vec::new() };
+            for name in names {
+                paths.push(self.follow_from(folder, name.as_ref()).real);
+                for file in settings_files(folder, name) {
+                    paths.extend(self.run_by_agent(&file, folder));
+                }
+            }
+            for path in paths {
+                regions.freeze(&path);
             }
         }
     }

@@ -1,7 +1,9 @@
 //! What kind of place each path is for one project's commands.
 
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Repository, Variables};
@@ -9,11 +11,17 @@ use pari_grant::{Grant, Place};
 
 use crate::deny::{self, Denied};
 use crate::follow::{SymlinkChain, follow_symlinks, is_virtual};
+use crate::host_run::{GitHooks, git_variables, is_installed};
 use crate::roots::{Roots, TMP};
 use crate::text::{is_within, lossy};
 
 /// pari's own settings, in each of its folders.
 const OWN_SETTINGS: [&str; 2] = ["permissions", "config.toml"];
+
+/// Whether a folder of this name holds a repository of git, Jujutsu or Mercurial.
+pub(crate) fn is_repository_folder(name: &OsStr) -> bool {
+    name == ".git" || name == ".jj" || name == ".hg"
+}
 
 /// The machine's paths as one project's commands see them.
 #[derive(Debug)]
@@ -22,7 +30,11 @@ pub struct Paths {
     /// The project's other folders, which every command may write.
     further_roots: Vec<Utf8PathBuf>,
     /// The variables that move a credential or an agent's settings.
-    location_variables: Variables,
+    pub(crate) location_variables: Variables,
+    /// The variables that say where git's settings are.
+    pub(crate) git_variables: Variables,
+    /// What git's settings say about the hooks of the project's own repository.
+    pub(crate) own_hooks: OnceLock<GitHooks>,
     /// The deny set. It is resolved on first use, because many lines name no path at all.
     denied: OnceLock<Vec<Denied>>,
     /// Host paths that stay visible although the private `/tmp` would cover them.
@@ -30,6 +42,8 @@ pub struct Paths {
     /// What some rule lets some command write, beyond the project.
     granted: Vec<PathBuf>,
     settings: OnceLock<Vec<PathBuf>>,
+    /// The settings of each subfolder that has been asked about.
+    nested_settings: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
     users_settings: OnceLock<Vec<PathBuf>>,
 }
 
@@ -62,10 +76,13 @@ impl Paths {
             roots,
             further_roots: Vec::new(),
             location_variables: deny::location_variables(variables),
+            git_variables: git_variables(variables),
+            own_hooks: OnceLock::new(),
             denied: OnceLock::new(),
             shown_in_tmp: shown,
             granted: Vec::new(),
             settings: OnceLock::new(),
+            nested_settings: Mutex::default(),
             users_settings: OnceLock::new(),
         };
         paths.granted = writable.iter().map(|root| paths.follow(root).real).collect();
@@ -155,7 +172,7 @@ impl Paths {
         } else if git.iter().any(|folder| real.starts_with(folder)) {
             Place::Git
         } else if let Some(inner) = self.project_roots().find_map(|it| real.strip_prefix(it).ok()) {
-            if inner.iter().any(|name| name == ".git") {
+            if inner.iter().any(is_repository_folder) {
                 Place::Git
             } else if self.is_settings(real) {
                 Place::Settings
@@ -208,13 +225,46 @@ impl Paths {
         if is_among(self.users_settings()) {
             return true;
         }
-        if !is_among(self.settings()) {
+        // Inside a work tree that an agent keeps in its settings folder, only that tree's own count.
+        let work_tree = if is_among(self.settings()) {
+            let work_tree = real.ancestors().find(|folder| self.is_work_tree_in_settings(folder));
+            if work_tree.is_none() {
+                return true;
+            }
+            work_tree
+        } else {
+            None
+        };
+        let is_nested = |folder: &&Path| {
+            self.project_roots().any(|root| folder.parent().is_some_and(|it| it.starts_with(root)))
+                && work_tree.is_none_or(|top| folder.starts_with(top))
+        };
+        let mut folders = real.ancestors().skip(1).take_while(is_nested);
+        folders.any(|folder| self.is_setting_of_nested(real, folder))
+    }
+
+    /// Whether `real` is protected for an agent or a git that is started in the subfolder `folder`.
+    fn is_setting_of_nested(&self, real: &Path, folder: &Path) -> bool {
+        let Ok(inner) = real.strip_prefix(folder) else { return false };
+        if !self.has_own_settings(folder) {
             return false;
         }
-        match real.ancestors().find(|folder| self.is_work_tree_in_settings(folder)) {
-            Some(work_tree) => is_among(&self.settings_of(work_tree)),
-            None => true,
+        if pari_clients::protected().any(|name| inner.starts_with(name)) {
+            return true;
         }
+        let mut known = self.nested_settings.lock().unwrap_or_else(PoisonError::into_inner);
+        let settings = known.entry(folder.into()).or_insert_with(|| {
+            let is_here = |name| folder.join(name).symlink_metadata().is_ok();
+            let has_any = folder.is_dir() && pari_clients::protected().chain([".git"]).any(is_here);
+            if has_any { self.settings_of(folder) } else { Vec::new() }
+        });
+        settings.iter().any(|setting| is_within(real, setting))
+    }
+
+    /// Whether `folder` is one in which an agent may be started, and not an installed package.
+    pub(crate) fn has_own_settings(&self, folder: &Path) -> bool {
+        let mut inner = self.project_roots().filter_map(|root| folder.strip_prefix(root).ok());
+        inner.any(|inner| !is_installed(inner))
     }
 
     /// Whether `folder` is a work tree of the project's repository that an agent keeps in its
@@ -241,9 +291,11 @@ impl Paths {
         })
     }
 
-    /// The same for one folder.
+    /// The same for one folder, with the other files that the host runs there.
     pub(crate) fn settings_of(&self, root: &Path) -> Vec<PathBuf> {
-        pari_clients::protected().map(|name| self.follow_from(root, name.as_ref()).real).collect()
+        let named =
+            pari_clients::protected().map(|name| self.follow_from(root, name.as_ref()).real);
+        named.chain(self.host_run_files(root)).collect()
     }
 
     /// The user's own settings that commands could write, as they can where those are symlinks into

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Bound::{Included, Unbounded};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -76,7 +77,9 @@ impl Regions {
 
     /// Hides a path and all that is below it.
     pub fn hide(&mut self, path: &Path) {
-        self.at.retain(|start, _| !is_within(start, path));
+        for start in self.starts_within(path) {
+            self.at.remove(&start);
+        }
         self.hidden.push(path.into());
         self.cover(
             path,
@@ -93,16 +96,22 @@ impl Regions {
 
     /// Makes a path and all that is below it read-only.
     pub(crate) fn freeze(&mut self, path: &Path) {
-        for access in
-            self.at.iter_mut().filter(|(start, _)| is_within(start, path)).map(|(_, access)| access)
-        {
-            if let Access::Write(source) = access {
+        for start in self.starts_within(path) {
+            if let Some(access) = self.at.get_mut(&start)
+                && let Access::Write(source) = access
+            {
                 *access = Access::Read(std::mem::take(source));
             }
         }
         if self.is_shared(path) {
             self.cover(path, |_| Access::Read(path.into()));
         }
+    }
+
+    /// Where the regions at and below `path` begin.
+    fn starts_within(&self, path: &Path) -> Vec<PathBuf> {
+        let later = self.at.range::<Path, _>((Included(path), Unbounded)).map(|(start, _)| start);
+        later.take_while(|start| is_within(start, path)).cloned().collect()
     }
 
     /// Begins a region at a path that exists, given whether that is a folder.
@@ -157,7 +166,7 @@ impl Regions {
 }
 
 /// The innermost of these regions that `path` lies in. Each begins at a path without `.` or doubled
-/// slashes, so bytes can be compared, at a tenth of the cost of looking each ancestor up.
+/// slashes, so bytes can be compared.
 pub fn innermost<'a>(
     regions: &'a BTreeMap<PathBuf, Access>,
     path: &Path,
@@ -165,8 +174,17 @@ pub fn innermost<'a>(
     let is_odd =
         path.as_os_str().as_encoded_bytes().windows(2).any(|pair| matches!(pair, b"//" | b"./"));
     let path = if is_odd { Cow::Owned(path.components().collect()) } else { Cow::Borrowed(path) };
-    let mut inner_first = regions.iter().rev().map(|(start, access)| (start.as_path(), access));
-    inner_first.find(|(start, _)| is_within(&path, start))
+    // A folder sorts directly before what is in it. So the last region up to the path either holds
+    // it, or shares the folder in which the search goes on.
+    let mut folder = &*path;
+    loop {
+        let (start, access) =
+            regions.range::<Path, _>((Unbounded, Included(folder))).next_back()?;
+        if is_within(&path, start) {
+            return Some((start, access));
+        }
+        folder = folder.ancestors().skip(1).find(|above| is_within(start, above))?;
+    }
 }
 
 #[cfg(test)]

@@ -258,7 +258,7 @@ impl Init {
 
     fn new_launcher(&self) -> io::Result<Launcher> {
         let filter = if is_sandboxed() { Some(Filter::for_sandbox(&self.setup)) } else { None };
-        Launcher::new(filter, self.setup.hidden.clone())
+        Launcher::new(filter)
     }
 
     fn add_connection(&mut self, channel: Channel) {
@@ -272,8 +272,6 @@ impl Init {
 
     /// Stops every process while a hidden file has no mask, and lets them go on once it has.
     fn check_masks(&mut self) {
-        // The launcher's Landlock rules know nothing of a new mount.
-        self.launcher = None;
         let Some(masks) = &mut self.masks else { return };
         let earlier = std::mem::take(&mut masks.lost);
         masks.check(&self.setup);

@@ -6,7 +6,6 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::thread::JoinHandle;
-use std::time::Duration;
 
 use pari_os::Ulimit;
 use pari_sys::Spawn;
@@ -15,13 +14,10 @@ use rustix::fs::Mode;
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use crate::confine::{Draft, confine};
+use crate::confine::confine;
 use crate::filter::Filter;
 use crate::layout::LEADER;
 use crate::message::{Exit, Job};
-
-/// How long rules wait for their job. They keep each file that they name from being freed.
-const DRAFT_LIFE: Duration = Duration::from_secs(60);
 
 /// What became of a job.
 pub(crate) enum Launch {
@@ -30,28 +26,22 @@ pub(crate) enum Launch {
     Failed(Exit),
 }
 
-/// A thread that starts one job, because Landlock and seccomp bind a thread for good. It takes on
-/// its filter and drafts its rules while it waits, so that the job need not wait for those.
+/// A thread that starts one job, because Landlock and seccomp bind a thread for good. It installs
+/// its filter while it waits, so that the job need not wait for that.
 pub(crate) struct Launcher {
     sender: Sender<(Job, Vec<(RawFd, OwnedFd)>)>,
     thread: JoinHandle<io::Result<Launch>>,
 }
 
 impl Launcher {
-    /// `hidden` is what the job is expected to have in its [`LandlockRules`](crate::message::LandlockRules).
-    pub(crate) fn new(filter: Option<Filter>, hidden: Vec<OsString>) -> io::Result<Self> {
+    pub(crate) fn new(filter: Option<Filter>) -> io::Result<Self> {
         let (sender, jobs) = mpsc::channel::<(Job, Vec<(RawFd, OwnedFd)>)>();
         let thread = std::thread::Builder::new().spawn(move || {
             let listener = filter.map(Filter::install).transpose()?.flatten();
-            let mut draft = filter.and_then(|_| Draft::new(&hidden).ok()?);
-            let received = jobs.recv_timeout(DRAFT_LIFE).or_else(|_| {
-                draft = None;
-                jobs.recv()
-            });
-            let (job, descriptors) = received.map_err(io::Error::other)?;
+            let (job, descriptors) = jobs.recv().map_err(io::Error::other)?;
             let (numbers, descriptors): (Vec<_>, Vec<_>) = descriptors.into_iter().unzip();
             if let Some(bounds) = &job.bounds {
-                confine(draft, bounds, &descriptors)?;
+                confine(bounds, &descriptors)?;
             }
             let placed: Vec<_> =
                 numbers.into_iter().zip(descriptors.iter().map(AsFd::as_fd)).collect();

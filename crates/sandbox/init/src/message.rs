@@ -38,8 +38,6 @@ pub struct Setup {
     /// The files that are mounted read-only in a writable folder. Processes pause for these too, but
     /// go on if the mount cannot be put back.
     pub protected: Vec<OsString>,
-    /// What the next command is expected to have as [`LandlockRules::hidden`].
-    pub hidden: Vec<OsString>,
 }
 
 /// One mount of a running sandbox.
@@ -166,16 +164,10 @@ pub struct Job {
     pub bounds: Option<LandlockRules>,
 }
 
-/// The second layers around one command.
+/// What one command is held to beyond the mounts, and what PID 1 looks at for its note.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LandlockRules {
-    /// Paths that cannot be read, even if they come to exist or lose their mask.
-    pub hidden: Vec<OsString>,
-    /// Exceptions at or below those.
-    pub shown: Vec<OsString>,
-    /// Hidden files that a harmless one stands in for.
-    pub stand_ins: Vec<OsString>,
-    /// The stand-ins and links whose use is worth a note.
+    /// The redacted copies whose use is worth a note.
     pub hints: Vec<OsString>,
     /// All that can be written.
     pub writable: Vec<OsString>,

@@ -261,7 +261,6 @@ pub(crate) fn setup_for(plan: &MountPlan, label: &[u8]) -> Setup {
         has_config_copy: plan.mounts.iter().any(is_config_copy),
         mounts: mounts.iter().map(|mount| mount.record(plan)).collect(),
         vital: vital.map(Into::into).collect(),
-        hidden: plan.bounds().hidden,
     }
 }
 

@@ -191,9 +191,6 @@ impl MountPlan {
             self.paths_where(|access| matches!(access, Access::Write(_) | Access::Scratch));
         writable.extend(["/dev".into(), "/proc".into(), self.runtime.clone().into()]);
         LandlockRules {
-            hidden: Vec::new(),
-            shown: Vec::new(),
-            stand_ins: Vec::new(),
             hints: self.paths_where(|access| matches!(access, Access::Hint(_))),
             writable,
             host_network: self.host_network,

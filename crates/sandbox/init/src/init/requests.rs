@@ -112,6 +112,8 @@ impl Init {
 
     fn update(&mut self, setup: Setup) -> Answer {
         self.setup = setup;
+        // The waiting launcher's filter was made for the old setup.
+        self.launcher = None;
         if let Some(masks) = &mut self.masks {
             masks.replaced.clear();
         }
@@ -133,7 +135,6 @@ impl Init {
             if self.has_children {
                 self.counters = Counters::read();
             }
-            self.setup.hidden.clone_from(&rules.hidden);
             circumstances = Some(Circumstances::of(&job, rules, self.counters));
             taps = tap_error_streams(&job, &mut descriptors);
         }
