@@ -72,6 +72,7 @@ fn a_read_only_rule_and_a_further_folder_come_and_go_beside_a_server() {
     as_each_user(|w| {
         let fetch = serve(w);
         w.write("put", "echo x > \"$1\"");
+        w.write(".env", &format!("KEY={SECRET}"));
         w.sh("mkdir ~/out").ok();
         for (rule, path, is_allowed) in
             [("read-only", "a", false), ("allow write ~/out", "~/out/a", true)]
@@ -87,6 +88,30 @@ fn a_read_only_rule_and_a_further_folder_come_and_go_beside_a_server() {
         }
         w.run_in_session("sh put .git/planted").fails();
         w.run_in_session(&fetch).just_runs();
+    });
+}
+
+#[test]
+fn a_withdrawn_folder_keeps_its_masks_for_a_server_that_works_in_it() {
+    as_each_user(|w| {
+        let port = free_port();
+        w.write("server.py", TIDY_SERVER);
+        w.write("~/sdk/README", "hello\n");
+        w.write("~/sdk/.env", &format!("KEY={SECRET}"));
+        w.write("probe", "cat ~/sdk/README");
+        w.rule("allow write ~/sdk");
+        w.run_in_session(&format!(
+            "cd ~/sdk; python3 {}/server.py {port} >/dev/null 2>&1 &",
+            w.project
+        ));
+        eventually("the server answers", || answers(w, port));
+        w.pari(&["rules", "remove", "allow write ~/sdk"]).ok();
+        // Each of these changes the mounts again.
+        for name in ["a", "b"] {
+            w.write(&format!("{name}/.env"), &format!("KEY={SECRET}"));
+            w.run_in_session("sh probe").fails().never_says("restarted");
+            w.run_in_session(&format!("curl -sS localhost:{port}/.env")).ok().keeps_the_secret();
+        }
     });
 }
 

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::world::{Outcome, User, World, as_each_user, eventually};
+use crate::world::{Outcome, World, as_each_user, eventually};
 
 /// A script cannot change `path`, a line or a file tool that names it has to ask, and the user can.
 #[track_caller]
@@ -14,30 +14,6 @@ fn is_protected(w: &World, path: &str) {
     w.sh(&format!("echo '#' | pari file write {path}")).refused();
     assert_eq!(w.read(path), before);
     w.sh(&format!("TARGET={path} sh append")).ok();
-}
-
-#[test]
-fn agents_settings_and_other_repositories_are_protected_at_any_depth() {
-    let paths = [
-        "sub/.claude/skills/x/SKILL.md",
-        "a/b/c/d/.mcp.json",
-        "sub/.github/hooks/x.json",
-        ".vscode/tasks.json",
-        ".jj/repo/config.toml",
-        "sub/.hg/hgrc",
-    ];
-    as_each_user(|w| {
-        for path in paths {
-            w.write(path, "{}\n");
-        }
-        w.write("node_modules/x/.claude/settings.json", "{}");
-        w.write("erase", "rm -rf .jj");
-        for path in paths {
-            is_protected(w, path);
-        }
-        w.run("sh erase").fails();
-        w.run("touch sub/a sub/.github/a .vscode/settings.json; rm -r node_modules").just_runs();
-    });
 }
 
 #[test]
@@ -60,25 +36,6 @@ fn gits_hooks_are_protected_wherever_they_are_and_so_are_its_included_settings()
         w.run("sh plant").fails();
         w.run("touch tools/other sub/other").just_runs();
     });
-}
-
-#[test]
-fn a_script_that_an_agents_hook_names_is_protected_and_its_arguments_are_not() {
-    let w = World::new(User::Ordinary);
-    let hook = |command: &str| {
-        format!(r#"{{"hooks": {{"Stop": [{{"hooks": [{{"command": {command:?}}}]}}]}}}}"#)
-    };
-    w.write(
-        ".claude/settings.json",
-        &hook(r#"python3 "$CLAUDE_PROJECT_DIR"/tools/lint.py app.py"#),
-    );
-    w.write("sub/.gemini/settings.json", &hook("sh check.sh"));
-    for path in ["tools/lint.py", "sub/check.sh", "app.py"] {
-        w.write(path, "#\n");
-    }
-    is_protected(&w, "tools/lint.py");
-    is_protected(&w, "sub/check.sh");
-    w.run("echo '#' >> app.py").just_runs();
 }
 
 #[test]

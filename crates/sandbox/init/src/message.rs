@@ -51,6 +51,8 @@ pub struct MountRecord {
     pub is_mount_point: bool,
     /// Whether it only keeps a writable folder from being renamed.
     pub is_pin: bool,
+    /// Whether it covers a folder that a rule no longer gives, and so must never be removed.
+    pub is_cover: bool,
     /// Whether the sandbox would be unsafe or wrong if this differed from a later plan.
     pub is_required: bool,
 }

@@ -5,6 +5,7 @@
 //! many. [`Running`] is a command in it.
 
 mod command;
+mod covers;
 mod error;
 mod host;
 mod inspectors;

@@ -66,6 +66,7 @@ impl PlannedMount<'_> {
             digest: digest(self.access),
             is_mount_point: !matches!(self.access, Access::Link(_)),
             is_pin: self.is_pin(),
+            is_cover: false,
             is_required: self.is_required(plan),
         }
     }
@@ -170,6 +171,15 @@ impl<'a> Difference<'a> {
 
     fn has_changed_ancestor(&self, path: &Path) -> bool {
         path.ancestors().skip(1).any(|folder| self.changed.contains(folder))
+    }
+
+    /// Records that these planned mounts are covers.
+    pub(crate) fn mark_covers(&mut self, covers: &[PathBuf]) {
+        for cover in covers {
+            if let Some((_, record)) = self.wanted.get_mut(cover.as_path()) {
+                record.is_cover = true;
+            }
+        }
     }
 
     /// Whether the difference matters to a command's safety or its result.

@@ -19,6 +19,7 @@ use rustix::net::sockopt::socket_peercred;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, socket_with};
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
+use crate::covers::with_covers;
 use crate::error::Error;
 use crate::label::Label;
 use crate::launch::{AsSession, Sandbox, Tools, identities, setup_for};
@@ -221,7 +222,9 @@ fn adapt(
     }
 
     let live = LiveMounts::of(&sandbox.channel)?;
-    let difference = Difference::between(&live.records, &found.stale, plan);
+    let (covered, covers) = with_covers(plan, &live.records);
+    let mut difference = Difference::between(&live.records, &found.stale, &covered);
+    difference.mark_covers(&covers);
     if is_others {
         return Ok(if difference.is_required() { Verdict::RunBeside } else { Verdict::Use });
     }
