@@ -14,7 +14,7 @@ pub use syntax::{NotUnderstood, Syntax};
 const TEMPLATE_WORDS: &[&str] =
     &["defaults", "dist", "example", "sample", "schema", "template", "tmpl", "tpl"];
 
-/// The names of files that hold secrets, as wildcards. The first match counts.
+/// The names of files that hold secrets, as wildcards in lower case. The first match counts.
 const NAMES: &[(&str, FileKind)] = &[
     (".env*.json", FileKind::Settings(Syntax::Json)),
     (".env*.toml", FileKind::Settings(Syntax::Toml)),
@@ -31,7 +31,7 @@ const NAMES: &[(&str, FileKind)] = &[
     (".dev.vars", FileKind::Settings(Syntax::Dotenv)),
     (".dev.vars.*", FileKind::Settings(Syntax::Dotenv)),
     (".flaskenv", FileKind::Settings(Syntax::Dotenv)),
-    (".Renviron", FileKind::Settings(Syntax::Dotenv)),
+    (".renviron", FileKind::Settings(Syntax::Dotenv)),
     (".npmrc", FileKind::Settings(Syntax::Ini)),
     (".pypirc", FileKind::Settings(Syntax::Ini)),
     (".sentryclirc", FileKind::Settings(Syntax::Ini)),
@@ -96,12 +96,15 @@ impl FileKind {
     /// The kind that a file of this name is, unless it is a template or an ordinary file.
     pub fn of(name: &[u8]) -> Option<Self> {
         // This is asked about every file in a project, so two bytes rule most patterns out.
+        let first = name.first()?.to_ascii_lowercase();
+        let last = name.last()?.to_ascii_lowercase();
         let may_match = |pattern: &[u8]| {
-            (pattern.first() == name.first() || pattern.starts_with(b"*"))
-                && (pattern.last() == name.last() || pattern.ends_with(b"*"))
+            (pattern.starts_with(&[first]) || pattern.starts_with(b"*"))
+                && (pattern.ends_with(&[last]) || pattern.ends_with(b"*"))
         };
         let (_, kind) = NAMES.iter().find(|(pattern, _)| {
-            may_match(pattern.as_bytes()) && pari_grant::wildcard::matches(pattern, name)
+            may_match(pattern.as_bytes())
+                && pari_grant::wildcard::matches(pattern, name.to_ascii_lowercase())
         })?;
         let mut words = name.split(|byte| b".-_".contains(byte));
         // A key for `example.com` is no template.

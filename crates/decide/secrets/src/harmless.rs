@@ -111,7 +111,9 @@ fn is_word(run: &[u8]) -> bool {
     let is_one_case = !letters.iter().any(u8::is_ascii_lowercase)
         || !letters[1..].iter().any(u8::is_ascii_uppercase);
     if is_one_case {
-        return run.len() <= MAX_WORD_LENGTH && is_pronounceable(letters);
+        // The later bytes of a character in UTF-8 are not counted.
+        let length = run.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
+        return length <= MAX_WORD_LENGTH && is_pronounceable(letters);
     }
     let mut humps = letters.chunk_by(|_, next| !next.is_ascii_uppercase());
     run.len() <= MAX_CAMEL_CASE_LENGTH

@@ -107,6 +107,16 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
     let mut findings = Vec::new();
     let mut changed = Vec::new();
     for name in names.into_iter().filter(|name| !is_in_dependency(&paths.roots, name)) {
+        // Most names are no symlink and have not changed, which one `lstat` tells.
+        if let Some(before) = find(earlier, &name)
+            && name
+                .symlink_metadata()
+                .is_ok_and(|status| status.is_file() && before.is_current(&status))
+            && !before.is_users()
+        {
+            findings.push(before.clone());
+            continue;
+        }
         let path = paths.follow(&name).real;
         let before = find(earlier, &path);
         match path.symlink_metadata() {
