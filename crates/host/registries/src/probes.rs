@@ -121,7 +121,12 @@ pub(crate) const PROBES: [Probe; 6] = [
         ecosystem: Ecosystem::Rust,
         purpose: Purpose::Registry,
         ways: &[
-            download("cargo", "cargo info ${MIRROR:+--index \"sparse+$MIRROR\"} itoa"),
+            // A search goes to a host of its own, and not every mirror offers one.
+            download(
+                "cargo",
+                "set -- ${MIRROR:+--index \"sparse+$MIRROR\"}; cargo info \"$@\" itoa && \
+                 { cargo search --limit 1 \"$@\" itoa || true; }",
+            ),
             // `cargo info` came with Rust 1.82.
             download(
                 "cargo",

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http_body_util::{Either, Full};
@@ -32,6 +33,11 @@ pub const USER: &str = "pari";
 /// The first byte of a TLS connection: the type of a handshake record.
 const TLS_HANDSHAKE: u8 = 0x16;
 
+/// How long a TLS handshake is left unanswered for a client that opens a tunnel for each request, as
+/// pnpm 10 does. Node 24 drops a socket that has data before the request is attached to it, and
+/// unlike a real server the proxy answers fast enough to win that race.
+const HANDSHAKE_PAUSE: Duration = Duration::from_millis(15);
+
 /// What all clients of one listener share.
 pub(crate) struct ProxyHandler {
     pub(crate) relay: Relay,
@@ -53,7 +59,7 @@ impl ProxyHandler {
     ) -> io::Result<()> {
         let admitted = self.relay.dialer.admit(host).await.map_err(io::Error::other)?;
         if admitted.inspected_route().is_some() {
-            return self.inspect(client, &admitted).await;
+            return self.inspect(client, &admitted, None).await;
         }
         let server = self.relay.dialer.dial(&admitted, None).await.map_err(io::Error::other)?;
         copy_both_ways(client, server.stream).await
@@ -89,8 +95,11 @@ impl ProxyHandler {
         let admitted = self.relay.dialer.admit(host).await?;
         if admitted.inspected_route().is_some() {
             let handler = Arc::clone(self);
+            let is_single_use =
+                request.headers().get("proxy-connection").is_some_and(|it| it == "close");
+            let pause = Some(HANDSHAKE_PAUSE).filter(|_| is_single_use);
             return Ok(accept_connect(request, async move |client| {
-                let ended = handler.inspect(client, &admitted).await;
+                let ended = handler.inspect(client, &admitted, pause).await;
                 ended.inspect_err(|error| debug!("the tunnel to {} ended: {error}", admitted.host))
             }));
         }
@@ -99,11 +108,19 @@ impl ProxyHandler {
     }
 
     /// Takes the server's place at the end of a tunnel. Some clients tunnel plain HTTP too.
-    async fn inspect(&self, client: impl Stream, admitted: &Admitted) -> io::Result<()> {
+    async fn inspect(
+        &self,
+        client: impl Stream,
+        admitted: &Admitted,
+        pause: Option<Duration>,
+    ) -> io::Result<()> {
         let mut client = BufReader::new(client);
         if client.fill_buf().await?.first() != Some(&TLS_HANDSHAKE) {
             let answer = |request| self.answer_in_tunnel(request, admitted, Scheme::Http);
             return answer_each(client, answer).await;
+        }
+        if let Some(pause) = pause {
+            tokio::time::sleep(pause).await;
         }
         let client = self.authority.acceptor(&admitted.host)?.accept(client).await?;
         answer_each(client, |request| self.answer_in_tunnel(request, admitted, Scheme::Https)).await

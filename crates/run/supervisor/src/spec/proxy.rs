@@ -1,5 +1,6 @@
 //! What programs are told about a sandbox's network: where the proxy is, and what not to try.
 
+use std::ffi::OsStr;
 use std::net::SocketAddr;
 
 use pari_grant::{Grant, Grants};
@@ -74,11 +75,24 @@ pub(crate) fn add_proxy(
     can_approve: bool,
 ) {
     add_proxy_variables(spec, address);
-    // This makes Node print a line, so only a command that is meant to connect has it.
-    if has_hosts(&spec.grants) {
+    // This makes Node 22 print a line, so only a command that is meant to connect has it.
+    if has_hosts(&spec.grants) || may_start_corepack(spec, line) {
         spec.set("NODE_USE_ENV_PROXY", "1");
     }
     add_java_proxy(spec, address, line, can_approve && kind != CommandKind::LimitedInstall);
+}
+
+/// Whether the line names Corepack, or a manager that is Corepack's shim. Corepack downloads the
+/// manager's pinned version at its first use, with Node's own `fetch`.
+fn may_start_corepack(spec: &SandboxSpec, line: &str) -> bool {
+    let is_shim = |name: &str| {
+        let path = spec.variables.get(OsStr::new("PATH"));
+        let mut folders = path.into_iter().flat_map(std::env::split_paths);
+        let program = folders.find_map(|folder| folder.join(name).canonicalize().ok());
+        program.is_some_and(|program| program.iter().any(|part| part == "corepack"))
+    };
+    line.contains("corepack")
+        || ["pnpm", "yarn"].into_iter().any(|name| line.contains(name) && is_shim(name))
 }
 
 /// Sets the variables through which most programs find the proxy.
