@@ -1,6 +1,7 @@
 //! `cargo xtask bench [WORD...]`: what pari costs, as ratios to other work in the same run.
 
 mod cases;
+mod home;
 mod mcp;
 mod memory;
 mod network;
@@ -32,7 +33,11 @@ pub fn bench(filter: &[OsString]) -> Result<()> {
         filter.is_empty() || filter.iter().any(|word| name.contains(&*word.to_string_lossy()))
     };
     println!("{:<52} {:>9} {:>9} {:>6} {:>5}", "work", "ms", "base ms", "ratio", "goal");
-    let cases = cases::all(&scene).into_iter().chain(undo::cases(&scene)).chain(sessions::cases());
+    let cases = cases::all(&scene)
+        .into_iter()
+        .chain(home::cases(&scene))
+        .chain(undo::cases(&scene))
+        .chain(sessions::cases());
     for case in cases.filter(|case| is_chosen(case.name)) {
         show(case.name, case.goal, measure(&scene, &case));
     }
