@@ -59,6 +59,7 @@ const LAUNCH: Launch = Launch {
         "raw.githubusercontent.com",
     ],
     hookless_options: &["--ignore-user-config"],
+    starts_bubblewrap: true,
     ..Launch::EMPTY
 };
 

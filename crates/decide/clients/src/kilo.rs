@@ -90,5 +90,6 @@ const LAUNCH: Launch = Launch {
     removed_variables: &["GITHUB_TOKEN"],
     hookless_options: &["--pure"],
     kept_project_keys: KEPT_PROJECT_KEYS,
+    writes_project_folder: Some(&["plans"]),
     ..Launch::EMPTY
 };

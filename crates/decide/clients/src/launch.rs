@@ -37,6 +37,11 @@ pub struct Launch {
     pub kept_project_keys: &'static [&'static str],
     /// Whether it also obeys a project's settings for Claude Code.
     pub reads_claude_settings: bool,
+    /// Whether it runs its own file tools in Bubblewrap, which does not nest.
+    pub starts_bubblewrap: bool,
+    /// Set if it has to write in its folder of the project. What it adds there is private, and only
+    /// these folders last.
+    pub writes_project_folder: Option<&'static [&'static str]>,
 }
 
 impl Launch {
@@ -55,6 +60,8 @@ impl Launch {
         hookless_options: &[],
         kept_project_keys: &[],
         reads_claude_settings: false,
+        starts_bubblewrap: false,
+        writes_project_folder: None,
     };
 }
 

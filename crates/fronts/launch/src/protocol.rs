@@ -11,7 +11,7 @@ pub(crate) const SOCKET: &str = "/run/pari/agent/socket";
 /// A symlink to pari that is an unknown agent's `SHELL`.
 pub(crate) const SHELL: &str = "/run/pari/agent/bash";
 
-/// A folder at the start of an unknown agent's `PATH`, in which `git` is a symlink to pari.
+/// A folder at the start of an agent's `PATH`. For an unknown agent, `git` there is a symlink to pari.
 pub(crate) const PROGRAMS: &str = "/run/pari/agent/bin";
 
 /// One request. Any process in the sandbox can send any, so none of them approves anything.

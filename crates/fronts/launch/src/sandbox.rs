@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{EnvName, Grants, HostPattern};
-use pari_paths::{Access, Paths};
+use pari_paths::{Access, Paths, Regions};
 use pari_project::Agent;
 use pari_project::variables::{self, Changes};
 use pari_sandbox::SandboxSpec;
@@ -25,6 +25,8 @@ pub(crate) struct AgentSandbox {
     /// The host's programs that it needs at their own paths, unless it has them anyway.
     pub(crate) programs: Vec<PathBuf>,
     pub(crate) rewrites: BTreeMap<PathBuf, Rewrite>,
+    /// A read-only folder beside whose entries it can make private ones.
+    pub(crate) extensible: Option<PathBuf>,
     pub(crate) variables: Changes,
     /// The variables that hold its keys, and so are not for its commands.
     pub(crate) key_variables: BTreeSet<EnvName>,
@@ -67,21 +69,26 @@ impl Agent for AgentSandbox {
             spec.add_file(path, text);
         }
 
+        if let Some(folder) = &self.extensible {
+            make_extensible(folder, &mut spec.regions);
+        }
+
         variables::apply(&mut spec.variables, self.variables.clone());
+        let search = pari_git::variable(&spec.variables, "PATH").unwrap_or("/usr/bin:/bin");
+        let mut folders: Vec<PathBuf> = std::env::split_paths(search).collect();
         if self.has_shims {
             for link in [SHELL.into(), Path::new(PROGRAMS).join("git")] {
                 spec.regions.at.insert(link, Access::Link(pari_init::BINARY.into()));
             }
             spec.set("SHELL", SHELL);
-            let path = pari_git::variable(&spec.variables, "PATH").unwrap_or("/usr/bin:/bin");
-            spec.set("PATH", format!("{PROGRAMS}:{path}"));
         } else {
             // A client holds a login, so the `node` that runs it must not be a command's.
-            let path = pari_git::variable(&spec.variables, "PATH").unwrap_or_default();
-            let mut folders: Vec<_> = std::env::split_paths(path).collect();
             folders.retain(|folder| folder.is_absolute() && !paths.is_within_reach(folder));
-            spec.set("PATH", std::env::join_paths(folders).unwrap_or_default());
         }
+        if spec.regions.at.keys().any(|path| path.starts_with(PROGRAMS)) {
+            folders.insert(0, PROGRAMS.into());
+        }
+        spec.set("PATH", std::env::join_paths(folders).unwrap_or_default());
     }
 
     fn is_chosen_host(&self, host: &HostPattern) -> bool {
@@ -91,4 +98,17 @@ impl Agent for AgentSandbox {
     fn is_silent_host(&self, host: &HostPattern) -> bool {
         self.silent_hosts.iter().any(|silent| silent.covers(host))
     }
+}
+
+/// Puts a tmpfs in place of a read-only folder, and mounts the folder's entries in that.
+fn make_extensible(folder: &Path, regions: &mut Regions) {
+    if !matches!(regions.around(folder), Some((_, Access::Read(_)))) {
+        return;
+    }
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let path = entry.path();
+        let access = path.read_link().map_or_else(|_| Access::Read(path.clone()), Access::Link);
+        regions.at.entry(path).or_insert(access);
+    }
+    regions.at.insert(folder.into(), Access::Scratch);
 }

@@ -8,13 +8,17 @@ mod project_settings;
 mod provider;
 mod settings;
 
+use std::path::Path;
+
 use pari_agents::{Client, LaunchSetup};
 use pari_engine::Project;
 use pari_grant::Grant;
+use pari_os::{AtomicWrite, Ownership};
 use pari_paths::Access;
 use serde_json::Value;
 
 use crate::error::Error;
+use crate::protocol::PROGRAMS;
 use crate::sandbox::AgentSandbox;
 use conversations::SharedFolder;
 use login::Login;
@@ -89,18 +93,9 @@ impl ClientState {
         add_variables(launch, sandbox);
 
         let mut notices = project_settings::neutralize(record, project, start, sandbox)?;
-        if let Some(own) = record.protected.first() {
-            let folder = project.root().join(own);
-            if !setup.trusts_project && folder.read_dir().is_ok_and(|mut it| it.next().is_some()) {
-                // It has to trust the folder to call any hook, which must not load what is in it.
-                sandbox.mounts.insert(folder.clone().into(), Access::Empty);
-                notices.push(format!(
-                    "{} does not trust this folder, so it does not see {own}",
-                    record.title
-                ));
-            }
-            // A read-only mount can only protect a folder that exists.
-            let _ = std::fs::create_dir(folder);
+        notices.extend(project_settings::place_own_folder(record, project, setup, sandbox)?);
+        if launch.starts_bubblewrap {
+            replace_bubblewrap(sandbox)?;
         }
         let conversations = SharedFolder::mount(&places, launch.conversations, start, sandbox)?;
         Ok(Self { client, logins, conversations, notices })
@@ -161,6 +156,21 @@ fn add_settings(
     Ok(contents)
 }
 
+/// Switching the client's sandbox off would also lose its modes, and a conversation would record that
+/// it had none. So the client keeps them, and its `bwrap` does nothing.
+fn replace_bubblewrap(sandbox: &mut AgentSandbox) -> Result<(), Error> {
+    const SCRIPT: &[u8] = include_bytes!("bwrap.sh");
+    let file = sandbox.state.join("bwrap");
+    // A new file would take the mount away from another launch.
+    if !std::fs::read(&file).is_ok_and(|content| content == SCRIPT) {
+        AtomicWrite::new(Ownership::Exactly(0o700))
+            .write(&file, SCRIPT)
+            .map_err(Error::at(&file))?;
+    }
+    sandbox.mounts.insert(Path::new(PROGRAMS).join("bwrap"), Access::Read(file.into()));
+    Ok(())
+}
+
 fn add_services(services: Services, sandbox: &mut AgentSandbox) {
     log::debug!("the client's services: {services:?}");
     sandbox.grants.extend(services.hosts.union(&services.usual_hosts).cloned().map(Grant::Net));
@@ -173,7 +183,12 @@ fn add_services(services: Services, sandbox: &mut AgentSandbox) {
 fn add_variables(launch: &pari_clients::Launch, sandbox: &mut AgentSandbox) {
     sandbox.mounts.insert(OWN_TMP.into(), Access::Scratch);
     // Node would print a warning about its use of the proxy into the client's screen.
-    let common = [("TMPDIR", OWN_TMP), ("NODE_USE_ENV_PROXY", "1"), ("NODE_NO_WARNINGS", "1")];
+    let common = [
+        ("TMPDIR", OWN_TMP),
+        ("NODE_USE_ENV_PROXY", "1"),
+        ("NODE_NO_WARNINGS", "1"),
+        ("PARI_LAUNCHED", "1"),
+    ];
     for (name, value) in common.iter().chain(launch.variables) {
         sandbox.variables.push((name.into(), Some(value.into())));
     }

@@ -3,9 +3,10 @@
 //! A project's hooks, plugins and servers stay. They run in the client's sandbox, which holds them.
 
 use camino::Utf8Path;
-use pari_agents::{edit_settings, parse_settings};
+use pari_agents::{LaunchSetup, edit_settings, parse_settings};
 use pari_clients::{Effect, Harm, Kind, Record, Schema, Syntax, covers_key};
 use pari_engine::Project;
+use pari_paths::Access;
 
 use super::keys;
 use super::places::read_text;
@@ -54,6 +55,39 @@ pub(super) fn neutralize(
         }
     }
     Ok(notices)
+}
+
+/// Sees to the client's own folder in the project, and returns a sentence if that is left out.
+pub(super) fn place_own_folder(
+    record: &Record,
+    project: &Project,
+    setup: &LaunchSetup,
+    sandbox: &mut AgentSandbox,
+) -> Result<Option<String>, Error> {
+    let Some(name) = record.protected.first() else { return Ok(None) };
+    let folder = project.root().join(name);
+    // A read-only mount can only protect a folder that exists.
+    let _ = std::fs::create_dir(&folder);
+    let Ok(folder) = folder.canonicalize_utf8() else { return Ok(None) };
+
+    if !setup.trusts_project && folder.read_dir().is_ok_and(|mut it| it.next().is_some()) {
+        // It is told to trust the project, or it would call no hook. That must not load these.
+        sandbox.rewrites.retain(|path, _| !path.starts_with(&folder));
+        sandbox.mounts.insert(folder.into(), Access::Empty);
+        let title = record.title;
+        return Ok(Some(format!("{title} does not trust this folder, so it does not see {name}")));
+    }
+    if let Some(lasting) = record.launch.writes_project_folder
+        && folder.starts_with(project.root())
+    {
+        for name in lasting.iter().filter(|name| !folder.join(name).exists()) {
+            let private = sandbox.state.join("project-folder").join(name);
+            pari_os::create_private_folder(&private).map_err(Error::at(&private))?;
+            sandbox.mounts.insert(folder.join(name).into(), Access::Write(private.into()));
+        }
+        sandbox.extensible = Some(folder.into());
+    }
+    Ok(None)
 }
 
 /// The text without the keys that switch pari off, and what it lacks. `None` if it has none.

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process"
 import { createInterface } from "node:readline"
 
-/** How long pari may stay silent while no question is open. */
-const DEADLINE_MS = 30_000
+/** How long pari may stay silent while no question is open. Under `pari launch` it asks by itself. */
+const DEADLINE_MS = process.env.PARI_LAUNCHED ? 3_600_000 : 30_000
 
 /**
  * Sends one event to pari's hook, as an MCP client that can show a question.
