@@ -21,6 +21,7 @@ mod inspection;
 mod installs;
 mod judging;
 mod lasting_sessions;
+mod launch;
 mod layouts;
 mod limits;
 mod load;
