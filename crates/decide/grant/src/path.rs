@@ -65,12 +65,6 @@ impl PathPattern {
     pub fn covers(&self, path: &Utf8Path) -> bool {
         wildcard::covers_path(self.0.as_str(), path)
     }
-
-    /// [`Self::covers`], as a function that owns its pattern.
-    pub fn matcher(&self) -> impl Fn(&Utf8Path) -> bool + use<> {
-        let pattern = self.clone();
-        move |path| pattern.covers(path)
-    }
 }
 
 impl From<Utf8PathBuf> for PathPattern {
