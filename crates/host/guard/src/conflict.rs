@@ -14,13 +14,16 @@ const MARKERS: [(&[u8], Belongs); 4] = [
 
 /// The file as each side has it.
 pub(crate) fn sides(content: &[u8]) -> [Vec<u8>; 2] {
-    let (mut sides, mut belongs) = ([Vec::new(), Vec::new()], BOTH);
+    let mut sides = [Vec::new(), Vec::new()];
+    let mut belongs = BOTH;
     for line in content.split_inclusive(|&byte| byte == b'\n') {
         match MARKERS.iter().find(|(marker, _)| line.starts_with(marker)) {
             Some((_, next)) => belongs = *next,
-            None => (sides.iter_mut().zip(belongs))
-                .filter(|(_, has_it)| *has_it)
-                .for_each(|(side, _)| side.extend(line)),
+            None => {
+                for (side, _) in sides.iter_mut().zip(belongs).filter(|(_, has_it)| *has_it) {
+                    side.extend(line);
+                }
+            }
         }
     }
     sides

@@ -6,9 +6,10 @@ use std::path::Path;
 use pari_git::{Link, Repository, host_view, read_file};
 use rustix::fs::FileType;
 
+use crate::change::{Change, Offence};
+use crate::git_keys;
+use crate::report::Why;
 use crate::snapshot::{Body, Folder, Role, Scanner};
-use crate::subject::{Change, Offence};
-use crate::{Why, git_keys};
 
 /// The parts of a git folder that hold no other git folder.
 const OWN_FOLDERS: &[&str] = &[
@@ -75,7 +76,8 @@ pub(crate) fn judge(change: &Change<'_>) -> Option<Offence> {
     let why = match (new.role, &new.body) {
         (Role::Hook, _) if purposes.iter().any(|purpose| purpose.hooks) => return None,
         (Role::Hook, _) if is_from_template(change) => return None,
-        (Role::Pointer, _) => return (!is_sound_pointer(change)).then(|| Why::Redirects.into()),
+        (Role::Pointer, _) if is_sound_pointer(change) => return None,
+        (Role::Pointer, _) => Why::Redirects,
         (Role::Hook | Role::Passage, Body::Folder) => return None,
         (Role::Hook, Body::File { content, .. }) if is_lfs_hook(change.path, content) => {
             return None;
@@ -88,8 +90,10 @@ pub(crate) fn judge(change: &Change<'_>) -> Option<Offence> {
         (Role::CommonDir, Body::File { content, .. }) => {
             let list = change.root.as_std_path().join(change.path);
             let is_listed = list.ancestors().nth(2).is_some_and(|list| list.ends_with("worktrees"));
-            return (!is_listed || content.trim_ascii_end() != b"../..")
-                .then(|| Why::Redirects.into());
+            if is_listed && content.trim_ascii_end() == b"../.." {
+                return None;
+            }
+            Why::Redirects
         }
         _ => Why::Unreadable,
     };
@@ -147,6 +151,8 @@ fn judge_todo(change: &Change<'_>, content: &[u8]) -> Option<Offence> {
     let mended: Vec<u8> =
         lines(content).filter(|line| !is_planted(line)).flatten().copied().collect();
     let is_named = change.permit.purposes.iter().any(|purpose| purpose.rebase_exec);
-    (!is_named && mended != content)
-        .then_some(Offence { why: Why::RebaseExec, mended: Some(mended) })
+    if is_named || mended == content {
+        return None;
+    }
+    Some(Offence { why: Why::RebaseExec, mended: Some(mended) })
 }

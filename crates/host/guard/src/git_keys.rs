@@ -7,8 +7,8 @@ use pari_git::{Setting, Settings, differences, rewrite};
 use pari_grant::normalize;
 use pari_needs::{GitSetting, git_setting};
 
-use crate::Why;
-use crate::subject::{Change, Offence};
+use crate::change::{Change, Offence};
+use crate::report::Why;
 
 /// Puts back the old values of the keys that changed and are not harmless. A key may be removed.
 pub(crate) fn judge(change: &Change<'_>, content: &[u8]) -> Option<Offence> {

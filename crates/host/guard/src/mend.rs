@@ -1,40 +1,39 @@
-//! Moving planted files away and putting the old ones back, through no link.
+//! Moving planted files away and putting the old ones back, through no symlink.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::io;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, mkdirat, openat, renameat, symlinkat, unlinkat};
+use pari_os::{AtomicWrite, Ownership, create_private_folder, make_owner_writable};
+use rustix::fs::{
+    AtFlags, CWD, Mode, OFlags, mkdirat, openat, renameat, statat, symlinkat, unlinkat,
+};
 use rustix::io::Errno;
 
-use crate::Outcome;
-use crate::ledger::make_private;
-use crate::snapshot::{Body, Folder, Item, Snapshot};
+use crate::report::Outcome;
+use crate::snapshot::{Body, Folder, HELD, Item, SET_ASIDE, Snapshot, is_linked};
 
-/// Ends the name of what had to be set aside where it was. No program looks for such a name.
-pub(crate) const SUFFIX: &str = ".set-aside";
-
-pub(crate) struct Mender<'a> {
-    root: &'a Folder,
-    root_path: &'a Utf8Path,
-    state_dir: &'a Utf8Path,
-    accepted: &'a Snapshot,
+/// Where a planted file goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Destination {
+    /// To `set-aside/` in the project's state folder.
+    StateFolder,
+    /// To `NAME.pari-held`.
+    Beside,
 }
 
-impl<'a> Mender<'a> {
-    pub(crate) fn new(
-        root: &'a Folder,
-        root_path: &'a Utf8Path,
-        state_dir: &'a Utf8Path,
-        accepted: &'a Snapshot,
-    ) -> Self {
-        Self { root, root_path, state_dir, accepted }
-    }
+pub(crate) struct Mender<'a> {
+    pub(crate) root: &'a Folder,
+    pub(crate) root_path: &'a Utf8Path,
+    pub(crate) state_dir: &'a Utf8Path,
+    pub(crate) accepted: &'a Snapshot,
+    pub(crate) destination: Destination,
+}
 
+impl Mender<'_> {
     /// Replaces `planted` by `mended`, or else by what was accepted at and below `path`.
     pub(crate) fn undo(
         &self,
@@ -43,31 +42,39 @@ impl<'a> Mender<'a> {
         mended: Option<Vec<u8>>,
     ) -> io::Result<Outcome> {
         let Some(planted) = planted else { return self.put_back(path).map(|()| Outcome::PutBack) };
-        let kept = self.new_place(path)?;
         if let (Some(mended), Body::File { content, mode }) = (mended, &planted.body) {
+            let kept = new_place(self.state_dir, path)?;
             fs::write(&kept, content)?;
             self.write(path, &mended, *mode)?;
             return Ok(Outcome::Edited(kept));
         }
-        let kept = self.move_away(path, planted, kept)?;
-        // The same link again would lead to the same harm.
+        let outcome = match self.destination {
+            Destination::StateFolder => Outcome::Moved(self.move_away(path, planted)?),
+            Destination::Beside => Outcome::Held(self.hold(path)?),
+        };
+        // The same symlink again would lead to the same harm.
         let old_link = self.accepted.get(path.as_os_str()).and_then(|old| old.link.as_ref());
         if old_link.zip(planted.link.as_ref()).is_none_or(|(old, new)| old.target != new.target) {
             self.put_back(path)?;
         }
-        Ok(Outcome::Moved(kept))
+        Ok(outcome)
     }
 
-    /// A path with the same last name, in a new private folder.
-    fn new_place(&self, path: &Path) -> io::Result<PathBuf> {
-        let shelf = self.state_dir.join("set-aside");
-        make_private(&shelf)?;
-        let folder = tempfile::Builder::new().prefix("").rand_bytes(8).tempdir_in(shelf)?;
-        Ok(folder.keep().join(last_name(path)))
+    fn hold(&self, path: &Path) -> io::Result<PathBuf> {
+        let parent = self.parent(path)?;
+        let mut held = last_name(path).to_owned();
+        held.push(HELD);
+        if statat(&parent, &held, AtFlags::SYMLINK_NOFOLLOW).is_ok() {
+            clear_away(&parent, &held, self.state_dir)?;
+        }
+        renameat(&parent, last_name(path), &parent, &held)?;
+        Ok(self.root_path.as_std_path().join(path).with_file_name(held))
     }
 
-    fn move_away(&self, path: &Path, planted: &Item, kept: PathBuf) -> io::Result<PathBuf> {
-        let (parent, name) = (self.parent(path)?, last_name(path));
+    fn move_away(&self, path: &Path, planted: &Item) -> io::Result<PathBuf> {
+        let kept = new_place(self.state_dir, path)?;
+        let parent = self.parent(path)?;
+        let name = last_name(path);
         match renameat(&parent, name, CWD, &kept) {
             Ok(()) => return Ok(kept),
             // Another file system, or a folder that may not be written.
@@ -91,7 +98,7 @@ impl<'a> Mender<'a> {
     fn put_back(&self, top: &Path) -> io::Result<()> {
         for (path, item) in self.accepted {
             let path = Path::new(path);
-            // What was seen through a link belongs elsewhere, and may be private.
+            // What was seen through a symlink belongs elsewhere, and may be private.
             if !path.starts_with(top)
                 || path.parent().is_some_and(|up| is_linked(up, self.accepted))
             {
@@ -108,12 +115,11 @@ impl<'a> Mender<'a> {
     }
 
     fn write(&self, path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-        let (parent, draft) = (self.parent(path)?, unused_name());
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file = File::from(openat(&parent, &draft, flags, Mode::RUSR | Mode::WUSR)?);
-        file.write_all(content)?;
-        file.set_permissions(fs::Permissions::from_mode(mode))?;
-        Ok(renameat(&parent, &draft, &parent, last_name(path))?)
+        AtomicWrite::new(Ownership::Exactly(mode)).write_at(
+            self.parent(path)?,
+            last_name(path),
+            content,
+        )
     }
 
     fn parent(&self, path: &Path) -> io::Result<File> {
@@ -127,31 +133,29 @@ impl<'a> Mender<'a> {
             let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
             let open = |parent: &File| openat(parent, name, flags, Mode::empty());
             if matches!(open(&folder), Err(Errno::NOENT | Errno::ACCESS)) {
-                make_writable(&folder)?;
+                make_owner_writable(&folder)?;
                 mkdirat(&folder, name, Mode::from(0o777)).or_else(|_| open(&folder).map(drop))?;
             }
             folder = open(&folder)?.into();
         }
-        make_writable(&folder)?;
+        make_owner_writable(&folder)?;
         Ok(folder)
     }
 }
 
-/// Whether `path` is a link, or is reached through one.
-pub(crate) fn is_linked(path: &Path, snapshot: &Snapshot) -> bool {
-    path.ancestors()
-        .any(|above| snapshot.get(above.as_os_str()).is_some_and(|it| it.link.is_some()))
+/// Moves an entry that is in the way to the state folder, or else to an unused name beside it.
+pub(crate) fn clear_away(folder: &File, name: &OsStr, state_dir: &Utf8Path) -> io::Result<()> {
+    let moved =
+        new_place(state_dir, name.as_ref()).and_then(|kept| Ok(renameat(folder, name, CWD, kept)?));
+    moved.or_else(|_| Ok(renameat(folder, name, folder, unused_name())?))
 }
 
-/// A command may have taken the owner's rights away, to keep what it planted in place.
-fn make_writable(folder: &File) -> io::Result<()> {
-    match folder.metadata()?.permissions().mode() {
-        mode if mode & 0o700 == 0o700 => Ok(()),
-        mode => {
-            let itself = format!("/proc/self/fd/{}", folder.as_raw_fd());
-            fs::set_permissions(itself, fs::Permissions::from_mode(mode | 0o700))
-        }
-    }
+/// A path with the same last name, in a new private folder.
+fn new_place(state_dir: &Utf8Path, path: &Path) -> io::Result<PathBuf> {
+    let all = state_dir.join("set-aside");
+    create_private_folder(&all)?;
+    let folder = tempfile::Builder::new().prefix("").rand_bytes(8).tempdir_in(all)?;
+    Ok(folder.keep().join(last_name(path)))
 }
 
 fn last_name(path: &Path) -> &OsStr {
@@ -160,5 +164,5 @@ fn last_name(path: &Path) -> &OsStr {
 
 fn unused_name() -> OsString {
     use std::hash::{BuildHasher, RandomState};
-    format!("{:016x}{SUFFIX}", RandomState::new().hash_one(())).into()
+    format!("{:016x}{SET_ASIDE}", RandomState::new().hash_one(())).into()
 }

@@ -1,15 +1,18 @@
 //! What a guard tells the user.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
 
 /// How many names a message lists.
 const MAX_NAMES: usize = 5;
 
 /// Something that was planted, and what became of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SetAside {
     /// Where it was.
+    #[serde(with = "pari_os::path_bytes")]
     pub path: PathBuf,
     /// What is wrong with it.
     pub why: Why,
@@ -17,8 +20,18 @@ pub struct SetAside {
     pub outcome: Outcome,
 }
 
+/// A tracked settings file that a git write has changed in a way that a person has to approve.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unapproved {
+    /// The file.
+    #[serde(with = "pari_os::path_bytes")]
+    pub path: PathBuf,
+    /// What the change could do.
+    pub why: Why,
+}
+
 /// What is wrong with a change.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Why {
     /// A hook is new, or has changed.
     Hook,
@@ -26,7 +39,7 @@ pub enum Why {
     GitSettings(Vec<String>),
     /// A rebase has new commands to run.
     RebaseExec,
-    /// A link or pointer leads to files that are not watched.
+    /// A symlink or pointer leads to files that are not watched.
     Redirects,
     /// It is too large, malformed, unreadable, or not a regular file.
     Unreadable,
@@ -37,12 +50,14 @@ pub enum Why {
 }
 
 /// What was done about a change.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     /// It was moved here, and what it replaced was put back.
-    Moved(PathBuf),
+    Moved(#[serde(with = "pari_os::path_bytes")] PathBuf),
+    /// It was renamed to this, beside itself, and what it replaced was put back.
+    Held(#[serde(with = "pari_os::path_bytes")] PathBuf),
     /// Only the harmful lines were undone. The file as the command left it is here.
-    Edited(PathBuf),
+    Edited(#[serde(with = "pari_os::path_bytes")] PathBuf),
     /// The file had been removed, and was put back.
     PutBack,
     /// It is still in place, for this reason. The next guard tries again.
@@ -62,18 +77,25 @@ impl fmt::Display for Why {
         };
         f.write_str(text)?;
         let mut shown: Vec<String> = names.iter().take(MAX_NAMES).map(|name| plain(name)).collect();
-        shown.extend((names.len() > MAX_NAMES).then(|| "...".to_owned()));
+        if names.len() > MAX_NAMES {
+            shown.push("...".to_owned());
+        }
         if shown.is_empty() { Ok(()) } else { write!(f, " ({})", shown.join(", ")) }
     }
 }
 
-/// One line, safe for a terminal.
+/// It is safe for a terminal.
 impl fmt::Display for SetAside {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |path: &PathBuf| plain(&path.to_string_lossy());
-        let (path, why) = (show(&self.path), &self.why);
+        let path = show(&self.path);
+        let why = &self.why;
         match &self.outcome {
             Outcome::Moved(to) => write!(f, "set aside {path}: {why}; it is now {}", show(to)),
+            Outcome::Held(to) => write!(
+                f,
+                "set aside {path}: {why}; it is now {}\n  if it was you, `pari trust on` puts it back",
+                show(to.file_name().unwrap_or_default().as_ref())
+            ),
             Outcome::Edited(to) => {
                 write!(f, "set aside part of {path}: {why}; the changed file is now {}", show(to))
             }
@@ -83,6 +105,10 @@ impl fmt::Display for SetAside {
             }
         }
     }
+}
+
+fn show(path: &Path) -> String {
+    plain(&path.to_string_lossy())
 }
 
 /// A command chose this text, so it is cut short and its control characters are escaped.

@@ -1,19 +1,14 @@
-//! Which files of a project steer an agent, and which changes to them may stay.
+//! Which files of a folder steer an agent, and which changes to them are harmful.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::SystemTime;
 
-use camino::Utf8Path;
 use pari_clients::{Harm, Kind};
-use serde::{Deserialize, Serialize};
 
+use crate::change::Change;
 use crate::clients::added_harm;
-use crate::mend::is_linked;
-use crate::snapshot::{Body, Folder, Item, Role, Scanner, Snapshot};
-use crate::subject::Change;
-use crate::{Allowed, Why};
+use crate::report::Why;
+use crate::snapshot::{Body, Folder, Item, Role, Scanner, Snapshot, is_linked};
 
 pub(crate) fn scan(scanner: &mut Scanner<'_>, project: &Folder) {
     let paths = pari_clients::project_paths().map(|known| (known.path, known.kind));
@@ -46,17 +41,9 @@ fn is_source(name: &[u8]) -> bool {
 }
 
 pub(crate) fn judge(change: &Change<'_>) -> Option<Why> {
-    let least = match change.permit.allowed {
-        Allowed::Nothing => Harm::RunsProgram,
-        Allowed::GitUpdates => Harm::SwitchesOff,
-        Allowed::Anything => return None,
-    };
     let new = change.new;
-    if let Some(link) = &new.link
-        && change.old.is_none_or(|old| old.link != new.link)
-        // Outside the project, a path may mean one file to pari and another to the client.
-        && (least == Harm::RunsProgram || link.leaves_root)
-    {
+    // A symlink may lead to a file that commands can write, or mean another file to the client.
+    if new.link.is_some() && change.old.is_none_or(|old| old.link != new.link) {
         return Some(Why::Redirects);
     }
     let kind = pari_clients::kind_of(&change.path.to_string_lossy());
@@ -73,10 +60,11 @@ pub(crate) fn judge(change: &Change<'_>) -> Option<Why> {
         }
         _ => return None,
     };
-    (harm >= least).then_some(match harm {
-        Harm::SwitchesOff => Why::SwitchesOff(keys),
-        _ => Why::RunsProgram(keys),
-    })
+    match harm {
+        Harm::None => None,
+        Harm::RunsProgram => Some(Why::RunsProgram(keys)),
+        Harm::SwitchesOff => Some(Why::SwitchesOff(keys)),
+    }
 }
 
 /// The files that used to call pari as a hook, and no longer do.
@@ -92,30 +80,4 @@ pub(crate) fn lost_hooks<'a>(
         .filter(move |(path, old)| calls_pari(old) && !now.get(*path).is_some_and(calls_pari))
         .map(|(path, _)| Path::new(path))
         .filter(|path| !is_linked(path, accepted))
-}
-
-/// A settings file or folder that is a read-only mount, for as long as the host does not replace it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Frozen {
-    name: String,
-    inode: u64,
-    /// An inode's number is soon used again.
-    born: SystemTime,
-}
-
-impl Frozen {
-    /// Only those at the top: a folder around a mount can be swapped for another.
-    pub(crate) fn all(project: &Utf8Path) -> Vec<Self> {
-        let names = pari_clients::protected().filter(|name| !name.contains('/'));
-        names.filter_map(|name| Self::at(project, name)).collect()
-    }
-
-    fn at(project: &Utf8Path, name: &str) -> Option<Self> {
-        let status = project.join(name).symlink_metadata().ok()?;
-        Some(Self { name: name.to_owned(), inode: status.ino(), born: status.created().ok()? })
-    }
-
-    pub(crate) fn holds(&self, project: &Utf8Path, path: &Path) -> bool {
-        path.starts_with(&self.name) && Self::at(project, &self.name).as_ref() == Some(self)
-    }
 }

@@ -18,19 +18,24 @@ const MAX_BYTES: u64 = 16 << 20;
 const MAX_ENTRIES: usize = 100_000;
 const MAX_DEPTH: usize = 32;
 
+/// Ends the name of a git folder that had to be set aside where it was. No program looks for it.
+pub(crate) const SET_ASIDE: &str = ".set-aside";
+/// Ends the name of settings that were held back.
+pub(crate) const HELD: &str = ".pari-held";
+
 /// The watched paths that exist, relative to their root. A folder comes before what it holds.
 pub(crate) type Snapshot = BTreeMap<OsString, Item>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Item {
     pub(crate) role: Role,
     pub(crate) link: Option<Link>,
-    /// What is there, or what the link leads to.
+    /// What is there, or what the symlink leads to.
     pub(crate) body: Body,
 }
 
 /// What a path means to the program that reads it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Role {
     /// A folder on the way to others.
     Passage,
@@ -48,15 +53,15 @@ pub(crate) enum Role {
     Library,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Link {
     pub(crate) target: OsString,
     pub(crate) leaves_root: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Body {
-    /// Behind a link that dangles or is not followed.
+    /// Behind a symlink that dangles or is not followed.
     Nothing,
     Folder,
     File {
@@ -92,7 +97,7 @@ impl Folder {
     }
 }
 
-/// Takes a snapshot. It goes from one open folder to the next, so that a link which is swapped in
+/// Takes a snapshot. It goes from one open folder to the next, so that a symlink which is swapped in
 /// meanwhile cannot pass off another file as a watched one.
 pub(crate) struct Scanner<'a> {
     root: BorrowedFd<'a>,
@@ -104,8 +109,13 @@ pub(crate) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub(crate) fn new(root: &'a Folder, follows_links: bool) -> Self {
-        let (root, snapshot) = (root.file.as_fd(), Snapshot::new());
-        Self { root, follows_links, bytes_left: MAX_BYTES, entries_left: MAX_ENTRIES, snapshot }
+        Self {
+            root: root.file.as_fd(),
+            follows_links,
+            bytes_left: MAX_BYTES,
+            entries_left: MAX_ENTRIES,
+            snapshot: Snapshot::new(),
+        }
     }
 
     /// Records `name`, and returns it if it is a folder.
@@ -123,8 +133,9 @@ impl<'a> Scanner<'a> {
             return None;
         }
         let path = Path::new(&parent.path).join(name).into_os_string();
-        let link = matches!(opened, Err(Errno::LOOP)).then(|| self.link(parent, name, &path));
-        if link.is_some() {
+        let mut link = None;
+        if matches!(opened, Err(Errno::LOOP)) {
+            link = Some(self.link(parent, name, &path));
             opened = if self.follows_links { open(OFlags::empty()) } else { Err(Errno::NOENT) };
         }
         let (body, file) = match opened {
@@ -155,7 +166,11 @@ impl<'a> Scanner<'a> {
     /// The names in a folder, less what was set aside there.
     pub(crate) fn list(&mut self, folder: &Folder) -> Vec<(OsString, FileType)> {
         let mut names = self.list_all(folder);
-        names.retain(|(name, _)| !name.as_bytes().ends_with(crate::mend::SUFFIX.as_bytes()));
+        names.retain(|(name, kind)| {
+            let ends_with = |suffix: &str| name.as_bytes().ends_with(suffix.as_bytes());
+            // A client would still look into a folder of such a name.
+            !(ends_with(SET_ASIDE) || (ends_with(HELD) && !kind.is_dir()))
+        });
         names
     }
 
@@ -170,7 +185,9 @@ impl<'a> Scanner<'a> {
     }
 
     fn entries(&mut self, folder: &Folder) -> Option<Vec<(OsString, FileType)>> {
-        (Path::new(&folder.path).components().count() < MAX_DEPTH).then_some(())?;
+        if Path::new(&folder.path).components().count() >= MAX_DEPTH {
+            return None;
+        }
         let mut entries = Vec::new();
         for entry in Dir::read_from(&folder.file).ok()? {
             let entry = entry.ok()?;
@@ -189,7 +206,9 @@ impl<'a> Scanner<'a> {
         if metadata.is_dir() {
             return Some((Body::Folder, Some(file)));
         }
-        (metadata.is_file() && metadata.len() <= pari_git::MAX_FILE).then_some(())?;
+        if !metadata.is_file() || metadata.len() > pari_git::MAX_FILE {
+            return None;
+        }
         self.bytes_left = self.bytes_left.checked_sub(metadata.len())?;
         let content = pari_git::read_bounded((file, metadata.len())).ok()?;
         Some((Body::File { content, mode: metadata.mode() & 0o777 }, None))
@@ -212,4 +231,10 @@ fn opaque(folder: &File, name: &OsStr) -> Body {
     Body::Opaque(stat.map_or([0; 4], |stat| {
         [stat.st_ino as i64, stat.st_size, stat.st_ctime, stat.st_ctime_nsec as i64]
     }))
+}
+
+/// Whether `path` is a symlink, or is reached through one.
+pub(crate) fn is_linked(path: &Path, snapshot: &Snapshot) -> bool {
+    path.ancestors()
+        .any(|above| snapshot.get(above.as_os_str()).is_some_and(|it| it.link.is_some()))
 }

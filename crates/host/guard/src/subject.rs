@@ -1,112 +1,45 @@
-//! One watched place: how it is scanned, judged and mended.
+//! One guarded folder: how it is scanned, judged and mended.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+use pari_os::{CWD, open_no_symlinks};
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
-use crate::checkout::Index;
-use crate::mend::{Mender, is_linked};
+use crate::change::{Change, Offence, Permit};
+use crate::lease::Watch;
+use crate::mend::{Destination, Mender};
+use crate::report::{Outcome, SetAside, Why};
 use crate::snapshot::{Folder, Item, Role, Scanner, Snapshot};
-use crate::{Allowed, Outcome, Purpose, SetAside, Why, git, settings};
+use crate::{git, settings};
 
-/// Putting one thing back can uncover another, such as a link whose target was changed too.
+/// Putting one thing back can uncover another, such as a symlink whose target was changed too.
 const MAX_ROUNDS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Kind {
     Settings,
     GitDir,
     Pointer,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Subject {
     kind: Kind,
-    /// Without links.
+    /// Without symlinks.
     root: Utf8PathBuf,
 }
 
-/// What the running commands may change, taken together.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Permit {
-    pub(crate) allowed: Allowed,
-    pub(crate) purposes: Vec<Purpose>,
-    pub(crate) git_dirs: Vec<Utf8PathBuf>,
-    pub(crate) work_trees: Vec<Utf8PathBuf>,
-    /// What they cannot write, so that a change there is the user's.
-    pub(crate) frozen: Vec<settings::Frozen>,
-    pub(crate) index: Option<Index>,
-    /// Whether the command's processes can outlive its guard.
-    pub(crate) lasts: bool,
-}
-
-impl Permit {
-    pub(crate) fn for_git(subjects: &[Subject], purpose: Purpose) -> Self {
-        let roots = |kind| {
-            subjects
-                .iter()
-                .filter(|subject| subject.kind == kind)
-                .map(|it| it.root.clone())
-                .collect()
-        };
-        let (git_dirs, work_trees) = (roots(Kind::GitDir), roots(Kind::Pointer));
-        Self { purposes: vec![purpose], git_dirs, work_trees, ..Self::default() }
-    }
-
-    pub(crate) fn with(mut self, other: Self) -> Self {
-        self.allowed = self.allowed.max(other.allowed);
-        self.purposes.extend(other.purposes);
-        self.git_dirs.extend(other.git_dirs);
-        self.work_trees.extend(other.work_trees);
-        self.frozen.retain(|place| other.frozen.contains(place));
-        self.index = other.index.filter(|index| self.index.as_ref() == Some(index));
-        self
-    }
-}
-
-/// A path that is new, or differs from what was accepted.
-pub(crate) struct Change<'a> {
-    pub(crate) root: &'a Utf8Path,
-    pub(crate) path: &'a Path,
-    pub(crate) old: Option<&'a Item>,
-    pub(crate) new: &'a Item,
-    pub(crate) permit: &'a Permit,
-}
-
-impl Change<'_> {
-    pub(crate) fn old_content(&self) -> &[u8] {
-        self.old.and_then(Item::content).unwrap_or_default()
-    }
-}
-
-/// A change that must not stay.
-pub(crate) struct Offence {
-    pub(crate) why: Why,
-    /// The file without its harmful lines. None if all of it has to go.
-    pub(crate) mended: Option<Vec<u8>>,
-}
-
-impl Offence {
-    fn may_be_checked_out(&self) -> bool {
-        matches!(self.why, Why::RunsProgram(_))
-    }
-}
-
-impl From<Why> for Offence {
-    fn from(why: Why) -> Self {
-        Self { why, mended: None }
-    }
-}
+/// Each offence with its path, sorted by that.
+pub(crate) type Offences<'a> = Vec<(&'a Path, Offence)>;
 
 impl Subject {
-    pub(crate) fn settings(project: Utf8PathBuf) -> Self {
-        Self::new(Kind::Settings, project)
+    pub(crate) fn settings(folder: Utf8PathBuf) -> Self {
+        Self::new(Kind::Settings, folder)
     }
 
     pub(crate) fn git_dir(git_dir: Utf8PathBuf) -> Self {
@@ -117,57 +50,83 @@ impl Subject {
         Self::new(Kind::Pointer, work_tree)
     }
 
+    pub(crate) fn all_of(watch: &Watch) -> Vec<Self> {
+        let pointers = watch.work_trees.iter().cloned().map(Self::pointer);
+        pointers.chain(watch.git_dirs.iter().cloned().map(Self::git_dir)).collect()
+    }
+
     fn new(kind: Kind, root: Utf8PathBuf) -> Self {
-        let has_links = matches!(open_root(&root), Err(Errno::LOOP));
-        let real = |above: &Utf8Path| {
-            Some(above.canonicalize_utf8().ok()?.join(root.strip_prefix(above).ok()?))
-        };
-        let real = has_links.then(|| root.ancestors().find_map(real)).flatten();
+        let mut real = None;
+        if matches!(open_root(&root), Err(Errno::LOOP)) {
+            real = root.ancestors().find_map(|above| {
+                Some(above.canonicalize_utf8().ok()?.join(root.strip_prefix(above).ok()?))
+            });
+        }
         Self { kind, root: real.unwrap_or(root).components().collect() }
+    }
+
+    pub(crate) fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    /// Lets `permit` cover this folder.
+    pub(crate) fn add_to(&self, permit: &mut Permit) {
+        match self.kind {
+            Kind::GitDir => permit.git_dirs.push(self.root.clone()),
+            Kind::Pointer => permit.work_trees.push(self.root.clone()),
+            Kind::Settings => {}
+        }
     }
 
     pub(crate) fn scan(&self) -> io::Result<Snapshot> {
         Ok(self.open()?.map(|root| self.scan_in(&root)).unwrap_or_default())
     }
 
-    /// Undoes what `permit` does not cover. Returns what is there afterwards, if all of it may stay.
+    /// Takes what `permit` does not cover out of effect, less the offences that `excuse` removes from
+    /// the list. Returns what is there afterwards, unless something could not be mended.
     pub(crate) fn settle(
         &self,
         accepted: &Snapshot,
         permit: &Permit,
         state_dir: &Utf8Path,
         found: &mut Vec<SetAside>,
+        mut excuse: impl FnMut(&mut Offences<'_>, &Snapshot),
     ) -> io::Result<Option<Snapshot>> {
         let Some(root) = self.open()? else { return Ok(Some(Snapshot::new())) };
-        let mender = Mender::new(&root, &self.root, state_dir, accepted);
+        // Settings may be the user's own work, so they stay where the user will see them.
+        let destination = if self.kind == Kind::Settings {
+            Destination::Beside
+        } else {
+            Destination::StateFolder
+        };
+        let mender =
+            Mender { root: &root, root_path: &self.root, state_dir, accepted, destination };
         for round in 1.. {
-            let now = self.scan_after_checkout(&root, accepted, permit);
+            let now = self.scan_in(&root);
             let mut offences = self.offences(accepted, &now, permit);
-            offences.retain(|(path, offence)| {
-                let index = permit.index.as_ref().filter(|_| offence.may_be_checked_out());
-                let (file, item) = (self.root.as_std_path().join(path), now.get(path.as_os_str()));
-                !index.zip(item).is_some_and(|(index, item)| index.explains(&file, item))
-            });
+            excuse(&mut offences, &now);
             if offences.is_empty() {
                 return Ok(Some(now));
             }
-            let mut handled: Vec<&Path> = Vec::new();
-            let mut failed = false;
+            let mut last_handled: Option<&Path> = None;
+            let mut has_failed = false;
             for (path, Offence { why, mended }) in offences {
                 let path = first_obstacle(path, &now);
-                if handled.last().is_some_and(|above| path.starts_with(above)) {
+                if last_handled.is_some_and(|above| path.starts_with(above)) {
                     continue;
                 }
-                handled.push(path);
+                last_handled = Some(path);
                 let outcome = match round {
                     ..=MAX_ROUNDS => mender.undo(path, now.get(path.as_os_str()), mended),
                     _ => Err(io::Error::other("it keeps changing")),
                 };
-                failed |= outcome.is_err();
+                has_failed |= outcome.is_err();
                 let outcome = outcome.unwrap_or_else(|error| Outcome::Failed(error.to_string()));
-                found.push(SetAside { path: self.root.as_std_path().join(path), why, outcome });
+                let set_aside = SetAside { path: self.root.as_std_path().join(path), why, outcome };
+                log::debug!("{set_aside}");
+                found.push(set_aside);
             }
-            if failed {
+            if has_failed {
                 break;
             }
         }
@@ -179,56 +138,37 @@ impl Subject {
         accepted: &'a Snapshot,
         now: &'a Snapshot,
         permit: &Permit,
-    ) -> Vec<(&'a Path, Offence)> {
-        let judge = |(path, new): (&'a std::ffi::OsString, &Item)| {
-            let (path, old) = (Path::new(path), accepted.get(path));
-            let change = Change { root: &self.root, path, old, new, permit };
+    ) -> Offences<'a> {
+        let judge = |(path, new): (&'a OsString, &Item)| {
+            let old = accepted.get(path);
+            let change = Change { root: &self.root, path: path.as_ref(), old, new, permit };
             let offence = match self.kind {
                 _ if old == Some(new) => None,
                 Kind::Settings => settings::judge(&change).map(Offence::from),
                 Kind::GitDir | Kind::Pointer => git::judge(&change),
             };
-            Some((path, offence?))
+            Some((Path::new(path), offence?))
         };
         let mut offences: Vec<_> = now.iter().filter_map(judge).collect();
-        if self.kind == Kind::Settings && permit.allowed < Allowed::Anything {
+        if self.kind == Kind::Settings {
             let lost = settings::lost_hooks(accepted, now);
             offences.extend(lost.map(|path| (path, Why::SwitchesOff(Vec::new()).into())));
         }
-        offences.retain(|(path, _)| {
-            let is_frozen = permit.frozen.iter().any(|place| place.holds(&self.root, path));
-            !is_frozen || is_linked(path, now) || is_linked(path, accepted)
-        });
         offences.sort_by_key(|&(path, _)| path);
         offences
     }
 
-    /// None if the folder is gone, or has become a link.
+    /// `None` if the folder is gone, or has become a symlink.
     fn open(&self) -> io::Result<Option<Folder>> {
         match open_root(&self.root) {
-            Ok(file) => Ok(Some(Folder { file, path: OsStr::new("").into() })),
+            Ok(file) => Ok(Some(Folder { file, path: OsString::new() })),
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(None),
             Err(errno) => Err(io::Error::other(format!("cannot check {}: {errno}", self.root))),
         }
     }
 
-    /// Waits for git, if its index may yet explain all that is amiss.
-    fn scan_after_checkout(&self, root: &Folder, accepted: &Snapshot, permit: &Permit) -> Snapshot {
-        loop {
-            let now = self.scan_in(root);
-            let may_be_explained = || {
-                let offences = self.offences(accepted, &now, permit);
-                !offences.is_empty() && offences.iter().all(|(_, it)| it.may_be_checked_out())
-            };
-            if !(permit.index.as_ref().is_some_and(Index::is_due) && may_be_explained()) {
-                return now;
-            }
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    }
-
     fn scan_in(&self, root: &Folder) -> Snapshot {
-        // A hook that links to a script in the work tree is the user's choice, whatever it says.
+        // A hook that is a symlink to a script in the work tree is the user's choice, whatever it says.
         let mut scanner = Scanner::new(root, self.kind == Kind::Settings);
         match self.kind {
             Kind::Settings => settings::scan(&mut scanner, root),
@@ -240,11 +180,10 @@ impl Subject {
 }
 
 fn open_root(root: &Utf8Path) -> Result<std::fs::File, Errno> {
-    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-    openat2(CWD, root.as_str(), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).map(Into::into)
+    open_no_symlinks(CWD, root, OFlags::PATH | OFlags::DIRECTORY).map(Into::into)
 }
 
-/// The first link or file on the way to `path`, else `path`. Nothing is moved through a link.
+/// The first symlink or file on the way to `path`, else `path`. Nothing is moved through a symlink.
 fn first_obstacle<'a>(path: &'a Path, now: &Snapshot) -> &'a Path {
     let is_obstacle =
         |above: &&Path| now.get(above.as_os_str()).is_some_and(|it| !it.is_plain_folder());
