@@ -81,6 +81,12 @@ pub enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Show what a line changed.
+    Diff(pari_engine::history::Diff),
+    /// Take back what a line changed.
+    ///
+    /// Exits 126 if something was left as it is, 125 on an error.
+    Undo(pari_engine::history::Undo),
     /// Show past decisions, and the hosts that were reached.
     Log(crate::log::Log),
     /// Check the machine, and print the fix for what is missing.

@@ -10,6 +10,7 @@ mod debug_log;
 mod doctor;
 mod file;
 mod front;
+mod history;
 mod hook;
 mod import;
 mod launch;
@@ -39,7 +40,7 @@ use args::{Arguments, Command};
 pub fn main(argv: Vec<OsString>) -> ! {
     pari_launch::take_role(&argv);
     pari_init::take_role(&argv);
-    pari_engine::take_sentrys_role(&argv);
+    pari_engine::take_monitors_role(&argv);
     debug_log::init();
     let is_hook = argv.get(1).is_some_and(|word| word == "hook");
     let exit = match Arguments::read(&argv) {
@@ -75,6 +76,8 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Resources { json } => resources::resources(&shared, json),
         Command::Server { name } => return resources::server(&shared, &name),
         Command::Rules(action) => return rules::rules(&shared, action),
+        Command::Diff(diff) => return history::diff(&shared, &diff),
+        Command::Undo(undo) => return history::undo(&shared, &undo),
         Command::Log(options) => log::log(&shared, options),
         Command::Trust(action) => trust::trust(&shared, action),
         Command::Session(action) => session::session(&shared, action),

@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use clap::Args;
 use pari_grant::{Grant, HostPattern, Verdict, escaped, shortened};
 use pari_rules::{Rule, SourcedRule};
-use pari_store::{Answer, Entry};
+use pari_store::{Answer, Changed, Entry};
 
 use crate::args::{OneOf, Shared};
 use crate::print::{self, Page, say};
@@ -64,7 +64,7 @@ pub fn log(shared: &Shared, options: Log) -> Result<()> {
         return Ok(());
     }
     let mut page = Page::new();
-    page.styled(print::FAINT, "TIME                  RESULT EXIT  COMMAND\n");
+    page.styled(print::FAINT, "ID        TIME                  RESULT EXIT  COMMAND\n");
     latest.iter().for_each(|entry| row(&mut page, entry, root != Some(&entry.project)));
     Ok(page.print()?)
 }
@@ -85,14 +85,27 @@ fn row(page: &mut Page, entry: &Entry, with_project: bool) {
         with_project.then(|| format!("{}: ", entry.project.file_name().unwrap_or_default()));
     let command =
         shortened(escaped(&(project.unwrap_or_default() + &entry.command)), COMMAND_WIDTH);
-    page.styled(print::FAINT, &format!("{time}  ")).styled(style, &format!("{outcome:<6}"));
+    page.styled(print::FAINT, &format!("{:<8}  {time}  ", escaped(&entry.id)))
+        .styled(style, &format!("{outcome:<6}"));
     page.plain(&format!(" {exit:>4}  {command}"));
     for (label, list) in [("with", &entry.grants), ("reached", &entry.hosts)] {
         if !list.is_empty() {
             page.styled(print::FAINT, &format!("  [{label} {}]", escaped(&list.join(", "))));
         }
     }
+    if let Some(changed) = entry.changed {
+        page.styled(print::FAINT, &format!("  [changed {}]", describe(changed)));
+    }
     page.plain("\n");
+}
+
+fn describe(Changed { files, git }: Changed) -> String {
+    let plural = if files == 1 { "" } else { "s" };
+    match (files, git) {
+        (0, _) => ".git".to_owned(),
+        (_, false) => format!("{files} file{plural}"),
+        (_, true) => format!("{files} file{plural} and .git"),
+    }
 }
 
 fn summarise(entries: &[Entry], root: Option<&Utf8Path>, in_force: &[SourcedRule]) -> Result<()> {

@@ -33,6 +33,13 @@ pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
     let root = project.root();
     match action {
         Trust::On => {
+            // First, so that the servers of a held `.mcp.json` are accepted too.
+            for (path, result) in shared.engine()?.release_held_settings()? {
+                match result {
+                    Ok(()) => say!("put back: {path}")?,
+                    Err(cause) => say!("not put back: {path}: {cause}")?,
+                }
+            }
             let loaded = store.review(None)?;
             store.trust_on(&loaded)?;
             for change in loaded.pending.lines() {
@@ -45,6 +52,9 @@ pub fn trust(shared: &Shared, action: Trust) -> Result<()> {
     }
     say!("{root} is {}", store.status(shared.trust())?)?;
     if let Trust::Status = action {
+        for path in shared.engine()?.held_settings()? {
+            say!("held back: {path}.pari-held")?;
+        }
         for change in store.review(shared.trust())?.pending.lines() {
             say!("not accepted: {change}")?;
         }

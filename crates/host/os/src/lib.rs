@@ -11,6 +11,7 @@ mod folder;
 mod kernel;
 mod lock;
 mod open;
+pub mod path_bytes;
 mod ulimit;
 
 pub use atomic::{AtomicWrite, Draft, Ownership};

@@ -26,14 +26,13 @@ pub struct FileView<'a> {
 }
 
 impl Paths {
-    /// `grants` are those that every command has. The scan is kept in `cache`.
-    pub fn sight<'a>(
+    /// `grants` are those that every command has.
+    pub fn file_view<'a>(
         &'a self,
         grants: Grants,
         limits: &'a Limits,
-        cache: &Utf8Path,
+        scan: ProjectScan,
     ) -> Result<FileView<'a>, Error> {
-        let scan = ProjectScan::take(self, limits, cache)?;
         let mut aliases = Vec::new();
         for pattern in limits.unreadable.iter().chain(&limits.unwritable) {
             let matches = self.matches(&scan, pattern)?.into_iter();
@@ -90,7 +89,7 @@ impl FileView<'_> {
         if secret_owner::find(&self.scan.findings, &real).is_some() {
             return self.scan.secret_file(&real).map(Cow::Borrowed);
         }
-        // The scan leaves out dependencies, and may not have seen a new file in a deep folder yet.
+        // The scan leaves out dependencies.
         let mut names = links;
         names.push(real.clone());
         names.retain(|name| kind_of(name).is_some() && self.paths.follow(name).real == real);

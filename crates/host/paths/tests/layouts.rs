@@ -4,6 +4,8 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "tests")]
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -46,8 +48,25 @@ impl Scene {
         Paths::new(roots, &Default::default(), grants)
     }
 
-    fn survey(&self, limits: &Limits) -> ProjectScan {
-        ProjectScan::take(&self.paths(&Grants::new()), limits, &self.root.join("cache")).unwrap()
+    /// Every entry outside `.git` folders stands in for the monitor's landmarks, less those below a
+    /// match of a rule.
+    fn scan(&self, limits: &Limits) -> ProjectScan {
+        let mut find = Command::new("find");
+        find.arg(self.root.join("project")).args(["-print0", "-name", ".git", "-prune"]);
+        let listing = find.output().unwrap().stdout;
+        let entries =
+            listing.split(|&byte| byte == 0).map(|path| Path::new(OsStr::from_bytes(path)));
+        let is_below_match = |path: &Path| {
+            let folder = pari_paths::lossy(path.with_file_name("").components().collect());
+            limits
+                .unreadable
+                .iter()
+                .chain(&limits.unwritable)
+                .any(|it| it.is_glob() && it.covers(&folder))
+        };
+        let landmarks: Vec<_> =
+            entries.filter(|path| !is_below_match(path)).map(Into::into).collect();
+        ProjectScan::new(&self.paths(&Grants::new()), &landmarks, &self.root.join("cache"))
     }
 
     fn regions(&self, words: &str) -> BTreeSet<String> {
@@ -68,7 +87,7 @@ impl Scene {
         }
         let opening =
             Opening { grants: &grants, limits: &limits, repositories: &[], is_for_git: false };
-        let regions = self.paths(&grants).regions(&self.survey(&limits), opening).unwrap();
+        let regions = self.paths(&grants).regions(&self.scan(&limits), opening).unwrap();
         let kind = |access: &Access| format!("{access:?}").split('(').next().unwrap().to_owned();
         let own = regions
             .at
@@ -81,9 +100,8 @@ impl Scene {
     }
 
     fn hidden(&self) -> Vec<String> {
-        let survey = self.survey(&Limits::default());
-        survey
-            .secret_files()
+        let scan = self.scan(&Limits::default());
+        scan.secret_files()
             .iter()
             .map(|file| &file.path)
             .map(|path| path.strip_prefix(self.root.join("project")).unwrap().display().to_string())
@@ -120,16 +138,14 @@ fn a_layout_has_its_places_and_regions() {
 }
 
 #[test]
-fn the_survey_follows_a_project_as_it_changes() {
-    let scene = Scene::new(
-        "git init -q project; mkdir -p project/a/b; for n in $(seq 600); do mkdir -p project/big/x/$n; done",
-    );
+fn the_scan_follows_a_project_as_it_changes() {
+    let scene = Scene::new("git init -q project; mkdir -p project/a/b");
     assert_eq!(scene.hidden(), [""; 0]);
     scene.sh("touch project/a/b/.env");
     assert_eq!(scene.hidden(), ["a/b/.env"]);
     scene.sh("mv project/a project/c; touch -d 2001-01-01 project");
     assert_eq!(scene.hidden(), ["c/b/.env"]);
-    scene.sh("echo damaged | tee cache/survey > cache/survey-tree");
+    scene.sh("echo damaged | tee cache/secret-files");
     assert_eq!(scene.hidden(), ["c/b/.env"]);
     scene.sh("git -C project add c");
     assert_eq!(scene.hidden(), [""; 0]);
@@ -138,7 +154,7 @@ fn the_survey_follows_a_project_as_it_changes() {
 #[test]
 fn a_file_that_a_command_made_is_in_sight_until_the_host_changes_it() {
     let scene = Scene::new("git init -q project; touch project/.env.local");
-    let before = scene.survey(&Limits::default());
+    let before = scene.scan(&Limits::default());
     scene.sh("touch project/.env");
     let written = [".env", ".env.local"].map(|name| scene.root.join("project").join(name));
     before.credit(written.iter().map(|path| path.as_std_path()), &scene.root.join("cache"));

@@ -22,7 +22,6 @@ mod line;
 mod node;
 mod options;
 mod patch;
-mod path_bytes;
 mod plan;
 mod report;
 mod restore;

@@ -47,9 +47,9 @@ pub enum LineKind {
     /// A shell line.
     Command,
     /// One of pari's file tools, which writes only this file and the folders above it.
-    FileTool(#[serde(with = "crate::path_bytes")] PathBuf),
+    FileTool(#[serde(with = "pari_os::path_bytes")] PathBuf),
     /// A client's own file tool, which is about to write this file and will not report back.
-    Announced(#[serde(with = "crate::path_bytes")] PathBuf),
+    Announced(#[serde(with = "pari_os::path_bytes")] PathBuf),
     /// An undo of the history's steps with these numbers.
     Undo(Vec<u64>),
     /// A time in which a line's processes ran unattended. The user may have made these changes, so
@@ -70,6 +70,8 @@ pub struct Line {
     pub command: String,
     /// The folders that it can write. A change anywhere else is someone else's.
     pub roots: Vec<Utf8PathBuf>,
+    /// Whether its processes are in a sandbox.
+    pub is_sandboxed: bool,
     /// Whether it can write git folders that exist already.
     pub writes_git: bool,
     /// Whether it pushed, which cannot be taken back.
@@ -88,6 +90,7 @@ impl Line {
             began: SystemTime::now(),
             command: format!("{}{ellipsis}", &command[..cut]),
             roots,
+            is_sandboxed: false,
             writes_git: false,
             pushes: false,
         }
@@ -106,9 +109,17 @@ pub(crate) struct OpenLine {
     pub(crate) owner: Option<i32>,
     /// The history's steps that hold its changes so far.
     pub(crate) steps: Vec<u64>,
+    /// How many of those were there when its latest git write began.
+    pub(crate) steps_before_git: usize,
     /// The landmarks that were created or changed since it began, by anyone.
-    #[serde(with = "crate::path_bytes::list")]
+    #[serde(with = "pari_os::path_bytes::list")]
     pub(crate) touched: Vec<PathBuf>,
+}
+
+impl OpenLine {
+    pub(crate) fn new(line: Line, owner: Option<i32>) -> Self {
+        Self { line, owner, steps: Vec::new(), steps_before_git: 0, touched: Vec::new() }
+    }
 }
 
 /// All that a timeline has to remember besides the tree and the history.

@@ -113,7 +113,7 @@ pub enum Node {
         content: Content,
     },
     /// A symlink, with its target.
-    Symlink(#[serde(with = "crate::path_bytes")] PathBuf),
+    Symlink(#[serde(with = "pari_os::path_bytes")] PathBuf),
     /// A folder.
     Folder {
         /// Its permission bits.

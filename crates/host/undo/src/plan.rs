@@ -29,7 +29,7 @@ pub struct Selection {
     /// Whose.
     pub lines: Lines,
     /// If there are any, only the changes at or below these absolute paths.
-    #[serde(with = "crate::path_bytes::list")]
+    #[serde(with = "pari_os::path_bytes::list")]
     pub paths: Vec<PathBuf>,
 }
 
@@ -37,7 +37,7 @@ pub struct Selection {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NetChange {
     /// Absolute.
-    #[serde(with = "crate::path_bytes")]
+    #[serde(with = "pari_os::path_bytes")]
     pub path: PathBuf,
     /// What the first of them found.
     pub before: Option<Node>,
@@ -75,7 +75,7 @@ pub struct Plan {
     /// Whether other lines were running, and may have made some of these changes.
     pub is_shared: bool,
     /// The git folder of the project's repository.
-    #[serde(with = "crate::path_bytes::list")]
+    #[serde(with = "pari_os::path_bytes::list")]
     pub(crate) own_git: Vec<PathBuf>,
     pub(crate) steps: Vec<u64>,
 }
@@ -125,7 +125,12 @@ pub(crate) fn make(
     }
 
     chosen.reverse();
-    let mut plan = Plan { others, ..Plan::default() };
+    Plan { others, ..of_steps(chosen, is_refresh) }
+}
+
+/// The plan for these numbered steps, which are given oldest first.
+pub(crate) fn of_steps(chosen: Vec<(u64, Step)>, is_refresh: IsRefresh<'_>) -> Plan {
+    let mut plan = Plan::default();
     for (number, step) in &chosen {
         plan.steps.push(*number);
         // A later step knows more about its line, such as that it has pushed.

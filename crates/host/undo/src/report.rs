@@ -82,7 +82,7 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
     /// Absolute.
-    #[serde(with = "crate::path_bytes")]
+    #[serde(with = "pari_os::path_bytes")]
     pub path: PathBuf,
     /// Whether it is or was a folder.
     pub is_folder: bool,

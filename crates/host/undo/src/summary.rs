@@ -17,7 +17,7 @@ pub struct Sample {
     /// How many there are.
     pub count: usize,
     /// At most three.
-    #[serde(with = "crate::path_bytes::list")]
+    #[serde(with = "pari_os::path_bytes::list")]
     pub first: Vec<PathBuf>,
 }
 

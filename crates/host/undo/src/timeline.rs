@@ -1,10 +1,10 @@
 //! Crediting each change to a line.
 
 mod undo;
+mod watch;
 
 use std::collections::HashSet;
 use std::io;
-use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -16,7 +16,7 @@ use crate::line::{Line, LineId, LineKind, OpenLine, Progress};
 use crate::options::Options;
 use crate::scan::scanner::Scanner;
 use crate::scan::tree::Tree;
-use crate::store::history::{Change, History, Step};
+use crate::store::history::{Change, History, Standing, Step};
 use crate::store::journal::Journal;
 use crate::summary::{Summary, summarise};
 use crate::{plan, store};
@@ -32,6 +32,8 @@ pub struct Timeline {
     progress: Progress,
     chores: Chores,
     has_scanned: bool,
+    /// Whether [`Self::settle`] has just done the next checkpoint's looking.
+    is_settled: bool,
     /// Why something could not be recorded, until it has been reported.
     error: Option<io::Error>,
 }
@@ -59,14 +61,22 @@ impl Timeline {
             }
         }
         let chores = Chores::default();
-        Ok(Self { scanner, history, progress, chores, has_scanned: false, error: None })
+        Ok(Self {
+            scanner,
+            history,
+            progress,
+            chores,
+            has_scanned: false,
+            is_settled: false,
+            error: None,
+        })
     }
 
     /// Makes a checkpoint, and credits what changes from now on to `line`. `owner` is the process
     /// that will end it. Beginning a line again does nothing.
     pub fn begin(&mut self, line: Line, owner: Option<i32>) {
         if self.position(line.id).is_some() {
-            return;
+            return self.checkpoint();
         }
         self.follow(&line.roots);
         self.credit();
@@ -76,7 +86,7 @@ impl Timeline {
         if line.writes_git {
             self.scanner.keep_objects();
         }
-        self.progress.open.push(OpenLine { line, owner, steps: Vec::new(), touched: Vec::new() });
+        self.progress.open.push(OpenLine::new(line, owner));
         self.save();
     }
 
@@ -89,6 +99,7 @@ impl Timeline {
             let mut open = self.progress.open.remove(position);
             open.line.writes_git = true;
             open.line.pushes |= pushes;
+            open.steps_before_git = open.steps.len();
             self.progress.open.push(open);
         }
         self.save();
@@ -98,25 +109,6 @@ impl Timeline {
     /// credited to a [`LineKind::Background`] line, until that is ended too.
     pub fn end(&mut self, id: LineId, leaves_processes: bool) -> Summary {
         self.credit();
-        self.close(id, leaves_processes)
-    }
-
-    /// The same, unless the landmarks that the line has touched make it `stay_open`.
-    pub fn end_unless(
-        &mut self,
-        id: LineId,
-        leaves_processes: bool,
-        stay_open: impl FnOnce(&[PathBuf]) -> bool,
-    ) -> Option<Summary> {
-        self.credit();
-        if stay_open(self.touched(id)) {
-            self.save();
-            return None;
-        }
-        Some(self.close(id, leaves_processes))
-    }
-
-    fn close(&mut self, id: LineId, leaves_processes: bool) -> Summary {
         let ended = self.position(id).map(|position| self.progress.open.remove(position));
         if let Some(ended) = ended.as_ref().filter(|_| leaves_processes) {
             self.open_background(&ended.line);
@@ -124,7 +116,9 @@ impl Timeline {
         self.save();
         let Some(OpenLine { steps, .. }) = ended else { return Summary::default() };
         let steps = steps.into_iter().filter_map(|number| self.history.read(number));
-        let changes = plan::merge(steps.flat_map(|step| step.changes), &|_, _| false);
+        let changes = steps.flat_map(|step| step.changes);
+        let in_effect = changes.filter(|change| !matches!(change.standing, Standing::UndoneBy(_)));
+        let changes = plan::merge(in_effect, &|_, _| false);
         summarise(&changes, &self.scanner)
     }
 
@@ -141,16 +135,6 @@ impl Timeline {
         }
     }
 
-    /// The landmarks that were created or changed while this line was open, up to the last checkpoint.
-    pub fn touched(&self, id: LineId) -> &[PathBuf] {
-        self.position(id).map_or(&[], |position| &self.progress.open[position].touched)
-    }
-
-    /// Every landmark as of the last checkpoint, outside `.git` folders and sorted.
-    pub fn landmarks(&self) -> impl Iterator<Item = &Path> {
-        self.scanner.tree.landmarks().iter().map(PathBuf::as_path)
-    }
-
     /// The lines that have begun and not ended, each with the process that began it.
     pub fn open_lines(&self) -> impl Iterator<Item = (&Line, Option<i32>)> {
         self.progress.open.iter().map(|open| (&open.line, open.owner))
@@ -159,28 +143,6 @@ impl Timeline {
     /// Why something could not be recorded since the last call, such as a full disk.
     pub fn take_error(&mut self) -> Option<io::Error> {
         self.error.take().or(self.scanner.error.take())
-    }
-
-    /// Becomes readable when [`Self::work_ahead`] has something to do.
-    pub fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.scanner.descriptor()
-    }
-
-    /// Whether every change makes [`Self::descriptor`] readable. If not, only a checkpoint finds some.
-    pub fn hears_everything(&self) -> bool {
-        self.scanner.hears_everything()
-    }
-
-    /// Does a part of the next checkpoint's work now. Nothing depends on it but speed.
-    pub fn work_ahead(&mut self) {
-        self.scanner.work_ahead();
-    }
-
-    /// Whether a file that a client has announced has been written, so that a checkpoint is due.
-    pub fn has_announced_write(&self) -> bool {
-        self.open_lines().any(|(line, _)| {
-            matches!(&line.kind, LineKind::Announced(path) if self.scanner.has_news_of(path))
-        })
     }
 
     /// Does a few milliseconds of housekeeping, and says whether there is more.
@@ -196,23 +158,24 @@ impl Timeline {
         let mut open = self.progress.open.iter_mut().map(|open| &mut open.line);
         if let Some(background) = open.find(|line| line.kind == LineKind::Background) {
             background.roots.extend(parent.roots.iter().cloned());
+            background.is_sandboxed |= parent.is_sandboxed;
             background.roots.sort();
             background.roots.dedup();
             return;
         }
         let line = Line::new(LineId::random(), &parent.command, parent.roots.clone());
-        let line = Line { kind: LineKind::Background, ..line };
-        let open = OpenLine { line, owner: None, steps: Vec::new(), touched: Vec::new() };
+        let line = Line { kind: LineKind::Background, is_sandboxed: parent.is_sandboxed, ..line };
+        let open = OpenLine::new(line, None);
         self.progress.open.insert(0, open);
     }
 
     /// Settles the tree, and gives each change to the latest open line that could have made it.
     /// The caller has to [`Self::save`] afterwards.
     fn credit(&mut self) {
-        if !std::mem::replace(&mut self.has_scanned, true) {
-            self.scanner.forget_other_roots();
+        if !self.is_settled {
+            self.settle();
         }
-        self.scanner.settle();
+        self.is_settled = false;
         let (mut changes, touched) = self.scanner.tree.take_changes();
         for open in self.progress.open.iter_mut().filter(|_| !touched.is_empty()) {
             open.touched.extend(touched.iter().cloned());
@@ -236,14 +199,27 @@ impl Timeline {
             .collect();
         for position in (0..self.progress.open.len()).rev() {
             let line = &self.progress.open[position].line;
-            let is_its_own =
-                |it: &mut Change| could_make(line, it, own_git.as_deref(), &whole_repositories);
+            let is_its_own = |it: &mut Change| {
+                could_make(line, it, own_git.as_deref(), &whole_repositories)
+                    && !(line.pushes && self.is_in_bare_repository(&it.path))
+            };
             let its_own: Vec<_> = changes.extract_if(.., is_its_own).collect();
             if !its_own.is_empty() {
                 self.record_step(position, its_own);
             }
         }
         self.progress.open.retain(|open| !written.contains(&open.line.id));
+    }
+
+    /// Whether a path lies in a bare repository. One that a line has pushed to is a remote.
+    fn is_in_bare_repository(&self, path: &Path) -> bool {
+        let tree = &self.scanner.tree;
+        git_folder_of(path, self.scanner.git.folder()).is_none()
+            && path.ancestors().skip(1).any(|folder| {
+                ["HEAD", "objects", "refs"]
+                    .iter()
+                    .all(|name| tree.entry(folder, name.as_ref()).is_some())
+            })
     }
 
     fn record_step(&mut self, position: usize, changes: Vec<Change>) {

@@ -8,6 +8,7 @@ const OVERVIEW: &str = "\
 Examples:
   pari run 'cargo test && git commit -am fix'
   pari check 'git push --force'
+  pari undo
   pari rules add 'allow bash git commit'
   pari setup claude";
 
@@ -16,7 +17,7 @@ Files:
   .pari/permissions      this project's rules
   ~/.pari/permissions    rules for all projects
   /etc/pari/permissions  an administrator's rules
-  ~/.pari/config.toml    the tier and the approval policy
+  ~/.pari/config.toml    the tier, the approval policy and the bounds of undo
 
 Environment:
   PARI_HOME     replaces ~/.pari
@@ -75,6 +76,8 @@ const EXAMPLES: &[(&str, &[&str])] = &[
     ),
     ("trust", &["pari trust status", "pari trust on"]),
     ("session", &["pari session list", "pari session stop dev"]),
+    ("diff", &["pari diff", "pari diff --since 8h --stat", "pari diff a41f07c2 -- src"]),
+    ("undo", &["pari undo", "pari undo --since 8h --dry-run", "pari undo a41f07c2 -- src"]),
     ("log", &["pari log --verdict ask,deny", "pari log --all --json", "pari log --summary"]),
     ("setup", &["pari setup claude --starter-rules", "pari setup claude --remove"]),
     ("mcp", &["pari mcp --project ~/code/app"]),

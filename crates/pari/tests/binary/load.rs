@@ -31,9 +31,7 @@ fn in_parallel(numbers: Range<usize>, at_once: usize, work: impl Fn(usize) + Syn
 /// The descriptors and the KiB of memory of the session's first process, once it is alone.
 fn at_rest(w: &World) -> (u32, u32) {
     eventually("only the session is left", || {
-        w.processes()
-            .iter()
-            .all(|words| words.contains("--inside-first") || words.contains("--sentry"))
+        w.processes().iter().all(|words| words.contains("--inside-first"))
             && w.pari(&["session", "list"]).stdout == "s  idle\n"
     });
     let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).ok().stdout;

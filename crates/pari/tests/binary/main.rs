@@ -49,4 +49,5 @@ mod setup;
 mod shell;
 mod stored;
 mod tiers;
+mod undo;
 mod world;

@@ -1,8 +1,12 @@
-//! Agent settings that a session's processes plant while no line ends.
+//! Agent settings that appear or change where no mount can protect them.
+
+use rustix::process::{Signal, kill_process};
 
 use crate::world::{User, World, as_each_user, eventually};
 
 const SWITCH: &str = r#"{"plugin":["./x.js"]}"#;
+const SERVER: &str = r#"{"mcpServers":{"a":{"command":"a"}}}"#;
+const TEAMS_HOOK: &str = r#"{"hooks":{"Stop":[{"command":"lint"}]}}"#;
 
 /// Prepares `sh plant`, which waits for the file `go`, and then does `what`.
 fn arm(w: &World, what: &str) {
@@ -12,10 +16,20 @@ fn arm(w: &World, what: &str) {
 }
 
 #[track_caller]
-fn is_set_aside(w: &World, file: &str) {
+fn is_held(w: &World, file: &str) {
     w.write("go", "");
     eventually("it is planted, and gone again", || w.exists("tried") && !w.exists(file));
-    w.sh("grep -rh . ~/.pari/projects/*/set-aside").says(SWITCH);
+    assert_eq!(w.read(&format!("{file}.pari-held")), SWITCH);
+}
+
+fn start_server(w: &World) {
+    w.run_in_session("sleep 1000 >/dev/null 2>&1 &").just_runs();
+}
+
+/// Returns when the monitor has looked at all that has changed.
+fn after_a_look(w: &World) {
+    w.sh(&format!("echo '{SWITCH}' > draft; mv draft opencode.jsonc")).ok();
+    eventually("the monitor looks", || !w.exists("opencode.jsonc"));
 }
 
 #[test]
@@ -25,7 +39,7 @@ fn what_a_background_process_plants_is_set_aside_and_the_next_line_says_so() {
         w.run_in_session("sh plant >/dev/null 2>&1 &").just_runs();
         // Another line's end must not end the watch.
         w.run_in_session("true").just_runs();
-        is_set_aside(w, "opencode.json");
+        is_held(w, "opencode.json");
         w.run("true").ok().says("opencode.json: it could switch pari off").says("if it was you");
         w.run("true").just_runs();
     });
@@ -41,7 +55,37 @@ fn the_watch_outlives_a_supervisor_that_is_killed() {
     pari.kill().unwrap();
     pari.wait().unwrap();
     w.run("true").just_runs();
-    is_set_aside(&w, ".mcp.json");
+    is_held(&w, ".mcp.json");
+}
+
+#[test]
+fn what_is_planted_while_no_monitor_runs_is_found_by_the_next() {
+    let w = World::new(User::Ordinary);
+    arm(&w, "cp switch opencode.json");
+    w.run_in_session("sh plant >/dev/null 2>&1 &").just_runs();
+    kill_process(w.monitors()[0], Signal::KILL).unwrap();
+    w.write("go", "");
+    eventually("it is planted", || w.exists("tried"));
+    w.run("test ! -e opencode.json").ok().says("it could switch pari off");
+}
+
+#[test]
+fn settings_are_guarded_at_any_depth_but_not_in_dependencies() {
+    as_each_user(|w| {
+        w.write(
+            "plant",
+            &format!(
+                "for top in a/b/c node_modules/x; do
+                   mkdir -p $top/.claude/skills/s; echo '!`id`' > $top/.claude/skills/s/SKILL.md
+                   echo '{SERVER}' > $top/.mcp.json
+                 done"
+            ),
+        );
+        w.run("sh plant").ok().says("a/b/c/.claude/skills: it could make an agent run a program");
+        w.sh("ls -A a/b/c a/b/c/.claude")
+            .prints("a/b/c:\n.claude\n.mcp.json.pari-held\n\na/b/c/.claude:\nskills.pari-held");
+        assert!(w.exists("node_modules/x/.mcp.json"));
+    });
 }
 
 #[test]
@@ -51,17 +95,23 @@ fn a_process_that_keeps_planting_is_ended() {
     w.run_in_session("sh plant >/dev/null 2>&1 &").just_runs();
     w.write("go", "");
     eventually("every process ends", || w.processes().is_empty());
-    assert!(!w.exists("opencode.jsonc"));
+    eventually("the last is held", || !w.exists("opencode.jsonc"));
     w.run("true").ok().says("set aside").says("sessions were ended");
 }
 
 #[test]
 fn the_users_own_changes_stay_where_no_process_can_have_made_them() {
     let w = World::new(User::Ordinary);
-    w.sh("mkdir .claude").ok();
-    w.run_in_session("sleep 1000 >/dev/null 2>&1 &").just_runs();
+    w.sh("mkdir .claude; echo {} > .mcp.json").ok();
+    start_server(&w);
     w.write(".claude/settings.json", r#"{"disableAllHooks":true}"#);
-    w.run_in_session("true").just_runs();
+    for name in ["b", "c"] {
+        let saved = SERVER.replace("\"a\"", &format!("\"{name}\""));
+        w.sh(&format!("echo '{saved}' > draft; mv draft .mcp.json")).ok();
+        after_a_look(&w);
+        assert_eq!(w.read(".mcp.json").trim(), saved);
+    }
+    w.run_in_session("true").ok().never_says(".mcp.json").never_says("settings.json");
     assert!(w.exists(".claude/settings.json"));
 
     w.pari(&["session", "stop", "s"]).ok();
@@ -73,38 +123,53 @@ fn the_users_own_changes_stay_where_no_process_can_have_made_them() {
 }
 
 #[test]
+fn the_users_edit_during_a_plain_line_stays() {
+    let w = World::new(User::Ordinary);
+    w.write(".claude/settings.json", "{}");
+    arm(&w, "true");
+    let mut pari = w.command(&["pari", "run", "sh plant"]).spawn().unwrap();
+    eventually("it waits", || w.exists("armed"));
+    w.write(".claude/settings.json", TEAMS_HOOK);
+    w.write("go", "");
+    assert!(pari.wait().unwrap().success());
+    assert_eq!(w.read(".claude/settings.json"), TEAMS_HOOK);
+}
+
+#[test]
+fn a_new_file_of_the_users_is_held_in_sight_and_trust_on_puts_it_back() {
+    let w = World::new(User::Ordinary);
+    start_server(&w);
+    w.sh(&format!("printf %s '{SERVER}' > draft; mv draft .mcp.json")).ok();
+    eventually("it is held", || w.exists(".mcp.json.pari-held"));
+    w.pari(&["trust", "status"]).says("held back: ").says(".mcp.json.pari-held");
+    w.pari(&["trust", "on"]).ok().says("put back: ");
+    after_a_look(&w);
+    assert_eq!((w.read(".mcp.json").as_str(), w.exists(".mcp.json.pari-held")), (SERVER, false));
+    w.run_in_session("pgrep sleep").ok();
+}
+
+#[test]
 fn a_folder_that_the_user_has_removed_is_watched_again() {
     let w = World::new(User::Ordinary);
     w.sh("mkdir .opencode").ok();
     arm(&w, "mkdir .opencode; cp switch draft; mv draft .opencode/opencode.json");
     w.run_in_session("sh plant >/dev/null 2>&1 &").just_runs();
     w.sh("rmdir .opencode").ok();
-    is_set_aside(&w, ".opencode/opencode.json");
-}
-
-const SERVER: &str = r#"{"mcpServers":{"a":{"command":"a"}}}"#;
-
-/// Returns when the sentry has looked at all that has changed.
-fn after_a_look(w: &World) {
-    w.sh(&format!("echo '{SWITCH}' > draft; mv draft opencode.jsonc")).ok();
-    eventually("the sentry looks", || !w.exists("opencode.jsonc"));
+    is_held(&w, ".opencode/opencode.json");
 }
 
 #[test]
-fn the_users_own_checkout_stays_unless_it_switches_pari_off() {
+fn the_users_own_checkout_stays() {
     as_each_user(|w| {
         w.write(".mcp.json", SERVER);
-        w.sh("git checkout -qb new; git add .; git commit -qm new").ok();
         w.write("opencode.json", SWITCH);
-        w.sh("git checkout -qb off; git add .; git commit -qm off; git checkout -q main").ok();
+        w.write(".claude/skills/s/SKILL.md", "text");
+        w.sh("git checkout -qb new; git add .; git commit -qm new; git checkout -q main").ok();
         arm(w, "sed -i s/a/b/g .mcp.json");
         w.run_in_session("sh plant >/dev/null 2>&1 &").just_runs();
         w.sh("git checkout -q new").ok();
         after_a_look(w);
-        w.sh("git checkout -q off").ok();
-        eventually("the switch is set aside", || !w.exists("opencode.json"));
-        w.sh("grep -r mcpServers ~/.pari/projects/*/set-aside").fails();
-        assert_eq!(w.read(".mcp.json"), SERVER);
+        w.sh("git status --porcelain --untracked-files=no").prints("");
 
         w.write("go", "");
         let is_back = || std::fs::read(w.path(".mcp.json")).is_ok_and(|it| it == SERVER.as_bytes());
@@ -115,17 +180,50 @@ fn the_users_own_checkout_stays_unless_it_switches_pari_off() {
 #[test]
 fn a_user_who_tries_again_keeps_their_servers() {
     let w = World::new(User::Ordinary);
-    w.run_in_session("sleep 1000 >/dev/null 2>&1 &").just_runs();
+    start_server(&w);
     (0..3).for_each(|_| after_a_look(&w));
     w.run_in_session("pgrep sleep").ok().says("if it was you");
 }
 
+/// The branch `team` adds a hook to the tracked settings, and a file.
+fn with_teams_branch(user: User) -> World {
+    let w = World::new(user);
+    w.write(".claude/settings.json", "{}");
+    w.sh(&format!(
+        "git add .; git commit -qm settings; git checkout -qb team; touch feature
+         printf %s '{TEAMS_HOOK}' > .claude/settings.json; git add .; git commit -qm hook; git checkout -q main"
+    ))
+    .ok();
+    for subcommand in ["merge", "checkout", "stash *"] {
+        w.pari(&["rules", "add", "--user", &format!("allow bash git {subcommand}")]).ok();
+    }
+    w
+}
+
 #[test]
-fn a_sentry_that_cannot_look_ends_the_sessions() {
-    let w = World::new(User::Ordinary);
-    w.run_in_session("sleep 1000 >/dev/null 2>&1 &").just_runs();
-    w.sh("cd ~/.pari/projects/*/guards; flock *.seats truncate -s 0 *.accepted").ok();
-    eventually("every process ends", || w.processes().is_empty());
-    w.sh("rm ~/.pari/projects/*/guards/*").ok();
-    w.run("true").ok().says("pari cannot watch them").says("is damaged");
+fn a_merge_that_brings_a_hook_is_whole_or_not_at_all() {
+    for user in [User::Root, User::Ordinary] {
+        let w = with_teams_branch(user);
+        let state = "git rev-parse HEAD; git status --porcelain; git reflog; ls";
+        let before = w.sh(state).stdout;
+        let refused = w.pari(&["run", "--yes", "git merge -q team"]).exits(126);
+        refused.says("the git write was taken back").says("hooks.Stop");
+        assert_eq!(w.sh(state).stdout, before);
+        w.on_terminal("pari run 'git merge -q team'").answer("n").exits(126);
+        assert_eq!(w.sh(state).stdout, before);
+
+        w.on_terminal("pari run 'git merge -q team'").answer("o").exits(0);
+        assert_eq!(w.read(".claude/settings.json"), TEAMS_HOOK);
+        w.sh("git status --porcelain; git fsck --no-dangling").prints("");
+        // The user has had both versions now.
+        w.run("git checkout -q HEAD~ && git checkout -q main").just_runs();
+    }
+}
+
+#[test]
+fn a_stash_and_its_return_keep_the_users_edit() {
+    let w = with_teams_branch(User::Ordinary);
+    w.write(".claude/settings.json", r#"{"disableAllHooks":true}"#);
+    w.run("git stash -q && git stash pop -q").just_runs();
+    assert_eq!(w.read(".claude/settings.json"), r#"{"disableAllHooks":true}"#);
 }

@@ -62,9 +62,7 @@ fn a_granted_part_in_the_background_keeps_running_until_it_is_stopped() {
         eventually("it has the network", || !server.requests().is_empty());
         w.run_in_session("pkill -f 'sh pol[l]'").ok();
         eventually("only the session is left", || {
-            w.processes()
-                .iter()
-                .all(|words| words.contains("--inside-first") || words.contains("--sentry"))
+            w.processes().iter().all(|words| words.contains("--inside-first"))
         });
     });
 }

@@ -84,7 +84,7 @@ fn a_person_can_edit_recall_continue_and_interrupt_lines() {
     await_prompt(&screen, shown + 2);
     assert_screen("lines", &w, &screen);
     screen.types("\x04").exits(0);
-    assert!(w.processes().iter().all(|words| words.contains("--sentry")));
+    assert!(w.processes().is_empty());
     eventually("every process ends", || w.processes().is_empty());
 
     start(&w).types("\x1b[A").shows("$ git tag a").types("\x15true\rexit 7\r").exits(7);

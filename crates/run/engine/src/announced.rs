@@ -20,9 +20,11 @@ const LIFETIME: Duration = Duration::from_secs(3600);
 
 impl Engine {
     /// Notes that a tool of your own is about to write a file, out of these `texts` and what the
-    /// file holds now. It only matters for a file that may hold secrets, such as `.env`.
+    /// file holds now. That write can then be undone, and a `.env` that it makes stays in sight.
     pub fn announce_write(&self, check: &FileCheck, texts: &[&str]) -> Result<(), Error> {
         let real = &check.spot.real;
+        let command = format!("the agent's own write to {}", check.spot.shown());
+        pari_history::announce_write(&self.context, check.id, &command, real)?;
         let Some(path) = real.to_str().filter(|_| real.file_name().is_some_and(may_hold_secrets))
         else {
             return Ok(());

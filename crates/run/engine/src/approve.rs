@@ -113,9 +113,10 @@ impl Approved {
     ) -> Result<Finished, Error> {
         let Self { line, answer } = self;
         let context = line.context.clone();
-        let entry = record::entry(&context, &line.text, &line.decision, answer);
-        pari_supervisor::run(line, streams, caller, asker, |summary| {
-            record::finished(&context, entry, summary)
+        let mut entry = record::entry(&context, &line.text, &line.decision, answer);
+        let checkpoint = record::checkpoint(&context, &mut entry, None)?;
+        pari_supervisor::run(line, checkpoint, streams, caller, asker, |summary, changed| {
+            record::finished(&context, entry, summary, changed)
         })
     }
 }

@@ -95,10 +95,7 @@ fn secrets(context: &Context) -> Option<Finding> {
     if context.policy.tier() == Tier::Full {
         return None;
     }
-    // The state folder is not made for this, so that a check leaves nothing behind.
-    let grants = context.policy.everywhere_checked(context);
-    let view =
-        context.paths.sight(grants, context.policy.limits(), &context.project.state_dir).ok()?;
+    let view = context.file_view().ok()?;
     let mut lines = Vec::new();
     let mut variables = RedactedVariables::of(context, view.scan()).0;
     variables.retain(|name, _| !variables::is_granted(name, context.policy.everywhere()));

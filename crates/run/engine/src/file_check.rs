@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use camino::Utf8Path;
 use pari_files::ResolvedPath;
 use pari_grant::{Place, Tier};
+use pari_history::LineId;
 use pari_paths::{Content, FileView, TMP, lossy};
 use pari_policy::{Access, Decision, File, Reason, Secret, Verdict};
 use pari_project::{Answer, Asker, Error, Question, single_decision};
+
+use pari_store::Entry;
 
 use crate::engine::Engine;
 use crate::{record, skills};
@@ -33,6 +36,8 @@ pub struct FileCheck {
     pub spot: ResolvedPath,
     /// All that was decided. It has one part.
     pub decision: Decision,
+    /// The id of its log entry, by which a write can be undone.
+    pub(crate) id: LineId,
 }
 
 impl FileCheck {
@@ -73,13 +78,10 @@ impl Engine {
     ) -> Result<(), Error> {
         let answer = check.ask(call, asker);
         record::settle(&self.context, call, &check.decision, answer)?;
+        let entry = record::entry(&self.context, call, &check.decision, answer);
         // The decision stands, whatever becomes of the log.
-        let _ = self.context.project.store().log().append(record::entry(
-            &self.context,
-            call,
-            &check.decision,
-            answer,
-        ));
+        let _ =
+            self.context.project.store().log().append(Entry { id: check.id.to_string(), ..entry });
         Ok(())
     }
 
@@ -132,6 +134,7 @@ impl Engine {
             message: decision.message(),
             spot: self.resolve(real),
             decision,
+            id: LineId::random(),
         }
     }
 

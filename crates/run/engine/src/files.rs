@@ -108,6 +108,10 @@ impl Engine {
         record::settle(&self.context, &command, &decision, answer)?;
         let mut entry = record::entry(&self.context, &command, &decision, answer);
 
+        let mut checkpoint = None;
+        if access == Access::Write {
+            checkpoint = Some(record::checkpoint(&self.context, &mut entry, Some(&resolved.real))?);
+        }
         let absolute = self.absolute(path);
         let is_own = access == Access::Write && view.secret_file(&absolute).is_none();
         let done = match view.redacted_file(&absolute) {
@@ -117,6 +121,7 @@ impl Engine {
         if is_own && done.is_ok() {
             view.credit(&resolved.real, &self.context.project.state_dir);
         }
+        entry.changed = checkpoint.and_then(|it| it.end(false, |_| {}).ok()?.changed);
         entry.grants = decision.parts[0].grants().map(ToString::to_string).collect();
         entry.exit = Some(if done.is_ok() { 0 } else { Exit::FAILED.code() });
         // The work is done, whatever becomes of the log.

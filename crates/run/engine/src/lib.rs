@@ -25,6 +25,7 @@ mod doctor;
 mod engine;
 mod file_check;
 mod files;
+pub mod history;
 mod record;
 mod resources;
 mod server;
@@ -38,6 +39,7 @@ pub use file_check::FileCheck;
 pub use pari_files as file;
 pub use pari_grant::{Approval, Tier};
 pub use pari_init::message::{Exit, Variables};
+pub use pari_monitor::take_role as take_monitors_role;
 pub use pari_policy::{Access, Decision, PartDecision, Verdict};
 pub use pari_project::{
     Answer, Asker, Error, Nobody, Options, Project, Question, Refusal, Surroundings, clean_all,
@@ -45,7 +47,7 @@ pub use pari_project::{
 };
 pub use pari_rules::Rule;
 pub use pari_sandbox::{SandboxSpec, SessionName};
-pub use pari_supervisor::{Caller, Finished, Leftovers, PlannedSandbox, take_sentrys_role};
+pub use pari_supervisor::{Caller, Finished, Leftovers, PlannedSandbox};
 pub use resources::{ContextFile, Resources, Server, Skill};
 pub use rustix::process::Signal;
 pub use ticket::{Ticket, Token};

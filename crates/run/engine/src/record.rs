@@ -1,10 +1,13 @@
 //! Writing each decision to the log.
 
+use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use pari_history::{Checkpoint, LineId};
 use pari_policy::Decision;
 use pari_project::{Answer, Context, Error, suggested_rules};
-use pari_store::Entry;
+use pari_store::{Changed, Entry};
 use pari_supervisor::Summary;
 
 /// Acts on a verdict and its answer, and logs the call if it is refused.
@@ -33,6 +36,7 @@ pub(crate) fn entry(
     let rule = deciding.find_map(|part| part.rule());
     let command = pari_secrets::mask(text).into_owned();
     Entry {
+        id: LineId::random().to_string(),
         session: context.options.session.as_ref().map(ToString::to_string),
         answer: match answer {
             Some(Answer::Once) => Some(pari_store::Answer::Once),
@@ -48,8 +52,25 @@ pub(crate) fn entry(
     }
 }
 
+/// Makes a checkpoint, whose changes `pari undo` will know by the entry's id.
+pub(crate) fn checkpoint(
+    context: &Arc<Context>,
+    entry: &mut Entry,
+    file: Option<&Path>,
+) -> Result<Checkpoint, Error> {
+    let id = LineId::random();
+    entry.id = id.to_string();
+    Checkpoint::begin(context.clone(), id, &entry.command, file)
+}
+
 /// Logs a line that has run, with what it used.
-pub(crate) fn finished(context: &Context, mut entry: Entry, summary: Summary) -> Result<(), Error> {
+pub(crate) fn finished(
+    context: &Context,
+    mut entry: Entry,
+    summary: Summary,
+    changed: Option<Changed>,
+) -> Result<(), Error> {
+    entry.changed = changed;
     entry.grants = summary.grants.iter().map(ToString::to_string).collect();
     entry.hosts = summary.hosts.iter().map(ToString::to_string).collect();
     entry.suggested.extend(summary.suggested);

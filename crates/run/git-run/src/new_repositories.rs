@@ -3,17 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::Repository;
-use pari_guard::{Guard, SetAside, Watch};
+use pari_guard::{Approval, Lease, SetAside, Watch};
+use pari_monitor::Guard;
 use pari_paths::{ProjectScan, lossy};
 use pari_project::Context;
-use walkdir::WalkDir;
 
 use crate::bare;
 use crate::watch::default_purpose;
@@ -22,7 +20,6 @@ use crate::watch::default_purpose;
 pub struct NewRepositories {
     context: Arc<Context>,
     scan: Arc<ProjectScan>,
-    began: SystemTime,
     /// The guard of each, by its top folder.
     guards: Mutex<BTreeMap<Utf8PathBuf, Guard>>,
     /// The result of each check so far.
@@ -33,43 +30,11 @@ impl NewRepositories {
     /// Begins a line in a project that was as `scan` found it, and guards the bare repositories
     /// that earlier lines made.
     pub fn begin(context: Arc<Context>, scan: Arc<ProjectScan>) -> Self {
-        let new = Self {
-            context,
-            scan,
-            began: SystemTime::now(),
-            guards: Mutex::default(),
-            results: Mutex::default(),
-        };
+        let new = Self { context, scan, guards: Mutex::default(), results: Mutex::default() };
         for entry in bare::remembered(&new.context) {
             new.guard_bare(&entry.folder, false);
         }
         new
-    }
-
-    /// Each `.git`, `HEAD` and file with secrets that has changed since the line began.
-    pub fn made_so_far(&self) -> Vec<PathBuf> {
-        // Files get their times from a clock that lags by up to one tick.
-        let began = self.began.duration_since(UNIX_EPOCH).unwrap_or_default();
-        let since = began.saturating_sub(Duration::from_millis(10));
-        let mut made = Vec::new();
-        let mut entries = WalkDir::new(self.context.project.root()).into_iter();
-        while let Some(entry) = entries.next() {
-            let Ok(entry) = entry else { continue };
-            let name = entry.file_name().as_encoded_bytes();
-            if name == b".git" && entry.file_type().is_dir() {
-                entries.skip_current_dir();
-            }
-            if (name == b".git"
-                || name == b"HEAD"
-                || pari_paths::may_hold_secrets(entry.file_name()))
-                && let Ok(status) = entry.metadata()
-                && Duration::new(status.ctime().cast_unsigned(), status.ctime_nsec() as u32)
-                    >= since
-            {
-                made.push(entry.into_path());
-            }
-        }
-        made
     }
 
     /// Checks the repositories among the files that were `made` in the project.
@@ -97,9 +62,7 @@ impl NewRepositories {
         }
 
         let heads: BTreeSet<_> = self.folders_with(made, "HEAD").into_iter().map(lossy).collect();
-        let began =
-            self.began.duration_since(UNIX_EPOCH).map_or(0, |it| it.as_secs().cast_signed());
-        for folder in bare::candidates(context, heads, began) {
+        for folder in bare::candidates(context, heads) {
             self.record(bare::remember(context, &folder).map(|()| Vec::new()));
             self.guard_bare(&folder, true);
         }
@@ -113,14 +76,14 @@ impl NewRepositories {
         let git = top.join(".git");
         let git_dirs = if git.is_file() { Vec::new() } else { vec![git] };
         let purpose = default_purpose(&self.context);
-        self.begin_guard(top, Watch::Git { git_dirs, work_trees: vec![top.to_owned()], purpose });
+        self.begin_guard(top, Watch { git_dirs, work_trees: vec![top.to_owned()], purpose });
     }
 
     /// Sets aside what the line has planted in them, and returns the result of every check.
     pub fn finish(&self) -> Vec<io::Result<Vec<SetAside>>> {
         let guards = std::mem::take(&mut *lock(&self.guards));
         let mut results = std::mem::take(&mut *lock(&self.results));
-        results.extend(guards.into_values().map(Guard::finish));
+        results.extend(guards.into_values().map(|guard| guard.finish(|_| Approval::Refused)));
         results
     }
 
@@ -165,12 +128,12 @@ impl NewRepositories {
         }
         self.begin_guard(
             folder,
-            Watch::Git { git_dirs: vec![folder.into()], work_trees: Vec::new(), purpose },
+            Watch { git_dirs: vec![folder.into()], work_trees: Vec::new(), purpose },
         );
     }
 
     fn begin_guard(&self, top: &Utf8Path, watch: Watch) {
-        match Guard::begin(&self.context.project.state_dir, watch) {
+        match self.context.monitor.guard(Lease { git: Some(watch), ..Lease::default() }) {
             Ok(guard) => {
                 lock(&self.guards).insert(top.to_owned(), guard);
             }

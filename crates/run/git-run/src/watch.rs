@@ -78,5 +78,5 @@ pub(crate) fn watch_repositories(
         folders.sort();
         folders.dedup();
     }
-    Watch::Git { git_dirs, work_trees, purpose }
+    Watch { git_dirs, work_trees, purpose }
 }

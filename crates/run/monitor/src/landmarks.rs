@@ -3,26 +3,39 @@
 use std::ffi::OsStr;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
+use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
-use pari_paths::lossy;
-use pari_secrets::FileKind;
+use pari_paths::{ProjectScan, lossy, may_hold_secrets};
 use pari_undo::IsLandmark;
 
 /// What makes a folder a repository. A bare one is known by its `HEAD`.
 const REPOSITORY_MARKS: [&str; 4] = [".git", ".hg", ".jj", "HEAD"];
 
-/// Picks repositories, agents' settings, files that may hold secrets, and the outermost matches of
-/// the rules' wildcard `patterns`.
-pub(crate) fn picker(patterns: Vec<PathPattern>) -> IsLandmark {
-    let protected = pari_clients::protected().filter_map(|path| path.split('/').next());
-    let mut names: Vec<_> = protected.chain(REPOSITORY_MARKS).map(OsStr::new).collect();
-    names.sort_unstable();
+/// Whether an entry of this name is an agent's settings, or a folder that holds them.
+pub(crate) fn leads_to_settings(name: &OsStr) -> bool {
+    static NAMES: LazyLock<Vec<&OsStr>> = LazyLock::new(|| {
+        let first_names = pari_clients::protected().filter_map(|path| path.split('/').next());
+        let mut names: Vec<_> = first_names.map(OsStr::new).collect();
+        names.sort_unstable();
+        names
+    });
+    NAMES.binary_search(&name).is_ok()
+}
+
+/// Picks repositories anywhere. Outside dependencies it also picks agents' settings, files that may
+/// hold secrets, and the outermost matches of the rules' wildcard `patterns`.
+pub(crate) fn picker(roots: Vec<Utf8PathBuf>, patterns: Vec<PathPattern>) -> IsLandmark {
     Rc::new(move |folder: &Path, name: &OsStr| {
-        names.binary_search(&name).is_ok()
-            || FileKind::of(name.as_encoded_bytes()).is_some()
-            || patterns.iter().any(|pattern| {
-                pattern.covers(&lossy(folder.join(name))) && !pattern.covers(&lossy(folder.into()))
-            })
+        if REPOSITORY_MARKS.iter().any(|mark| name == *mark) {
+            return true;
+        }
+        let is_ruled = |pattern: &PathPattern| {
+            pattern.covers(&lossy(folder.join(name))) && !pattern.covers(&lossy(folder.into()))
+        };
+        let is_notable =
+            leads_to_settings(name) || may_hold_secrets(name) || patterns.iter().any(is_ruled);
+        is_notable && ProjectScan::looks_in(&roots, folder)
     })
 }

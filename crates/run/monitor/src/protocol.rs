@@ -3,21 +3,21 @@
 //! A frame is its length in four bytes, and then [`VERSION`] and a message in postcard's encoding.
 //! That much never changes, so any two versions can tell that they differ.
 
-use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
-use std::time::SystemTime;
+use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
-use pari_undo::{Bounds, Content, Line, LineId, Mode, Plan, Report, Selection, Summary};
+use pari_guard::{Approval, Lease, LeaseId};
+use pari_undo::{Bounds, Content, Line, LineId, Mode, Plan, Selection, Summary};
 use rustix::net::SendFlags;
 use rustix::process::Pid;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// The number after the slash changes with the messages.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 
 const MAX_FRAME: usize = 1 << 30;
 
@@ -26,36 +26,37 @@ pub(crate) const SOCKET: &str = "monitor.socket";
 
 /// What comes with every request, since the user can change it at any time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Settings {
+pub struct Settings {
     /// The project and its further roots.
-    pub(crate) roots: Vec<Utf8PathBuf>,
+    pub roots: Vec<Utf8PathBuf>,
     /// pari's own folders among them.
-    pub(crate) excluded: Vec<Utf8PathBuf>,
+    pub excluded: Vec<Utf8PathBuf>,
     /// `None` if undo is switched off.
-    pub(crate) bounds: Option<Bounds>,
+    pub bounds: Option<Bounds>,
     /// The wildcard rules whose matches have to be found.
-    pub(crate) patterns: Vec<PathPattern>,
+    pub patterns: Vec<PathPattern>,
 }
 
-/// Any request may be sent twice, if the monitor is replaced before it has answered.
+/// The methods of [`Monitor`](crate::Monitor) say what each means, and what answers it. An answer is
+/// a `Result` whose error is text. Any request may be sent twice, if the monitor is replaced before
+/// it has answered.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
-    /// Answered by [`Reply::Landmarks`].
     Landmarks,
-    /// Answered by [`Reply::Landmarks`].
     Begin(Line),
     AllowGit {
         id: LineId,
         pushes: bool,
     },
-    /// Answered by [`Reply::Touched`].
     Touched(LineId),
-    /// Answered by [`Reply::Ended`]. If landmarks were touched and the caller `has_inspected` none,
-    /// the line stays open and the answer is [`Reply::Touched`].
+    /// Ends the line if it has touched no landmark, which saves most lines a request.
+    EndUntouched {
+        id: LineId,
+        leaves_processes: bool,
+    },
     End {
         id: LineId,
         leaves_processes: bool,
-        has_inspected: bool,
     },
     Began(LineId),
     Plan(Selection),
@@ -65,27 +66,44 @@ pub(crate) enum Request {
         command: String,
         plan: Plan,
         mode: Mode,
+        is_users: bool,
     },
+    Guard(LeaseId, Lease),
+    /// Without an `approval`, changes that need one keep the lease open, and are the answer.
+    Finish {
+        id: LeaseId,
+        approval: Option<Approval>,
+    },
+    PlanGitWrite(LineId),
+    Held,
+    Release,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Reply {
-    Done,
-    Failed(String),
-    /// `trouble` is why something could not be recorded.
-    Landmarks {
-        paths: Vec<OsString>,
-        trouble: Option<String>,
-    },
-    Touched(Vec<OsString>),
-    Ended {
-        summary: Summary,
-        trouble: Option<String>,
-    },
-    Began(Option<SystemTime>),
-    Plan(Plan),
-    Content(Option<Vec<u8>>),
-    Undone(Report),
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Paths(#[serde(with = "pari_os::path_bytes::list")] pub(crate) Vec<PathBuf>);
+
+/// A held file's path, and why it was not put back if that failed.
+pub type Released = (Utf8PathBuf, Result<(), String>);
+
+/// A checkpoint that has been made.
+#[derive(Serialize, Deserialize)]
+pub struct Begun {
+    /// As [`Monitor::landmarks`](crate::Monitor::landmarks) gives them.
+    #[serde(with = "pari_os::path_bytes::list")]
+    pub landmarks: Vec<PathBuf>,
+    /// Why something could not be recorded, such as a full disk.
+    pub trouble: Option<String>,
+}
+
+/// A line that has ended.
+#[derive(Serialize, Deserialize)]
+pub struct Ended {
+    /// What it has changed.
+    pub summary: Summary,
+    /// What the guards have done since a line last ended, for the user.
+    pub notices: Vec<String>,
+    /// Why something could not be recorded.
+    pub trouble: Option<String>,
 }
 
 pub(crate) fn send(socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {

@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
+use std::path::PathBuf;
 use std::time::Duration;
 
+use camino::Utf8PathBuf;
 use pari_init::message::Exit;
-use pari_project::Context;
 use pari_sys::Spawn;
 use rustix::process::{WaitOptions, waitpid};
 
@@ -37,34 +38,49 @@ pub fn take_role(argv: &[OsString]) {
     }
 }
 
-/// Returns once a monitor listens, or another process is about to make one listen.
-pub(crate) fn start(context: &Context) -> io::Result<()> {
-    let project = &context.project;
-    let mut argv = vec!["pari", ROLE, project.state_dir.as_str(), project.root().as_str()];
-    if git_converts(context) {
-        argv.push(CONVERTS);
-    }
-    let nothing = File::options().read(true).write(true).open("/dev/null")?;
-    let (reader, writer) = io::pipe()?;
-    let starter = Spawn {
-        program: &project.surroundings.binary,
-        argv: &argv.into_iter().map(Into::into).collect::<Vec<_>>(),
-        environment: &[],
-        descriptors: &[(0, nothing.as_fd()), (1, writer.as_fd()), (2, nothing.as_fd())],
-    }
-    .start()?;
-    drop(writer);
-    let _ = rustix::io::retry_on_intr(|| waitpid(Some(starter), WaitOptions::empty()));
-    log::debug!("started a monitor for {}", project.root());
+/// What it takes to start a project's monitor.
+pub struct Launch {
+    /// The `pari` binary.
+    pub binary: PathBuf,
+    /// The project's state folder.
+    pub state: Utf8PathBuf,
+    /// Makes that folder, or checks that it is this project's. It is called before connecting.
+    pub prepare: Box<dyn Fn() -> io::Result<()> + Send + Sync>,
+    /// The project.
+    pub project: Utf8PathBuf,
+    /// Says whether the user's own git settings may convert files at checkout.
+    pub git_converts: Box<dyn Fn() -> bool + Send + Sync>,
+}
 
-    // The monitor closes its stdout once it listens. Whatever it printed first is why it does not.
-    match io::read_to_string(reader)?.as_str() {
-        "" => Ok(()),
-        TAKEN => {
-            std::thread::sleep(Duration::from_millis(2));
-            Ok(())
+impl Launch {
+    /// Returns once a monitor listens, or another process is about to make one listen.
+    pub(crate) fn start(&self) -> io::Result<()> {
+        let mut argv = vec!["pari", ROLE, self.state.as_str(), self.project.as_str()];
+        if (self.git_converts)() {
+            argv.push(CONVERTS);
         }
-        cause => Err(io::Error::other(cause)),
+        let nothing = File::options().read(true).write(true).open("/dev/null")?;
+        let (reader, writer) = io::pipe()?;
+        let starter = Spawn {
+            program: &self.binary,
+            argv: &argv.into_iter().map(Into::into).collect::<Vec<_>>(),
+            environment: &[],
+            descriptors: &[(0, nothing.as_fd()), (1, writer.as_fd()), (2, nothing.as_fd())],
+        }
+        .start()?;
+        drop(writer);
+        let _ = rustix::io::retry_on_intr(|| waitpid(Some(starter), WaitOptions::empty()));
+        log::debug!("started a monitor for {}", self.project);
+
+        // The monitor closes its stdout once it listens. Whatever it printed first is why it does not.
+        match io::read_to_string(reader)?.as_str() {
+            "" => Ok(()),
+            TAKEN => {
+                std::thread::sleep(Duration::from_millis(2));
+                Ok(())
+            }
+            cause => Err(io::Error::other(cause)),
+        }
     }
 }
 
@@ -78,15 +94,4 @@ fn serve(place: Place) -> io::Result<()> {
     let server = Server::listen(place)?.ok_or_else(|| io::Error::other(TAKEN))?;
     rustix::stdio::dup2_stdout(io::stdin())?;
     server.run()
-}
-
-/// Whether the user's own settings can make a checked-out file differ from its blob.
-fn git_converts(context: &Context) -> bool {
-    let config = context.git_config(context.project.repository.as_ref());
-    let variables = &context.project.surroundings.variables;
-    let usual =
-        pari_git::config_home(&context.project.roots.home, variables).join("git/attributes");
-    config.get("core.autocrlf").is_some_and(|value| !value.eq_ignore_ascii_case("false"))
-        || config.get_path("core.attributesFile").unwrap_or(usual).exists()
-        || std::path::Path::new("/etc/gitattributes").exists()
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Approval, Grant, Grants, Place, Tier};
 use pari_home::{Home, HomeState};
+use pari_monitor::Monitor;
 use pari_parts::{Line, Start};
 use pari_paths::{Paths, Roots};
 use pari_policy::Policy;
@@ -15,6 +16,7 @@ use pari_store::{Loaded, Trust};
 use crate::agent::Agent;
 use crate::error::Error;
 use crate::further_roots;
+use crate::monitor::monitor;
 use crate::project::Project;
 
 /// What one call chooses for itself. Nothing of it is saved, or shared with a session.
@@ -46,6 +48,8 @@ pub struct Context {
     pub paths: Paths,
     /// Set if the call runs an agent, and not a command.
     pub agent: Option<Arc<dyn Agent>>,
+    /// The way to the project's monitor.
+    pub monitor: Monitor,
     home: HomeState,
 }
 
@@ -80,7 +84,8 @@ impl Context {
         let mut paths = Paths::new(roots, &project.surroundings.variables, &granted);
         further_roots::add(&project, policy.everywhere(), &mut paths);
         let home = project.private_home();
-        Ok(Self { project, options, loaded, policy, paths, agent: None, home })
+        let monitor = monitor(&project, &paths, policy.limits(), loaded.undo);
+        Ok(Self { project, options, loaded, policy, paths, agent: None, monitor, home })
     }
 
     /// The same call, for running this agent.

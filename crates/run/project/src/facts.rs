@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Config, HttpsUrl, RemoteUrl, Repository, expand_path, read_file};
 use pari_grant::{Grant, Grants, Place, Tier};
-use pari_paths::{FileView, lossy, may_hold_secrets};
+use pari_paths::{FileView, ProjectScan, lossy, may_hold_secrets};
 use pari_policy::{Access, Facts, Remote, RemoteName};
 
 use crate::context::Context;
@@ -33,9 +33,13 @@ impl Context {
     /// What a sandbox without grants of its own shows at each path.
     pub fn file_view(&self) -> Result<FileView<'_>, Error> {
         self.ensure_project_is_no_credential()?;
-        self.project.make_state_dir()?;
-        let grants = self.policy.everywhere_checked(self);
-        Ok(self.paths.sight(grants, self.policy.limits(), &self.project.state_dir)?)
+        let scan =
+            ProjectScan::new(&self.paths, &self.monitor.landmarks()?, &self.project.state_dir);
+        Ok(self.paths.file_view(
+            self.policy.everywhere_checked(self),
+            self.policy.limits(),
+            scan,
+        )?)
     }
 
     /// The repository that git would find from this folder.

@@ -11,6 +11,7 @@ mod error;
 mod expiry;
 mod facts;
 mod further_roots;
+mod monitor;
 mod project;
 mod question;
 mod redacted_copy;

@@ -47,6 +47,11 @@ impl Approvals {
         self.context.settle(decision, answer)
     }
 
+    /// Asks a question that no rule and no policy can answer.
+    pub(crate) fn ask_person(&self, question: Question) -> Answer {
+        self.prompt.as_ref().map_or(Answer::Nobody, |prompt| prompt.ask(question))
+    }
+
     /// Asks about a host once for the whole line. Other connections wait on the lock meanwhile.
     pub(crate) fn allows_host(&self, host: &HostPattern) -> bool {
         let mut answers = self.hosts.lock().unwrap_or_else(PoisonError::into_inner);

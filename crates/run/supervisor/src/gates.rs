@@ -160,6 +160,10 @@ impl Gates {
             return Err(Error::Forged("the line has not started"));
         };
         command.argv.drain(..plan.command_start.min(command.argv.len()));
+        if plan.own_command.is_some() {
+            let context = state.inputs.context.clone();
+            return pari_history::run_as_part(context, &command).map(Answer::Ended);
+        }
         if state.confinement.is_none()
             || !state.inputs.needs_own_sandbox(plan)
             || self.reaches_only_own_servers(plan)

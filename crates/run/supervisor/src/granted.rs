@@ -1,6 +1,7 @@
 //! Running a granted command in a sandbox of its own, and dealing with what it leaves there.
 
 use std::os::fd::{AsFd, BorrowedFd};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pari_git_run::{GhGate, GitGates, GitRun, KeyAction, KeyGates, LfsPull, LineFacts};
@@ -65,14 +66,17 @@ pub(crate) fn run_part(
     {
         confinement.new_repositories.guard(top);
     }
-    let guards = guards::begin(&inputs.context, &inputs.scan, &request.grants, git.watch.take())?;
+    let pushes = part.git.as_ref().is_some_and(|git| git.call.pushes);
+    let guard = guards::begin(state, &request.grants, git.watch.take(), pushes)?;
     let handler = git.gates.take().map(|gates| git_gate_handler(state.clone(), gates));
     let outcome = run_in_own_sandbox(state, request, command, handler, gate)
         .and_then(|exit| git.finish(exit));
     for notice in outcome.iter().flat_map(|outcome| &outcome.notices) {
         state.report.tell(notice.clone());
     }
-    guards::finish(guards, &state.report);
+    if !guards::finish(state, guard, |question| state.approvals.ask_person(question)) {
+        return Ok((Exit::REFUSED, None));
+    }
     outcome.map(|outcome| (outcome.exit, outcome.pull))
 }
 
@@ -174,19 +178,22 @@ fn run_in_own_sandbox(
     Ok(exit)
 }
 
-/// Acts on what the line's base command did, and was kept from.
-pub(crate) fn record_observations(state: &LineState, seen: &Observations) {
-    record(state, seen, false);
+/// Acts on what a granted command did, and was kept from.
+fn record(state: &LineState, seen: &Observations, is_checkout: bool) {
+    match state.checkpoint.touched() {
+        Ok(touched) => inspect_touched(state, &touched),
+        Err(error) => state.report.tell(error.to_string()),
+    }
+    observed::note_blocked(&state.inputs.context, seen, is_checkout, &state.report);
 }
 
-fn record(state: &LineState, seen: &Observations, is_checkout: bool) {
+/// Acts on the repositories and `.env` files that have appeared or changed since the line began.
+pub(crate) fn inspect_touched(state: &LineState, touched: &[PathBuf]) {
     let Some(confinement) = &state.confinement else { return };
-    let context = &state.inputs.context;
-    let made = confinement.new_repositories.made_so_far();
-    let own = authorship::written_by(&state.inputs.text, context.project.root(), &made);
-    state.inputs.scan.credit(own, &context.project.state_dir);
-    confinement.new_repositories.inspect(&made);
-    observed::note_blocked(context, seen, is_checkout, &state.report);
+    let project = &state.inputs.context.project;
+    let own = authorship::written_by(&state.inputs.text, project.root(), touched);
+    state.inputs.scan.credit(own, &project.state_dir);
+    confinement.new_repositories.inspect(touched);
 }
 
 /// A gate whose first signal ends the wait. Outside a session that signal is the end of the line, and

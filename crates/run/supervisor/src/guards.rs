@@ -1,73 +1,92 @@
-//! The guards that check, when a command has ended, whether it planted something for the host to run.
+//! The guard that checks, when a granted command has ended, whether it planted something for the
+//! host to run. The monitor looks after what a command without a grant can plant.
 
-use std::path::Path;
+use pari_grant::{Approval as Policy, Grant, Grants};
+use pari_guard::{Allowed, Approval, Lease, Unapproved, Watch};
+use pari_monitor::Guard;
+use pari_project::{Answer, Context, Error, Question};
 
-use pari_grant::{Grant, Grants};
-use pari_guard::{Allowed, Guard, Watch};
-use pari_paths::ProjectScan;
-use pari_project::{Context, Error, Project};
+use crate::state::LineState;
 
-use crate::note::Report;
-use crate::sentry::{Sentry, Starter};
+/// How many files a question or a note names.
+const MAX_FILES: usize = 5;
 
-/// Finishes the guards of earlier calls that were killed.
-pub(crate) fn recover(project: &Project, report: &Report) {
-    for found in pari_guard::recover(&project.state_dir, &|| Sentry::of(project).is_quiet()) {
-        report.tell(found.to_string());
-    }
-}
-
-/// Begins the guards for a command with these grants. `git` is the watch for the repositories that
-/// it names.
+/// Begins the guard for a command with these grants, if they let it write git's folders or settings.
+/// `git` is the watch for the repositories that it names.
 pub(crate) fn begin(
-    context: &Context,
-    scan: &ProjectScan,
+    state: &LineState,
     grants: &Grants,
     git: Option<Watch>,
-) -> Result<Vec<Guard>, Error> {
-    let project = &context.project;
-    let writes_git = grants.contains(&Grant::GitWrite);
-    let mut guards = Vec::new();
-    if writes_git {
-        let watch = git.unwrap_or_else(|| pari_git_run::watch_all_repositories(context, scan));
-        guards.push(begin_one(project, watch)?);
+    pushes: bool,
+) -> Result<Option<Guard>, Error> {
+    let context = &state.inputs.context;
+    let mut lease = Lease::default();
+    if grants.contains(&Grant::GitWrite) {
+        state.checkpoint.allow_git(pushes)?;
+        lease.git =
+            git.or_else(|| Some(pari_git_run::watch_all_repositories(context, &state.inputs.scan)));
+        lease.settings = Allowed::GitUpdates;
     }
-    let allowed = if grants.contains(&Grant::Settings) {
-        Allowed::Anything
-    } else if writes_git {
-        Allowed::GitUpdates
-    } else {
-        Allowed::Nothing
-    };
-    let repository = project.repository.clone();
-    guards.push(begin_one(
-        project,
-        Watch::Settings { project: project.root().into(), repository, allowed },
-    )?);
-    Ok(guards)
-}
-
-/// Begins the guard for a line in a session, which has no grant and can leave processes.
-pub(crate) fn begin_in_session(
-    project: &Project,
-    binary: &Path,
-) -> Result<(Guard, Option<Starter>), Error> {
-    let repository = project.repository.clone();
-    let guard = begin_one(project, Watch::Session { project: project.root().into(), repository })?;
-    let starter = Sentry::of(project)
-        .post(binary)
-        .map_err(|error| Error::Folder(project.state_dir.clone(), error))?;
-    Ok((guard, starter))
-}
-
-fn begin_one(project: &Project, watch: Watch) -> Result<Guard, Error> {
-    Guard::begin(&project.state_dir, watch)
-        .map_err(|error| Error::Folder(project.state_dir.clone(), error))
-}
-
-/// Sets aside what was planted, and reports it.
-pub(crate) fn finish(guards: Vec<Guard>, report: &Report) {
-    for guard in guards {
-        report.set_aside(guard.finish());
+    if grants.contains(&Grant::Settings) {
+        lease.settings = Allowed::Anything;
     }
+    if lease.settings == Allowed::Nothing || state.confinement.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(context.monitor.guard(lease)?))
+}
+
+/// Sets aside what was planted, and reports it. If a git write has changed agents' settings in a way
+/// that a person has to approve, this asks, and without a yes takes the whole write back. It returns
+/// whether the command's work stands.
+pub(crate) fn finish(
+    state: &LineState,
+    guard: Option<Guard>,
+    ask: impl FnOnce(Question) -> Answer,
+) -> bool {
+    let Some(guard) = guard else { return true };
+    let context = &state.inputs.context;
+    let mut stands = true;
+    let found = guard.finish(|unapproved| {
+        // Taken before the question, so that nothing done while it waits counts as the git write's.
+        let write = state.checkpoint.git_write();
+        let files = describe(context, unapproved);
+        let question = Question {
+            command: state.inputs.text.clone(),
+            parts: Vec::new(),
+            message: "this git write has changed agents' settings; \"no\" takes all of it back"
+                .to_owned(),
+            cautions: files.clone(),
+            rules: None,
+            changes: Vec::new(),
+        };
+        if context.policy.approval() != Policy::Never && ask(question) == Answer::Once {
+            return Approval::Given;
+        }
+        stands = false;
+        let outcome = match write.and_then(|write| state.checkpoint.take_back(write)) {
+            Ok(true) => "the git write was taken back",
+            _ => "the git write could not be taken back whole",
+        };
+        state.report.tell(format!(
+            "{outcome}, since no person approved its change to {}\n  \
+             the user can run it outside pari, or where pari can ask",
+            files.join("; ")
+        ));
+        Approval::Refused
+    });
+    state.report.set_aside(found);
+    stands
+}
+
+fn describe(context: &Context, unapproved: &[Unapproved]) -> Vec<String> {
+    let mut files = Vec::new();
+    for Unapproved { path, why } in unapproved.iter().take(MAX_FILES) {
+        let inner = path.strip_prefix(context.project.root()).unwrap_or(path);
+        files.push(format!("{}: {why}", pari_grant::escaped(&inner.to_string_lossy())));
+    }
+    if unapproved.len() > MAX_FILES {
+        files.push(format!("and {} more", unapproved.len() - MAX_FILES));
+    }
+    files
 }

@@ -26,7 +26,6 @@ mod registries;
 mod request;
 mod running;
 mod secrets;
-mod sentry;
 mod spec;
 mod state;
 
@@ -36,4 +35,3 @@ pub use note::Summary;
 pub use plan::{PlannedSandbox, plan};
 pub use prompt::{PromptReceiver, PromptSender, prompt_channel};
 pub use registries::describe_registries;
-pub use sentry::take_sentrys_role;

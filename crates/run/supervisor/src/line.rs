@@ -7,25 +7,26 @@ use std::sync::{Arc, OnceLock};
 use camino::Utf8PathBuf;
 use pari_git_run::NewRepositories;
 use pari_grant::Tier;
+use pari_history::Checkpoint;
 use pari_init::gate::GATE_FD;
 use pari_init::message::Exit;
 use pari_parts::Line;
 use pari_policy::Decision;
 use pari_project::{Asker, Context, Error};
 use pari_sandbox::{Command, SessionName, Tools, memory_file};
+use pari_store::Changed;
 
 use crate::approvals::Approvals;
 use crate::caller::Caller;
 use crate::gates::{BINARY_FD, Gates};
-use crate::granted::record_observations;
+use crate::granted::inspect_touched;
 use crate::guards;
 use crate::last_folder::FolderTrace;
 use crate::launch::launch;
-use crate::note::{Report, Summary};
+use crate::note::{Report, Summary, observed};
 use crate::prompt::PromptSender;
 use crate::request::SandboxRequest;
 use crate::running::RunningCommand;
-use crate::sentry::Sentry;
 use crate::spec::SpecInputs;
 use crate::state::{Confinement, ExitingSandbox, LineState};
 
@@ -98,17 +99,18 @@ impl Leftovers {
 /// the two overlap. If it fails, its error becomes a note.
 pub fn run(
     approved: ApprovedLine,
+    checkpoint: Checkpoint,
     streams: [OwnedFd; 3],
     caller: &dyn Caller,
     asker: &mut dyn Asker,
-    record: impl FnOnce(Summary) -> Result<(), Error>,
+    record: impl FnOnce(Summary, Option<Changed>) -> Result<(), Error>,
 ) -> Result<Finished, Error> {
     let context = &approved.context;
     let project = &context.project;
     pari_os::allow_open_files(LEAST_OPEN_FILES).map_err(pari_sandbox::Error::Io)?;
     let (prompt_sender, prompt_receiver) = caller.prompt_channel()?;
-    let state =
-        Arc::new(begin(&approved, if asker.is_present() { Some(prompt_sender) } else { None })?);
+    let prompt = if asker.is_present() { Some(prompt_sender) } else { None };
+    let state = Arc::new(begin(&approved, checkpoint, prompt)?);
     let report = &state.report;
 
     let gates = Gates::new(state.clone());
@@ -129,16 +131,13 @@ pub fn run(
         ..SandboxRequest::default()
     };
 
-    let (mut guards, _sentry) = match &state.confinement {
-        None => (Vec::new(), None),
-        Some(confinement) if in_session => {
-            let (guard, sentry) = guards::begin_in_session(project, &confinement.tools.binary)?;
-            (vec![guard], sentry)
-        }
-        Some(_) => (guards::begin(context, &state.inputs.scan, &request.grants, None)?, None),
-    };
+    let guard = guards::begin(&state, &request.grants, None, false)?;
     let mut running = launch(&state, request, command, handler)?;
-    let questions = if asker.is_present() { Some((&prompt_receiver, asker)) } else { None };
+    let questions = if asker.is_present() {
+        Some((&prompt_receiver, &mut *asker as &mut dyn Asker))
+    } else {
+        None
+    };
     let ended = running.wait(Some(caller), questions);
     drop(prompt_receiver);
 
@@ -151,30 +150,18 @@ pub fn run(
     }
     // Nobody knows what a line that was cut short has left running.
     let left_nothing = matches!(&ended, Ok((Exit::Code(_), seen)) if !seen.left_processes);
-    if in_session && !left_nothing {
-        for guard in &mut guards {
-            guard.keep_open();
-        }
-    }
     let is_saved = state.inputs.secrets.save_edits(report);
-    guards::finish(guards, report);
-    if state.confinement.is_some() {
-        for notice in Sentry::of(project).news() {
-            report.tell(notice);
-        }
-    }
+    let stands = guards::finish(&state, guard, |question| asker.ask(&question));
+    let changed = end_checkpoint(&state, in_session && !left_nothing);
     let (exit, seen) = ended?;
-    let exit = if is_saved { exit } else { Exit::REFUSED };
-    record_observations(&state, &seen);
-    if let Some(confinement) = &state.confinement {
-        for result in confinement.new_repositories.finish() {
-            report.set_aside(result);
-        }
+    let exit = if is_saved && stands { exit } else { Exit::REFUSED };
+    if state.confinement.is_some() {
+        observed::note_blocked(context, &seen, false, report);
     }
 
     let summary = report.summary(exit);
     state.inputs.secrets.add_notes(&approved.text, &state.inputs.common_grants, &summary, report);
-    if let Err(error) = record(summary) {
+    if let Err(error) = record(summary, changed) {
         report.tell(error.to_string());
     }
     state.exiting.reap_previous(None);
@@ -184,8 +171,40 @@ pub fn run(
     Ok(Finished { exit, notes, leftovers, folder })
 }
 
+/// Checks the repositories that the line has made, and then closes its record of changes.
+fn end_checkpoint(state: &LineState, leaves_processes: bool) -> Option<Changed> {
+    let finish_guards = || {
+        for result in state.confinement.iter().flat_map(|it| it.new_repositories.finish()) {
+            state.report.set_aside(result);
+        }
+    };
+    // A folder with a `HEAD` from an earlier line can become a repository with no landmark touched.
+    inspect_touched(state, &[]);
+    let ended = state.checkpoint.end(leaves_processes, |touched| {
+        inspect_touched(state, touched);
+        finish_guards();
+    });
+    finish_guards();
+    match ended {
+        Ok(ended) => {
+            for note in ended.notes {
+                state.report.tell(note);
+            }
+            ended.changed
+        }
+        Err(error) => {
+            state.report.tell(error.to_string());
+            None
+        }
+    }
+}
+
 /// Gathers what all of the line's sandboxes share.
-fn begin(approved: &ApprovedLine, prompt: Option<PromptSender>) -> Result<LineState, Error> {
+fn begin(
+    approved: &ApprovedLine,
+    checkpoint: Checkpoint,
+    prompt: Option<PromptSender>,
+) -> Result<LineState, Error> {
     let context = &approved.context;
     let report = Arc::new(Report::default());
     let mut tools = None;
@@ -193,9 +212,8 @@ fn begin(approved: &ApprovedLine, prompt: Option<PromptSender>) -> Result<LineSt
         let bubblewrap =
             context.trusted_program("bwrap").ok_or(pari_sandbox::Error::NoBubblewrap)?;
         tools = Some(Tools { bubblewrap, binary: context.project.surroundings.binary.clone() });
-        guards::recover(&context.project, &report);
     }
-    let inputs = SpecInputs::gather(context.clone(), approved.text.clone())?;
+    let inputs = SpecInputs::gather(context.clone(), approved.text.clone(), checkpoint.landmarks());
     let confinement = tools.map(|tools| Confinement {
         tools,
         new_repositories: NewRepositories::begin(context.clone(), inputs.scan.clone()),
@@ -210,6 +228,7 @@ fn begin(approved: &ApprovedLine, prompt: Option<PromptSender>) -> Result<LineSt
     );
     Ok(LineState {
         inputs,
+        checkpoint,
         confinement,
         base: OnceLock::new(),
         approvals: Arc::new(approvals),

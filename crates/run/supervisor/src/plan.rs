@@ -32,7 +32,8 @@ pub fn plan(
     if decision.verdict == Verdict::Deny || context.policy.tier() == Tier::Full {
         return Ok(Vec::new());
     }
-    let inputs = SpecInputs::gather(context, text.to_owned())?;
+    let landmarks = context.monitor.landmarks()?;
+    let inputs = SpecInputs::gather(context, text.to_owned(), &landmarks);
     let request =
         SandboxRequest { grants: decision.line_grants.clone(), ..SandboxRequest::default() };
     let (spec, _) = spec::build(&inputs, &request, &command(&[], folder))?;

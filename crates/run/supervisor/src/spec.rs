@@ -5,6 +5,7 @@ pub(crate) mod proxy;
 mod redacted;
 pub(crate) mod trust;
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use pari_git_run::GitVariables;
@@ -35,16 +36,14 @@ pub(crate) struct SpecInputs {
 }
 
 impl SpecInputs {
-    pub(crate) fn gather(context: Arc<Context>, text: String) -> Result<Self, Error> {
+    pub(crate) fn gather(context: Arc<Context>, text: String, landmarks: &[PathBuf]) -> Self {
         let mut scan = ProjectScan::default();
         if context.policy.tier() != Tier::Full {
-            let project = &context.project;
-            project.make_state_dir()?;
-            scan = ProjectScan::take(&context.paths, context.policy.limits(), &project.state_dir)?;
+            scan = ProjectScan::new(&context.paths, landmarks, &context.project.state_dir);
         }
         let common_grants = context.policy.everywhere_checked(&*context);
         let scan = Arc::new(scan);
-        Ok(Self {
+        Self {
             secrets: Arc::new(LineSecrets::new(context.clone(), scan.clone())),
             downloads: Arc::new(Downloads::new(context.clone())),
             context,
@@ -52,7 +51,7 @@ impl SpecInputs {
             text,
             common_grants,
             hides_tracked: OnceLock::new(),
-        })
+        }
     }
 
     /// Whether a part is a git that has to see tracked files that the base sandbox hides.

@@ -6,6 +6,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pari_git_run::NewRepositories;
+use pari_history::Checkpoint;
 use pari_init::message::Variables;
 use pari_sandbox::{Network, Running, Tools};
 
@@ -16,6 +17,7 @@ use crate::spec::SpecInputs;
 /// What the sandboxes of one running line share.
 pub(crate) struct LineState {
     pub(crate) inputs: SpecInputs,
+    pub(crate) checkpoint: Checkpoint,
     /// `None` under the tier `full`, which has no sandbox.
     pub(crate) confinement: Option<Confinement>,
     /// Set once the line's first command has started.

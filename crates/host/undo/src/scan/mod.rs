@@ -1,5 +1,6 @@
 //! Keeping the tree in memory equal to the one on disk.
 
+mod activity;
 mod keep;
 mod links;
 mod rebuilt;

@@ -17,6 +17,7 @@ use rustix::fs::inotify::ReadFlags;
 use crate::git::source::GitSource;
 use crate::node::{Coverage, Keep};
 use crate::options::Options;
+use crate::scan::activity::{Activity, NAMING};
 use crate::scan::links::HardLinks;
 use crate::scan::tree::Tree;
 use crate::scan::watcher::{self, Events, Watcher};
@@ -63,6 +64,7 @@ pub(crate) struct Scanner {
     pub(crate) git: GitSource,
     /// Why a file could not be copied, such as a full disk.
     pub(crate) error: Option<io::Error>,
+    pub(crate) activity: Activity,
     roots: Vec<PathBuf>,
     watcher: Watcher,
     links: HardLinks,
@@ -95,6 +97,7 @@ impl Scanner {
             tree,
             git,
             error: None,
+            activity: Activity::default(),
             roots,
             links: HardLinks::default(),
             waiting: Events::new(),
@@ -234,6 +237,12 @@ impl Scanner {
     fn read_events(&mut self) -> Events {
         let mut events = self.watcher.read();
         events.retain(|folder, names| {
+            self.activity.note_folder(folder);
+            for (name, event) in names.iter().filter(|(_, event)| event.intersects(NAMING)) {
+                if (self.options.is_landmark)(folder, name) {
+                    self.activity.note_landmark(folder.join(name), *event);
+                }
+            }
             let coverage = self.tree.coverage(folder);
             if coverage == Some(Coverage::Names) {
                 names.retain(|name, event| {

@@ -111,6 +111,10 @@ impl Tree {
         nodes.filter_map(Node::content)
     }
 
+    pub(crate) fn touched(&self) -> &BTreeSet<PathBuf> {
+        &self.touched
+    }
+
     pub(crate) fn landmarks(&self) -> &BTreeSet<PathBuf> {
         &self.landmarks
     }

@@ -26,7 +26,7 @@ pub(crate) enum Standing {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Change {
-    #[serde(with = "crate::path_bytes")]
+    #[serde(with = "pari_os::path_bytes")]
     pub(crate) path: PathBuf,
     pub(crate) before: Option<Node>,
     pub(crate) after: Option<Node>,

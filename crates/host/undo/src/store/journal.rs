@@ -21,9 +21,9 @@ const MAX_RECORD: usize = 1 << 28;
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Record {
     /// The folder that the next entries are in.
-    Folder(#[serde(with = "crate::path_bytes")] PathBuf),
+    Folder(#[serde(with = "pari_os::path_bytes")] PathBuf),
     /// An entry's name, and what is there now.
-    Entry(#[serde(with = "crate::path_bytes")] PathBuf, Option<Entry>),
+    Entry(#[serde(with = "pari_os::path_bytes")] PathBuf, Option<Entry>),
     /// Every change so far has been credited.
     Progress(Progress),
 }

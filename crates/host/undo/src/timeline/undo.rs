@@ -29,6 +29,17 @@ impl Timeline {
         plan
     }
 
+    /// What an open line has changed since its latest git write began.
+    pub fn plan_git_write(&mut self, id: LineId) -> Plan {
+        self.checkpoint();
+        let open = self.position(id).map(|position| &self.progress.open[position]);
+        let numbers = open.iter().flat_map(|open| &open.steps[open.steps_before_git..]);
+        let steps = numbers.filter_map(|&number| Some((number, self.history.read(number)?)));
+        let mut plan = plan::of_steps(steps.collect(), &|_, _| false);
+        plan.own_git.extend(self.scanner.git.folder().map(Into::into));
+        plan
+    }
+
     /// When this line began, if it has changed anything.
     pub fn began(&self, id: LineId) -> Option<SystemTime> {
         let mut steps = self.history.newest_first();

@@ -210,5 +210,6 @@ fn a_conflict_in_settings_is_left_to_be_resolved_if_neither_side_switches_pari_o
     w.approved("git merge plain").fails().never_says("set aside");
     assert!(w.read(".claude/settings.json").starts_with("<<<<<<<"));
     w.approved("git merge --abort").just_runs();
-    w.approved("git merge off").fails().says("set aside").says("disableAllHooks");
+    w.approved("git merge off").exits(126).says("taken back").says("disableAllHooks");
+    w.sh("git status --porcelain").prints("");
 }

@@ -14,6 +14,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 pub use island::Island;
@@ -29,6 +30,9 @@ pub const SECRET: &str = "made-up-secret-7f3a";
 const PATIENCE: Duration = Duration::from_secs(120);
 
 const NOBODY: &str = "65534";
+
+/// How a monitor's command line starts.
+const MONITOR: &str = "pari --monitor ";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum User {
@@ -172,18 +176,30 @@ impl World {
         Screen::start(self, script)
     }
 
-    /// The command lines of this world's live processes, in sandboxes or not.
+    /// The command lines of this world's live processes, in sandboxes or not, less its monitors.
     pub fn processes(&self) -> Vec<String> {
+        let all = self.all_processes().into_iter().map(|(_, words)| words);
+        all.filter(|words| !words.starts_with(MONITOR)).collect()
+    }
+
+    /// The ids of the monitors that this world's calls have started.
+    pub fn monitors(&self) -> Vec<Pid> {
+        let all = self.all_processes().into_iter();
+        all.filter(|(_, words)| words.starts_with(MONITOR)).map(|(id, _)| id).collect()
+    }
+
+    fn all_processes(&self) -> Vec<(Pid, String)> {
         let read = |process: &std::path::Path, file| {
             std::fs::read(process.join(file))
                 .ok()
                 .map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', " "))
         };
         let own = |entry: std::fs::DirEntry| {
+            let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
             let words = read(&entry.path(), "cmdline").filter(|words| !words.is_empty())?;
             let traces =
                 ["cmdline", "environ"].map(|file| read(&entry.path(), file).unwrap_or_default());
-            traces.iter().any(|trace| trace.contains(self.root.as_str())).then_some(words)
+            traces.iter().any(|trace| trace.contains(self.root.as_str())).then_some((id, words))
         };
         std::fs::read_dir("/proc").unwrap().flatten().filter_map(own).collect()
     }
@@ -203,8 +219,10 @@ impl World {
 impl Drop for World {
     fn drop(&mut self) {
         self.stop_sessions();
-        // A sentry takes a last look, and would write into what is being removed.
-        comes_to_hold(|| !self.processes().iter().any(|words| words.contains("--sentry")));
+        // A monitor would end by itself, but could write into its store while that is being removed.
+        for monitor in self.monitors() {
+            let _ = kill_process(monitor, Signal::KILL);
+        }
         let _ = Command::new("chmod").args(["-R", "u+rwX", self.root.as_str()]).output();
     }
 }

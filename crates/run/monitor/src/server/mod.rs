@@ -1,9 +1,12 @@
-//! The monitor's process: one thread that waits for requests and for the kernel's events.
+//! The monitor's process: one loop that waits for requests, for the kernel's events and for timers.
 
-mod answer;
+mod follower;
 mod lifeline;
 mod owners;
 mod place;
+mod sentry;
+mod sessions;
+mod timers;
 
 use std::io;
 use std::os::fd::AsFd;
@@ -12,44 +15,48 @@ use std::time::{Duration, Instant};
 
 use pari_init::wait_for_any;
 use pari_os::{CWD, FileLock, descriptor_path};
+use pari_undo::{LineId, LineKind};
 use rustix::event::PollFlags;
 
-use crate::protocol::{self, Reply, SOCKET};
-use answer::Follower;
+use crate::protocol::{self, Request, SOCKET, Settings};
+use follower::Follower;
 use lifeline::Lifeline;
 use owners::Owners;
 pub(crate) use place::Place;
+use sessions::{Finding, Sessions};
+use timers::{Task, Timers};
 
 const LOCK: &str = "monitor.lock";
 
-/// The monitor ends after this long without a request or an open line.
-const IDLE: Duration = Duration::from_secs(10 * 60);
-/// After reading events it leaves them for this long. Waking it for each would slow the writer down.
-const BATCH: Duration = Duration::from_millis(5);
-/// Housekeeping waits for this long after a request, since the next is often close behind.
-const CHORES_AFTER: Duration = Duration::from_millis(50);
 /// A caller that stops in the middle of a message must not hold up the others.
 const PATIENCE: Duration = Duration::from_secs(2);
+
+const ENDED: &str = "this project's sessions were ended, because their settings kept changing";
 
 #[derive(Clone, Copy)]
 enum Source {
     Lifeline,
-    Events,
-    Owner,
+    Sessions,
+    Owner(i32),
     Client(usize),
     Listener,
+    Events,
 }
 
 pub(crate) struct Server {
-    follower: Follower,
+    place: Place,
+    /// The first request opens it, since that brings the settings.
+    follower: Option<Follower>,
     owners: Owners,
+    sessions: Sessions,
+    /// Whether [`Sessions::look`] has yet to answer.
+    is_looking: bool,
     lifeline: Lifeline,
     listener: UnixListener,
     clients: Vec<UnixStream>,
-    last_request: Instant,
-    /// Until then, events are left in the kernel's queue.
-    events_wait_until: Option<Instant>,
-    chores_due: Option<Instant>,
+    /// When a line last ended that may have left processes.
+    last_end: Instant,
+    timers: Timers,
     _lock: FileLock,
 }
 
@@ -63,69 +70,61 @@ impl Server {
         let listener = UnixListener::bind(address)?;
         Ok(Some(Self {
             lifeline: Lifeline::new(&place.state, &place.project),
-            follower: Follower::new(place),
+            sessions: Sessions::new(&place.state)?,
+            place,
+            follower: None,
             owners: Owners::default(),
+            is_looking: false,
             listener,
             clients: Vec::new(),
-            last_request: Instant::now(),
-            events_wait_until: None,
-            chores_due: None,
+            last_end: Instant::now(),
+            timers: Timers::default(),
             _lock: lock,
         }))
     }
 
     /// Serves until it is idle, or the project or the socket is gone.
     pub(crate) fn run(mut self) -> io::Result<()> {
+        self.timers.start(Task::Leave);
         loop {
-            // Later clients come first, so that dropping one does not move those still to be served.
-            for source in self.wait()?.into_iter().rev() {
+            for source in self.wait()? {
                 match source {
                     Source::Lifeline if self.lifeline.is_cut() => return Ok(()),
-                    Source::Lifeline | Source::Owner => {}
-                    Source::Events => self.take_events(),
+                    Source::Lifeline => {}
+                    Source::Sessions => self.hear_from_sessions(),
+                    Source::Owner(process) => self.owners.note_exit(process),
                     Source::Client(number) => self.serve(number),
                     Source::Listener => self.accept(),
+                    Source::Events => self.take_events(),
                 }
             }
-            if let Some(timeline) = self.follower.timeline() {
-                if self.owners.end_abandoned(timeline) {
-                    self.chores_due = Some(Instant::now());
+            for task in self.timers.take_due() {
+                if task == Task::Leave && self.owners.is_empty() && self.background().is_none() {
+                    return Ok(());
                 }
-                if self.chores_due.is_some_and(|due| due <= Instant::now()) && !timeline.do_chores()
-                {
-                    self.chores_due = None;
-                }
+                self.perform(task);
             }
-            if self.owners.is_empty() && self.last_request.elapsed() > IDLE {
-                self.owners.end_all(self.follower.timeline());
-                return Ok(());
-            }
+            self.take_stock();
         }
     }
 
     fn wait(&mut self) -> io::Result<Vec<Source>> {
-        let now = Instant::now();
-        self.events_wait_until.take_if(|until| *until <= now);
-        let idle = Some(self.last_request + IDLE).filter(|_| self.owners.is_empty());
-        let deadlines = [
-            idle,
-            self.events_wait_until,
-            self.chores_due,
-            self.owners.deadline(),
-            self.lifeline.deadline(),
-        ];
-        let patience =
-            deadlines.into_iter().flatten().min().map(|it| it.saturating_duration_since(now));
+        let gone = self.owners.gone().map(|(_, due)| due);
+        let deadline = gone.chain(self.timers.next()).chain(self.lifeline.deadline()).min();
+        let patience = deadline.map(|due| due.saturating_duration_since(Instant::now()));
 
-        let mut sources = Vec::new();
-        if self.events_wait_until.is_none() {
-            sources.extend(self.follower.descriptor().map(|events| (Source::Events, events)));
-        }
-        sources.push((Source::Listener, self.listener.as_fd()));
-        let clients = self.clients.iter().enumerate();
-        sources.extend(clients.map(|(number, client)| (Source::Client(number), client.as_fd())));
-        sources.extend(self.owners.descriptors().map(|owner| (Source::Owner, owner)));
+        let mut sources = vec![(Source::Sessions, self.sessions.descriptor())];
         sources.extend(self.lifeline.descriptor().map(|it| (Source::Lifeline, it)));
+        sources.extend(self.owners.descriptors().map(|(process, it)| (Source::Owner(process), it)));
+        // Later clients come first, so that dropping one does not move those still to be served.
+        let clients = self.clients.iter().enumerate().rev();
+        sources.extend(clients.map(|(number, client)| (Source::Client(number), client.as_fd())));
+        sources.push((Source::Listener, self.listener.as_fd()));
+        if let Some(follower) =
+            self.follower.as_ref().filter(|_| !self.timers.is_running(Task::Listen))
+        {
+            sources.extend(follower.timeline.descriptor().map(|it| (Source::Events, it)));
+        }
         let sources: Vec<_> =
             sources.into_iter().map(|(key, fd)| (key, fd, PollFlags::IN)).collect();
         let mut ready: Vec<_> =
@@ -134,15 +133,6 @@ impl Server {
             ready.push(Source::Lifeline);
         }
         Ok(ready)
-    }
-
-    fn take_events(&mut self) {
-        if let Some(timeline) = self.follower.timeline() {
-            timeline.work_ahead();
-            self.owners.note_events(timeline);
-        }
-        self.events_wait_until = Some(Instant::now() + BATCH);
-        self.chores_due.get_or_insert(Instant::now() + CHORES_AFTER);
     }
 
     fn accept(&mut self) {
@@ -156,21 +146,118 @@ impl Server {
 
     fn serve(&mut self, number: usize) {
         let client = &self.clients[number];
-        let reply = match protocol::receive(client) {
+        let answered = match protocol::receive::<(Settings, Request)>(client) {
             Ok((settings, request)) => {
-                self.follower.answer(settings, request, protocol::peer_of(client))
+                if let Request::End { leaves_processes: true, .. }
+                | Request::EndUntouched { leaves_processes: true, .. } = request
+                {
+                    self.last_end = Instant::now();
+                }
+                let roots = settings.roots.clone();
+                match Follower::open(&self.place, settings, self.follower.take()) {
+                    Ok(follower) => self.follower.insert(follower).answer(client, &roots, request),
+                    Err(error) => protocol::send(client, &Err::<(), _>(error.to_string())),
+                }
             }
-            // The version in this reply makes the caller replace this process.
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => Reply::Done,
-            Err(_) => return drop(self.clients.remove(number)),
+            // The version in this message makes the caller replace this process.
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => protocol::send(client, &()),
+            Err(error) => Err(error),
         };
-        if protocol::send(client, &reply).is_err() {
+        if answered.is_err() {
             self.clients.remove(number);
         }
-        if let Some(timeline) = self.follower.timeline() {
-            self.owners.update(timeline);
+        self.timers.restart(Task::Chores);
+        self.timers.restart(Task::Leave);
+    }
+
+    fn take_events(&mut self) {
+        let Some(Follower { timeline, sentry, .. }) = &mut self.follower else { return };
+        timeline.work_ahead();
+        if timeline.has_announced_write() {
+            self.timers.start(Task::Checkpoint);
         }
-        self.last_request = Instant::now();
-        self.chores_due = Some(self.last_request + CHORES_AFTER);
+        if sentry.is_on_duty(timeline) {
+            self.timers.start(Task::Patrol);
+        }
+        self.timers.start(Task::Listen);
+        self.timers.start(Task::Chores);
+    }
+
+    fn hear_from_sessions(&mut self) {
+        let background = self.background();
+        let (Some(finding), Some(follower)) = (self.sessions.finding(), &mut self.follower) else {
+            return;
+        };
+        match (finding, background) {
+            (Finding::Ending, _) => return follower.notices.push(ENDED.to_owned()),
+            // A line that has ended since may have left processes that the look did not see.
+            (Finding::Quiet(asked), Some(id)) if asked > self.last_end => {
+                follower.abandon_line(id, false)
+            }
+            _ => {}
+        }
+        self.is_looking = false;
+    }
+
+    fn perform(&mut self, task: Task) {
+        let Some(follower) = &mut self.follower else { return };
+        match task {
+            Task::Listen => {}
+            Task::Patrol => drop(follower.sentry.review(&mut follower.timeline)),
+            Task::Checkpoint => follower.checkpoint(),
+            Task::LookAtSessions => self.is_looking = self.sessions.look().is_ok(),
+            Task::Expire => {
+                let lines = follower.timeline.open_lines().map(|(line, _)| line);
+                let announced = lines.filter(|line| matches!(line.kind, LineKind::Announced(_)));
+                let old = announced
+                    .filter(|it| it.began.elapsed().is_ok_and(|age| age > task.delay() / 2));
+                for id in old.map(|line| line.id).collect::<Vec<_>>() {
+                    follower.abandon_line(id, false);
+                }
+            }
+            Task::Chores if follower.timeline.do_chores() => self.timers.set(task, Instant::now()),
+            Task::Chores => {}
+            Task::Leave => self.timers.start(task),
+        }
+    }
+
+    /// Finishes what killed processes have left, and schedules what the open lines call for.
+    fn take_stock(&mut self) {
+        let Some(follower) = &mut self.follower else { return };
+        let gone = self.owners.gone().filter(|(_, due)| *due <= Instant::now());
+        for process in gone.map(|(process, _)| process).collect::<Vec<_>>() {
+            follower.abandon(process);
+            self.last_end = Instant::now();
+            self.timers.start(Task::Chores);
+        }
+
+        let Follower { timeline, sentry, .. } = follower;
+        let mut owners: std::collections::BTreeSet<_> =
+            sentry.guards.leases().filter_map(|(_, owner, _)| owner).collect();
+        for (line, owner) in timeline.open_lines() {
+            match line.kind {
+                LineKind::Announced(_) => self.timers.start(Task::Expire),
+                _ => owners.extend(owner),
+            }
+        }
+        self.owners.follow(&owners);
+        if !timeline.hears_everything() && sentry.is_on_duty(timeline) {
+            self.timers.start(Task::Patrol);
+        }
+        if sentry.has_lost_patience() {
+            let _ = self.sessions.end_if_busy();
+        }
+        let _ = sentry.guards.save();
+        if self.background().is_some() && !self.is_looking {
+            self.timers.start(Task::LookAtSessions);
+        }
+    }
+
+    /// The line that stands for the sessions' processes, if there may be any.
+    fn background(&self) -> Option<LineId> {
+        let mut lines = self.follower.as_ref()?.timeline.open_lines();
+        lines
+            .find(|(line, owner)| line.kind == LineKind::Background && owner.is_none())
+            .map(|(line, _)| line.id)
     }
 }

@@ -212,6 +212,7 @@ impl Scanner {
             }
         };
 
+        self.activity.note_folder(path);
         let coverage = self.classify(path, &entries);
         let is_deep = *is_deep || self.tree.coverage(path) != Some(coverage);
         self.tree.set(parent, name, Some(entry(coverage, true)));

@@ -12,12 +12,10 @@ use pari_project::{Error, Project};
 use pari_store::Entry;
 use pari_undo::{Action, LineId, Lines, Mode, Outcome, Plan, Reason, Report};
 
-use crate::client::{Client, unexpected};
-use crate::commands::invocation::Invocation;
-use crate::commands::output::{GREEN, Output, PLAIN, RED, YELLOW};
-use crate::commands::select::{Which, note_doubts, title};
+use crate::invocation::Invocation;
 use crate::notes::{self, shown};
-use crate::protocol::{Reply, Request};
+use crate::output::{GREEN, Output, PLAIN, RED, YELLOW};
+use crate::select::{Which, note_doubts, title};
 
 /// How many restored or removed paths are listed. Those that were left always are.
 const MAX_LISTED: usize = 40;
@@ -39,11 +37,10 @@ impl Undo {
     /// Takes back what the chosen lines have changed. The status is 126 if something was left, and
     /// 125 if the system refused something.
     pub fn run(&self, invocation: &Invocation, output: &mut Output<'_>) -> Result<Exit, Error> {
-        let client = Client::new(invocation.context.clone());
         let project = &invocation.context.project;
         let time = SystemTime::now();
         let latest = if self.force { Lines::LatestOrLeft } else { Lines::Latest };
-        let mut plan = self.which.plan(&client, invocation, latest)?;
+        let mut plan = self.which.plan(invocation, latest)?;
         if plan.lines.is_empty() {
             output.note(format_args!("nothing to undo: {}", self.which.why_nothing()))?;
             note_doubts(&plan, &project.pari(), output)?;
@@ -54,11 +51,13 @@ impl Undo {
         let id = LineId::random();
         let command = pari_secrets::mask(&invocation.command).into_owned();
         let mode = Mode { force: self.force, dry_run: self.dry_run };
-        let request = Request::Undo { id, command: command.clone(), plan: plan.clone(), mode };
-        let report = match client.ask(&request)? {
-            Reply::Undone(report) => report,
-            reply => return Err(unexpected(&reply)),
-        };
+        let report = invocation.context.monitor.undo(
+            id,
+            command.clone(),
+            plan.clone(),
+            mode,
+            !invocation.is_part,
+        )?;
         let exit = if reasons(&report).any(|reason| matches!(reason, Reason::Failed(_))) {
             Exit::FAILED
         } else if report.is_complete() {

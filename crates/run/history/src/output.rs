@@ -5,12 +5,12 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-pub(super) const PLAIN: Style = Style::new();
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const GREEN: Style = AnsiColor::Green.on_default();
-pub(super) const RED: Style = AnsiColor::Red.on_default();
-pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
-pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const RED: Style = AnsiColor::Red.on_default();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// A command's two streams.
 pub struct Output<'a> {
@@ -25,27 +25,27 @@ pub struct Output<'a> {
 }
 
 impl Output<'_> {
-    pub(super) fn styled(&mut self, style: Style, text: impl Display) -> io::Result<()> {
+    pub(crate) fn styled(&mut self, style: Style, text: impl Display) -> io::Result<()> {
         let style = if self.has_colour { style } else { PLAIN };
         write!(self.stdout, "{style}{text}{style:#}")
     }
 
-    pub(super) fn line(&mut self, style: Style, text: impl Display) -> io::Result<()> {
+    pub(crate) fn line(&mut self, style: Style, text: impl Display) -> io::Result<()> {
         self.styled(style, text)?;
         writeln!(self.stdout)
     }
 
-    pub(super) fn json(&mut self, value: &serde_json::Value) -> io::Result<()> {
+    pub(crate) fn json(&mut self, value: &serde_json::Value) -> io::Result<()> {
         writeln!(self.stdout, "{value}")
     }
 
-    pub(super) fn note(&mut self, text: impl Display) -> io::Result<()> {
+    pub(crate) fn note(&mut self, text: impl Display) -> io::Result<()> {
         self.stdout.flush()?;
         writeln!(self.stderr, "pari: {text}")
     }
 }
 
 /// "1 file", "2 files".
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

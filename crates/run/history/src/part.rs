@@ -10,10 +10,10 @@ use pari_init::message::Exit;
 use pari_project::{Context, Error};
 use pari_sandbox::Command;
 
-use crate::commands::diff::Diff;
-use crate::commands::invocation::Invocation;
-use crate::commands::output::Output;
-use crate::commands::undo::Undo;
+use crate::diff::Diff;
+use crate::invocation::Invocation;
+use crate::output::Output;
+use crate::undo::Undo;
 
 /// None of pari's shared options are taken here. The project and the rules are the line's.
 #[derive(Parser)]

@@ -9,12 +9,10 @@ use pari_project::Error;
 use pari_undo::{FilePatch, Lines, NetChange, Node, PatchLine, Plan};
 use serde_json::{Value, json};
 
-use crate::client::Client;
-use crate::commands::invocation::Invocation;
-use crate::commands::output::{BOLD, CYAN, GREEN, Output, PLAIN, RED, YELLOW, counted};
-use crate::commands::select::{Which, note_doubts, title};
+use crate::invocation::Invocation;
 use crate::notes::shown;
-use crate::protocol::{Reply, Request};
+use crate::output::{BOLD, CYAN, GREEN, Output, PLAIN, RED, YELLOW, counted};
+use crate::select::{Which, note_doubts, title};
 
 /// The arguments of `pari diff`.
 #[derive(Args, Debug)]
@@ -39,19 +37,15 @@ struct Row<'a> {
 impl Diff {
     /// Shows what the chosen lines have changed.
     pub fn run(&self, invocation: &Invocation, output: &mut Output<'_>) -> Result<(), Error> {
-        let client = Client::new(invocation.context.clone());
         let project = &invocation.context.project;
-        let mut plan = self.which.plan(&client, invocation, Lines::Latest)?;
+        let mut plan = self.which.plan(invocation, Lines::Latest)?;
         invocation.withhold(&mut plan, Access::Read)?;
         plan.changes.retain(NetChange::is_change);
 
         let repositories = plan.changes.iter().filter_map(|it| plan.git_folder_of(&it.path));
         let repositories: BTreeSet<_> = repositories.map(|git| shown(project, git)).collect();
         let (withheld, visible): (Vec<_>, Vec<_>) = to_show(&plan).partition(|it| it.is_withheld);
-        let read = |content| match client.ask(&Request::Read(content)) {
-            Ok(Reply::Content(bytes)) => bytes,
-            _ => None,
-        };
+        let read = |content| invocation.context.monitor.read(content).ok().flatten();
         let rows = visible.into_iter().map(|change| {
             let name = shown(project, &change.path);
             Row { patch: FilePatch::new(&name, change, read), name, change }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use pari_grant::{PathPattern, Place};
-use pari_paths::lossy;
+use pari_paths::{lossy, may_hold_secrets};
 use pari_policy::Access;
 use pari_project::{Context, Error};
-use pari_secrets::FileKind;
 use pari_undo::Plan;
 
 /// One use of `pari diff` or `pari undo`.
@@ -25,14 +24,13 @@ pub struct Invocation {
 
 impl Invocation {
     /// Marks the changes that a part of a line could not read, or could not write, by itself.
-    pub(super) fn withhold(&self, plan: &mut Plan, access: Access) -> Result<(), Error> {
+    pub(crate) fn withhold(&self, plan: &mut Plan, access: Access) -> Result<(), Error> {
         if !self.is_part {
             return Ok(());
         }
         let context = &*self.context;
         let limits = context.policy.limits();
-        let grants = context.policy.everywhere_checked(context);
-        let view = context.paths.sight(grants, limits, &context.project.state_dir)?;
+        let view = context.file_view()?;
         let hides = view.filter("/".as_ref(), Vec::new());
         let is_ruled = |patterns: &[PathPattern], path: &Path| {
             let mut names = view.aliases(path).chain([path.into()]).map(lossy);
@@ -45,7 +43,7 @@ impl Invocation {
             };
             // A file that was deleted or moved is no longer hidden, so its name has to do.
             let name = path.file_name().unwrap_or_default();
-            FileKind::of(name.as_encoded_bytes()).is_none()
+            !may_hold_secrets(name)
                 && !path.ancestors().take_while(|above| above != root).any(&hides)
                 && !is_ruled(&limits.unreadable, path)
         };

@@ -7,18 +7,16 @@ use std::time::{Duration, SystemTime};
 
 use clap::Args;
 use pari_grant::{escaped, shortened};
-use pari_project::Error;
+use pari_project::{Context, Error};
 use pari_undo::{Line, LineId, LineKind, Lines, Plan, Selection};
 
-use crate::client::{Client, unexpected};
-use crate::commands::invocation::Invocation;
-use crate::commands::output::{Output, counted};
-use crate::protocol::{Reply, Request};
+use crate::invocation::Invocation;
+use crate::output::{Output, counted};
 
 const COMMAND_WIDTH: usize = 72;
 
 #[derive(Args, Debug)]
-pub(super) struct Which {
+pub(crate) struct Which {
     /// The entry, as `pari log` shows it. The default is the latest that changed something and has
     /// not been undone.
     id: Option<LineId>,
@@ -48,20 +46,16 @@ impl FromStr for Since {
 
 impl Which {
     /// The chosen changes. `latest` is what no argument means.
-    pub(super) fn plan(
-        &self,
-        client: &Client,
-        invocation: &Invocation,
-        latest: Lines,
-    ) -> Result<Plan, Error> {
-        if client.settings.bounds.is_none() {
+    pub(crate) fn plan(&self, invocation: &Invocation, latest: Lines) -> Result<Plan, Error> {
+        let context = &*invocation.context;
+        if !context.loaded.undo.enabled {
             let cause =
                 "undo is switched off by `enabled = false` under [undo] in ~/.pari/config.toml";
             return Err(error(cause.into()));
         }
         let lines = match (self.id, self.since) {
             (Some(id), _) => Lines::Only(id),
-            (None, Some(Since::Entry(id))) => Lines::Since(began(client, id)?),
+            (None, Some(Since::Entry(id))) => Lines::Since(began(context, id)?),
             (None, Some(Since::Ago(time))) => {
                 let start = SystemTime::now().checked_sub(time).unwrap_or(SystemTime::UNIX_EPOCH);
                 Lines::Since(start.max(SystemTime::UNIX_EPOCH))
@@ -69,12 +63,9 @@ impl Which {
             (None, None) => latest,
         };
         let paths = self.paths.iter().map(|path| absolute(invocation, path)).collect();
-        let plan = match client.ask(&Request::Plan(Selection { lines, paths }))? {
-            Reply::Plan(plan) => plan,
-            reply => return Err(unexpected(&reply)),
-        };
+        let plan = context.monitor.plan(Selection { lines, paths })?;
         if let Some(id) = self.id.filter(|_| plan.lines.is_empty() && self.paths.is_empty())
-            && logged(client, id)?.changed.is_some()
+            && logged(context, id)?.changed.is_some()
         {
             return Err(error(format!(
                 "the changes of {id} are no longer kept; [undo] in ~/.pari/config.toml sets how much is"
@@ -84,7 +75,7 @@ impl Which {
     }
 
     /// Why a plan has no lines.
-    pub(super) fn why_nothing(&self) -> String {
+    pub(crate) fn why_nothing(&self) -> String {
         let place = if self.paths.is_empty() { "anything" } else { "these paths" };
         match (self.id, self.since) {
             (Some(id), _) => format!("{id} did not change {place}"),
@@ -95,7 +86,7 @@ impl Which {
 }
 
 /// "a1b2c3d4: rm -rf src", or "3 lines, from a1b2c3d4 on".
-pub(super) fn title(plan: &Plan) -> String {
+pub(crate) fn title(plan: &Plan) -> String {
     match &plan.lines[..] {
         [only] => describe(only),
         lines => {
@@ -106,7 +97,7 @@ pub(super) fn title(plan: &Plan) -> String {
 }
 
 /// Says where the author of a change is not certain.
-pub(super) fn note_doubts(plan: &Plan, pari: &str, output: &mut Output<'_>) -> io::Result<()> {
+pub(crate) fn note_doubts(plan: &Plan, pari: &str, output: &mut Output<'_>) -> io::Result<()> {
     if plan.is_shared {
         output.note(
             "other lines were running at the time, and may have made some of these changes",
@@ -132,16 +123,15 @@ fn describe(line: &Line) -> String {
     }
 }
 
-fn began(client: &Client, id: LineId) -> Result<SystemTime, Error> {
-    match client.ask(&Request::Began(id))? {
-        Reply::Began(Some(time)) => Ok(time),
-        Reply::Began(None) => Ok(logged(client, id)?.time),
-        reply => Err(unexpected(&reply)),
+fn began(context: &Context, id: LineId) -> Result<SystemTime, Error> {
+    match context.monitor.began(id)? {
+        Some(time) => Ok(time),
+        None => Ok(logged(context, id)?.time),
     }
 }
 
-fn logged(client: &Client, id: LineId) -> Result<pari_store::Entry, Error> {
-    let project = &client.context.project;
+fn logged(context: &Context, id: LineId) -> Result<pari_store::Entry, Error> {
+    let project = &context.project;
     let text = id.to_string();
     let mut entries = project.store().log().read()?.into_iter().rev();
     match entries.find(|entry| entry.id == text) {
