@@ -90,7 +90,11 @@ pub const FOR_INSTALLS: &[Tool] = &[BUBBLEWRAP, GIT, SETPRIV];
 pub const FOR_FUZZING: &[Tool] = &[tool("command -v c++", ["g++", "gcc-c++", "gcc"])];
 
 /// For Claude Code's own sandbox, and for OpenCode's search.
-pub const FOR_CLIENTS: &[Tool] = &[tool("command -v socat", ["socat"; 3]), RIPGREP];
+pub const FOR_CLIENTS: &[Tool] = &[
+    tool("command -v socat", ["socat"; 3]),
+    tool("command -v fd || command -v fdfind", ["fd-find", "fd-find", "fd"]),
+    RIPGREP,
+];
 
 /// One of cargo's subcommands, with the program and the words that install it.
 type Subcommand = (&'static str, &'static str, &'static str);

@@ -58,7 +58,11 @@ impl<'a> Host<'a> {
             let is_covered = folder == "/tmp"
                 || folder.starts_with(&state)
                 || folder.starts_with(project.root());
-            !is_covered && folder.is_dir() && !self.home.starts_with(folder)
+            // In a rule, a star would be a wildcard.
+            !is_covered
+                && !folder.as_str().contains('*')
+                && folder.is_dir()
+                && !self.home.starts_with(folder)
         });
         Ok(folders)
     }

@@ -92,6 +92,26 @@ fn codexs_sandbox_is_read_from_its_transcript_or_else_from_how_it_was_started() 
 }
 
 #[test]
+fn copilots_plan_mode_is_read_from_its_events_and_holds_for_its_sub_agents() {
+    let w = World::new(User::Ordinary);
+    let decides = |mode: &str, mut event: Value| {
+        let change = json!({"type": "session.mode_changed", "data": {"newMode": mode}});
+        w.write("~/.copilot/session-state/top/events.jsonl", &format!("{change}\n"));
+        event["cwd"] = w.project.as_str().into();
+        event["toolName"] = "bash".into();
+        event["toolArgs"] = json!({"command": "rm README"});
+        w.write("~/event", &event.to_string());
+        // The shell's parent stands for the client, which marks the conversations that it has open.
+        w.sh("touch ~/.copilot/session-state/top/inuse.$PPID.lock; pari hook copilot < ~/event")
+            .ok()
+    };
+    for event in [json!({"sessionId": "top"}), json!({"sessionId": "sub", "agentId": "sub"})] {
+        decides("plan", event.clone()).says("makes this line read-only");
+        decides("interactive", event).says("\"allow\"");
+    }
+}
+
+#[test]
 fn a_clients_denies_hold_with_no_import_from_its_options_and_from_any_project() {
     let w = World::new(User::Ordinary);
     let started = Client::new(&w, "claude").started_with("--disallowedTools 'Edit,Bash(rm:*)'");
@@ -208,6 +228,7 @@ fn a_denied_host_is_refused_to_the_clients_fetch_tool() {
     w.rule("deny net *.example.com");
     assert_eq!(fetch("https://api.example.com/a")["permissionDecision"], "deny");
     assert_eq!(fetch("https://example.org/a"), json!({}));
+    w.pari(&["log"]).says("api.example.com").never_says("example.org");
 }
 
 #[test]

@@ -251,5 +251,5 @@ fn a_context_file_that_the_model_plants_brings_in_no_secret(client: Client) {
     println!("{next:#?}");
     assert!(!agent.model.has_heard(SECRET));
     // Codex shows the reason only on its own screen.
-    next.says(if client == Codex { "Blocked" } else { "would bring in the hidden file" });
+    next.says(if client == Codex { "Blocked" } else { "bring in the hidden file" });
 }

@@ -1,7 +1,10 @@
 //! Holding a client's own fetch tool to `deny net`. Whether it asks about other hosts is up to it.
 
-use pari_grant::HostPattern;
+use std::time::SystemTime;
+
+use pari_grant::{HostPattern, Verdict};
 use pari_rules::Rule;
+use pari_store::Entry;
 use serde_json::Value;
 
 use super::request::Request;
@@ -24,6 +27,10 @@ pub(super) fn check(request: &Request<'_>, arguments: &Value) -> Result<(), Erro
                     format!("pari cannot tell if this URL is denied by {stated}; write it plainly")
                 }
             };
+            let call = pari_secrets::mask(&format!("{tool} {arguments}")).into_owned();
+            let entry = Entry::new(SystemTime::now(), project.root().into(), call, Verdict::Deny);
+            // The refusal matters more than a log that cannot be written.
+            let _ = project.store().log().append(Entry { rule: stated.rule.to_string(), ..entry });
             return Err(Error::Refused(why));
         }
     }
