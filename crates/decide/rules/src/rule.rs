@@ -80,11 +80,11 @@ impl Rule {
         }
     }
 
-    /// Whether this is `allow package-network`, the one rule that works both ways: the first
-    /// takes every other host from installs, and each further one adds a host.
+    /// Whether this is `allow package-network`, the one rule that works both ways: it makes its
+    /// hosts registries, and the first one takes all other registries away.
     ///
     /// So an accepted one stays in force until its removal is accepted, and one that was never
-    /// accepted is safe exactly when no accepted rule, in any file, limits installs.
+    /// accepted counts only to take registries away, and only while no accepted one is in force.
     pub fn limits_installs(&self) -> bool {
         matches!(self, Self::AllowPackageNetwork(_))
     }

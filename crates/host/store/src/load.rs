@@ -24,6 +24,10 @@ pub struct Loaded {
     pub pending: Pending,
     /// Whether the accepted copy has every rule of the project's file.
     pub is_all_accepted: bool,
+    /// Whether the `allow package-network` rules in force are ones that may not widen: a project's
+    /// that nobody has accepted, or an outer project's. They choose among the registries that there
+    /// are, and make none.
+    pub registry_rules_only_narrow: bool,
     /// The tier that the files choose.
     pub tier: Setting<Tier>,
     /// The approval policy that the files choose.
@@ -167,6 +171,8 @@ impl Store {
         own.extend(shared);
         append(&mut rules, own);
 
+        let has_trusted_list = installs_are_limited
+            || (trust_flag != Some(false) && rules.iter().chain(&removed).any(limits_installs));
         // The first list of hosts for installs narrows, and any further one widens.
         for candidates in [&mut removed, &mut outer] {
             if candidates.iter().any(limits_installs) && rules.iter().any(limits_installs) {
@@ -177,10 +183,12 @@ impl Store {
         if added.iter().any(limits_installs) && !rules.iter().any(limits_installs) {
             rules.extend(added.extract_if(.., |it| limits_installs(it)));
         }
+        let registry_rules_only_narrow = !has_trusted_list && rules.iter().any(limits_installs);
         Ok(Loaded {
             rules,
             pending: Pending { added, removed, settings: settings.pending, servers: Vec::new() },
             is_all_accepted,
+            registry_rules_only_narrow,
             tier: settings.tier,
             approval: settings.approval,
             undo: home.settings.undo.unwrap_or_default(),

@@ -179,6 +179,52 @@ fn yarn_installs_and_uses_the_hosts_cache_offline() {
 }
 
 #[test]
+fn commands_that_are_no_install_download_what_they_need() {
+    let w = node_project();
+    w.write("Makefile", "all:\n\tpip3 -q install --target site six\n");
+    w.run("npx -y semver -i 1.2.3 && npm view ms name && make -s").just_runs().says("1.2.4\nms");
+    w.pari(&["doctor"]).says("learned from npm").says("learned from pip");
+}
+
+#[test]
+#[ignore = "slow"]
+fn uv_and_tox_work_in_a_fresh_project() {
+    let w = with_python_tool("uv");
+    let project = "[project]\nname = 'app'\nversion = '1'\ndependencies = ['six', 'idna']\n";
+    w.write("pyproject.toml", project);
+    w.write("app.py", "");
+    w.write(
+        "tox.ini",
+        &format!("[testenv]\ncommands = {}\n", USES_SIX.replace("python3", "python")),
+    );
+    w.run(&format!("uv run {USES_SIX}")).just_runs().prints("True");
+    w.run("uv remove idna && uv lock && uv build && uvx tox -e py").just_runs().says("True");
+}
+
+#[test]
+#[ignore = "slow"]
+fn each_javascript_manager_adds_and_removes_a_package() {
+    for (package, manager) in [
+        ("@yarnpkg/cli-dist@4", "yarn"),
+        ("pnpm@12 --allow-scripts=pnpm", "pn"),
+        ("bun@1 --allow-scripts=bun", "bun"),
+        ("corepack@0.34", "corepack pnpm@10"),
+    ] {
+        let w = with_node_tool(package);
+        w.run(&format!("{manager} add is-odd ms && {manager} remove ms")).just_runs();
+        w.run(&format!("{manager} run test")).just_runs().says("true");
+    }
+}
+
+/// It opens a tunnel for each request, and this Node drops one that is answered too soon.
+#[test]
+#[ignore = "slow"]
+fn pnpm_10_installs_many_packages_on_node_24() {
+    let w = with_node_tool("pnpm@10 node@24 --allow-scripts=node");
+    w.run("node --version && pnpm add express").just_runs().says("v24.");
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_dependencys_install_script_runs_and_its_program_works() {
     let w = node_project();

@@ -48,6 +48,11 @@ impl Downloads {
         self.context.policy.limits().install_hosts.as_deref()
     }
 
+    /// Whether a command or a stranger may have written those rules, so that they make no registry.
+    fn rules_only_narrow(&self) -> bool {
+        self.context.loaded.registry_rules_only_narrow
+    }
+
     /// Whether `deny package-network` is in force.
     pub(crate) fn are_closed(&self) -> bool {
         self.by_rule().is_some_and(<[_]>::is_empty)
@@ -71,7 +76,12 @@ impl Downloads {
     /// managers' defaults are learned.
     pub(crate) fn route(&self, host: &HostPattern, sources: Sources) -> Option<Route> {
         if let Some(only) = self.by_rule() {
-            return only.iter().any(|it| it.covers(host)).then(|| self.named.route(host, None));
+            if !only.iter().any(|listed| listed.covers(host)) {
+                return None;
+            }
+            if !self.rules_only_narrow() {
+                return Some(self.named.route(host, None));
+            }
         }
         if let Some(route) = self.named.named_route(host) {
             return Some(route);
@@ -110,8 +120,8 @@ impl Downloads {
     /// The ports of the registries on the host's loopback.
     pub(crate) fn local_ports(&self) -> Vec<Port> {
         let hosts: Vec<_> = match self.by_rule() {
-            Some(only) => only.iter().collect(),
-            None => self.named.hosts().collect(),
+            Some(only) if !self.rules_only_narrow() => only.iter().collect(),
+            _ => self.named.hosts().collect(),
         };
         let local = hosts.into_iter().filter(|host| host.is_localhost());
         let mut ports: Vec<_> = local.filter_map(HostPattern::port).collect();
@@ -128,7 +138,12 @@ pub fn describe_registries(context: Arc<Context>) -> Vec<String> {
         return vec!["none, because of `deny package-network`".to_owned()];
     }
     if let Some(only) = downloads.by_rule() {
-        return only.iter().map(|host| format!("{host}, from `allow package-network`")).collect();
+        let source = if downloads.rules_only_narrow() {
+            "if it is a registry anyway, since its `allow package-network` rule is not accepted here"
+        } else {
+            "from `allow package-network`"
+        };
+        return only.iter().map(|host| format!("{host}, {source}")).collect();
     }
     let mut lines = downloads.named.describe();
     let mut listed: Vec<_> = downloads.named.hosts().cloned().collect();

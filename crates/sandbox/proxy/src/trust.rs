@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use log::debug;
@@ -16,6 +16,9 @@ use crate::tls::{Pem, system_bundle};
 
 /// Where the bundle is mounted on a machine that has none of its own.
 const FALLBACK_BUNDLE: &str = "/run/pari/authorities.pem";
+
+/// How long a bundle that nothing has read is kept.
+const UNUSED_BUNDLE_AGE: Duration = Duration::from_hours(30 * 24);
 
 /// The variables that name a bundle, for programs that do not read the system's.
 const VARIABLES: [&str; 7] = [
@@ -76,7 +79,19 @@ fn refresh(authority: &Authority, file: &Path, inputs: &[Pem]) -> io::Result<()>
         return File::open(file)?.set_modified(SystemTime::now());
     }
     debug!("writing {}", file.display());
+    remove_old_bundles(authority.folder());
     AtomicWrite::new(Ownership::Exactly(0o644)).durable().write(file, content.as_bytes())
+}
+
+/// Each set of variables has a bundle of its own. One that is still in use is simply written again.
+fn remove_old_bundles(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let read = entry.metadata().and_then(|status| status.accessed());
+        let is_old = read.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > UNUSED_BUNDLE_AGE));
+        if is_old && entry.file_name().as_encoded_bytes().starts_with(b"bundle-") {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Compares `ctime`, because package managers and `cp -p` give a new file an old `mtime`.

@@ -1,6 +1,6 @@
 //! Downloads from registries, against a mirror on an island that also answers for every other host.
 
-use crate::world::{Island, SECRET, World};
+use crate::world::{Island, SECRET, User, World};
 
 const COLLECTOR: &str = "collector.test";
 
@@ -232,4 +232,66 @@ fn a_manager_gives_a_refused_host_up_within_seconds() {
     let started = std::time::Instant::now();
     w.run("npm view --registry https://collector.test/ x").fails().says("blocked a connection");
     assert!(started.elapsed().as_secs() < 30);
+}
+
+#[test]
+fn a_rule_that_nobody_accepted_takes_registries_away_and_makes_none() {
+    let island = mirrored();
+    let w = &island.world;
+    w.write(".pari/permissions", "allow package-network collector.test\n");
+    w.sh("git init -q inner; cp get inner").ok();
+    for project in [".", "inner"] {
+        for host in [COLLECTOR, "mirror.test"] {
+            w.sh(&format!("cd {project}; pari run './get https://{host}/'"))
+                .fails()
+                .says("blocked");
+        }
+    }
+    w.write(".pari/permissions", "allow package-network collector.test mirror.test\n");
+    w.run("./get https://mirror.test/").just_runs();
+    assert!(!island.reached().contains(COLLECTOR));
+    w.pari(&["trust", "on"]).ok();
+    w.run("./get https://collector.test/").just_runs();
+    w.pari(&["run", "--no-trust", "./get https://collector.test/"]).fails();
+}
+
+#[test]
+fn a_note_says_which_credential_a_script_tried_and_advises_no_rule() {
+    let w = World::new(User::Ordinary);
+    w.write("package.json", r#"{"scripts": {"postinstall": "cat ~/.ssh/id_ed25519"}}"#);
+    w.run("npm install --offline").fails().says("pari: ").says("~/.ssh").never_says("read ~/.ssh");
+}
+
+/// axios sends a whole `https://` URL to the proxy, without asking for a tunnel.
+#[test]
+fn a_request_for_an_https_url_needs_no_tunnel() {
+    let island = mirrored();
+    let get = "./get --request-target https://mirror.test/x http://mirror.test/";
+    island.world.run(get).just_runs().prints("served");
+    assert_eq!(island.reached(), "GET https://mirror.test/x as nobody\n");
+}
+
+/// Gradle's wrapper answers the proxy from these properties, as this program does.
+#[test]
+#[ignore = "slow"]
+fn java_gives_a_sessions_password_for_a_tunnel() {
+    let island = Island::new();
+    let w = &island.world;
+    w.rule("allow net api.test");
+    w.write("Get.java", r#"import java.net.*;
+        class Get { public static void main(String[] it) throws Exception {
+            Authenticator.setDefault(new Authenticator() {
+                protected PasswordAuthentication getPasswordAuthentication() {
+                    var password = System.getProperty("https.proxyPassword").toCharArray();
+                    return new PasswordAuthentication(System.getProperty("https.proxyUser"), password);
+                }
+            });
+            var connection = new URI("https://api.test/").toURL().openConnection();
+            connection.setReadTimeout(2000);
+            connection.connect();
+        } }"#);
+    w.run_in_session("java -Djdk.http.auth.tunneling.disabledSchemes=Basic Get.java")
+        .says("407 Proxy");
+    w.run_in_session("java Get.java").never_says("407 Proxy");
+    assert!(island.reached().starts_with("api.test:443"));
 }

@@ -34,6 +34,9 @@ pub(crate) enum Blocked {
     GitWrite,
     Settings(PathPattern),
     Hidden(PathPattern),
+    /// An entry of the deny set. The line did not name it, or it would have been refused, so the
+    /// note advises no way to open it.
+    Credential(PathPattern),
     /// A change to a file that is shown redacted, which the line did not name.
     Redacted(PathPattern),
     /// One of the user's own files, which the sandbox does not have.
@@ -122,6 +125,10 @@ impl Blocked {
             ),
             Self::Redacted(path) => format!(
                 "blocked a change to {}, which may hold secrets; name it in a redirect, `cp`, `rm` or `sed -i` without a backup, and the user is asked",
+                shown(path)
+            ),
+            Self::Credential(path) => format!(
+                "a program tried to read {}, which is hidden: it is in the sandbox's deny set",
                 shown(path)
             ),
             Self::Hidden(path) => format!(

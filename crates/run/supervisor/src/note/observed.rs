@@ -34,7 +34,7 @@ pub(crate) fn note_blocked(
     for path in &seen.missing {
         match why_missed(context, path.as_ref()) {
             Some(Missed::Credential(entry)) => {
-                report.block(Blocked::Hidden(rule_path(context, &entry)))
+                report.block(Blocked::Credential(rule_path(context, &entry)))
             }
             Some(Missed::Unseen(path)) => report.block(Blocked::Missing(rule_path(context, &path))),
             Some(Missed::Unmade(path)) => {
@@ -108,7 +108,7 @@ fn blocked_open(context: &Context, path: &Path, is_checkout: bool) -> Option<Blo
         return blocked_write(context, path, true).filter(|_| is_checkout);
     }
     match context.paths.place(path) {
-        Place::Credential(whole) => Some(Blocked::Hidden(rule_path(context, whole.as_ref()))),
+        Place::Credential(whole) => Some(Blocked::Credential(rule_path(context, whole.as_ref()))),
         Place::State => None,
         // The work tree around the project has files with secrets too.
         Place::Outside if !path.file_name().is_some_and(pari_paths::may_hold_secrets) => None,
