@@ -96,10 +96,10 @@ fn a_hidden_files_harmless_settings_still_apply() {
 #[test]
 fn the_users_authorities_stay_named_and_readable() {
     let mut w = World::new(User::Ordinary);
-    w.write("~/company.pem", "authority\n");
+    w.write("~/company.pem", "-----BEGIN CERTIFICATE-----\nY29tcGFu\n-----END CERTIFICATE-----\n");
     let names = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"];
     names.iter().for_each(|name| w.set(name, w.path("~/company.pem").as_str()));
-    w.run(&format!("cat ${} | uniq -c", names.join(" $"))).just_runs().prints("4 authority");
+    w.run(&format!("cat ${} | grep -c ^Y29tcGFu$", names.join(" $"))).just_runs().prints("4");
 }
 
 #[test]

@@ -93,16 +93,20 @@ fn ordinary_failures_and_passing_attempts_earn_no_note() {
 }
 
 #[test]
-fn a_script_that_wants_a_key_earns_a_note_with_the_rule() {
+fn a_script_that_wants_a_key_earns_a_note_and_no_advice_to_open_it() {
     as_each_user(|w| {
         let script = "cat ~/.aws/credentials";
         let said = note(w, script);
-        assert!(said.starts_with("pari: ~/.aws is hidden"), "{said}");
+        assert!(
+            said.starts_with("pari: a program tried to read ~/.aws, which is hidden"),
+            "{said}"
+        );
+        assert!(!said.contains("allow read") && !said.contains("pari need"), "{said}");
         assert_eq!(note(w, "ls -lR ~; cat ~/.ssh/other"), "");
         w.write("script", script);
-        w.run_in_session("bash script").fails().says("~/.aws is hidden").keeps_the_secret();
+        w.run_in_session("bash script").fails().says("tried to read ~/.aws").keeps_the_secret();
         w.run_in_session("true").just_runs();
-        follow(w, &said);
+        w.rule("allow read ~/.aws");
         w.run("bash script").just_runs().prints(crate::world::SECRET);
     });
 }

@@ -259,7 +259,12 @@ fn a_rule_that_nobody_accepted_takes_registries_away_and_makes_none() {
 fn a_note_says_which_credential_a_script_tried_and_advises_no_rule() {
     let w = World::new(User::Ordinary);
     w.write("package.json", r#"{"scripts": {"postinstall": "cat ~/.ssh/id_ed25519"}}"#);
-    w.run("npm install --offline").fails().says("pari: ").says("~/.ssh").never_says("read ~/.ssh");
+    w.run("npm install --offline")
+        .fails()
+        .says("pari: ")
+        .says("~/.ssh")
+        .never_says("pari need")
+        .never_says("allow read");
 }
 
 /// axios sends a whole `https://` URL to the proxy, without asking for a tunnel.

@@ -52,9 +52,11 @@ const FROM_CACHE: &[(&str, &str)] = &[
     ("CARGO_NET_OFFLINE", "true"),
     ("PIP_RETRIES", "0"),
     ("UV_OFFLINE", "1"),
-    ("npm_config_audit", "false"),
     ("npm_config_prefer_offline", "true"),
 ];
+
+/// npm audits after every change to `node_modules`, even a removal. Only an install needs that.
+const NO_AUDIT: (&str, &str) = ("npm_config_audit", "false");
 
 /// What a manager gets in place of a registry's token. The proxy drops it, and adds the real one.
 const TOKEN_PLACEHOLDER: &str = "added-outside-the-sandbox";
@@ -161,8 +163,11 @@ fn java_properties(socket: SocketAddr, password: Option<&str>) -> String {
 /// Sets what the package managers need to work through the proxy, and spares needless connections.
 pub(crate) fn add_manager_settings(spec: &mut SandboxSpec, downloads: &Downloads) {
     let mut settings = [QUIET, SHORT_RETRIES].concat();
-    if downloads.are_closed() && !has_hosts(&spec.grants) {
-        settings.extend(FROM_CACHE);
+    if !has_hosts(&spec.grants) {
+        settings.push(NO_AUDIT);
+        if downloads.are_closed() {
+            settings.extend(FROM_CACHE);
+        }
     }
     // A command that may read a credential, as `cargo publish` does, has to find its own token.
     if !spec.grants.iter().any(|grant| matches!(grant, Grant::Read(path) if path.as_path().file_stem() == Some("credentials"))) {
