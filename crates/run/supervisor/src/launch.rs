@@ -110,7 +110,7 @@ fn start(
         (egress, address) = Egress::open(inputs, network, request, &spec.grants)?;
         let can_approve = state.approvals.can_approve();
         proxy::add_proxy(&mut spec, &address, &state.inputs.text, request.kind, can_approve);
-        proxy::add_manager_settings(&mut spec, downloads);
+        proxy::add_manager_settings(&mut spec, &downloads.named, downloads.are_closed());
     }
     git_variables.add_to(&mut spec);
     Ok(Started { sandbox, egress, variables: spec.variables })

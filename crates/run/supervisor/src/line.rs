@@ -166,7 +166,7 @@ pub fn run(
     }
     state.exiting.reap_previous(None);
     let folder = trace.and_then(|trace| trace.end(context));
-    let notes = report.take_notes(&approved.line.parts, project);
+    let notes = report.take_notes(project);
     drop(exiting);
     Ok(Finished { exit, notes, leftovers, folder })
 }

@@ -7,7 +7,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pari_grant::{Grants, HostPattern};
 use pari_guard::SetAside;
 use pari_init::message::Exit;
-use pari_parts::Part;
 use pari_project::Project;
 
 use super::blocked::Blocked;
@@ -106,7 +105,7 @@ impl Report {
     }
 
     /// The sentences of the closing note. The report is empty afterwards.
-    pub(crate) fn take_notes(&self, _parts: &[Part], project: &Project) -> Vec<String> {
+    pub(crate) fn take_notes(&self, project: &Project) -> Vec<String> {
         let Collected { notices: mut notes, blocked, .. } = std::mem::take(&mut *self.lock());
         notes.extend(blocked.iter().take(MAX_NAMED).map(|it| it.sentence(&project.pari())));
         if blocked.len() > MAX_NAMED {

@@ -5,9 +5,9 @@ use std::net::SocketAddr;
 
 use pari_grant::{Grant, Grants};
 use pari_home::add_options;
+use pari_registries::Registries;
 use pari_sandbox::SandboxSpec;
 
-use crate::registries::Downloads;
 use crate::request::CommandKind;
 
 /// The variables that name the proxy. The managers' own beat a proxy in their settings, which is out
@@ -161,21 +161,30 @@ fn java_properties(socket: SocketAddr, password: Option<&str>) -> String {
 }
 
 /// Sets what the package managers need to work through the proxy, and spares needless connections.
-pub(crate) fn add_manager_settings(spec: &mut SandboxSpec, downloads: &Downloads) {
+/// `are_closed` says whether `deny package-network` is in force.
+pub(crate) fn add_manager_settings(
+    spec: &mut SandboxSpec,
+    registries: &Registries,
+    are_closed: bool,
+) {
     let mut settings = [QUIET, SHORT_RETRIES].concat();
     if !has_hosts(&spec.grants) {
         settings.push(NO_AUDIT);
-        if downloads.are_closed() {
+        if are_closed {
             settings.extend(FROM_CACHE);
         }
     }
-    // A command that may read a credential, as `cargo publish` does, has to find its own token.
-    if !spec.grants.iter().any(|grant| matches!(grant, Grant::Read(path) if path.as_path().file_stem() == Some("credentials"))) {
-        settings.extend(downloads.named.token_variables().map(|name| (name, TOKEN_PLACEHOLDER)));
+    if !spec.grants.iter().any(opens_cargos_tokens) {
+        settings.extend(registries.token_variables().map(|name| (name, TOKEN_PLACEHOLDER)));
     }
     for (name, value) in settings {
         spec.set_default(name, value);
     }
+}
+
+/// Whether the grant is the one that `cargo publish` has. A variable would hide the real token.
+fn opens_cargos_tokens(grant: &Grant) -> bool {
+    matches!(grant, Grant::Read(path) if path.as_path().file_stem() == Some("credentials"))
 }
 
 /// Whether the grants name any host but the machine itself.
