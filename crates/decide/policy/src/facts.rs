@@ -32,9 +32,9 @@ pub trait Facts {
         false
     }
 
-    /// The path to ask for, if the sandbox lacks what the host has at `real`, which has no symlink.
-    /// For a write to a new file, that is the folder that it would be made in.
-    fn unseen(&self, _real: &Utf8Path, _access: Access) -> Option<Utf8PathBuf> {
+    /// The path to ask for, if the sandbox lacks what the host has at `path`. For a write to a new
+    /// file, that is the folder that it would be made in.
+    fn unseen(&self, _path: &Utf8Path, _access: Access) -> Option<Utf8PathBuf> {
         None
     }
 

@@ -12,14 +12,15 @@ impl Requirements {
     /// Like [`Self::add_access`], for a path that the line names. One that the host has and the
     /// sandbox lacks is asked for, so that the command does not quietly use the private home's.
     pub fn add_named(&mut self, resolved: ResolvedPath, cache: &FactCache<'_>) {
-        let is_given =
-            |need: &Grant| covers(&self.needs, need) || covers(cache.policy.everywhere(), need);
         if resolved.place == Place::Outside
-            && !is_given(&resolved.grant(&resolved.real))
-            && let Some(target) = cache.facts.unseen(&resolved.real, resolved.access)
+            && !covers(&self.needs, &resolved.grant(&resolved.real))
+            && let Some(target) = cache.facts.unseen(cache.name_of(&resolved), resolved.access)
         {
-            self.unseen.insert(resolved.grant(&target));
-            self.needs.insert(resolved.grant(&target));
+            let need = resolved.grant(&target);
+            if !covers(&self.needs, &need) && !covers(cache.policy.everywhere(), &need) {
+                self.unseen.insert(need.clone());
+                self.needs.insert(need);
+            }
         }
         self.add_access(resolved, cache);
     }
@@ -37,6 +38,13 @@ impl Requirements {
 }
 
 impl FactCache<'_> {
+    /// The path as it is written, unless dropping a `..` after a symlink has changed its meaning.
+    fn name_of<'a>(&self, resolved: &'a ResolvedPath) -> &'a Utf8Path {
+        let is_same = resolved.written == resolved.real
+            || self.resolve_exactly(&resolved.written).real == resolved.real;
+        if is_same { &resolved.written } else { &resolved.real }
+    }
+
     /// The rule that gives every command what is `missing`, if that is one unseen path.
     pub(crate) fn rule_for_unseen(&self, missing: &Grants, unseen: &Grants) -> Option<Rule> {
         let only = missing.first().filter(|need| missing.len() == 1 && unseen.contains(need))?;

@@ -97,7 +97,7 @@ impl Home<'_> {
     }
 
     /// `$HOME` and the caller's folder may be named through symlinks that are concealed themselves.
-    fn links_to_roots(&self) -> Shown {
+    pub(crate) fn links_to_roots(&self) -> Shown {
         let named = ["HOME", "PWD"].into_iter().filter_map(|name| variable(self.variables, name));
         let named = named.filter(|named| named.starts_with('/') && *named != self.path());
         let links = named.flat_map(|named| self.paths.follow(named.as_ref()).links);

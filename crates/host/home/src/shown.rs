@@ -46,6 +46,10 @@ impl Shown {
         for path in paths {
             if is_missing(regions, path) && path.exists() {
                 regions.at.insert(path.into(), Access::Read(path.into()));
+                // A folder on `PATH` or `PYTHONPATH` may be another project.
+                if path.join(".env").is_file() {
+                    regions.hide(&path.join(".env"));
+                }
                 regions.optional.push(path.into());
             }
         }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use pari_git::global_files;
 use pari_grant::Place;
-use pari_paths::is_within;
+use pari_paths::{SymlinkChain, is_within, lossy};
 
-use crate::home::Home;
+use crate::home::{HOME, Home};
 use crate::tools::TOOLS;
 
 impl Home<'_> {
@@ -21,16 +21,49 @@ impl Home<'_> {
             && !self.is_shown_settings(real)
     }
 
-    /// What a command has to be granted for a write to `real` to reach the user's own files: the
-    /// path itself, or the folder that it would be made in. `None` if the write is the private
-    /// home's business, or fails anyway.
-    pub fn unseen_target<'a>(&self, real: &'a Path) -> Option<&'a Path> {
-        if !self.is_concealed(real) {
+    /// What a command has to be granted to read `path` as the user would, if it lacks that. For a
+    /// program of an environment, that is the environment.
+    pub fn grant_to_read(&self, path: &Path) -> Option<PathBuf> {
+        let chain = self.paths.follow(path);
+        let first = chain.links.iter().chain([&chain.real]).find(|step| self.is_unseen(step))?;
+        if !chain.real.exists() {
             return None;
         }
-        let existing = real.ancestors().find(|path| path.symlink_metadata().is_ok())?;
-        let is_beside_project = self.paths.roots().project.as_std_path().starts_with(existing);
-        (self.is_unseen(existing) && (existing == real || !is_beside_project)).then_some(existing)
+        let environment = first.parent().filter(|it| it.ends_with("bin")).and_then(Path::parent);
+        let is_environment =
+            |prefix: &&Path| ["conda-meta", "pyvenv.cfg"].iter().any(|it| prefix.join(it).exists());
+        match environment.filter(is_environment) {
+            Some(prefix) if !self.paths.roots().is_shared_folder(prefix) => Some(prefix.into()),
+            _ => Some(self.name_for_grant(path, chain)),
+        }
+    }
+
+    /// What a command has to be granted for a write to `path` to reach the user's own files: the
+    /// path itself, or the folder that it would be made in. `None` if the write is the private
+    /// home's business, or fails anyway.
+    pub fn grant_to_write(&self, path: &Path) -> Option<PathBuf> {
+        let existing = path.ancestors().find(|path| path.symlink_metadata().is_ok())?;
+        let chain = self.paths.follow(existing);
+        let project = self.paths.roots().project.as_std_path();
+        if (existing != path && project.starts_with(&chain.real))
+            || self.paths.roots().is_shared_folder(&chain.real)
+            || !chain.links.iter().chain([&chain.real]).any(|step| self.is_unseen(step))
+        {
+            return None;
+        }
+        Some(self.name_for_grant(existing, chain))
+    }
+
+    /// A grant for `path` as it is written brings the user's own symlinks along. One that a command
+    /// could have made must not hide where it leads.
+    fn name_for_grant(&self, path: &Path, chain: SymlinkChain) -> PathBuf {
+        let written: PathBuf = pari_grant::normalize(&lossy(path.into())).into();
+        let is_planted = chain.links.iter().any(|link| self.paths.is_writable(link));
+        if is_planted || self.paths.follow(&written).real != chain.real {
+            chain.real
+        } else {
+            written
+        }
     }
 
     /// Whether a command that runs `program` might run a file of the private home.
@@ -44,22 +77,24 @@ impl Home<'_> {
     /// write there, so it has to be opened through no symlink.
     pub fn private_copy(&self, real: &Path) -> Option<PathBuf> {
         let rest = real.strip_prefix(self.path()).ok()?;
-        let homes = [&self.state.folder, &self.state.downloads];
-        let mut copies = homes.map(|state| state.as_std_path().join(crate::home::HOME).join(rest));
-        if !self.is_tool_state(real) {
-            copies[1] = copies[0].clone();
+        let mut homes = vec![self.private()];
+        if self.is_tool_state(real) {
+            homes.push(self.state.downloads.join(HOME).into());
         }
-        copies.into_iter().find(|copy| !real.exists() && copy.exists())
+        homes.iter().map(|home| home.join(rest)).find(|copy| !real.exists() && copy.exists())
     }
 
     fn is_shown(&self, real: &Path) -> bool {
-        self.toolchains().contains(real) || self.repository_paths().contains(real)
+        self.toolchains().contains(real)
+            || self.repository_paths().contains(real)
+            || self.links_to_roots().contains(real)
     }
 
     fn is_shown_settings(&self, real: &Path) -> bool {
         let git = global_files(self.path(), self.variables);
-        git.iter().any(|file| self.paths.follow(file.as_ref()).real == real)
-            || self.settings_files().iter().any(|file| file.chain.real == real)
+        let git = git.iter().map(|file| self.paths.follow(file.as_ref()));
+        let mut chains = git.chain(self.settings_files().into_iter().map(|file| file.chain));
+        chains.any(|chain| chain.real == real || chain.links.iter().any(|link| link == real))
     }
 
     /// Whether `real` is a tool's folder or one of its stores, of which commands have their own.

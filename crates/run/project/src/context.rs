@@ -140,7 +140,10 @@ impl Context {
         let is_hidden = matches!(place, Place::Credential(_) | Place::State)
             || self.policy.limits().unreadable.iter().any(|denied| denied.covers(&real));
         // Looking up `.` fails in a folder that cannot be entered.
-        let can_enter = self.paths.on_host(real.as_ref()).join(".").is_dir() && !self.lacks(&real);
+        let private = self.private_home().private_copy(real.as_ref());
+        let private = private.filter(|_| self.policy.tier() != Tier::Full);
+        let on_host = private.unwrap_or_else(|| self.paths.on_host(real.as_ref()));
+        let can_enter = on_host.join(".").is_dir() && !self.lacks(&real);
         if can_enter && !is_hidden { Some(real) } else { None }
     }
 

@@ -155,12 +155,13 @@ impl Facts for Context {
             && self.file_view().is_ok_and(|view| view.redacted_file(path.as_ref()).is_some())
     }
 
-    fn unseen(&self, real: &Utf8Path, access: Access) -> Option<Utf8PathBuf> {
+    fn unseen(&self, path: &Utf8Path, access: Access) -> Option<Utf8PathBuf> {
         let home = self.private_home();
-        match access {
-            Access::Read => Some(real.to_owned()).filter(|it| home.is_unseen(it.as_ref())),
-            Access::Write => home.unseen_target(real.as_ref()).map(|it| lossy(it.into())),
-        }
+        let needed = match access {
+            Access::Read => home.grant_to_read(path.as_ref()),
+            Access::Write => home.grant_to_write(path.as_ref()),
+        };
+        needed.map(lossy)
     }
 
     fn holds_users_files(&self, real: &Utf8Path) -> bool {

@@ -109,3 +109,19 @@ fn many_first_commands_can_start_at_once() {
         .just_runs()
         .prints("xxxxxxxx");
 }
+
+#[test]
+fn a_tool_whose_folder_is_outside_the_home_gets_a_private_one() {
+    as_each_user(|w| {
+        w.write_program("../bin/cargo-home/bin/tool", "#!/bin/sh\necho ran");
+        w.write("../bin/cargo-home/config.toml", "[build]\n");
+        w.set("CARGO_HOME", w.root.join("bin/cargo-home").as_str());
+        w.set("GOCACHE", "/usr/share/go-cache");
+        w.run_script(
+            "cd $CARGO_HOME; touch .lock; cat config.toml; bin/tool; echo ${GOCACHE-usual}",
+        )
+        .just_runs()
+        .prints("[build]\nran\nusual");
+        assert!(!w.exists("../bin/cargo-home/.lock"));
+    });
+}

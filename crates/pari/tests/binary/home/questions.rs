@@ -14,7 +14,14 @@ fn a_line_that_names_a_file_in_the_home_asks_for_it() {
     in_home(|w| {
         w.write("~/Documents/a.txt", "a\n");
         w.write("../other/b.txt", "b\n");
+        w.sh("git clone -q . ../third").ok();
+        w.write("~/store/c.txt", "c\n");
+        w.sh("ln -s store ~/data; python3 -m venv --without-pip ~/envs/app").ok();
         let lines = [
+            ("cat ~/data/c.txt", "c", "~/data/c.txt"),
+            ("~/envs/app/bin/python -c 'print(1)'", "1", "~/envs/app'"),
+            ("source ~/envs/app/bin/activate; python -c 'print(2)'", "2", "~/envs/app'"),
+            ("git -C ../third log --format=%s", "start", "~/code/third'"),
             ("cat ~/Documents/a.txt", "a", "~/Documents/a.txt"),
             ("wc -l < ../other/b.txt", "1", "~/code/other/b.txt"),
             ("cd ../other && cat b.txt", "b", "~/code/other"),
@@ -54,6 +61,12 @@ fn what_is_not_the_users_own_asks_nothing() {
     w.run("cat ~/.cargo/registry/src/example/a/lib.rs").just_runs().prints("source");
     w.run("source ~/.cargo/env").just_runs().prints("sourced");
     w.pari(&["file", "read", "~/new/a"]).ok().says("x");
+}
+
+#[test]
+fn the_next_line_starts_in_a_folder_that_only_the_private_home_has() {
+    let w = world_in_home(User::Ordinary);
+    w.sh("printf 'mkdir ~/new; cd ~/new\npwd\n' | pari shell").ok().says("/home/new");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use crate::world::{SECRET, User, World, as_each_user};
 
 const PRIVATE: &[&str] = &[
     "~/code/other/.env",
+    "~/code/library/.env",
     "~/Documents/taxes.txt",
     "~/.bashrc",
     "~/.codex/shell_snapshots/1.sh",
@@ -23,6 +24,7 @@ fn plant(w: &mut World) {
     }
     w.write_program("~/.newtool/bin/newtool", "#!/bin/sh\necho works");
     w.put_on_path(w.path("~/.newtool/bin").as_str());
+    w.set("PYTHONPATH", w.path("~/code/library").as_str());
 }
 
 #[test]
@@ -35,7 +37,8 @@ fn a_script_finds_nothing_of_the_home_on_any_landlock() {
             plant(w);
             w.sh(SEARCH).says(SECRET);
             w.run_script(&format!("newtool; {SEARCH}")).ok().prints("works");
-            w.run_script("ls ..; ls -A ~ | grep -c 'Documents\\|bashrc'; true").prints("app\n0");
+            w.run_script("ls ..; ls -A ~ | grep -c 'Documents\\|bashrc'; true")
+                .prints("app\nlibrary\n0");
         });
     }
 }
@@ -161,6 +164,14 @@ fn a_program_with_a_grant_reads_no_settings_that_a_command_planted() {
         w.sh("git log -1 --format=%cn").prints("Ada Example");
         w.pari(&["check", "~/.cache/evil/git commit -m x"]).exits(10);
     });
+}
+
+#[test]
+fn what_a_program_with_a_grant_saves_in_the_home_is_never_lost_without_a_word() {
+    let w = World::new(User::Ordinary);
+    w.write_program("../bin/curl", "#!/bin/sh\nmkdir ~/.cache/curl && echo x > ~/saved");
+    w.rule("allow bash curl *");
+    w.run("curl https://example.com/npm").fails().says("saved: Read-only file system");
 }
 
 #[test]

@@ -43,11 +43,11 @@ pub(super) fn why_missed(context: &Context, path: &Path) -> Option<Missed> {
         Place::Credential(entry) => Some(Missed::Credential(entry.into())),
         // No note leads anyone to open another project's secrets.
         _ if text.file_name().is_some_and(|name| name.starts_with(".env")) => None,
-        _ if context.private_home().is_unseen(&real) => {
-            let package = real.parent().filter(|_| MANIFESTS.iter().any(|it| real.ends_with(it)));
-            Some(Missed::Unseen(package.and_then(|it| whole_of(context, it)).unwrap_or(real)))
+        _ => {
+            let named = context.private_home().grant_to_read(path)?;
+            let package = named.parent().filter(|_| MANIFESTS.iter().any(|it| named.ends_with(it)));
+            Some(Missed::Unseen(package.and_then(|it| whole_of(context, it)).unwrap_or(named)))
         }
-        _ => None,
     }
 }
 

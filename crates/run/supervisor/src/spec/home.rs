@@ -19,9 +19,12 @@ pub(super) fn add_home(
     request: &SandboxRequest,
     command: &Command,
 ) -> Result<(), Error> {
+    let role = role(request, command);
+    // The rest of the line says nothing about which tools a known program uses.
+    let program = command.program.as_deref().and_then(|path| path.file_name()?.to_str());
     let request = Request {
-        role: role(request, command),
-        line,
+        role,
+        line: program.filter(|_| matches!(role, Role::Known | Role::Isolated)).unwrap_or(line),
         start: &command.folder,
         is_session: request.session.is_some(),
         writes_git: spec.grants.contains(&Grant::GitWrite),
