@@ -10,7 +10,6 @@ use std::ffi::OsString;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub use help::command;
 pub use one_of::OneOf;
 pub use shared::Shared;
 pub use source::{Source, shell_line};
@@ -147,6 +146,11 @@ impl Arguments {
         };
         Self::from_arg_matches_mut(&mut parser.try_get_matches_from(argv)?)
     }
+}
+
+/// pari's commands and options with all their help, for manual pages and completions.
+pub fn command() -> clap::Command {
+    help::with_examples(Arguments::command())
 }
 
 /// The same error, with the examples if it shows help, and with a tip for a line without quotes.

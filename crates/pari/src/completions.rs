@@ -19,13 +19,13 @@ enum Shell {
     Fish,
 }
 
-pub fn completions(Completions { shell }: Completions) -> Result<()> {
+pub fn completions(Completions { shell }: Completions, mut command: clap::Command) -> Result<()> {
     // The generators panic if a write fails.
-    let (command, mut script) = (&mut crate::command(), Vec::new());
+    let mut script = Vec::new();
     match shell {
-        Shell::Bash => generate(Bash, command, "pari", &mut script),
-        Shell::Zsh => generate(Zsh, command, "pari", &mut script),
-        Shell::Fish => generate(Fish, command, "pari", &mut script),
+        Shell::Bash => generate(Bash, &mut command, "pari", &mut script),
+        Shell::Zsh => generate(Zsh, &mut command, "pari", &mut script),
+        Shell::Fish => generate(Fish, &mut command, "pari", &mut script),
     }
     Ok(io::stdout().write_all(&script)?)
 }

@@ -28,7 +28,6 @@ mod shell;
 mod trust;
 
 use std::ffi::OsString;
-use std::io;
 
 use anyhow::{Result, bail};
 use pari_engine::Exit;
@@ -44,7 +43,7 @@ pub fn main(argv: Vec<OsString>) -> ! {
     debug_log::init();
     let is_hook = argv.get(1).is_some_and(|word| word == "hook");
     let exit = match Arguments::read(&argv) {
-        Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| report(&error)),
+        Ok(arguments) => dispatch(arguments).unwrap_or_else(|error| print::report(&error)),
         Err(error) => {
             let _ = error.print();
             if error.use_stderr() { Exit::FAILED } else { Exit::Code(0) }
@@ -63,7 +62,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
     let done = match command {
         Command::Run(run) => return run.start(&shared),
         Command::Check(check) => return check::check(&shared, check),
-        Command::Completions(shell) => completions::completions(shell),
+        Command::Completions(shell) => completions::completions(shell, args::command()),
         Command::Need { .. } => bail!(
             "`pari need` asks for a grant only as a part of a line: pari run 'pari need network -- COMMAND'"
         ),
@@ -89,16 +88,4 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
         Command::Clean { all } => session::clean(&shared, all),
     };
     done.map(|()| Exit::Code(0))
-}
-
-/// Says what went wrong, and how that ends the process.
-fn report(error: &anyhow::Error) -> Exit {
-    if error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    {
-        return Exit::Signal(rustix::process::Signal::PIPE.as_raw());
-    }
-    print::note(&format!("{error:#}"));
-    error.downcast_ref().map_or(Exit::FAILED, pari_engine::Error::exit)
 }

@@ -65,7 +65,9 @@ pub fn log(shared: &Shared, options: Log) -> Result<()> {
     }
     let mut page = Page::new();
     page.styled(print::FAINT, "ID        TIME                  RESULT EXIT  COMMAND\n");
-    latest.iter().for_each(|entry| row(&mut page, entry, root != Some(&entry.project)));
+    for entry in latest.iter() {
+        row(&mut page, entry, root != Some(&entry.project));
+    }
     Ok(page.print()?)
 }
 
@@ -135,7 +137,9 @@ fn summarise(entries: &[Entry], root: Option<&Utf8Path>, in_force: &[SourcedRule
 
 fn section(title: &str, items: impl Iterator<Item = impl AsRef<str> + Ord>) -> Result<()> {
     let mut counts = BTreeMap::<_, usize>::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    for item in items {
+        *counts.entry(item).or_default() += 1;
+    }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     say!("{title}{}", if counts.is_empty() { " none" } else { "" })?;

@@ -11,6 +11,8 @@ Shell commands run in pari's sandbox. They can change the project and /tmp, and 
 secrets and the rest of the machine are out of reach.
 If a command needs more, ask the user for it on the line: `pari need network -- COMMAND`. Other \
 grants are `net HOST`, `git-write`, `read PATH`, `write PATH` and `env NAME`.
+Changes to the project's files can be undone: `pari diff` shows the last one, and `pari undo` asks \
+the user to take it back.
 A refusal names the rule that would allow the call. Pass that on to the user, do not work around \
 it, and go on with what you can do.";
 

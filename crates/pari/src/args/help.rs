@@ -1,8 +1,6 @@
 //! The examples in help and manual pages. A call that runs a command never loads them.
 
-use clap::{Command, CommandFactory};
-
-use super::Arguments;
+use clap::Command;
 
 const OVERVIEW: &str = "\
 Examples:
@@ -92,11 +90,9 @@ const EXAMPLES: &[(&str, &[&str])] = &[
     ),
 ];
 
-/// pari's commands and options with all their help, for manual pages and completions.
-pub fn command() -> Command {
-    let top = Arguments::command()
-        .after_help(OVERVIEW)
-        .after_long_help(format!("{OVERVIEW}\n\n{REFERENCE}"));
+/// Adds the overview and each command's examples.
+pub fn with_examples(top: Command) -> Command {
+    let top = top.after_help(OVERVIEW).after_long_help(format!("{OVERVIEW}\n\n{REFERENCE}"));
     top.mut_subcommands(|command| match EXAMPLES.iter().find(|it| it.0 == command.get_name()) {
         Some((_, lines)) => command.after_help(format!("Examples:\n  {}", lines.join("\n  "))),
         None => command,

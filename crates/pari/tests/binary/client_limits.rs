@@ -334,6 +334,6 @@ fn the_model_is_told_about_pari_at_the_start_of_a_conversation() {
         ("copilot", json!({"sessionId": "s", "source": "new"})),
     ] {
         let reply = w.sh(&format!("pari hook {client} <<< '{event}'")).ok();
-        reply.says("additionalContext").says("pari need network -- COMMAND");
+        reply.says("additionalContext").says("pari need network -- COMMAND").says("pari undo");
     }
 }
