@@ -76,6 +76,7 @@ pub const FOR_SLOW_TESTS: &[Tool] = &[
         ["postgresql", "postgresql-server", "postgresql"],
     ),
     tool("command -v chromium", ["chromium"; 3]),
+    tool("command -v gradle", ["gradle"; 3]),
     tool("command -v javac", ["default-jdk-headless", "java-devel", "jdk-openjdk"]),
     // Only Debian keeps Maven's plugins as a repository.
     tool(

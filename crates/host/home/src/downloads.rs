@@ -227,9 +227,9 @@ impl Home<'_> {
             // A command may have spoilt its own cache. That stops no other command.
             let _ = seed.refresh(self.state.downloads.as_ref());
         }
-        let Some(real) =
-            source.as_ref().filter(|_| is_due || request.is_session || seed.has_links())
-        else {
+        // Another part of the line, or a later line of a session, may seed the store meanwhile.
+        let may_get_links = is_due || request.is_session || request.mentions(place.tool.programs);
+        let Some(real) = source.as_ref().filter(|_| may_get_links || seed.has_links()) else {
             return Ok(None);
         };
         regions.optional.push(seen_at.clone());

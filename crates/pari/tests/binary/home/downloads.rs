@@ -125,3 +125,11 @@ fn a_tool_whose_folder_is_outside_the_home_gets_a_private_one() {
         assert!(!w.exists("../bin/cargo-home/.lock"));
     });
 }
+
+#[test]
+fn what_an_install_takes_from_the_host_is_there_for_the_rest_of_its_line() {
+    let w = World::new(User::Ordinary);
+    w.write("~/.cache/uv/archive-v0/a", "host");
+    w.write_program("../bin/uv", "#!/bin/sh\n");
+    w.run("uv sync && cat ~/.cache/uv/archive-v0/a").ok().prints("host");
+}

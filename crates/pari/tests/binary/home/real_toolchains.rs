@@ -82,3 +82,26 @@ fn go_builds_with_the_cache_that_its_settings_name() {
     w.run("go run . && go env GOCACHE").just_runs().says("built").says("go-cache");
     w.run("go install . && app").just_runs().says("built");
 }
+
+#[test]
+#[ignore = "slow"]
+fn mise_finds_the_version_that_its_settings_choose() {
+    let mut w = world();
+    w.set("MISE_OFFLINE", "1");
+    w.sh("npm install -s -g --prefix ~/.local @jdxcode/mise
+          npm install -s -g --prefix ~/.local/share/mise/installs/node/24.0.0 node@24
+          mise use -g node@24.0.0; mise reshim")
+        .ok();
+    w.put_on_path(w.path("~/.local/share/mise/shims").as_str());
+    w.run("node -p process.execPath").ok().says("mise/installs/node/24.0.0");
+}
+
+#[test]
+#[ignore = "slow"]
+fn gradle_keeps_its_state_in_the_private_home_and_reads_the_users_settings() {
+    let w = world();
+    w.write("~/.gradle/gradle.properties", "greeting=hello\n");
+    w.write("build.gradle", "task greet { doLast { println greeting } }\n");
+    w.run("gradle --no-daemon --offline -q greet && test -d ~/.gradle/caches").ok().says("hello");
+    assert!(!w.exists("~/.gradle/caches"));
+}
