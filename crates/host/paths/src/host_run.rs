@@ -71,6 +71,12 @@ impl Paths {
 
     /// git's share of [`Self::host_run_files`].
     pub(crate) fn run_by_git(&self, top: &Path) -> Vec<PathBuf> {
+        // A project can have hundreds of linked work trees, and most projects have no such hooks.
+        if self.own_hooks.get().is_some_and(|hooks| hooks.folder.is_none())
+            && self.is_linked_work_tree(top)
+        {
+            return Vec::new();
+        }
         let Some(repository) = Repository::discover(&lossy(top.into()), &self.view()) else {
             return Vec::new();
         };
@@ -90,6 +96,15 @@ impl Paths {
             files.push(folder.parent().filter(|_| is_dispatcher).unwrap_or(&folder).into());
         }
         self.in_project(files)
+    }
+
+    /// Whether the `.git` file in `top` names a work tree of the project's own repository.
+    fn is_linked_work_tree(&self, top: &Path) -> bool {
+        let pointer = read_regular(CWD, top.join(".git"), Symlinks::RefuseLast, 4096);
+        let pointer =
+            pointer.ok().and_then(|text| String::from_utf8(text).ok()).unwrap_or_default();
+        let git_dir = Path::new(pointer.trim_end().strip_prefix("gitdir: ").unwrap_or_default());
+        self.roots.git.iter().any(|own| git_dir.parent() == Some(own.join("worktrees").as_ref()))
     }
 
     fn hooks_of(&self, repository: &Repository) -> GitHooks {

@@ -159,6 +159,20 @@ fn a_full_disk_is_named_and_loses_nothing() {
 }
 
 #[test]
+fn a_disk_that_a_command_has_filled_through_tmp_can_be_emptied_by_the_next() {
+    for session in ["", "--session s"] {
+        on_a_small_disk(&format!(
+            "pari run {session} 'cat /dev/zero > /tmp/big' && exit 1
+             pari run {session} 'unlink /tmp/big'
+             pari run {session} 'echo new > file'; pari session stop s"
+        ))
+        .ok()
+        .says("the disk is full")
+        .says("pari clean");
+    }
+}
+
+#[test]
 fn a_read_only_home_is_named_and_its_rules_still_hold() {
     on_a_small_disk(
         "before=$(state); mount --bind -o ro ~ ~

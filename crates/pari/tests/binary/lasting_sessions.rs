@@ -116,6 +116,19 @@ fn a_withdrawn_folder_keeps_its_masks_for_a_server_that_works_in_it() {
 }
 
 #[test]
+fn one_calls_further_folder_is_not_mounted_under_anothers_server() {
+    let w = World::new(User::Ordinary);
+    w.write("~/sdk/data", SECRET);
+    w.sh("ln -s ~/sdk sdk").ok();
+    let fetch = serve(&w);
+    w.sh("pari run --session s --add-dir ~/sdk 'cat ~/sdk/data; sleep 600 >/dev/null 2>&1 &'")
+        .prints(SECRET)
+        .says("a sandbox of its own");
+    w.run_in_session(&fetch.replace("README", "sdk/data")).fails().keeps_the_secret();
+    w.run_in_session(&fetch).just_runs();
+}
+
+#[test]
 fn lsof_and_fuser_find_a_server_that_an_earlier_command_started() {
     as_each_user(|w| {
         for stop in ["kill $(lsof -ti :PORT)", "fuser -k -TERM PORT/tcp"] {

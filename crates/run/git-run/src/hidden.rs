@@ -1,6 +1,6 @@
 //! What git makes of hidden files: it has to compare the tracked ones, and leave the others alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
@@ -78,7 +78,7 @@ pub(crate) fn ignore_hidden_files(
     }
 
     let mut settings = Vec::new();
-    for (number, (tree, files)) in by_work_tree(context, ignored).into_iter().enumerate() {
+    for (number, (tree, files)) in by_work_tree(context, scan, ignored).into_iter().enumerate() {
         let variables = &project.surroundings.variables;
         let is_hidden = |path: &Utf8Path| spec.hides(path.as_ref());
         let patterns = pari_credentials::excludes(config, variables, &tree.top, &files, &is_hidden);
@@ -88,8 +88,9 @@ pub(crate) fn ignore_hidden_files(
         settings.push(Setting::new(&format!("includeIf.gitdir:{condition}.path"), Some(&include)));
         let mut config_text = format!("[core]\nexcludesFile = {excludes}\n");
         let mut redacted = files;
-        redacted.retain(|file| spec.regions.redacted.iter().any(|it| it == file));
-        if spec.grants.contains(&Grant::GitWrite) && !redacted.is_empty() {
+        let writes = spec.grants.contains(&Grant::GitWrite);
+        redacted.retain(|file| writes && spec.regions.redacted.iter().any(|it| it == file));
+        if !redacted.is_empty() {
             let lines = pari_credentials::attributes(
                 config,
                 variables,
@@ -117,19 +118,28 @@ struct WorkTree {
 /// The project's files among these, grouped by the work tree that each lies in.
 fn by_work_tree(
     context: &Context,
+    scan: &ProjectScan,
     files: Vec<Utf8PathBuf>,
 ) -> BTreeMap<WorkTree, Vec<Utf8PathBuf>> {
     let root = context.project.root();
     let outermost = context.project.repository.as_ref().and_then(|it| it.work_tree.as_deref());
-    let mut grouped = BTreeMap::<_, Vec<_>>::new();
+    let tops: HashSet<_> = scan.repositories(root).map(lossy).collect();
+    // A project can have thousands of such files, so each work tree is looked up only once.
+    let mut by_top = BTreeMap::<Utf8PathBuf, Vec<_>>::new();
     for file in files.into_iter().filter(|file| file.starts_with(outermost.unwrap_or(root))) {
-        let found = file.parent().and_then(|folder| context.repository_at(folder));
-        let tree = match found.and_then(|it| Some((it.work_tree?, it.git_dir))) {
-            Some((top, git_dir)) => WorkTree { top, git_dir },
-            // The command may be about to run `git init`.
-            None => WorkTree { top: root.to_owned(), git_dir: root.join(".git") },
-        };
-        grouped.entry(tree).or_default().push(file);
+        let mut folders = file.ancestors().skip(1);
+        let top = folders.find(|folder| *folder == root || tops.contains(*folder));
+        by_top.entry(top.or(file.parent()).unwrap_or(root).into()).or_default().push(file);
+    }
+    let mut grouped = BTreeMap::<_, Vec<_>>::new();
+    for (top, files) in by_top {
+        let tree =
+            match context.repository_at(&top).and_then(|it| Some((it.work_tree?, it.git_dir))) {
+                Some((top, git_dir)) => WorkTree { top, git_dir },
+                // The command may be about to run `git init`.
+                None => WorkTree { top: root.to_owned(), git_dir: root.join(".git") },
+            };
+        grouped.entry(tree).or_default().extend(files);
     }
     grouped
 }

@@ -3,6 +3,7 @@
 use pari_init::gate::{GATE_FD, GateSocket};
 use pari_init::message::Variables;
 use pari_project::{Context, Error, variables};
+use pari_rules::Rule;
 use pari_sandbox::Error::{Moved, Refused};
 use pari_sandbox::{
     Command, MountPlan, Sandbox, SandboxSpec, SessionName, SessionRequest, Tools, runtime_folder,
@@ -163,5 +164,11 @@ fn join_session(
 
 /// The options that calls have to agree on to share a session.
 fn session_options(context: &Context) -> String {
-    format!("{:?}", (context.options.tier, context.options.trust))
+    // One call's path rules must not change the mounts under another call's running commands.
+    let shapes_mounts = |rule: &&Rule| {
+        use Rule::{AllowRead, AllowWrite, DenyRead, DenyWrite, ReadOnly};
+        matches!(rule, AllowRead(_) | AllowWrite(_) | DenyRead(_) | DenyWrite(_) | ReadOnly)
+    };
+    let rules: Vec<_> = context.options.rules.iter().filter(shapes_mounts).collect();
+    format!("{:?}", (context.options.tier, context.options.trust, rules))
 }
