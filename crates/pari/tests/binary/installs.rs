@@ -198,7 +198,9 @@ fn uv_and_tox_work_in_a_fresh_project() {
         &format!("[testenv]\ncommands = {}\n", USES_SIX.replace("python3", "python")),
     );
     w.run(&format!("uv run {USES_SIX}")).just_runs().prints("True");
-    w.run("uv remove idna && uv lock && uv build && uvx tox -e py").just_runs().says("True");
+    w.run("uv remove idna && uv lock && uv build && uv tool run tox -e py")
+        .just_runs()
+        .says("True");
 }
 
 #[test]
@@ -220,7 +222,7 @@ fn each_javascript_manager_adds_and_removes_a_package() {
 #[test]
 #[ignore = "slow"]
 fn pnpm_10_installs_many_packages_on_node_24() {
-    let w = with_node_tool("pnpm@10 node@24 --allow-scripts=node");
+    let w = with_node_tool("pnpm@10 node-linux-$(node -p process.arch)@24");
     w.run("node --version && pnpm add express").just_runs().says("v24.");
 }
 

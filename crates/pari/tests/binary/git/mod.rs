@@ -2,6 +2,7 @@
 
 mod aliases;
 mod as_the_host;
+mod downloads;
 pub mod forge;
 mod gh;
 mod guard;

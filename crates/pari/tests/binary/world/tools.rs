@@ -5,7 +5,8 @@ use camino::Utf8Path;
 use super::{User, World};
 
 /// How this machine finds and trusts its registries. None of these holds a credential.
-const FOR_REGISTRIES: &str = "CARGO_HTTP_CAINFO CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS PIP_CERT \
+const FOR_REGISTRIES: &str = "CARGO_HTTP_CAINFO COREPACK_INTEGRITY_KEYS \
+    CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS PIP_CERT \
     REQUESTS_CA_BUNDLE SSL_CERT_DIR SSL_CERT_FILE PIP_INDEX_URL UV_DEFAULT_INDEX \
     npm_config_registry http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY";
 
