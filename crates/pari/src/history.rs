@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
-use pari_engine::Exit;
 use pari_engine::history::{Diff, Invocation, Output, Undo};
+use pari_engine::{Engine, Exit};
 
 use crate::args::Shared;
 
@@ -23,7 +23,7 @@ fn run(
 ) -> Result<Exit> {
     let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     let words: Vec<_> = ["pari".to_owned()].into_iter().chain(arguments).collect();
-    let invocation = shared.engine()?.invocation(&words)?;
+    let invocation = Engine::user_invocation(shared.project()?, shared.options()?, &words)?;
     let mut output = Output {
         stdout: &mut io::BufWriter::new(io::stdout()),
         stderr: &mut io::stderr(),

@@ -138,12 +138,21 @@ impl Store {
     ///
     /// `Some(true)` counts all of the project's widening lines, and `Some(false)` none of them.
     pub fn load(&self, trust_flag: Option<bool>) -> Result<Loaded, Error> {
+        let project = Layer::read(&project_folder(&self.locations.project), Owner::Project)?;
+        self.load_with(project, trust_flag)
+    }
+
+    /// As [`Self::load`], as if the project had no `.pari`. Its accepted narrowing rules still count.
+    pub fn load_without_project_files(&self, trust_flag: Option<bool>) -> Result<Loaded, Error> {
+        self.load_with(Layer::default(), trust_flag)
+    }
+
+    fn load_with(&self, project: Layer, trust_flag: Option<bool>) -> Result<Loaded, Error> {
         let mut rules = match Folder::open(&self.locations.admin, Owner::User)? {
             Some(admin) => pari_rules::parse(&admin.read(RULES)?, &admin.join(RULES))?,
             None => Vec::new(),
         };
         let home = Layer::read(&self.locations.pari_home, Owner::User)?;
-        let project = Layer::read(&project_folder(&self.locations.project), Owner::Project)?;
         let record = self.record_in_force()?;
         let (mut outer, outer_settings) = self.outer_projects()?;
         let accepted = project.accepted_settings(&record)?;

@@ -19,7 +19,24 @@ pub struct Engine {
 impl Engine {
     /// Reads the rules and settings. A bad one stops everything.
     pub fn new(project: Arc<Project>, options: Options) -> Result<Self, Error> {
-        Ok(Self { context: Arc::new(Context::load(project, options)?) })
+        match Context::load(project.clone(), options.clone()) {
+            Ok(context) => Ok(Self { context: Arc::new(context) }),
+            Err(error) => Err(pari_history::trace_broken_rules(project, options, error)),
+        }
+    }
+
+    /// What `pari diff` and `pari undo` act with. Unlike an engine, it does without a project's
+    /// broken rule file, which the user may be about to undo. `words` are for the log.
+    pub fn user_invocation(
+        project: Arc<Project>,
+        options: Options,
+        words: &[String],
+    ) -> Result<pari_history::Invocation, Error> {
+        let context = match Context::load(project.clone(), options.clone()) {
+            Err(Error::Store(_)) => Context::load_without_project_files(project, options),
+            loaded => loaded,
+        };
+        Self { context: Arc::new(context?) }.invocation(words)
     }
 
     /// The project.

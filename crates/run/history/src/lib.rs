@@ -3,6 +3,7 @@
 //! The project's monitor does the work. This crate says which lines and paths are meant, keeps a
 //! part of a line to what that line may see and change, and puts the results into words.
 
+mod broken_rules;
 mod checkpoint;
 mod diff;
 mod invocation;
@@ -12,6 +13,7 @@ mod part;
 mod select;
 mod undo;
 
+pub use broken_rules::trace_broken_rules;
 pub use checkpoint::{Checkpoint, Ended, GitWrite, announce_write};
 pub use diff::Diff;
 pub use invocation::Invocation;

@@ -56,7 +56,25 @@ pub struct Context {
 impl Context {
     /// Reads the rules and settings. A bad one stops everything.
     pub fn load(project: Arc<Project>, options: Options) -> Result<Self, Error> {
-        let mut loaded = project.store().load(options.trust)?;
+        let loaded = project.store().load(options.trust)?;
+        Self::with_loaded(project, options, loaded)
+    }
+
+    /// Leaves out the project's own `.pari`, so that the user can undo what has broken it. No command
+    /// may run in such a context, since it may lack a deny.
+    pub fn load_without_project_files(
+        project: Arc<Project>,
+        options: Options,
+    ) -> Result<Self, Error> {
+        let loaded = project.store().load_without_project_files(options.trust)?;
+        Self::with_loaded(project, options, loaded)
+    }
+
+    fn with_loaded(
+        project: Arc<Project>,
+        options: Options,
+        mut loaded: Loaded,
+    ) -> Result<Self, Error> {
         let mut rules = std::mem::take(&mut loaded.rules);
         for rule in &options.rules {
             rules.push(SourcedRule { rule: rule.clone(), origin: Origin::CommandLine });

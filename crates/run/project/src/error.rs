@@ -47,6 +47,9 @@ pub enum Error {
     /// Stored rules, settings or trust are unusable.
     #[error(transparent)]
     Store(#[from] pari_store::Error),
+    /// The same, where a line wrote the file. The text says which, and how to undo that.
+    #[error("{0}\n{1}")]
+    BrokenByLine(Box<pari_store::Error>, String),
     /// A path rule cannot be enforced.
     #[error(transparent)]
     Paths(#[from] pari_paths::Error),

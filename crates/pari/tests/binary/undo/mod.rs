@@ -1,5 +1,6 @@
 //! `pari diff`, `pari undo`, and the monitor behind them.
 
+mod broken_rules;
 mod commands;
 mod faults;
 mod monitor;
