@@ -2,7 +2,7 @@
 
 use crate::home_path::Base;
 use crate::keys::{KeyRule, Schema, Syntax};
-use crate::launch::{Conversations, Launch};
+use crate::launch::{Conversations, HeldRecord, Launch};
 use crate::providers::{self, Provider};
 use crate::record::{ProjectPath, Record};
 
@@ -50,6 +50,14 @@ const LAUNCH: Launch = Launch {
         "tokens",
     ])],
     conversations: Conversations::Together(FOLDER.join("sessions")),
+    held_records: &[
+        HeldRecord { pointer: "/type", kind: "turn_context", held_kind: "held_context" },
+        HeldRecord {
+            pointer: "/payload/type",
+            kind: "thread_settings_applied",
+            held_kind: "thread_settings_held",
+        },
+    ],
     own_providers: &[&providers::OPENAI, &Provider::new(&[], &["CODEX_API_KEY"], &[])],
     silent_hosts: &[
         "*.sentry.io",

@@ -2,7 +2,7 @@
 
 use crate::claude::SETTINGS;
 use crate::home_path::Base;
-use crate::launch::{Conversations, Launch};
+use crate::launch::{Conversations, HeldRecord, Launch};
 use crate::providers::{self, Provider};
 use crate::record::{ProjectPath, Record};
 
@@ -45,6 +45,11 @@ const LAUNCH: Launch = Launch {
         "loggedInUsers",
     ])],
     conversations: Conversations::Together(FOLDER.join("session-state")),
+    held_records: &[HeldRecord {
+        pointer: "/type",
+        kind: "session.permissions_changed",
+        held_kind: "session.permissions_held",
+    }],
     own_providers: &[&providers::GITHUB_COPILOT, &Provider::new(&[], &["COPILOT_PROVIDER_*"], &[])],
     variables: &[("COPILOT_AUTO_UPDATE", "false")],
     removed_variables: &["GH_TOKEN", "GITHUB_TOKEN"],

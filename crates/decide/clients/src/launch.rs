@@ -20,6 +20,8 @@ pub struct Launch {
     pub logins: &'static [JsonKeys],
     /// Where its conversations are.
     pub conversations: Conversations,
+    /// The records of a conversation from which it would take its permissions when that is resumed.
+    pub held_records: &'static [HeldRecord],
     /// The services that it always uses.
     pub own_providers: &'static [&'static Provider],
     /// The services that it uses if the user has a key or a login for them.
@@ -52,6 +54,7 @@ impl Launch {
         saved_settings: &[],
         logins: &[],
         conversations: Conversations::Database,
+        held_records: &[],
         own_providers: &[],
         other_providers: &[],
         silent_hosts: &[],
@@ -97,6 +100,17 @@ pub enum Conversations {
     /// They are in a database that also holds commands and permissions, and so is never shared.
     /// The agent's `export` and `import` commands carry one across.
     Database,
+}
+
+/// A kind of record in a JSON Lines file that must not count once it has been in a sandbox.
+#[derive(Clone, Copy, Debug)]
+pub struct HeldRecord {
+    /// The JSON pointer to a record's kind.
+    pub pointer: &'static str,
+    /// The kind that the agent acts on.
+    pub kind: &'static str,
+    /// One that it skips, and that is no longer.
+    pub held_kind: &'static str,
 }
 
 /// How an agent names the folder for a project.

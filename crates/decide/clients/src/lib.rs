@@ -28,7 +28,7 @@ pub use gemini::GEMINI;
 pub use home_path::{Base, HomePath};
 pub use keys::{Effect, Harm, KeyRule, Schema, Syntax, covers_key};
 pub use kilo::KILO;
-pub use launch::{Conversations, JsonKeys, Launch, Naming};
+pub use launch::{Conversations, HeldRecord, JsonKeys, Launch, Naming};
 pub use opencode::OPENCODE;
 pub use pi::PI;
 pub use providers::Provider;

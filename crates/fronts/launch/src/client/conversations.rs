@@ -1,34 +1,20 @@
 //! Sharing a client's conversations with the host, as data only.
 
-use std::ffi::OsStr;
 use std::io;
-use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_clients::{Conversations, Naming};
+use pari_clients::{Conversations, HeldRecord, Naming};
 use pari_os::CWD;
 use pari_paths::Access;
-use rustix::fs::{AtFlags, FileType, renameat, statat, unlinkat};
 
 use super::places::Places;
+use super::sweep::Sweep;
 use crate::error::Error;
 use crate::sandbox::AgentSandbox;
 
 /// Clients shorten a longer name with a hash of their own.
 const LONGEST_NAME: usize = 200;
-
-/// The extensions of what conversations are made of. Any other file may be a program.
-const DATA: &[&str] = &[
-    "csv", "db", "db-shm", "db-wal", "gif", "jpeg", "jpg", "json", "jsonl", "lock", "log", "md",
-    "pdf", "png", "tmp", "txt", "webp", "yaml", "zst",
-];
-
-const HELD: &str = "pari-held";
-
-/// No client nests its folders this deep.
-const DEEPEST: usize = 32;
 
 /// A folder of the host's that the client's sandbox can write.
 pub(super) struct SharedFolder {
@@ -80,58 +66,15 @@ impl SharedFolder {
         Ok(Some(Self { path: real, unswept, since }))
     }
 
-    /// Removes the symlinks that the sandbox has left, through which the client would read or write
-    /// other files outside, and renames what may be a program. Returns a sentence for each.
-    pub(super) fn sweep(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+    /// Makes what the sandbox has left harmless, and returns a sentence for each entry that had to go.
+    pub(super) fn sweep(&self, held_records: &'static [HeldRecord]) -> Vec<String> {
+        let mut sweep = Sweep { since: self.since, held_records, notes: Vec::new() };
         let folder = pari_os::open_folder(CWD, &self.path).map_err(io::Error::from);
-        match folder.and_then(|it| self.sweep_folder(&it, self.path.as_ref(), 0, &mut notes)) {
+        match folder.and_then(|folder| sweep.folder(&folder, self.path.as_ref(), 0)) {
             Ok(()) => drop(std::fs::remove_file(&self.unswept)),
-            Err(error) => notes.push(format!("cannot check {} for symlinks: {error}", self.path)),
+            Err(error) => sweep.notes.push(format!("cannot check {}: {error}", self.path)),
         }
-        notes
-    }
-
-    fn sweep_folder(
-        &self,
-        folder: &OwnedFd,
-        path: &Path,
-        depth: usize,
-        notes: &mut Vec<String>,
-    ) -> io::Result<()> {
-        for (name, kind) in pari_os::list_folder(folder)? {
-            let entry = path.join(&name);
-            let extension = entry.extension().and_then(OsStr::to_str);
-            if kind == FileType::RegularFile && extension.is_none_or(|it| DATA.contains(&it))
-                || kind != FileType::Symlink && extension == Some(HELD)
-            {
-                continue;
-            }
-            if kind == FileType::Directory
-                && depth < DEEPEST
-                && let Ok(inner) = pari_os::open_folder(folder, &name)
-                && self.sweep_folder(&inner, &entry, depth + 1, notes).is_ok()
-            {
-                continue;
-            }
-            if statat(folder, &name, AtFlags::SYMLINK_NOFOLLOW)?.st_ctime < self.since {
-                continue;
-            }
-            if matches!(kind, FileType::RegularFile | FileType::Directory) {
-                let mut held = name.clone();
-                held.push(format!(".{HELD}"));
-                renameat(folder, &name, folder, &held)?;
-                notes.push(format!(
-                    "renamed {} to {}: it may be a program",
-                    entry.display(),
-                    held.display()
-                ));
-            } else {
-                unlinkat(folder, &name, AtFlags::empty())?;
-                notes.push(format!("removed {}: it was no regular file", entry.display()));
-            }
-        }
-        Ok(())
+        sweep.notes
     }
 }
 

@@ -7,6 +7,7 @@ mod places;
 mod project_settings;
 mod provider;
 mod settings;
+mod sweep;
 
 use std::path::Path;
 
@@ -119,7 +120,9 @@ impl ClientState {
                 ));
             }
         }
-        notes.extend(self.conversations.iter().flat_map(SharedFolder::sweep));
+        if let Some(folder) = &self.conversations {
+            notes.extend(folder.sweep(self.client.record().launch.held_records));
+        }
         notes
     }
 

@@ -28,7 +28,11 @@ pub(super) struct Sandbox {
 impl Sandbox {
     pub(super) fn of(host: &Host<'_>, call: &ToolCall) -> Result<Self, Error> {
         let turn = match call.more["transcript_path"].as_str() {
-            Some(file) => transcript::last_entry(file.into(), "turn_context")?,
+            Some(file) => match transcript::last_entry(file.into(), "turn_context")? {
+                // A `pari launch` that has ended during this turn gave the record this type.
+                None => transcript::last_entry(file.into(), "held_context")?,
+                turn => turn,
+            },
             None => None,
         };
         let mut sandbox = match turn {
