@@ -2,6 +2,7 @@
 
 mod cases;
 mod home;
+mod launch;
 mod mcp;
 mod memory;
 mod network;
@@ -36,6 +37,7 @@ pub fn bench(filter: &[OsString]) -> Result<()> {
     let cases = cases::all(&scene)
         .into_iter()
         .chain(home::cases(&scene))
+        .chain(launch::cases())
         .chain(undo::cases(&scene))
         .chain(sessions::cases());
     for case in cases.filter(|case| is_chosen(case.name)) {
