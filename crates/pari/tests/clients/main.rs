@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, missing_docs, reason = "tests")]
 
 mod agent;
+mod launch;
 mod mcp;
 mod model;
 mod modes;
