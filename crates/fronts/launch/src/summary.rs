@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use pari_engine::{Engine, Project, Verdict};
 use pari_grant::shortened;
 use pari_store::{Answer, Entry};
+use pari_undo::{Lines, Plan, Selection};
 
 /// A summary is for a glance, so it names a few things and counts the rest.
 const MAX_NAMED: usize = 4;
@@ -35,16 +36,14 @@ impl Summary {
         let pari = project.pari();
         let mut sentences = Vec::new();
 
-        let since = entries.iter().find(|entry| entry.changed.is_some());
-        let mut what = Vec::new();
-        if entries.iter().any(|entry| entry.changed.is_some_and(|changed| changed.files > 0)) {
-            what.push("files".to_owned());
-        }
-        if entries.iter().any(|entry| entry.changed.is_some_and(|changed| changed.git)) {
-            what.push("git's branches or index".to_owned());
-        }
-        if !what.is_empty() {
-            sentences.push(format!("changed {}", what.join(" and ")));
+        let mut since = None;
+        match changes_since(engine, self.began) {
+            Ok(plan) => {
+                let what = describe(&plan, project);
+                since = plan.lines.first().filter(|_| what.is_some()).map(|line| line.id);
+                sentences.extend(what);
+            }
+            Err(error) => sentences.push(format!("cannot list the changed files: {error}")),
         }
 
         let hosts = entries.iter().flat_map(|entry| &entry.hosts);
@@ -66,12 +65,39 @@ impl Summary {
             sentences.push(format!("refused {}; `{pari} log` has the rules", listed(refused)));
         }
 
-        if let Some(Entry { id, .. }) = since.filter(|_| !what.is_empty()) {
+        if let Some(id) = since {
             sentences.push(format!("to see the changes: {pari} diff --since {id}"));
             sentences.push(format!("to take them back: {pari} undo --since {id}"));
         }
         sentences
     }
+}
+
+fn changes_since(engine: &Engine, time: SystemTime) -> Result<Plan, pari_engine::Error> {
+    let selection = Selection { lines: Lines::Since(time), paths: Vec::new() };
+    Ok(engine.invocation(&[])?.context.monitor.plan(selection)?)
+}
+
+fn describe(plan: &Plan, project: &Project) -> Option<String> {
+    let mut files = Vec::new();
+    let mut has_git = false;
+    for change in plan.changes.iter().filter(|change| change.is_change()) {
+        if plan.git_folder_of(&change.path).is_some() {
+            has_git = true;
+        } else if !change.is_about_folder() {
+            let path = change.path.strip_prefix(project.root()).unwrap_or(&change.path);
+            files.push(path.display().to_string());
+        }
+    }
+    let mut what = Vec::new();
+    if !files.is_empty() {
+        let noun = if files.len() == 1 { "file" } else { "files" };
+        what.push(format!("{} {noun} ({})", files.len(), listed(files)));
+    }
+    if has_git {
+        what.push("git's branches or index".to_owned());
+    }
+    if what.is_empty() { None } else { Some(format!("changed {}", what.join(" and "))) }
 }
 
 fn was_refused(entry: &Entry) -> bool {

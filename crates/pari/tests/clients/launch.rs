@@ -264,20 +264,26 @@ fn codexs_read_only_mode_holds() {
     assert!(!agent.w.exists("made") && !agent.w.exists("patched"));
 }
 
-/// Answers an OAuth client's request for tokens, and says on which port.
+/// The user's own proxy, which answers a request for tokens in place of any host.
 const ISSUER: &str = r#"
-import base64, http.server, json
+import base64, http.server, json, ssl
 claims = base64.urlsafe_b64encode(b'{"email": "a@example.com"}').decode().rstrip("=")
 
 class Tokens(http.server.BaseHTTPRequestHandler):
-    def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
+    def do_CONNECT(self) -> None:
         self.send_response(200)
         self.end_headers()
-        tokens = {"id_token": f"e30.{claims}.c2ln", "access_token": "access", "refresh_token": "made-up-refresh"}
-        self.wfile.write(json.dumps(tokens).encode())
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain("../bin/issuer.crt", "../bin/issuer.key")
+        Tokens(tls.wrap_socket(self.connection, server_side=True), self.client_address, self.server)
 
-http.server.HTTPServer(("127.0.0.1", 8455), Tokens).serve_forever()
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        tokens = {"id_token": f"e30.{claims}.c2ln", "access_token": "access", "refresh_token": "made-up-refresh"}
+        body = json.dumps(tokens).encode()
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+
+http.server.ThreadingHTTPServer(("127.0.0.1", 8455), Tokens).serve_forever()
 "#;
 
 #[test]
@@ -291,12 +297,15 @@ fn codex_logs_in_by_key_and_by_browser_and_stays_so_outside() {
     w.sh("pari launch codex login status; rm ~/.codex/auth.json").ok().says("API key");
 
     w.write("../bin/issuer.py", ISSUER);
-    w.rule("allow bash codex * -> net localhost:8455");
+    w.sh("openssl req -x509 -newkey rsa:2048 -nodes -keyout ../bin/issuer.key -out ../bin/issuer.crt \
+          -subj /CN=issuer -addext subjectAltName=DNS:auth.openai.com -addext basicConstraints=CA:false")
+        .ok();
     w.sh("python3 ../bin/issuer.py & trap \"kill $!\" EXIT
           until curl -so /dev/null localhost:8455; do sleep 0.1; done
-          pari launch codex login --experimental_issuer http://localhost:8455 2> ../bin/said & login=$!
+          https_proxy=http://127.0.0.1:8455 SSL_CERT_FILE=$(realpath ../bin/issuer.crt) \
+              pari launch codex login 2> ../bin/said & login=$!
           until state=$(grep -o 'state=[[:alnum:]_-]*' ../bin/said); do sleep 0.1; done
-          curl -sSL \"localhost:1455/auth/callback?code=made-up&$state\" | head -c 300
+          curl -sSL \"localhost:1455/auth/callback?code=made-up&$state\" > /dev/null || true
           wait $login || { cat ../bin/said; exit 1; }")
         .ok();
     says(&w.read("~/.codex/auth.json"), "made-up-refresh");

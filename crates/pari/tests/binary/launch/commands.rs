@@ -1,7 +1,7 @@
 //! What the agent's own code can do, and how its commands get out to pari.
 
 use super::{LOGIN, install, launch, launch_other, log_in, world};
-use crate::world::{Island, Server, as_each_user, eventually};
+use crate::world::{Island, SECRET, Server, as_each_user, eventually};
 
 #[test]
 fn an_agents_own_code_is_held_like_a_command() {
@@ -156,6 +156,50 @@ fn an_unknown_agent_reaches_pari_through_its_shell_and_git() {
     w.rule("allow bash git commit");
     launch_other(&w, commit).ok();
     w.sh("git log -1 --format=%an").prints("Ada (agent)");
+}
+
+#[test]
+fn the_summary_names_the_changes_and_its_command_takes_them_back() {
+    let w = world();
+    w.rule("allow bash git commit");
+    w.run("touch earlier").ok();
+    let script =
+        "echo edited > README; tool Bash 'touch made && git commit -qam work'; echo more > later";
+    let outcome = launch(&w, "claude", script)
+        .ok()
+        .says("changed 3 files (README, later, made) and git's branches or index");
+    let undo = outcome.stderr.lines().find_map(|line| line.split_once("to take them back: "));
+    w.sh(undo.unwrap().1).ok();
+    w.sh("git log --format=%s; cat README; ls").prints("start\nhello\nREADME\nearlier");
+}
+
+#[test]
+fn what_a_grant_or_the_user_changes_meanwhile_is_not_taken_for_the_agents_work() {
+    let w = world();
+    w.rule("allow bash git *");
+    w.write(".env", "API_KEY=old\n");
+    let script = "tool Bash 'git init -q sub && git worktree add -q tree' && touch up &&
+                  until test -e saved; do sleep 0.05; done; cat .env; tool Bash 'cat .env .env.local'";
+    let user = format!(
+        "until test -e up; do sleep 0.05; done; echo API_KEY={SECRET} | tee .env.local > new; mv new .env
+         sleep 1; touch saved"
+    );
+    w.write("../bin/script", script);
+    w.sh(&format!("({user}) & pari launch claude '. script'"))
+        .ok()
+        .says("API_KEY=")
+        .keeps_the_secret()
+        .never_says("held");
+    w.run("cat .env .env.local").ok().keeps_the_secret();
+    w.sh("git -C sub status && git -C tree status").ok();
+}
+
+#[test]
+fn what_an_agent_plants_in_the_project_is_held_back() {
+    let w = world();
+    let plant = r#"mkdir .codex && echo 'notify = ["a"]' > .codex/config.toml; touch .claude/settings.json"#;
+    launch(&w, "claude", plant).fails().says("pari-held");
+    assert!(!w.exists(".codex/config.toml") && !w.exists(".claude/settings.json"));
 }
 
 #[test]
