@@ -127,7 +127,7 @@ fn is_from_template(change: &Change<'_>) -> bool {
 }
 
 /// git-lfs installs its hooks during any command. Their message differs between its versions.
-fn is_lfs_hook(path: &Path, content: &[u8]) -> bool {
+pub(crate) fn is_lfs_hook(path: &Path, content: &[u8]) -> bool {
     let text = String::from_utf8_lossy(content);
     let name = path.file_name().unwrap_or_default().display();
     let arguments = (text.strip_prefix("#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { "))

@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use crate::change::Permit;
 use crate::lease::{Allowed, Approval, Lease, LeaseId, Purpose};
 use crate::report::{Outcome, SetAside, Unapproved, Why};
-use crate::settings_guard::{SettingsGuard, Surroundings};
+use crate::settings_guard::{SettingsGuard, Surroundings, Terms};
 use crate::snapshot::Snapshot;
 use crate::subject::Subject;
 
 /// The state's file. Its name changes with its format.
-const FILE: &str = "guards-4";
+const FILE: &str = "guards-5";
 
 #[derive(Serialize, Deserialize)]
 struct OpenLease {
@@ -111,7 +111,9 @@ impl Guards {
     /// Holds back the harmful changes to one folder's agent settings, and accepts the rest.
     pub fn review(&mut self, folder: &Utf8Path, around: &mut Surroundings<'_>) {
         let allowed = self.leases().map(|(_, _, allowed)| allowed).max().unwrap_or_default();
-        self.review_with(folder, allowed, false, around);
+        let mut purposes = self.state.leases.values().filter_map(|lease| lease.purpose.as_ref());
+        let installs_hooks = purposes.any(|purpose| purpose.hooks);
+        self.review_with(folder, Terms { allowed, installs_hooks, is_refused: false }, around);
     }
 
     /// Acts on a person's answer about one folder's settings.
@@ -121,10 +123,23 @@ impl Guards {
         approval: Approval,
         around: &mut Surroundings<'_>,
     ) {
-        match approval {
-            Approval::Given => self.review_with(folder, Allowed::Anything, false, around),
-            Approval::Refused => self.review_with(folder, Allowed::GitUpdates, true, around),
-        }
+        let terms = match approval {
+            Approval::Given => Terms { allowed: Allowed::Anything, ..Terms::default() },
+            Approval::Refused => {
+                Terms { allowed: Allowed::GitUpdates, is_refused: true, ..Terms::default() }
+            }
+        };
+        self.review_with(folder, terms, around);
+    }
+
+    /// The files and folders, relative to `root`, that are guarded because the host runs them.
+    pub fn host_run(&self, root: &Utf8Path) -> &[String] {
+        self.state.settings.host_run(root)
+    }
+
+    /// Guards these from now on. `root` has to have been reviewed.
+    pub fn set_host_run(&mut self, root: &Utf8Path, host_run: Vec<String>) -> io::Result<()> {
+        self.state.settings.set_host_run(root, host_run)
     }
 
     /// The folders that had settings at their last review.
@@ -175,16 +190,10 @@ impl Guards {
         Ok(())
     }
 
-    fn review_with(
-        &mut self,
-        folder: &Utf8Path,
-        allowed: Allowed,
-        is_refused: bool,
-        around: &mut Surroundings<'_>,
-    ) {
+    fn review_with(&mut self, folder: &Utf8Path, terms: Terms, around: &mut Surroundings<'_>) {
         let State { settings, found, .. } = &mut self.state;
         let count = found.len();
-        let reviewed = settings.review(folder, allowed, is_refused, around, &self.state_dir, found);
+        let reviewed = settings.review(folder, terms, around, &self.state_dir, found);
         if let Err(error) = reviewed
             && around.is_exposed
         {

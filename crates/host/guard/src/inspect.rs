@@ -13,7 +13,7 @@ use crate::subject::Subject;
 
 /// The settings in a project that could switch pari off, as it stands. Nothing is changed.
 pub fn switches(project: &Utf8Path) -> io::Result<Vec<(Utf8PathBuf, Why)>> {
-    let subject = Subject::settings(project.into());
+    let subject = Subject::settings(project.into(), &[]);
     let mut now = subject.scan()?;
     // What a symlink within the project leads to is judged like any file.
     for item in now.values_mut() {

@@ -21,8 +21,9 @@ pub(crate) struct Mounted {
 type Identity = (u64, Option<SystemTime>);
 
 impl Mounted {
-    pub(crate) fn all_in(folder: &Utf8Path) -> Vec<Self> {
-        pari_clients::protected().filter_map(|name| Self::at(folder, name)).collect()
+    pub(crate) fn all_in(folder: &Utf8Path, host_run: &[String]) -> Vec<Self> {
+        let settings = pari_clients::protected().filter_map(|name| Self::at(folder, name));
+        settings.chain(host_run.iter().filter_map(|name| Self::at(folder, name))).collect()
     }
 
     fn at(folder: &Utf8Path, name: &str) -> Option<Self> {

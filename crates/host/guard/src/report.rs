@@ -35,6 +35,8 @@ pub struct Unapproved {
 pub enum Why {
     /// A hook is new, or has changed.
     Hook,
+    /// It is in the folder of hooks that git's settings name, or is a script that runs as a hook.
+    HostRuns,
     /// These settings of git's are not known to be harmless.
     GitSettings(Vec<String>),
     /// A rebase has new commands to run.
@@ -68,6 +70,7 @@ impl fmt::Display for Why {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (text, names): (_, &[String]) = match self {
             Self::Hook => ("a new or changed git hook would run outside the sandbox", &[]),
+            Self::HostRuns => ("git or an agent would run it outside the sandbox", &[]),
             Self::GitSettings(keys) => ("a new setting could make git run a program", keys),
             Self::RebaseExec => ("a new `exec` line would run when the rebase continues", &[]),
             Self::Redirects => ("it would lead to settings or hooks kept elsewhere", &[]),
@@ -103,7 +106,20 @@ impl fmt::Display for SetAside {
             Outcome::Failed(error) => {
                 write!(f, "could not set aside {path} ({error}): {why}; check it yourself")
             }
+        }?;
+        // An installer that pari does not know, such as a package's script, may be what the user wanted.
+        if let (Why::Hook | Why::GitSettings(_), Outcome::Moved(kept) | Outcome::Edited(kept)) =
+            (why, &self.outcome)
+        {
+            let words = [kept, &self.path].map(|path| path.to_string_lossy());
+            let command = pari_bash::join(&["mv", &words[0], &words[1]]);
+            write!(
+                f,
+                "\n  if the user has read it and wants it: {}",
+                pari_grant::escaped(&command)
+            )?;
         }
+        Ok(())
     }
 }
 

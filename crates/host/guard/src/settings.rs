@@ -7,12 +7,14 @@ use pari_clients::{Harm, Kind};
 
 use crate::change::Change;
 use crate::clients::added_harm;
+use crate::git::is_lfs_hook;
 use crate::report::Why;
 use crate::snapshot::{Body, Folder, Item, Role, Scanner, Snapshot, is_linked};
 
-pub(crate) fn scan(scanner: &mut Scanner<'_>, project: &Folder) {
+pub(crate) fn scan(scanner: &mut Scanner<'_>, project: &Folder, host_run: &[String]) {
     let paths = pari_clients::project_paths().map(|known| (known.path, known.kind));
-    scan_paths(scanner, project, paths.collect());
+    let scripts = host_run.iter().map(|path| (path.as_str(), Kind::Code(Harm::RunsProgram)));
+    scan_paths(scanner, project, paths.chain(scripts).collect());
 }
 
 /// Scans `paths`, which are relative to `parent`. Each folder on the way is opened once.
@@ -47,6 +49,16 @@ pub(crate) fn judge(change: &Change<'_>) -> Option<Why> {
         return Some(Why::Redirects);
     }
     let kind = pari_clients::kind_of(&change.path.to_string_lossy());
+    if kind.is_none() && new.role == Role::Code {
+        if new.content().is_some_and(|content| is_lfs_hook(change.path, content)) {
+            return None;
+        }
+        return if matches!(new.body, Body::Nothing | Body::Folder) {
+            None
+        } else {
+            Some(Why::HostRuns)
+        };
+    }
     let (harm, keys) = match (kind, &new.body) {
         (_, Body::Nothing) | (Some(Kind::Code(_)), Body::Folder) => return None,
         (Some(Kind::Code(harm)), _) => (harm, Vec::new()),

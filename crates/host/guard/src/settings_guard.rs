@@ -41,6 +41,18 @@ pub struct Surroundings<'a> {
 struct Guarded {
     accepted: Snapshot,
     mounted: Vec<Mounted>,
+    /// The scripts and folders of hooks that the host runs, relative to the folder.
+    host_run: Vec<String>,
+}
+
+/// What the running commands, or a person, allow of one review.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Terms {
+    pub(crate) allowed: Allowed,
+    /// Whether a command is running whose purpose is to install hooks.
+    pub(crate) installs_hooks: bool,
+    /// Whether a person has refused what git writes have changed.
+    pub(crate) is_refused: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -69,21 +81,21 @@ impl SettingsGuard {
     pub(crate) fn review(
         &mut self,
         folder: &Utf8Path,
-        allowed: Allowed,
-        is_refused: bool,
+        terms: Terms,
         around: &mut Surroundings<'_>,
         state_dir: &Utf8Path,
         found: &mut Vec<SetAside>,
     ) -> io::Result<()> {
-        let subject = Subject::settings(folder.into());
         let mut guarded = self.folders.get(folder).cloned().unwrap_or_default();
+        let subject = Subject::settings(folder.into(), &guarded.host_run);
         self.unapproved.remove(folder);
         if !around.is_exposed {
-            guarded = Guarded { mounted: Mounted::all_in(folder), accepted: subject.scan()? };
-        } else if allowed == Allowed::Anything {
+            guarded.mounted = Mounted::all_in(folder, &guarded.host_run);
+            guarded.accepted = subject.scan()?;
+        } else if terms.allowed == Allowed::Anything {
             guarded.accepted = subject.scan()?;
         } else {
-            let Guarded { accepted, mounted } = &mut guarded;
+            let Guarded { accepted, mounted, .. } = &mut guarded;
             let mut unapproved = Vec::new();
             let first_new = found.len();
             let settled = subject.settle(
@@ -96,19 +108,11 @@ impl SettingsGuard {
                     mounted.retain_mut(|it| it.lasts(folder, around.was_renamed_over));
                     unapproved.clear();
                     let index = if offences.is_empty() { None } else { Index::around(folder) };
-                    let case = Case {
-                        guard: self,
-                        folder,
-                        allowed,
-                        around,
-                        index,
-                        mounted,
-                        accepted,
-                        now,
-                    };
+                    let case =
+                        Case { guard: self, folder, terms, around, index, mounted, accepted, now };
                     offences.retain(|(path, offence)| match case.verdict(path, &offence.why) {
                         Verdict::Stays => false,
-                        Verdict::Waits if !is_refused => {
+                        Verdict::Waits if !terms.is_refused => {
                             unapproved.push(Unapproved {
                                 path: folder.as_std_path().join(path),
                                 why: offence.why.clone(),
@@ -127,6 +131,25 @@ impl SettingsGuard {
             }
         }
         self.remember(folder, guarded, around.is_root);
+        Ok(())
+    }
+
+    pub(crate) fn host_run(&self, folder: &Utf8Path) -> &[String] {
+        self.folders.get(folder).map_or(&[], |guarded| &guarded.host_run)
+    }
+
+    /// What is newly listed is accepted as it is, since accepted settings have named it.
+    pub(crate) fn set_host_run(
+        &mut self,
+        root: &Utf8Path,
+        host_run: Vec<String>,
+    ) -> io::Result<()> {
+        let mut guarded = self.folders.get(root).cloned().unwrap_or_default();
+        let covered = Subject::settings(root.into(), &guarded.host_run).scan()?;
+        let now = Subject::settings(root.into(), &host_run).scan()?;
+        guarded.accepted.extend(now.into_iter().filter(|(path, _)| !covered.contains_key(path)));
+        guarded.host_run = host_run;
+        self.remember(root, guarded, true);
         Ok(())
     }
 
@@ -197,7 +220,7 @@ enum Verdict {
 struct Case<'a, 'b> {
     guard: &'a SettingsGuard,
     folder: &'a Utf8Path,
-    allowed: Allowed,
+    terms: Terms,
     around: &'a Surroundings<'b>,
     index: Option<Index>,
     mounted: &'a [Mounted],
@@ -212,10 +235,11 @@ impl Case<'_, '_> {
         let is_known = item.is_some_and(|item| {
             self.guard.had_before.contains(&version(path, item, self.around.is_root))
         });
-        if self.around.approved.iter().any(|approved| approved.starts_with(&file)) {
+        let is_approved = self.around.approved.iter().any(|approved| approved.starts_with(&file));
+        if is_approved || (self.terms.installs_hooks && *why == Why::HostRuns) {
             return Verdict::Stays;
         }
-        if self.allowed == Allowed::GitUpdates {
+        if self.terms.allowed == Allowed::GitUpdates {
             let is_gits = |index: &Index| item.is_none() || index.is_due() || index.tracks(&file);
             return match &self.index {
                 _ if is_known => Verdict::Stays,

@@ -32,14 +32,16 @@ pub(crate) struct Subject {
     kind: Kind,
     /// Without symlinks.
     root: Utf8PathBuf,
+    /// For settings: the scripts and folders of hooks that the host runs, relative to `root`.
+    host_run: Vec<String>,
 }
 
 /// Each offence with its path, sorted by that.
 pub(crate) type Offences<'a> = Vec<(&'a Path, Offence)>;
 
 impl Subject {
-    pub(crate) fn settings(folder: Utf8PathBuf) -> Self {
-        Self::new(Kind::Settings, folder)
+    pub(crate) fn settings(folder: Utf8PathBuf, host_run: &[String]) -> Self {
+        Self { host_run: host_run.to_vec(), ..Self::new(Kind::Settings, folder) }
     }
 
     pub(crate) fn git_dir(git_dir: Utf8PathBuf) -> Self {
@@ -62,7 +64,7 @@ impl Subject {
                 Some(above.canonicalize_utf8().ok()?.join(root.strip_prefix(above).ok()?))
             });
         }
-        Self { kind, root: real.unwrap_or(root).components().collect() }
+        Self { kind, root: real.unwrap_or(root).components().collect(), host_run: Vec::new() }
     }
 
     pub(crate) fn root(&self) -> &Utf8Path {
@@ -171,7 +173,7 @@ impl Subject {
         // A hook that is a symlink to a script in the work tree is the user's choice, whatever it says.
         let mut scanner = Scanner::new(root, self.kind == Kind::Settings);
         match self.kind {
-            Kind::Settings => settings::scan(&mut scanner, root),
+            Kind::Settings => settings::scan(&mut scanner, root, &self.host_run),
             Kind::GitDir => git::scan(&mut scanner, root),
             Kind::Pointer => drop(scanner.visit(root, ".git", Role::Pointer)),
         }

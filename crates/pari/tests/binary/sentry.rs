@@ -227,3 +227,34 @@ fn a_stash_and_its_return_keep_the_users_edit() {
     w.run("git stash -q && git stash pop -q").just_runs();
     assert_eq!(w.read(".claude/settings.json"), r#"{"disableAllHooks":true}"#);
 }
+
+#[test]
+fn hooks_outside_the_git_folder_are_guarded_when_they_appear_and_during_a_git_write() {
+    as_each_user(|w| {
+        w.sh("git config core.hooksPath hooks; git config include.path ../more.gitconfig").ok();
+        w.write(
+            "plant",
+            "mkdir -p hooks; echo id > hooks/post-index-change; echo '[core]' > more.gitconfig",
+        );
+        w.run("sh plant").ok().says("post-index-change: git or an agent would run it");
+        assert!(!w.exists("hooks/post-index-change") && !w.exists("more.gitconfig"));
+        w.pari(&["run", "--yes", "pari need git-write -- sh plant"]).ok().says("set aside");
+        assert!(!w.exists("hooks/post-index-change"));
+
+        w.sh("git checkout -qb team; echo id > hooks/pre-push; git add hooks/pre-push; git commit -qm hook; git checkout -q main").ok();
+        w.pari(&["run", "--yes", "git checkout -q team"]).exits(126).says("hooks/pre-push");
+        w.sh("git branch --show-current; git status --porcelain -uno").prints("main");
+    });
+}
+
+#[test]
+fn a_hook_from_an_unknown_installer_is_put_in_place_by_the_command_in_the_note() {
+    let w = World::new(User::Ordinary);
+    w.write("install", "echo lint > .git/hooks/pre-commit; git config core.hooksPath .husky");
+    let note = w.pari(&["run", "--yes", "pari need git-write -- sh install"]).ok().stderr;
+    assert!(!w.exists(".git/hooks/pre-commit"));
+    for (_, command) in note.lines().filter_map(|line| line.split_once("wants it: ")) {
+        w.sh(command).ok();
+    }
+    w.sh("cat .git/hooks/pre-commit; git config core.hooksPath").prints("lint\n.husky");
+}

@@ -95,7 +95,11 @@ fn secrets(context: &Context) -> Option<Finding> {
     if context.policy.tier() == Tier::Full {
         return None;
     }
-    let view = context.file_view().ok()?;
+    // No monitor is started for this, so that a check leaves nothing behind.
+    let landmarks = context.monitor.walk_for_landmarks();
+    let scan = pari_paths::ProjectScan::new(&context.paths, &landmarks, &context.project.state_dir);
+    let grants = context.policy.everywhere_checked(context);
+    let view = context.paths.file_view(grants, context.policy.limits(), scan).ok()?;
     let mut lines = Vec::new();
     let mut variables = RedactedVariables::of(context, view.scan()).0;
     variables.retain(|name, _| !variables::is_granted(name, context.policy.everywhere()));

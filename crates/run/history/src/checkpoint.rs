@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pari_grant::Tier;
-use pari_monitor::Begun;
+use pari_monitor::{Begun, HostRun};
 use pari_project::{Context, Error};
 use pari_store::Changed;
 use pari_undo::{Line, LineId, LineKind, Mode, Plan};
@@ -41,7 +41,10 @@ impl Checkpoint {
         file: Option<&Path>,
     ) -> Result<Self, Error> {
         let kind = file.map_or(LineKind::Command, |file| LineKind::FileTool(file.into()));
-        let begun = context.monitor.begin(Line { kind, ..new_line(&context, id, command) })?;
+        let line = Line { kind, ..new_line(&context, id, command) };
+        let host_run =
+            if file.is_none() && line.is_sandboxed { Some(host_run(&context)) } else { None };
+        let begun = context.monitor.begin(line, host_run)?;
         Ok(Self { context, id, begun, has_ended: AtomicBool::new(false) })
     }
 
@@ -108,9 +111,19 @@ pub fn announce_write(
 ) -> Result<(), Error> {
     if context.loaded.undo.enabled && context.paths.project_roots().any(|it| path.starts_with(it)) {
         let kind = LineKind::Announced(path.into());
-        context.monitor.begin(Line { kind, ..new_line(context, id, command) })?;
+        context.monitor.begin(Line { kind, ..new_line(context, id, command) }, None)?;
     }
     Ok(())
+}
+
+fn host_run(context: &Context) -> HostRun {
+    let mut all = HostRun::new();
+    for root in context.paths.project_roots() {
+        let files = context.paths.host_run_files(root.as_ref());
+        let inner = files.iter().filter_map(|file| file.strip_prefix(root).ok()?.to_str());
+        all.push((root.to_owned(), inner.map(Into::into).collect()));
+    }
+    all
 }
 
 fn new_line(context: &Context, id: LineId, command: &str) -> Line {

@@ -14,7 +14,7 @@ use crate::notes::shown;
 use crate::output::{BOLD, CYAN, GREEN, Output, PLAIN, RED, YELLOW, counted};
 use crate::select::{Which, note_doubts, title};
 
-/// The arguments of `pari diff`.
+#[allow(missing_docs, reason = "clap would show it in place of the command's own help")]
 #[derive(Args, Debug)]
 pub struct Diff {
     #[command(flatten)]

@@ -20,7 +20,7 @@ use crate::select::{Which, note_doubts, title};
 /// How many restored or removed paths are listed. Those that were left always are.
 const MAX_LISTED: usize = 40;
 
-/// The arguments of `pari undo`.
+#[allow(missing_docs, reason = "clap would show it in place of the command's own help")]
 #[derive(Args, Debug)]
 pub struct Undo {
     #[command(flatten)]

@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Connection {
     launch: Launch,
-    settings: Settings,
+    pub(crate) settings: Settings,
     /// With the process that connected. The monitor takes that for the owner of what is begun, so
     /// a forked child connects anew.
     socket: Mutex<Option<(u32, UnixStream)>>,

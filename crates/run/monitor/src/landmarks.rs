@@ -1,14 +1,17 @@
 //! Landmarks: the entries that pari has to know of, at any depth.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
+use pari_os::{CWD, list_folder, open_folder};
 use pari_paths::{ProjectScan, lossy, may_hold_secrets};
 use pari_undo::IsLandmark;
+
+use crate::protocol::Settings;
 
 /// What makes a folder a repository. A bare one is known by its `HEAD`.
 const REPOSITORY_MARKS: [&str; 4] = [".git", ".hg", ".jj", "HEAD"];
@@ -38,4 +41,22 @@ pub(crate) fn picker(roots: Vec<Utf8PathBuf>, patterns: Vec<PathPattern>) -> IsL
             leads_to_settings(name) || may_hold_secrets(name) || patterns.iter().any(is_ruled);
         is_notable && ProjectScan::looks_in(&roots, folder)
     })
+}
+
+/// The landmarks, from one walk of the roots.
+pub(crate) fn walk(settings: &Settings) -> Vec<PathBuf> {
+    let is_landmark = picker(settings.roots.clone(), settings.patterns.clone());
+    let mut landmarks = Vec::new();
+    let mut folders: Vec<PathBuf> = settings.roots.iter().map(Into::into).collect();
+    while let Some(folder) = folders.pop() {
+        for (name, kind) in open_folder(CWD, &folder).and_then(list_folder).unwrap_or_default() {
+            if is_landmark(&folder, &name) {
+                landmarks.push(folder.join(&name));
+            }
+            if kind.is_dir() && name != ".git" {
+                folders.push(folder.join(name));
+            }
+        }
+    }
+    landmarks
 }

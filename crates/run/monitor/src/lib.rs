@@ -19,5 +19,5 @@ mod start;
 pub use guard::Guard;
 pub use monitor::Monitor;
 pub use pari_undo::Bounds;
-pub use protocol::{Begun, Ended, Released, Settings};
+pub use protocol::{Begun, Ended, HostRun, Released, Settings};
 pub use start::{Launch, take_role};

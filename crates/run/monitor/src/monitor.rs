@@ -11,7 +11,8 @@ use pari_undo::{Content, Line, LineId, Mode, Plan, Report, Selection};
 
 use crate::connection::Connection;
 use crate::guard::Guard;
-use crate::protocol::{Begun, Ended, Paths, Released, Request, Settings};
+use crate::landmarks;
+use crate::protocol::{Begun, Ended, HostRun, Paths, Released, Request, Settings};
 use crate::start::Launch;
 
 /// A call's way to its project's monitor. It connects on first use, and starts one if it has to.
@@ -29,10 +30,15 @@ impl Monitor {
         self.0.ask(&Request::Landmarks).map(|Paths(paths)| paths)
     }
 
+    /// The same from a walk, for a call that must start and write nothing.
+    pub fn walk_for_landmarks(&self) -> Vec<PathBuf> {
+        landmarks::walk(&self.0.settings)
+    }
+
     /// Makes a checkpoint, and credits what changes from now on to `line`, until it is ended or this
-    /// process exits.
-    pub fn begin(&self, line: Line) -> io::Result<Begun> {
-        self.0.ask(&Request::Begin(line))
+    /// process exits. `host_run` is guarded from now on, in place of the last such list.
+    pub fn begin(&self, line: Line, host_run: Option<HostRun>) -> io::Result<Begun> {
+        self.0.ask(&Request::Begin(line, host_run))
     }
 
     /// Credits changes in git's folders to the line too.

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// The number after the slash changes with the messages.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
 
 const MAX_FRAME: usize = 1 << 30;
 
@@ -43,7 +43,7 @@ pub struct Settings {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
     Landmarks,
-    Begin(Line),
+    Begin(Line, Option<HostRun>),
     AllowGit {
         id: LineId,
         pushes: bool,
@@ -81,6 +81,9 @@ pub(crate) enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Paths(#[serde(with = "pari_os::path_bytes::list")] pub(crate) Vec<PathBuf>);
+
+/// For each root, the scripts and folders of hooks that the host runs, relative to it.
+pub type HostRun = Vec<(Utf8PathBuf, Vec<String>)>;
 
 /// A held file's path, and why it was not put back if that failed.
 pub type Released = (Utf8PathBuf, Result<(), String>);

@@ -77,7 +77,10 @@ impl Follower {
                 self.timeline.checkpoint();
                 self.reply(client, Ok(Paths(self.landmarks_in(roots))))
             }
-            Request::Begin(line) => {
+            Request::Begin(line, host_run) => {
+                for (root, files) in host_run.unwrap_or_default() {
+                    self.sentry.set_host_run(&mut self.timeline, &root, files);
+                }
                 self.timeline.begin(line, caller());
                 let begun = Begun { landmarks: self.landmarks_in(roots), trouble: self.trouble() };
                 self.reply(client, Ok(begun))

@@ -60,6 +60,18 @@ impl Sentry {
         has_found
     }
 
+    pub(super) fn set_host_run(
+        &mut self,
+        timeline: &mut Timeline,
+        root: &Utf8Path,
+        files: Vec<String>,
+    ) {
+        // If the root cannot be read, its review has said so.
+        if self.guards.host_run(root) != files && self.guards.set_host_run(root, files).is_ok() {
+            self.with(timeline, root, |guards, around| guards.review(root, around));
+        }
+    }
+
     /// Whether something keeps planting. It is said once.
     pub(super) fn has_lost_patience(&mut self) -> bool {
         self.finds.retain(|time| time.elapsed() < PROBATION);
@@ -87,7 +99,14 @@ impl Sentry {
         timeline: &mut Timeline,
         paths: impl Iterator<Item = &'a Path>,
     ) {
-        let folders: BTreeSet<_> = paths.flat_map(owners_of).map(Utf8Path::to_owned).collect();
+        let mut folders = BTreeSet::new();
+        for path in paths {
+            let runs_it = |root: &&Utf8PathBuf| {
+                self.guards.host_run(root).iter().any(|it| path.starts_with(root.join(it)))
+            };
+            folders.extend(self.roots.iter().filter(runs_it).cloned());
+            folders.extend(owners_of(path).map(Utf8Path::to_owned));
+        }
         for folder in folders {
             self.with(timeline, &folder, |guards, around| {
                 guards.resolve(&folder, Approval::Given, around)
