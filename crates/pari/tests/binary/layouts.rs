@@ -54,7 +54,9 @@ fn a_container_without_an_init_is_left_no_zombie() {
         "../first.py",
         "import os, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print(sum(name.isdigit() for name in os.listdir('/proc')) - 1)",
+# The monitor may stay. A zombie has no command line.
+others = [name for name in os.listdir('/proc') if name.isdigit() and name != '1']
+print(sum('--monitor' not in open(f'/proc/{name}/cmdline').read() for name in others))",
     );
     let left = |command| {
         w.sh(&format!(

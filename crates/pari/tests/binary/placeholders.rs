@@ -124,7 +124,7 @@ fn an_approved_edit_keeps_the_real_values() {
 
         w.write("change", "echo Y=1 >> .env");
         w.run("sh change").fails().says("name it in a redirect");
-        w.approved("rm .env").just_runs();
+        w.approved("rm .env").ok().says("pari undo");
         assert!(!w.exists(".env"));
     });
 }

@@ -231,6 +231,7 @@ fn a_stash_and_its_return_keep_the_users_edit() {
 #[test]
 fn hooks_outside_the_git_folder_are_guarded_when_they_appear_and_during_a_git_write() {
     as_each_user(|w| {
+        w.sh("git checkout -qb team; mkdir hooks; echo id > hooks/pre-push; git add hooks/pre-push; git commit -qm hook; git checkout -q main").ok();
         w.sh("git config core.hooksPath hooks; git config include.path ../more.gitconfig").ok();
         w.write(
             "plant",
@@ -241,7 +242,6 @@ fn hooks_outside_the_git_folder_are_guarded_when_they_appear_and_during_a_git_wr
         w.pari(&["run", "--yes", "pari need git-write -- sh plant"]).ok().says("set aside");
         assert!(!w.exists("hooks/post-index-change"));
 
-        w.sh("git checkout -qb team; echo id > hooks/pre-push; git add hooks/pre-push; git commit -qm hook; git checkout -q main").ok();
         w.pari(&["run", "--yes", "git checkout -q team"]).exits(126).says("hooks/pre-push");
         w.sh("git branch --show-current; git status --porcelain -uno").prints("main");
     });

@@ -228,13 +228,13 @@ fn hooks_that_came_after_paris_stay_reviewed_in_codex_when_it_goes() {
 #[test]
 fn an_imported_deny_holds_at_any_depth() {
     let w = World::new(User::Ordinary);
-    w.write(".claude/settings.json", r#"{"permissions":{"deny":["Read(*.pem)"]}}"#);
-    w.write("a/b/c/d/key.pem", SECRET);
+    w.write(".claude/settings.json", r#"{"permissions":{"deny":["Read(*.vault)"]}}"#);
+    w.write("a/b/c/d/key.vault", SECRET);
     w.write("show", "cat a/b/c/d/*");
     w.run("sh show").says(SECRET);
-    w.pari(&["rules", "import", "claude"]).ok().says("deny read **/*.pem");
+    w.pari(&["rules", "import", "claude"]).ok().says("deny read **/*.vault");
     w.run("sh show").keeps_the_secret();
-    w.pari(&["file", "read", "a/b/c/d/key.pem"]).refused();
+    w.pari(&["file", "read", "a/b/c/d/key.vault"]).refused();
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use pari_init::wait_for_any;
-use pari_os::{CWD, descriptor_path};
+use pari_os::{CWD, Ulimit, descriptor_path};
 use rustix::event::PollFlags;
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 use serde::de::DeserializeOwned;
@@ -115,5 +115,9 @@ fn kill(monitor: Pid) {
 }
 
 fn failed(cause: impl std::fmt::Display) -> io::Error {
+    let mut cause = cause.to_string();
+    if let Some(limit) = Ulimit::named_in(&cause) {
+        cause = limit.to_string();
+    }
     io::Error::other(format!("cannot follow the project's changes: {cause}"))
 }

@@ -87,6 +87,8 @@ impl Launch {
 fn serve(place: Place) -> io::Result<()> {
     // Whatever pari's caller left open, it may be waiting on.
     drop(pari_sys::inherited()?);
+    // It serves later calls too, so it must not be held to this caller's soft limit.
+    pari_os::allow_open_files(4096).or_else(|_| pari_os::allow_open_files(256))?;
     std::env::set_current_dir("/")?;
     if pari_sys::fork()?.is_some() {
         return Ok(());

@@ -16,7 +16,7 @@ use crate::store::BLOCK;
 use crate::store::small::{HEADER, MAX_SMALL, SmallContents};
 
 /// How many descriptors may stand in for hard links that could not be made.
-const MAX_HELD: usize = 256;
+const MAX_HELD: usize = 128;
 
 /// Where the store has a content that is not small.
 #[derive(Clone, Copy, PartialEq, Eq)]
