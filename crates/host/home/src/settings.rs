@@ -25,6 +25,8 @@ const FILES: &[&str] = &[
     // Other languages
     ".bazelrc", ".config/go/env", ".gemrc", ".m2/settings.xml", ".m2/toolchains.xml",
     ".nuget/NuGet/NuGet.Config", ".ruby-version",
+    // Version control other than git
+    ".config/hg/hgrc", ".config/jj/config.toml", ".hgrc", ".jjconfig.toml",
     // Version managers and editors
     ".asdfrc", ".config/mise/config.toml", ".editorconfig", ".tool-versions",
 ];
