@@ -14,6 +14,7 @@
 mod command;
 mod file;
 mod harmless;
+mod login;
 mod names;
 mod placeholder;
 mod restore;
@@ -23,6 +24,7 @@ mod span;
 mod strip;
 mod value;
 mod variable;
+mod vendors;
 
 pub use command::{contains_secret, mask};
 pub use file::{FileKind, NotUnderstood, Shown, Syntax};

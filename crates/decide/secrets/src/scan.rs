@@ -4,45 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::names::{is_one_of, is_reference, is_switch, marks_secret};
-
-/// Beginnings that only a token has.
-const PREFIXES: &[&str] = &[
-    "AGE-SECRET-KEY-",
-    "dckr_pat_",
-    "dop_v1_",
-    "gho_",
-    "ghp_",
-    "ghr_",
-    "ghs_",
-    "ghu_",
-    "github_pat_",
-    "gldt-",
-    "glpat-",
-    "glrt-",
-    "lin_api_",
-    "pypi-Ag",
-    "rk_live_",
-    "shpat_",
-    "sk-ant-api03-",
-    "sk-ant-",
-    "sk-proj-",
-    "sk_live_",
-    "sk_test_",
-    "whsec_",
-    "xapp-",
-    "xoxa-",
-    "xoxb-",
-    "xoxp-",
-    "xoxr-",
-    "xoxs-",
-];
-
-/// Beginnings that ordinary names have too. What follows must look random.
-const SHORT_PREFIXES: &[&str] =
-    &["AIza", "AKIA", "ASIA", "SG.", "gsk_", "hf_", "hvs.", "npm_", "sk-", "xai-", "ya29."];
-
-/// Addresses whose path is the secret.
-const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+use crate::vendors::{PREFIXES, SHORT_PREFIXES, WEBHOOKS};
 
 /// Options that take `user:password`.
 const LOGIN_OPTIONS: &[&str] = &["-u", "--user", "--proxy-user", "--auth"];

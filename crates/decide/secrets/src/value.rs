@@ -1,11 +1,11 @@
 //! Which parts of one named value are secret.
 
-use std::net::IpAddr;
 use std::ops::Range;
 
 use crate::harmless::{has_random_run, is_harmless, is_path, without_references};
+use crate::login::{detected, in_login, is_loopback, login_length};
 use crate::names::{is_about_secret, is_bundler_login, is_one_of, is_switch, marks_secret, words};
-use crate::scan::{find_secrets, has_token_shape, is_word, run, shift};
+use crate::scan::{is_word, run, shift};
 
 /// Last words that make a name in a settings file suspect, though they mark no variable.
 const SUSPECT_WORDS: &[&str] = &[
@@ -232,61 +232,6 @@ fn in_url(url: &[u8], depth: usize) -> Option<Vec<Range<usize>>> {
         spans.extend(shift_all(found, path_start + piece.start));
     }
     Some(spans)
-}
-
-/// The length of the `user:password` that `text` starts with. A password may hold `/` and `@`.
-fn login_length(text: &[u8]) -> Option<usize> {
-    let authority = &text[..run(text, |byte| byte != b'/')];
-    let last_at = text.iter().rposition(|&byte| byte == b'@')?;
-    // In a path such as `/@scope/name`, the `@` ends no login.
-    if last_at < authority.len() || (authority.contains(&b':') && text[last_at - 1] != b'/') {
-        return Some(last_at);
-    }
-    authority.iter().rposition(|&byte| byte == b'@')
-}
-
-/// The password of the `login` in `text`, and the user's name too if that is a token.
-fn in_login(text: &[u8], login: Range<usize>, is_token: fn(&[u8]) -> bool) -> Vec<Range<usize>> {
-    let user = login.start..login.start + run(&text[login.clone()], |byte| byte != b':');
-    let password = (user.end + 1).min(login.end)..login.end;
-    let mut spans = Vec::new();
-    if is_token(&text[user.clone()]) {
-        spans.push(user);
-    }
-    if !without_references(&text[password.clone()]).is_empty() {
-        spans.push(password);
-    }
-    spans
-}
-
-/// Whether `authority`, a host with an optional port, is this machine.
-fn is_loopback(authority: &[u8]) -> bool {
-    let Ok(authority) = str::from_utf8(authority) else { return false };
-    let host = match authority.rsplit_once(':') {
-        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
-        _ => authority,
-    };
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.is_loopback() || address.is_unspecified(),
-        Err(_) => host.eq_ignore_ascii_case("localhost"),
-    }
-}
-
-/// What the detector finds, less the users' names in logins, and less logins for this machine.
-fn detected(text: &[u8]) -> Vec<Range<usize>> {
-    let mut spans = Vec::new();
-    for found in find_secrets(text) {
-        if !found.is_login {
-            spans.push(found.span);
-            continue;
-        }
-        let after = &text[found.span.end + 1..];
-        let host = &after[..run(after, |byte| is_word(byte) || b":[]".contains(&byte))];
-        if !is_loopback(host) {
-            spans.extend(in_login(text, found.span, has_token_shape));
-        }
-    }
-    spans
 }
 
 /// The values in `name=value,name=value` or in lines of `Name: value`.

@@ -4,15 +4,16 @@
 //! and filters by itself.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Config, Repository, Setting, Settings, Source, Variables};
 use pari_git::{expand_path, global_files, host_view, read_file, system_file};
 use pari_secrets::{Found, find_secrets};
 
 use crate::git_setting::redact_setting;
-use crate::real_file::{Hidden, StandIns, real_file};
+use crate::real_file::{Hidden, RedactedFile, real_file};
 
 /// git's own limit on includes within includes.
 const MAX_DEPTH: usize = 10;
@@ -51,15 +52,24 @@ const SECTIONS: &[&str] = &[
     "user",
 ];
 
-/// Adds a redacted copy of each of git's settings files that holds a credential.
-pub(crate) fn add_redacted(
-    found: &mut StandIns,
+/// A copy without its credentials of each of git's settings files that holds one.
+///
+/// The user's git settings that lie in a `hidden` place are copied, redacted, into the file that
+/// includes them. `config` is that of `repository`, which is given as the host sees it.
+pub fn redacted_git_files(
     config: &Config,
     variables: &Variables,
     repository: Option<&Repository>,
     hidden: Hidden<'_>,
-) {
-    let mut redactor = Redactor { found, config, hidden, is_users: true, includes: 0 };
+) -> Vec<RedactedFile> {
+    let mut redactor = Redactor {
+        copies: Vec::new(),
+        visited: BTreeSet::new(),
+        config,
+        hidden,
+        is_users: true,
+        includes: 0,
+    };
     for file in system_file(variables).into_iter().chain(global_files(config.home(), variables)) {
         redactor.visit(&file, 0);
     }
@@ -71,10 +81,13 @@ pub(crate) fn add_redacted(
             redactor.visit(&submodule.join("config"), 0);
         }
     }
+    redactor.copies
 }
 
 struct Redactor<'a> {
-    found: &'a mut StandIns,
+    copies: Vec<RedactedFile>,
+    /// The paths that were looked at, present or not.
+    visited: BTreeSet<Utf8PathBuf>,
     config: &'a Config,
     hidden: Hidden<'a>,
     /// False for a repository's files, which must not pull anything out of a hidden place.
@@ -84,7 +97,7 @@ struct Redactor<'a> {
 
 impl Redactor<'_> {
     fn visit(&mut self, path: &Utf8Path, depth: usize) {
-        if !self.found.is_first_visit(path) {
+        if !self.visited.insert(path.to_owned()) {
             return;
         }
         let config = self.config;
@@ -114,7 +127,10 @@ impl Redactor<'_> {
         let is_hidden = (self.hidden)(&real);
         if self.is_users || !is_hidden {
             let settings = self.redact(&parse(&text, is_hidden), path, depth);
-            self.found.add(real, settings.iter().map(Setting::to_string).collect());
+            let content = settings.iter().map(Setting::to_string).collect::<String>().into();
+            if self.copies.iter().all(|copy| copy.path != real) {
+                self.copies.push(RedactedFile { path: real, content });
+            }
         }
     }
 
@@ -143,7 +159,7 @@ impl Redactor<'_> {
     }
 
     fn inlined(&mut self, file: &Utf8Path, depth: usize) -> Vec<Setting> {
-        self.found.is_first_visit(file);
+        self.visited.insert(file.to_owned());
         let text = real_file(file).map(|(_, text)| text).unwrap_or_default();
         let mut settings = parse(&text, true);
         for include in settings.iter_mut().filter(|setting| setting.is_include()) {

@@ -1,4 +1,4 @@
-//! Reading the user's settings files, and collecting the redacted copies of them.
+//! Reading the user's settings files through no symlink that a command could swap in.
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::MAX_FILE;
@@ -9,36 +9,11 @@ pub type Hidden<'a> = &'a dyn Fn(&Utf8Path) -> bool;
 
 /// A redacted copy, to be bind-mounted over a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct StandIn {
+pub struct RedactedFile {
     /// The real file, with symlinks resolved.
     pub path: Utf8PathBuf,
     /// Its harmless settings.
     pub content: Vec<u8>,
-}
-
-/// The copies so far.
-#[derive(Default)]
-pub(crate) struct StandIns {
-    pub(crate) files: Vec<StandIn>,
-    /// The paths that were looked at, present or not.
-    visited: Vec<Utf8PathBuf>,
-}
-
-impl StandIns {
-    /// Notes `path`, and returns whether it is new.
-    pub(crate) fn is_first_visit(&mut self, path: &Utf8Path) -> bool {
-        let is_new = !self.visited.iter().any(|known| known.as_str() == path.as_str());
-        if is_new {
-            self.visited.push(path.to_owned());
-        }
-        is_new
-    }
-
-    pub(crate) fn add(&mut self, path: Utf8PathBuf, content: String) {
-        if self.files.iter().all(|known| known.path != path) {
-            self.files.push(StandIn { path, content: content.into_bytes() });
-        }
-    }
 }
 
 /// A file's real path, with the content of the file at exactly that path: a symlink that is swapped

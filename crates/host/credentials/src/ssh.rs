@@ -8,7 +8,7 @@ use pari_git::{Config, Level, Variables, expand_path, read_file, variable};
 use pari_grant::wildcard;
 use pari_os::{CWD, Symlinks, open_regular};
 
-use crate::real_file::{StandIn, real_file};
+use crate::real_file::{RedactedFile, real_file};
 use crate::signing::{Signing, SigningFormat};
 
 const SYSTEM_FOLDER: &str = "/etc/ssh";
@@ -108,7 +108,7 @@ impl SshFiles {
 
     /// Copies of the settings files that belong to root. In an ordinary user's user namespace
     /// they appear to be nobody's, and ssh refuses to start.
-    pub fn owned_copies(home: &Utf8Path) -> Vec<StandIn> {
+    pub fn owned_copies(home: &Utf8Path) -> Vec<RedactedFile> {
         let mut found = Self::default();
         let system = Utf8Path::new(SYSTEM_FOLDER);
         if rustix::process::geteuid().is_root() {
@@ -120,7 +120,7 @@ impl SshFiles {
         found.settings.retain(|file| *file != system.join("ssh_config"));
         let is_roots = |file: &&Utf8PathBuf| file.metadata().is_ok_and(|status| status.uid() == 0);
         let files = found.settings.iter().filter(is_roots).filter_map(|file| real_file(file));
-        files.map(|(path, content)| StandIn { path, content }).collect()
+        files.map(|(path, content)| RedactedFile { path, content }).collect()
     }
 
     /// Reads the user's settings, and returns their folder.

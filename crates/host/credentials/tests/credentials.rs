@@ -6,8 +6,8 @@ pub mod scratch;
 use std::fs;
 
 use camino::Utf8Path;
-use pari_credentials::{Scope, Signing, SigningFormat, StandIn};
-use pari_credentials::{excludes, git_variables, stand_ins};
+use pari_credentials::{RedactedFile, Scope, Signing, SigningFormat};
+use pari_credentials::{excludes, git_variables, redacted_git_files};
 use pari_git::{Config, Repository, Setting, host_view};
 use pari_secrets::is_secret;
 use scratch::{Scratch, assert_fixture, cases};
@@ -24,8 +24,8 @@ fn config(scratch: &Scratch) -> Config {
     Config::load(&scratch.home, &scratch.variables, repository(scratch).as_ref(), &host_view)
 }
 
-fn stand_ins_of(scratch: &Scratch) -> Vec<StandIn> {
-    stand_ins(&config(scratch), &scratch.variables, repository(scratch).as_ref(), &hidden)
+fn copies_of(scratch: &Scratch) -> Vec<RedactedFile> {
+    redacted_git_files(&config(scratch), &scratch.variables, repository(scratch).as_ref(), &hidden)
 }
 
 fn assert_each(name: &str, fixture: &str, answer: impl Fn(&str) -> String) {
@@ -52,10 +52,10 @@ fn requests() {
 }
 
 #[test]
-fn stand_ins_keep_settings_and_no_credential() {
+fn redacted_copies_keep_settings_and_no_credential() {
     let scratch = Scratch::new(include_str!("../../../../fixtures/credentials/home.sh"));
     let mut text = String::new();
-    for file in stand_ins_of(&scratch) {
+    for file in copies_of(&scratch) {
         let name = file.path.strip_prefix(&scratch.home).unwrap();
         text += &format!("==> {name}\n{}", str::from_utf8(&file.content).unwrap());
         fs::write(&file.path, file.content).unwrap();
@@ -78,7 +78,7 @@ fn files_without_a_credential_are_left_alone() {
         put .yarnrc.yml 'npmAuthToken: "${NPM_TOKEN}"'; put .m2/settings.xml '<a><password/></a>'
         mkfifo .yarnrc .npmrc"#,
     );
-    assert_eq!(stand_ins_of(&scratch), []);
+    assert_eq!(copies_of(&scratch), []);
 }
 
 #[test]

@@ -229,13 +229,12 @@ fn a_line_that_names_a_replaced_variable_gets_a_note_and_doctor_lists_it() {
 }
 
 #[test]
-fn a_token_that_a_settings_file_refers_to_is_set() {
+fn a_program_that_is_given_its_login_file_gets_no_placeholder_to_prefer() {
     let mut w = World::new(User::Ordinary);
-    w.set("NPM_TOKEN", SECRET);
-    w.write(".npmrc", "//mirror.test/:_authToken=${NPM_TOKEN}\n");
-    // Yarn stops at a reference to a variable that is not set, as this does.
-    w.write("yarn", "set -u; eval echo $(cut -d= -f2 .npmrc)");
-    w.run("sh yarn").just_runs().says(PLACEHOLDER);
+    w.set("AWS_SECRET_ACCESS_KEY", SECRET);
+    w.script("../bin/aws", "echo ${AWS_SECRET_ACCESS_KEY:-from the file}");
+    w.rule("allow bash aws * -> network, read ~/.aws, write ~/.aws");
+    w.run("aws s3 ls").prints("from the file");
 }
 
 #[test]

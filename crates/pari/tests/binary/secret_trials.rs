@@ -72,6 +72,18 @@ fn a_vite_project_builds_serves_and_passes_its_tests_with_no_rule() {
     w.sh("node_modules/.bin/vite build; grep -r made-up dist").says(SECRET);
 }
 
+#[test]
+#[ignore = "slow"]
+fn yarn_runs_with_a_token_that_its_settings_refer_to() {
+    let mut w = World::new(User::Ordinary).with_registries();
+    w.write("package.json", r#"{"license": "MIT", "scripts": {"test": "echo tested"}}"#);
+    w.sh("npm install --silent --no-save yarn@1").ok();
+    w.write(".npmrc", "//mirror.test/:_authToken=${NPM_TOKEN}\n");
+    w.run("node_modules/.bin/yarn test").fails().says("NPM_TOKEN");
+    w.set("NPM_TOKEN", SECRET);
+    w.run("node_modules/.bin/yarn test").ok().says("tested");
+}
+
 const PYTHON: &str = "
 import anthropic, openai
 ask = {'model': 'any', 'messages': [{'role': 'user', 'content': 'hi'}], 'stream': True}

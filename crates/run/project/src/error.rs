@@ -5,7 +5,7 @@ use std::io;
 use camino::Utf8PathBuf;
 use pari_init::message::Exit;
 
-use crate::redacted_copy::NotSaved;
+use crate::not_saved::NotSaved;
 use crate::refusal::Refusal;
 
 /// Each message names the cause and the way forward.

@@ -100,14 +100,19 @@ impl Context {
     }
 
     /// git's settings files that hold a credential, each with its redacted content.
-    pub fn redacted_files(&self) -> Vec<pari_credentials::StandIn> {
+    pub fn redacted_files(&self) -> Vec<pari_credentials::RedactedFile> {
         let project = &self.project;
         let is_hidden = |path: &Utf8Path| {
             matches!(self.paths.place(path.as_ref()), Place::Credential(_) | Place::State)
         };
         let variables = &project.surroundings.variables;
         let repository = project.repository.as_ref();
-        pari_credentials::stand_ins(&self.git_config(repository), variables, repository, &is_hidden)
+        pari_credentials::redacted_git_files(
+            &self.git_config(repository),
+            variables,
+            repository,
+            &is_hidden,
+        )
     }
 
     /// Whether this is the project's repository, by way of any of its work trees.

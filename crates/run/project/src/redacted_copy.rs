@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use pari_git::MAX_FILE;
@@ -11,37 +11,18 @@ use pari_grant::{Grant, Place};
 use pari_os::{AtomicWrite, CWD, FileLock, Ownership, Symlinks, open_no_symlinks, read_regular};
 use pari_paths::{Content, ProjectScan, SecretFile};
 use pari_rules::Rule;
-use pari_secrets::{Edit, Redacted, RestoreError, Syntax};
+use pari_secrets::{Edit, Redacted, Syntax};
 use rustix::fs::{FallocateFlags, OFlags, fallocate};
 use rustix::io::Errno;
 use tempfile::NamedTempFile;
 
 use crate::context::Context;
 use crate::expiry::tidy_folder;
+use crate::not_saved::{Cause, NotSaved};
 use crate::secrets::RedactedVariables;
 
 /// A copy that is older was left by a call that was killed, or for a session.
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
-
-/// Why a change to a redacted file was not saved. The real file is as it was.
-#[derive(Debug, thiserror::Error)]
-#[error("did not save the change to {path:?}: {cause}")]
-pub struct NotSaved {
-    path: PathBuf,
-    cause: Cause,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Cause {
-    #[error(transparent)]
-    Restore(#[from] RestoreError),
-    #[error("it was changed outside the sandbox meanwhile; make the change again")]
-    Overtaken,
-    #[error("only a regular file in the project can be changed")]
-    NotEditable,
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
 
 /// A redacted file's copy in the project's state folder. Dropping it removes it.
 pub struct RedactedCopy {

@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pari_grant::{EnvName, Grant, Grants, HostPattern, Tier};
+use pari_grant::{EnvName, Grant, Grants, HostPattern, Place, Tier};
 use pari_paths::{Access, ProjectScan};
 use pari_policy::{Decision, PartDecision};
 use pari_project::{Context, Error, RedactedCopy, RedactedVariables, variables};
@@ -146,8 +146,14 @@ impl LineSecrets {
         spec: &mut SandboxSpec,
         program: Option<&Path>,
     ) -> Result<(), Error> {
+        // aws, cargo and twine would prefer a variable's placeholder to the login in their own file.
+        let has_login_file =
+            program.is_some() && spec.grants.iter().any(|it| self.opens_credential(it));
         for (name, redacted) in &self.variables.0 {
-            if !variables::is_granted(name, &spec.grants) {
+            let is_lent =
+                |grant: &Grant| matches!(grant, Grant::Secret(it, _) if it.as_str() == name);
+            let would_mislead = has_login_file && !spec.grants.iter().any(is_lent);
+            if !variables::is_granted(name, &spec.grants) && !would_mislead {
                 spec.variables.insert(name.clone(), OsString::from_vec(redacted.text.clone()));
             }
         }
@@ -188,6 +194,11 @@ impl LineSecrets {
             }
         }
         all_saved
+    }
+
+    fn opens_credential(&self, grant: &Grant) -> bool {
+        let (Grant::Read(path) | Grant::Write(path)) = grant else { return false };
+        matches!(self.context.paths.place(path.root().as_ref()), Place::Credential(_))
     }
 
     fn add_copies<'a>(&self, grants: impl Iterator<Item = &'a Grant>) -> Result<(), Error> {

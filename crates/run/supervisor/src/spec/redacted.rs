@@ -9,7 +9,7 @@ use pari_sandbox::SandboxSpec;
 /// Mounts a redacted copy over each settings file that holds a credential.
 pub(super) fn add_redacted_files(spec: &mut SandboxSpec, context: &Context, git_config: &Config) {
     let project = &context.project;
-    let files = pari_credentials::stand_ins(
+    let files = pari_credentials::redacted_git_files(
         git_config,
         &project.surroundings.variables,
         project.repository.as_ref(),
