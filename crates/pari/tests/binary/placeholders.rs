@@ -253,3 +253,18 @@ fn yes_opens_no_secret() {
         .answer("o")
         .shows(SECRET);
 }
+
+#[test]
+fn an_edit_can_be_undone_and_neither_diff_nor_undo_shows_a_line_the_secret() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", &dotenv());
+    w.approved("sed -i s/8000/9000/ .env").just_runs();
+    w.run("pari diff").keeps_the_secret();
+    w.pari(&["diff"]).says("PORT=9000");
+    w.pari(&["undo"]).ok();
+    assert_eq!(w.read(".env"), dotenv());
+
+    w.approved("rm .env").ok();
+    w.approved("pari diff; pari undo; cat .env").keeps_the_secret();
+    w.run("cat .env").keeps_the_secret();
+}
