@@ -73,12 +73,15 @@ fn signals_interrupt_no_connection() {
     let w = World::new(User::Ordinary);
     w.write(
         "busy.py",
-        "import signal, socket\nsignal.signal(signal.SIGALRM, lambda *_: None)\n\
+        "import signal, socket, sys\nsignal.signal(signal.SIGALRM, lambda *_: None)\n\
+         signal.siginterrupt(signal.SIGALRM, 'restart' not in sys.argv)\n\
          server = socket.create_server(('127.0.0.1', 0))\n\
          signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)\n\
          for _ in range(600):\n    \
          socket.create_connection(server.getsockname()).send(b'x'); server.accept()\n\
          signal.setitimer(signal.ITIMER_REAL, 0)",
     );
-    w.run("python3 busy.py").just_runs();
+    // The connect broker of older kernels keeps this promise only for handlers with `SA_RESTART`.
+    let has_broker = w.pari(&["doctor"]).stdout.contains("7.1");
+    w.run(if has_broker { "python3 busy.py restart" } else { "python3 busy.py" }).just_runs();
 }
