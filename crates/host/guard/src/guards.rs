@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::change::Permit;
 use crate::lease::{Allowed, Approval, Lease, LeaseId, Purpose};
 use crate::report::{Outcome, SetAside, Unapproved, Why};
-use crate::settings_guard::{SettingsGuard, Surroundings, Terms};
+use crate::settings_guard::SettingsGuard;
+use crate::settings_verdict::{Surroundings, Terms};
 use crate::snapshot::Snapshot;
 use crate::subject::Subject;
 

@@ -22,6 +22,7 @@ mod mounted;
 mod report;
 mod settings;
 mod settings_guard;
+mod settings_verdict;
 mod snapshot;
 mod subject;
 
@@ -29,4 +30,4 @@ pub use guards::Guards;
 pub use inspect::{inspect_new, inspect_new_pointer, review_settings, switches};
 pub use lease::{Allowed, Approval, Lease, LeaseId, Purpose, Watch};
 pub use report::{Outcome, SetAside, Unapproved, Why};
-pub use settings_guard::Surroundings;
+pub use settings_verdict::Surroundings;

@@ -49,7 +49,7 @@ impl FileView<'_> {
     pub fn locate(&self, path: &Path) -> (PathBuf, Option<Place>) {
         let (real, place) = self.paths.locate(path);
         let is_linked_git = || {
-            let mut tops = self.scan.repositories(&self.paths.roots.project);
+            let mut tops = self.scan.repositories();
             tops.any(|top| real.starts_with(self.paths.follow(&top.join(".git")).real))
         };
         let place = match place {

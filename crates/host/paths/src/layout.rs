@@ -109,7 +109,7 @@ impl Paths {
         // A folder that only this command may write is not scanned, but its top is protected.
         let granted = regions.writable_host_paths().filter(|it| self.place(it) == Place::Outside);
         let granted: Vec<PathBuf> = granted.filter(|_| !writes_git).map(Into::into).collect();
-        let tops: Vec<PathBuf> = scan.repositories(&self.roots.project).collect();
+        let tops: Vec<PathBuf> = scan.repositories().collect();
         // A checkout has to update a project's settings, or it would stop half way. A guard watches
         // them meanwhile.
         if !writes_git && !opening.grants.contains(&Grant::Settings) {
@@ -117,7 +117,7 @@ impl Paths {
             self.protect_nested_settings(regions, scan);
         }
         if !writes_git {
-            for path in scan.found(&self.roots.project) {
+            for path in scan.found() {
                 if path.ends_with(".jj") || path.ends_with(".hg") {
                     regions.freeze(&self.follow(&path).real);
                 }
@@ -169,7 +169,7 @@ impl Paths {
     /// the scan has found is looked at.
     fn protect_nested_settings(&self, regions: &mut Regions, scan: &ProjectScan) {
         let protected: Vec<_> = pari_clients::protected().collect();
-        for found in scan.found(&self.roots.project) {
+        for found in scan.found() {
             let (Some(folder), Some(name)) = (found.parent(), found.file_name()) else { continue };
             let mut names =
                 protected.iter().filter(|it| Path::new(it).starts_with(name)).peekable();
@@ -284,10 +284,7 @@ impl Paths {
         if !ProjectScan::looks_for(&self.roots.project, pattern) {
             return expand(pattern);
         }
-        Ok(scan
-            .found(&self.roots.project)
-            .filter(|path| pattern.covers(&lossy(path.clone())))
-            .collect())
+        Ok(scan.found().filter(|path| pattern.covers(&lossy(path.clone()))).collect())
     }
 
     /// Where the matches of all these patterns lead.

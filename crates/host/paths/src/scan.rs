@@ -95,13 +95,13 @@ impl ProjectScan {
     }
 
     /// Each folder of the project that has a `.git`.
-    pub fn repositories(&self, project: &Utf8Path) -> impl Iterator<Item = PathBuf> {
-        self.found(project)
+    pub fn repositories(&self) -> impl Iterator<Item = PathBuf> {
+        self.found()
             .filter(|path| path.ends_with(".git"))
             .filter_map(|git| Some(git.parent()?.into()))
     }
 
-    pub(crate) fn found(&self, _project: &Utf8Path) -> impl Iterator<Item = PathBuf> {
+    pub(crate) fn found(&self) -> impl Iterator<Item = PathBuf> {
         self.found.iter().cloned()
     }
 

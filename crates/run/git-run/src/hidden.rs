@@ -123,7 +123,7 @@ fn by_work_tree(
 ) -> BTreeMap<WorkTree, Vec<Utf8PathBuf>> {
     let root = context.project.root();
     let outermost = context.project.repository.as_ref().and_then(|it| it.work_tree.as_deref());
-    let tops: HashSet<_> = scan.repositories(root).map(lossy).collect();
+    let tops: HashSet<_> = scan.repositories().map(lossy).collect();
     // A project can have thousands of such files, so each work tree is looked up only once.
     let mut by_top = BTreeMap::<Utf8PathBuf, Vec<_>>::new();
     for file in files.into_iter().filter(|file| file.starts_with(outermost.unwrap_or(root))) {

@@ -153,7 +153,7 @@ impl NewRepositories {
         let project = self.context.project.root();
         top.starts_with(project)
             && !self.is_guarded(top)
-            && !self.scan.repositories(project).any(|known| known == top)
+            && !self.scan.repositories().any(|known| known == top)
     }
 }
 

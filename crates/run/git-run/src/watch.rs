@@ -51,7 +51,7 @@ pub(crate) fn written_repositories(git: &GitContext<'_>, target: &GitTarget) -> 
 /// The watch for a git write that names no repository, and so has all of the project's.
 pub fn watch_all_repositories(context: &Context, scan: &ProjectScan) -> Watch {
     let mut all = Vec::from_iter(context.project.repository.clone());
-    for top in scan.repositories(context.project.root()) {
+    for top in scan.repositories() {
         all.extend(Repository::at(&lossy(top), &context.paths.view()));
     }
     watch_repositories(context, &all, default_purpose(context))
