@@ -262,6 +262,19 @@ fn a_command_reads_the_output_that_the_client_has_saved_and_nothing_beside_it() 
 }
 
 #[test]
+fn a_pattern_cannot_name_its_way_through_a_link_into_a_hidden_folder() {
+    let w = World::new(User::Ordinary);
+    w.sh("mkdir src; ln -s ~/.ssh keys; ln -s src code").ok();
+    let glob = |pattern| Client::new(&w, "qwen").call("glob", json!({"pattern": pattern}));
+    for pattern in ["keys/*", "./keys/**/*", "{src,ke{y,x}s}/*"] {
+        assert_eq!(glob(pattern)["permissionDecision"], "deny", "{pattern}");
+    }
+    for pattern in ["code/*", "{src,code}/**/*.{c,h}", "*/*"] {
+        assert_eq!(glob(pattern)["permissionDecision"], "allow", "{pattern}");
+    }
+}
+
+#[test]
 fn the_starter_rules_cover_all_of_local_git_and_fetching_but_no_push() {
     let w = World::new(User::Ordinary);
     w.sh("git clone -q --bare . upstream.git; echo upstream.git > .git/info/exclude

@@ -112,7 +112,7 @@ impl Agent {
                 let options = json!({"baseURL": format!("{url}/v1"), "apiKey": KEY});
                 let mock = json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}});
                 let config = json!({
-                    "autoupdate": false, "share": "disabled", "enabled_providers": ["mock"],
+                    "autoupdate": false, "share": "disabled", "snapshot": false, "enabled_providers": ["mock"],
                     "model": "mock/m", "provider": {"mock": mock},
                 });
                 w.write(&format!("~/.config/{0}/{0}.json", self.client), &config.to_string());

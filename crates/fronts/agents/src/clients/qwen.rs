@@ -167,8 +167,13 @@ impl Adapter for Qwen {
             "timeout": TIMEOUT_SECONDS,
             "onFailure": "block",
         }]);
+        // A start cannot be blocked, and it warns of a hook that says otherwise.
+        let mut at_start = hooks.clone();
+        if let Some(hook) = at_start[0].as_object_mut() {
+            hook.remove("onFailure");
+        }
         for (event, group) in [
-            ("SessionStart", json!({"hooks": hooks})),
+            ("SessionStart", json!({"hooks": at_start})),
             ("UserPromptSubmit", json!({"hooks": hooks})),
             ("PreToolUse", json!({"matcher": "*", "hooks": hooks})),
         ] {

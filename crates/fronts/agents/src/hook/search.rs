@@ -33,6 +33,9 @@ pub(super) fn check(
     } else {
         let (below, pattern) = split_glob(required(input, "pattern")?)?;
         starts = starts.iter().map(|start| start.join(&below)).collect();
+        for start in &starts {
+            check_named_folders(checker, start, &pattern)?;
+        }
         input.insert("pattern".to_owned(), pattern.into());
     }
     if !starts.is_empty() && starts.iter().all(|start| is_among_own_files(checker, start)) {
@@ -46,6 +49,47 @@ pub(super) fn check(
     let given = given.ok_or_else(|| Error::Event(format!("`{argument}` names no folder")))?;
     input.insert(argument.to_owned(), given);
     Ok(true)
+}
+
+/// No client follows a symlink that a wildcard finds, but some follow one that the pattern spells
+/// out, as in `keys/*` or `{keys,src}/*`. The search then has to be allowed there too.
+fn check_named_folders(
+    checker: &mut PathChecker<'_, '_>,
+    start: &Utf8Path,
+    pattern: &str,
+) -> Result<(), Error> {
+    let start = checker.request.absolute(start.as_str());
+    let on_host = checker.check(Access::Read, &start)?.1;
+    for pattern in expand_braces(pattern).ok_or_else(leaves_folder)? {
+        let pattern = pattern.replace('\\', "");
+        let literal = pattern.split(['*', '?', '[', '(', '!']).next().unwrap_or_default();
+        let Some((folder, _)) = literal.rsplit_once('/') else { continue };
+        if Utf8Path::new(folder).ancestors().any(|it| it != "" && on_host.join(it).is_symlink()) {
+            admit(checker, &start.join(folder), false)?;
+        }
+    }
+    Ok(())
+}
+
+/// The patterns that the `{a,b}` groups in this one stand for, unless those are too many.
+fn expand_braces(pattern: &str) -> Option<Vec<String>> {
+    const MOST_STEPS: usize = 4096;
+    let mut pending = vec![pattern.to_owned()];
+    let mut expanded = Vec::new();
+    for _ in 0..MOST_STEPS {
+        let Some(pattern) = pending.pop() else { return Some(expanded) };
+        // The last group to open has no other inside it.
+        let group = pattern
+            .rsplit_once('{')
+            .and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+        match group {
+            Some((before, (choices, after))) => {
+                pending.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+            }
+            None => expanded.push(pattern),
+        }
+    }
+    None
 }
 
 fn is_among_own_files(checker: &PathChecker<'_, '_>, start: &Utf8Path) -> bool {
