@@ -230,17 +230,16 @@ impl Timeline {
         let step = Step { line, time: SystemTime::now(), alongside, changes };
         log::debug!("undo: {} changes by {}", step.changes.len(), step.line.id);
         let number = self.progress.next_step;
-        match self.history.write(number, &step) {
-            Ok(()) => {
-                self.progress.next_step += 1;
-                self.progress.open[position].steps.push(number);
-            }
-            Err(error) => self.error = Some(error),
+        self.progress.next_step += 1;
+        self.progress.open[position].steps.push(number);
+        if let Err(error) = self.history.write(number, &step) {
+            self.error = Some(error);
         }
     }
 
     fn save(&mut self) {
-        if let Err(error) = self.scanner.tree.save_progress(&self.progress) {
+        let flushed = self.history.flush();
+        if let Err(error) = self.scanner.tree.save_progress(&self.progress).and(flushed) {
             self.error = Some(error);
         }
     }

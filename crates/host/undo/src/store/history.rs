@@ -54,11 +54,18 @@ pub(crate) struct History {
     /// The space that each step takes, by its number.
     sizes: BTreeMap<u64, u64>,
     bytes: u64,
+    /// The steps that could not be written yet, as on a full disk. They serve from memory meanwhile.
+    unwritten: BTreeMap<u64, Vec<u8>>,
 }
 
 impl History {
     pub(crate) fn open(store: &Path) -> io::Result<Self> {
-        let mut history = Self { folder: store.join("steps"), sizes: BTreeMap::new(), bytes: 0 };
+        let mut history = Self {
+            folder: store.join("steps"),
+            sizes: BTreeMap::new(),
+            bytes: 0,
+            unwritten: BTreeMap::new(),
+        };
         create_private_folder(&history.folder)?;
         for entry in history.folder.read_dir()? {
             let entry = entry?;
@@ -88,18 +95,31 @@ impl History {
     }
 
     pub(crate) fn read(&self, number: u64) -> Option<Step> {
-        postcard::from_bytes(&std::fs::read(self.path(number)).ok()?).ok()
+        match self.unwritten.get(&number) {
+            Some(bytes) => postcard::from_bytes(bytes).ok(),
+            None => postcard::from_bytes(&std::fs::read(self.path(number)).ok()?).ok(),
+        }
     }
 
     pub(crate) fn write(&mut self, number: u64, step: &Step) -> io::Result<()> {
         let bytes = postcard::to_stdvec(step).map_err(io::Error::other)?;
-        AtomicWrite::PRIVATE.write(self.path(number), &bytes)?;
         self.note_size(number, bytes.len() as u64);
+        self.unwritten.insert(number, bytes);
+        self.flush()
+    }
+
+    /// Writes the steps that are only in memory.
+    pub(crate) fn flush(&mut self) -> io::Result<()> {
+        while let Some((&number, bytes)) = self.unwritten.first_key_value() {
+            AtomicWrite::PRIVATE.write(self.path(number), bytes)?;
+            self.unwritten.pop_first();
+        }
         Ok(())
     }
 
     pub(crate) fn remove(&mut self, number: u64) -> io::Result<()> {
-        std::fs::remove_file(self.path(number))?;
+        self.unwritten.remove(&number);
+        pari_os::remove_tree(self.path(number))?;
         self.bytes -= self.sizes.remove(&number).unwrap_or(0);
         Ok(())
     }

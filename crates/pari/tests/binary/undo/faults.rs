@@ -109,3 +109,11 @@ fn a_line_says_so_when_its_checkpoint_cannot_be_written() {
         .says("may not be undoable")
         .says("\n0\n50000\n");
 }
+
+#[test]
+fn a_line_that_ends_on_a_full_disk_can_be_undone_once_there_is_room() {
+    let w = World::new(User::Root);
+    let script = "echo mine > work; pari run 'rm work; ! cat /dev/zero > /tmp/big' 2>&1
+                  pari run 'rm /tmp/big'; pari undo >/dev/null; cat work";
+    on_small_disk(&w, "~/.pari", script).ok().says("may not be undoable").says("\nmine\n");
+}
