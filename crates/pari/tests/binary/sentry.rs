@@ -258,3 +258,26 @@ fn a_hook_from_an_unknown_installer_is_put_in_place_by_the_command_in_the_note()
     }
     w.sh("cat .git/hooks/pre-commit; git config core.hooksPath").prints("lint\n.husky");
 }
+
+#[test]
+fn a_git_write_whose_caller_is_killed_is_taken_back_if_it_brought_a_hook() {
+    let w = with_teams_branch(User::Ordinary);
+    w.script(".git/hooks/post-merge", "sleep 1000");
+    let before = w.sh("git rev-parse HEAD").stdout;
+    let mut pari = w.command(&["pari", "run", "git merge -q team"]).spawn().unwrap();
+    eventually("the hook waits", || w.processes().iter().any(|it| it.starts_with("sleep 1000")));
+    assert_eq!(w.read(".claude/settings.json"), TEAMS_HOOK);
+    pari.kill().unwrap();
+    pari.wait().unwrap();
+    eventually("it is taken back", || !w.exists("feature"));
+    w.run("git rev-parse HEAD; git status --porcelain").ok().prints(before.trim());
+}
+
+#[test]
+fn without_undo_a_refused_hook_is_still_held_back() {
+    let w = with_teams_branch(User::Ordinary);
+    w.write("~/.pari/config.toml", "[undo]\nenabled = false\n");
+    w.run("git merge -q team").exits(126).says("could not be taken back whole");
+    assert_eq!(w.read(".claude/settings.json"), "{}");
+    assert_eq!(w.read(".claude/settings.json.pari-held"), TEAMS_HOOK);
+}
