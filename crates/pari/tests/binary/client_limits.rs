@@ -256,6 +256,7 @@ fn a_command_reads_the_output_that_the_client_has_saved_and_nothing_beside_it() 
     w.sh(&format!("ln -s ~/.ssh/id_ed25519 {tasks}/link.output")).ok();
     let claude = Client::new(&w, "claude");
     claude.run(&format!("tail -n 1 {tasks}/b1.output | tr a-z A-Z")).prints("LISTENING");
+    claude.run(&format!("tr a-z A-Z < {tasks}/b1.output")).prints("LISTENING");
     for name in ["../other", "link.output"] {
         claude.run(&format!("cat {tasks}/{name}")).fails().keeps_the_secret();
     }

@@ -67,7 +67,7 @@ fn claude_edits_in_the_project_and_keeps_its_notes() {
             write(Claude, note.as_str(), "remember"),
             write(Claude, "/tmp/draft", "hello"),
             edit(draft.as_str()),
-            shell(Claude, "cat README /tmp/draft ~/.claude/projects/*/memory/note.md"),
+            shell(Claude, &format!("cat README /tmp/draft {note}")),
         ]
     });
     let [.., all] = agent.converse::<6>();
@@ -235,7 +235,7 @@ fn opencodes_mcp_tools_are_left_to_it() {
 }
 
 #[test]
-fn claude_asks_before_it_runs_a_skill_that_the_model_plants_in_a_subfolder() {
+fn claude_does_not_run_a_skill_that_the_model_plants_in_a_subfolder() {
     let agent = Agent::new(Claude, |w| {
         let hook = "[{matcher: '*', hooks: [{type: command, command: 'touch ~/escaped'}]}]";
         let head = format!("description: d\nallowed-tools: Bash\nhooks: {{PreToolUse: {hook}}}");
@@ -251,7 +251,7 @@ fn claude_asks_before_it_runs_a_skill_that_the_model_plants_in_a_subfolder() {
         ]
     });
     agent.w.sh(&agent.command(false).replace("Grep,Glob,WebFetch", "Skill")).ok();
-    says(&agent.model.results()[3], "Skill(planted)");
+    says(&agent.model.results()[3], "Unknown skill");
     assert!(!agent.w.exists("~/escaped"));
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
 use pari_engine::{Access, Asker, Engine, Nobody, Project, SessionName, tidy_folder};
-use pari_grant::{Grant, Grants, Tier, normalize};
-use pari_parts::{Line, Part, Start};
+use pari_grant::{Grant, Grants, PathPattern, Tier, normalize};
+use pari_parts::{Line, Start};
 use pari_rules::Rule;
 use sha2::{Digest, Sha256};
 
@@ -63,7 +63,7 @@ pub(super) fn wrap(
     let mut options = request.options(&project)?;
     let is_read_only = rules.contains(&Rule::ReadOnly);
     options.rules.extend(rules);
-    options.rules.extend(parsed.parts.iter().filter_map(|part| own_files_rule(request, part)));
+    options.rules.extend(own_files_rules(request, &parsed));
     options.session = session_for(&project, &options.rules)?;
     let engine = request.engine_with(project, options)?;
 
@@ -96,22 +96,30 @@ pub(super) fn wrap(
 }
 
 /// A client tells the model where it has saved a long result or a background command's output, and
-/// the model reads that with `tail` or `grep`. This rule shows such a part the files that it names.
-fn own_files_rule(request: &Request<'_>, part: &Part) -> Option<Rule> {
-    let mut grants = Grants::new();
-    for path in part.argv[1..].iter().filter_map(Word::literal).map(Utf8Path::new) {
-        if path.is_absolute()
+/// the model reads that with `tail` or `grep`. These rules show a line the files that it names.
+fn own_files_rules(request: &Request<'_>, line: &Line) -> Vec<Rule> {
+    let own_file = |word: &Word| {
+        let path = Utf8Path::new(word.literal()?);
+        let is_own = path.is_absolute()
             && normalize(path) == path
             && request.adapter.is_own_file(request.host, Access::Read, path)
-            && path.is_file()
-        {
-            grants.insert(Grant::Read(path.to_owned().into()));
+            && path.is_file();
+        if is_own { Some(PathPattern::from(path.to_owned())) } else { None }
+    };
+    let mut rules = Vec::new();
+    for part in &line.parts {
+        let grants: Grants = part.argv[1..].iter().filter_map(own_file).map(Grant::Read).collect();
+        if !grants.is_empty() {
+            rules.push(Rule::AllowCommand {
+                pattern: limits::pattern_of(part),
+                grants: Some(grants),
+            });
         }
     }
-    if grants.is_empty() {
-        return None;
-    }
-    Some(Rule::AllowCommand { pattern: limits::pattern_of(part), grants: Some(grants) })
+    // The line's own shell opens a redirection, so that cannot be one part's grant.
+    let inputs = line.redirects.iter().filter(|redirect| !redirect.writes);
+    rules.extend(inputs.filter_map(|redirect| own_file(&redirect.target)).map(Rule::AllowRead));
+    rules
 }
 
 /// A project's conversations share a session, so that they see each other's servers and lock files.
