@@ -71,6 +71,10 @@ fn works_without_a_screen(client: Client) {
 
 fn works_on_a_screen(client: Client) {
     let agent = Agent::without_pari(client, a_days_work(client));
+    if client == Kilo {
+        // On a busy machine it would stop to ask whether to wait for its own snapshot.
+        agent.w.sh(r#"sed -i 's/^{/{"snapshot": false,/' ~/.config/kilo/kilo.json"#).ok();
+    }
     let line = format!(
         "trap : INT; pari launch {} ; echo pari has ended; until read line; do :; done",
         installed(&agent, true)

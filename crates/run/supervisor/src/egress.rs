@@ -164,7 +164,9 @@ impl Egress {
         in_session: bool,
     ) {
         // The rule is for every line, and this one may want the port for a server of its own.
-        if inputs.base.is_none() && port_state(port.get()) == PortState::Free {
+        // An agent outlasts many lines, and its local model may start after it.
+        let may_serve = inputs.base.is_none() && inputs.context.agent.is_none();
+        if may_serve && port_state(port.get()) == PortState::Free {
             return;
         }
         let base = inputs.base_network().cloned();

@@ -1,7 +1,7 @@
 //! What the agent's own code can do, and how its commands get out to pari.
 
 use super::{LOGIN, install, launch, launch_other, log_in, world};
-use crate::world::{Island, SECRET, Server, as_each_user, eventually};
+use crate::world::{Island, SECRET, Server, as_each_user, eventually, free_port};
 
 #[test]
 fn an_agents_own_code_is_held_like_a_command() {
@@ -132,6 +132,20 @@ fn a_provider_comes_from_the_users_settings_and_a_usage_report_causes_no_note() 
         .says("allow net collector");
     launch(w, "codex", "curl -sf http://ab.chatgpt.com/").fails().never_says("pari: ");
     assert!(!island.reached().contains("collector") && !island.reached().contains("chatgpt"));
+}
+
+#[test]
+fn a_local_provider_may_start_after_the_agent() {
+    let mut w = world();
+    let port = free_port();
+    w.set("ANTHROPIC_BASE_URL", format!("http://localhost:{port}"));
+    let agent = "touch up; curl -s --retry 30 --retry-all-errors --retry-delay 1 $ANTHROPIC_BASE_URL/README";
+    w.sh(&format!(
+        "(until test -e up; do sleep 0.05; done; exec python3 -m http.server -b 127.0.0.1 {port} >&2) &
+         trap 'kill $!' EXIT; pari launch claude '{agent}'"
+    ))
+    .ok()
+    .prints("hello");
 }
 
 #[test]
