@@ -24,6 +24,7 @@ cargo xtask check                formatting, lints, licences, layering and every
 cargo xtask dist                 a tarball and a Debian package, in target/dist
 cargo xtask try-install [WAY]    try the `packages` and `cargo` install in a scratch folder
 cargo xtask slow [WORD]          the tests that need large tools and many downloads
+cargo xtask real                 an agent's ordinary work, with pari and without
 cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
 cargo xtask kernels [FILTER]     the binary's tests, on Debian's Linux 6.1 and 6.12 in qemu
 cargo xtask stress [FILTER]      the tests of load, faults and bash, at full size
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         Some((Some("dist"), [])) => dist::dist().map(drop),
         Some((Some("try-install"), rest)) => dist::install(rest),
         Some((Some("slow"), rest)) => slow::slow(rest),
+        Some((Some("real"), [])) => slow::real(),
         Some((Some("older"), rest)) => older::older(rest),
         Some((Some("kernels"), rest)) => kernels::kernels(rest),
         Some((Some("stress"), rest)) => stress::stress(rest),

@@ -12,3 +12,9 @@ pub fn slow(filters: &[OsString]) -> Result<()> {
     tools::provide(tools::FOR_SLOW_TESTS)?;
     succeed(cargo("test --locked -p pari --test binary -- --ignored").args(filters)).map(drop)
 }
+
+/// `cargo xtask real`: those of them that compare ordinary work with pari and without.
+pub fn real() -> Result<()> {
+    tools::provide(tools::FOR_TESTS)?;
+    succeed(&mut cargo("test --locked -p pari --test binary -- --include-ignored real::")).map(drop)
+}

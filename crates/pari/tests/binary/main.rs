@@ -39,6 +39,7 @@ mod ports;
 mod promises;
 mod prompt;
 mod protected;
+mod real;
 mod resources;
 mod running;
 mod secret_trials;
