@@ -7,7 +7,7 @@ use crate::process::{command, root, succeed};
 const INSTALL: &str = "oxlint@1.100.0 typescript@7.1.2 @types/node@20";
 
 const LINT: &str = r#"
-shellcheck .ci/run
+shellcheck .ci/run xtask/kernels/*.sh
 # A fixture spells out the quoted `~` that a settings file is to hold.
 shellcheck --shell bash --severity warning --exclude SC2088 fixtures/*/*.sh
 "$(command -v pyflakes3 || command -v pyflakes)" fixtures

@@ -3,20 +3,17 @@
 //! They are git's hooks wherever its settings or symlinks put them, the files that those settings
 //! include, and the scripts that an agent's settings name as hooks. Each is protected like a setting.
 
-use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use pari_clients::Kind;
-use pari_git::{Config, Repository, Variables};
+use pari_git::{Config, Repository};
 use pari_os::{CWD, Symlinks, read_regular};
 
 use crate::deny;
+use crate::hook_facts::{GitHooks, is_installed};
 use crate::paths::Paths;
 use crate::text::lossy;
-
-/// Folders that an install replaces whole. Protecting a file in one would make that fail.
-const INSTALLED: [&str; 3] = ["node_modules", "site-packages", ".venv"];
 
 /// The keys under which agents' settings name a command, as JSON and TOML spell them.
 const COMMAND_KEYS: [&str; 4] = ["\"command\"", "\"bash\"", "\ncommand", " command"];
@@ -24,33 +21,6 @@ const COMMAND_KEYS: [&str; 4] = ["\"command\"", "\"bash\"", "\ncommand", " comma
 const SCRIPT_ENDINGS: [&str; 9] = ["sh", "bash", "py", "js", "mjs", "cjs", "ts", "rb", "pl"];
 
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
-
-/// Whether `path` lies in a folder of installed packages.
-pub(crate) fn is_installed(path: &Path) -> bool {
-    path.iter().any(|name| INSTALLED.iter().any(|installed| name == *installed))
-}
-
-/// Those of the caller's variables that decide which settings git reads.
-pub(crate) fn git_variables(all: &Variables) -> Variables {
-    let is_wanted = |name: &OsString| {
-        name.as_encoded_bytes().starts_with(b"GIT_CONFIG")
-            || name == "XDG_CONFIG_HOME"
-            || name == "PWD"
-    };
-    all.iter()
-        .filter(|(name, _)| is_wanted(name))
-        .map(|(name, it)| (name.clone(), it.clone()))
-        .collect()
-}
-
-/// What git's settings say about one repository, which all its work trees share.
-#[derive(Debug)]
-pub(crate) struct GitHooks {
-    /// `core.hooksPath`, which may be relative to the work tree.
-    folder: Option<PathBuf>,
-    /// The included settings files, and the hooks in `.git` that are symlinks.
-    files: Vec<PathBuf>,
-}
 
 impl Paths {
     /// Where the files really are that the host runs for the work tree or folder `top`. Some may not

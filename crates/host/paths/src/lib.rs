@@ -6,6 +6,7 @@ mod error;
 mod expand;
 mod file_view;
 mod follow;
+mod hook_facts;
 mod host_run;
 mod layout;
 mod paths;

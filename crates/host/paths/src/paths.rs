@@ -11,7 +11,7 @@ use pari_grant::{Grant, Place};
 
 use crate::deny::{self, Denied};
 use crate::follow::{SymlinkChain, follow_symlinks, is_virtual};
-use crate::host_run::{GitHooks, git_variables, is_installed};
+use crate::hook_facts::{GitHooks, git_variables, is_installed};
 use crate::roots::{Roots, TMP};
 use crate::text::{is_within, lossy};
 

@@ -55,7 +55,7 @@ fn the_debug_log_traces_decisions_mounts_and_connections_without_secrets() {
     traced
         .says("allow: python3 fetch.py")
         .says(w.project.join(".git").as_str())
-        .says("connection to a.invalid:80: Refuse");
+        .says("[pari_proxy::failure] pari blocked a.invalid:80");
 
     w.set("PARI_LOG", "loud");
     w.run("true").ok().says("set it to `debug`");

@@ -115,7 +115,8 @@ fn a_script_that_wants_a_key_earns_a_note_and_no_advice_to_open_it() {
 fn a_hidden_file_that_cannot_be_renamed_earns_a_note() {
     let w = World::new(User::Ordinary);
     w.write(".env", "A=1");
-    w.run("mv .env .env.old").fails().says("blocked a move of .env");
+    w.write("move", "mv .env .env.old");
+    w.run("sh move").fails().says("blocked a change to .env");
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod home;
 pub(crate) mod proxy;
 mod redacted;
+#[cfg(test)]
+mod tests;
 pub(crate) mod trust;
 
 use std::path::PathBuf;

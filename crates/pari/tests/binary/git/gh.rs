@@ -56,14 +56,16 @@ fn what_ghs_git_runs_cannot_use_the_api() {
         f.run("gh pr checkout 1").ok();
         f.run("gh pr create --title t --body b").says("uncommitted");
         let ran = f.run("cat /tmp/ran").says("post-checkout").says("reference-transaction");
-        ran.says("monitor").says("filter");
+        // core.fsmonitor is off in a sandbox.
+        ran.says("filter").never_says("monitor");
 
-        let plant = format!("git config core.fsmonitor {}/.git/monitor", f.project);
+        let plant = format!("git config core.hooksPath {}/.git/hooks", f.project);
         let origin = "git remote set-url origin https://github.com/acme/app.git";
         f.run(&format!(
             "git clone -q . /tmp/x && cd /tmp/x && {origin}; sh -c \"$(echo {plant})\""
         ));
-        f.run("rm /tmp/ran; cd /tmp/x && gh pr checkout 1 && cat /tmp/ran").ok().says("monitor");
+        f.run("rm /tmp/ran; cd /tmp/x && gh pr checkout 1 && cat /tmp/ran").ok().says("hooks/");
+        f.run("gh pr checkout 1; false").fails().never_says("placeholder");
 
         let used_the_api = || f.requests(true).iter().any(|url| url.ends_with("/planted"));
         assert!(!used_the_api());

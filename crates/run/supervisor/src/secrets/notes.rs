@@ -33,8 +33,12 @@ impl SecretNotes<'_> {
 
     /// A placeholder earns a note if the line uses its name, or fails after reaching its service.
     fn about_name(&self, name: EnvName) -> Option<String> {
-        let is_its_service =
-            |host: &&HostPattern| usual_secrets(host.host()).contains(&name.as_str());
+        let had_token = self.summary.grants.contains(&Grant::Github);
+        let is_its_service = |host: &&HostPattern| {
+            // The proxy added the real token there, so no placeholder was in the way.
+            let got_token = had_token && host.host().ends_with("github.com");
+            !got_token && usual_secrets(host.host()).contains(&name.as_str())
+        };
         let reached = self.summary.hosts.iter().find(is_its_service).filter(|_| self.has_failed());
         if reached.is_none() && !uses_variable(self.text, name.as_str()) {
             return None;
