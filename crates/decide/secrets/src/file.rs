@@ -14,6 +14,10 @@ pub use syntax::{NotUnderstood, Syntax};
 const TEMPLATE_WORDS: &[&str] =
     &["defaults", "dist", "example", "sample", "schema", "template", "tmpl", "tpl"];
 
+/// What editors and people add to the name of a file's copy.
+const BACKUP_ENDINGS: &[&str] =
+    &["~", "#", ".backup", ".bak", ".copy", ".old", ".orig", ".save", " copy", "-copy", "_copy"];
+
 /// The names of files that hold secrets, as wildcards in lower case. The first match counts.
 const NAMES: &[(&str, FileKind)] = &[
     (".env*.json", FileKind::Settings(Syntax::Json)),
@@ -28,6 +32,8 @@ const NAMES: &[(&str, FileKind)] = &[
     (".env.*", FileKind::Settings(Syntax::Dotenv)),
     (".env-*", FileKind::Settings(Syntax::Dotenv)),
     (".env_*", FileKind::Settings(Syntax::Dotenv)),
+    (".env *", FileKind::Settings(Syntax::Dotenv)),
+    ("env.local", FileKind::Settings(Syntax::Dotenv)),
     (".dev.vars", FileKind::Settings(Syntax::Dotenv)),
     (".dev.vars.*", FileKind::Settings(Syntax::Dotenv)),
     (".flaskenv", FileKind::Settings(Syntax::Dotenv)),
@@ -94,7 +100,12 @@ pub enum Shown {
 
 impl FileKind {
     /// The kind that a file of this name is, unless it is a template or an ordinary file.
+    /// A backup, such as `.env~` or `prod.env.bak`, is of its original's kind.
     pub fn of(name: &[u8]) -> Option<Self> {
+        original_name(name).and_then(Self::of_exactly).or_else(|| Self::of_exactly(name))
+    }
+
+    fn of_exactly(name: &[u8]) -> Option<Self> {
         // This is asked about every file in a project, so two bytes rule most patterns out.
         let first = name.first()?.to_ascii_lowercase();
         let last = name.last()?.to_ascii_lowercase();
@@ -145,6 +156,20 @@ impl FileKind {
         };
         if holds_secret { Shown::Hidden } else { Shown::Whole }
     }
+}
+
+/// `name` without the numbers and the endings that mark a copy, if it has any.
+fn original_name(name: &[u8]) -> Option<&[u8]> {
+    let mut rest = name;
+    loop {
+        let without = |ending: &&str| rest.strip_suffix(ending.as_bytes());
+        rest = match (rest, BACKUP_ENDINGS.iter().find_map(without)) {
+            (_, Some(before)) | ([before @ .., b'0'..=b'9' | b' ' | b'.' | b'-'], None) => before,
+            _ => break,
+        };
+    }
+    // Emacs puts a `#` at both ends.
+    (rest.len() < name.len()).then(|| rest.strip_prefix(b"#").unwrap_or(rest))
 }
 
 /// Whether `content` is one word, or a private key in DER: a sequence that starts with a version.

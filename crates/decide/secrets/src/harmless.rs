@@ -13,6 +13,8 @@ const NAME_SEPARATORS: &[u8] = b"./:,@<";
 
 /// More words than this in one name could be a passphrase.
 const MAX_WORDS: usize = 3;
+/// The same for a label, such as a database's name.
+const MAX_LABEL_WORDS: usize = 8;
 const MAX_WORD_LENGTH: usize = 14;
 const MAX_CAMEL_CASE_LENGTH: usize = 32;
 const MAX_DIGITS: usize = 10;
@@ -28,7 +30,12 @@ const ROOT_FOLDERS: &[&str] = &[
 /// Whether `value` is plainly no secret, given that its name is harmless.
 pub(crate) fn is_harmless(value: &[u8]) -> bool {
     let value = without_references(value);
-    is_path(&value) || is_module_path(&value) || is_short_words(&value)
+    is_path(&value) || is_module_path(&value) || is_words(&value, MAX_WORDS)
+}
+
+/// Whether `value` is made of plain words, given that its name says that it is a label.
+pub(crate) fn is_label(value: &[u8]) -> bool {
+    is_words(&without_references(value), MAX_LABEL_WORDS)
 }
 
 /// Whether `value` names a file, which is harmless under any name.
@@ -53,7 +60,7 @@ fn is_module_path(value: &[u8]) -> bool {
         && runs(value).all(|run| run.len() <= MAX_WORD_LENGTH)
 }
 
-fn is_short_words(value: &[u8]) -> bool {
+fn is_words(value: &[u8], max_words: usize) -> bool {
     if !value.iter().all(|&byte| is_letter_or_digit(byte) || PUNCTUATION.contains(&byte)) {
         return false;
     }
@@ -69,7 +76,7 @@ fn is_short_words(value: &[u8]) -> bool {
             words += usize::from(!run.iter().all(u8::is_ascii_digit));
         }
         // People give made-up secrets such names as `my-secret-1`.
-        if words > MAX_WORDS || (words > 1 && marks_secret(name)) {
+        if words > max_words || (words > 1 && marks_secret(name)) {
             return false;
         }
     }

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use crate::harmless::without_references;
+use crate::names::{is_one_of, words};
 use crate::scan::{find_secrets, has_token_shape, is_word, run};
 
 /// The length of the `user:password` that `text` starts with. A password may hold `/` and `@`.
@@ -33,6 +34,45 @@ pub(crate) fn in_login(
         spans.push(password);
     }
     spans
+}
+
+/// The password in a login that is not part of a URL: Go's `user:password@tcp(host)`, Oracle's
+/// `user/password@host`, and `user:password` under a name such as `ADMIN_LOGIN`.
+pub(crate) fn in_bare_login(name: &[u8], value: &[u8]) -> Option<Range<usize>> {
+    if value.iter().any(u8::is_ascii_whitespace) || value.windows(3).any(|it| it == b"://") {
+        return None;
+    }
+    let has_word = |known: &[&str]| words(name).any(|word| is_one_of(word, known));
+    let after_driver = value.strip_prefix(b"jdbc:oracle:thin:");
+    let is_oracle = after_driver.is_some() || has_word(&["conn", "connection", "dsn", "oracle"]);
+    let login = after_driver.unwrap_or(value);
+    let user = &login[..run(login, is_word)];
+    let separator = *login.get(user.len())?;
+    if user.is_empty()
+        || is_one_of(user, &["mailto", "npm", "sip"])
+        || !(separator == b':' || (separator == b'/' && is_oracle))
+    {
+        return None;
+    }
+    let start = value.len() - login.len() + user.len() + 1;
+    let end = match value[start..].iter().rposition(|&byte| byte == b'@') {
+        Some(length) => {
+            let address = &value[start + length + 1..];
+            let host = address.strip_prefix(b"tcp(").unwrap_or(address);
+            let host = &host[..run(host, |byte| is_word(byte) || byte == b':')];
+            // A package's version and a locale's variant follow an `@` too.
+            let is_address = address.first().is_some_and(u8::is_ascii_alphanumeric)
+                && address.iter().any(|byte| b".:(".contains(byte))
+                && !value[start..start + length].contains(&b'/');
+            (is_address && !is_loopback(host)).then_some(start + length)?
+        }
+        None => {
+            let names_login = is_one_of(words(name).last()?, &["login", "logins"])
+                || (has_word(&["auth"]) && has_word(&["user", "users"]));
+            names_login.then_some(value.len())?
+        }
+    };
+    Some(start..end).filter(|span| !without_references(&value[span.clone()]).is_empty())
 }
 
 /// Whether `authority`, a host with an optional port, is this machine.

@@ -4,9 +4,11 @@
 const ENDINGS: &[&str] = &[
     "accesskey",
     "apikey",
+    "passcode",
     "passphrase",
     "passwd",
     "password",
+    "passwort",
     "privatekey",
     "secret",
     "secretkey",
@@ -17,8 +19,17 @@ const ENDINGS: &[&str] = &[
 const WORDS: &[&str] =
     &["authorization", "credential", "credentials", "creds", "passwords", "secrets", "sshpass"];
 
-/// Words that mark a secret only at the end of a longer name: `MYSQL_PWD`, but not `PWD`.
-const LAST_WORDS: &[&str] = &["auth", "cookie", "jwt", "key", "pass", "pat", "pw", "pwd"];
+/// Words that mark a secret only at the end of a longer name: `SIGNING_KEY`, but not `KEY`.
+const LAST_WORDS: &[&str] = &["auth", "cookie", "jwt", "key", "pat"];
+
+/// Short forms of "password". They mark a secret after any other word: `DB_PASS_ADMIN`, but not `PWD`.
+const SHORT_PASSWORDS: &[&str] = &["pass", "psw", "pswd", "pw", "pwd"];
+
+/// What people join to such a short form, as in `DBPASS`. `BYPASS` and `ASKPASS` are no passwords.
+const JOINED: &[&str] = &[
+    "admin", "app", "auth", "db", "email", "ftp", "imap", "key", "ldap", "mail", "mongo", "mysql",
+    "pg", "proxy", "redis", "require", "root", "smtp", "sql", "store", "user",
+];
 
 /// Neighbours that mark a secret anywhere in a name.
 const PAIRS: &[(&str, &str)] = &[
@@ -140,6 +151,7 @@ const BUNDLER_GROUPS: &[&str] = &["build", "gem", "github", "local", "mirror", "
 
 /// Whether a value under this name is a secret, whatever it looks like.
 pub fn marks_secret(name: &[u8]) -> bool {
+    let is_option = name.starts_with(b"--");
     let mut marked = false;
     let mut previous: &[u8] = b"";
     // The last word that is no qualifier, and the word before it.
@@ -149,6 +161,8 @@ pub fn marks_secret(name: &[u8]) -> bool {
         marked = marked
             || ENDINGS.iter().any(|ending| ends_with(word, ending))
             || is_one_of(word, WORDS)
+            || is_joined_password(word)
+            || (!previous.is_empty() && !is_option && is_one_of(word, SHORT_PASSWORDS))
             || PAIRS.iter().any(|(first, second)| is(previous, first) && is(word, second));
         if !is_one_of(word, QUALIFIERS) {
             before_last = previous;
@@ -161,9 +175,15 @@ pub fn marks_secret(name: &[u8]) -> bool {
     }
     // npm's `_auth` is a longer name too.
     name.len() > last.len()
-        && !name.starts_with(b"--")
-        && is_one_of(last, LAST_WORDS)
+        && !is_option
+        && (is_one_of(last, LAST_WORDS) || is_one_of(last, SHORT_PASSWORDS))
         && !(is(last, "key") && is_one_of(before_last, OPEN_KEYS))
+}
+
+fn is_joined_password(word: &[u8]) -> bool {
+    SHORT_PASSWORDS
+        .iter()
+        .any(|short| ends_with(word, short) && is_one_of(&word[..word.len() - short.len()], JOINED))
 }
 
 /// Whether a name that ends with `last_word` only describes a secret.

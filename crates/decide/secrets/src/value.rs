@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::harmless::{has_random_run, is_harmless, is_path, without_references};
-use crate::login::{detected, in_login, is_loopback, login_length};
+use crate::harmless::{has_random_run, is_harmless, is_label, is_path, without_references};
+use crate::login::{detected, in_bare_login, in_login, is_loopback, login_length};
 use crate::names::{is_about_secret, is_bundler_login, is_one_of, is_switch, marks_secret, words};
 use crate::scan::{is_word, run, shift};
 
@@ -30,6 +30,25 @@ const SUSPECT_WORDS: &[&str] = &[
     "seed",
     "sig",
     "signature",
+];
+
+/// Last words of a name whose value is a label, which may have more words than other values.
+const LABEL_WORDS: &[&str] = &[
+    "bucket",
+    "collection",
+    "database",
+    "db",
+    "description",
+    "index",
+    "model",
+    "name",
+    "namespace",
+    "project",
+    "queue",
+    "schema",
+    "table",
+    "title",
+    "topic",
 ];
 
 /// What may stand before the secret in the value of an `Authorization` header.
@@ -67,7 +86,7 @@ pub(crate) fn in_variable(name: &[u8], value: &[u8]) -> Vec<Range<usize>> {
         return header_values(value);
     }
     if !marks_secret(name) && !is_bundler_login(name, value) {
-        return detected(value);
+        return detected(value).into_iter().chain(in_bare_login(name, value)).collect();
     }
     if is_one_of(last_word, &["tokens"]) && value.contains(&b'@') {
         return tokens_before_hosts(value);
@@ -132,7 +151,12 @@ fn not_harmless(name: Name<'_>, value: &[u8], depth: usize) -> Vec<Range<usize>>
     if let Some(spans) = in_url(value, depth).or_else(|| in_option(value, depth)) {
         return spans;
     }
-    if is_harmless(value) { Vec::new() } else { everything(value) }
+    let names_label = words(name.text).last().is_some_and(|word| is_one_of(word, LABEL_WORDS));
+    if is_harmless(value) || (names_label && is_label(value)) {
+        Vec::new()
+    } else {
+        everything(value)
+    }
 }
 
 /// The secret in a value whose name marks one, unless the value cannot be a secret.
@@ -160,8 +184,19 @@ fn default_value(value: &[u8]) -> Option<Range<usize>> {
 fn in_list(value: &[u8], depth: usize) -> Option<Vec<Range<usize>>> {
     let mut spans = Vec::new();
     let mut is_structured = false;
+    let mut previous: &[u8] = b"";
     for item in split(value, b" \t,;[]\"") {
         let text = &value[item.clone()];
+        // The value of an option such as `--password` is the next item.
+        let is_secret = previous.starts_with(b"--")
+            && !previous.contains(&b'=')
+            && !text.starts_with(b"-")
+            && marks_secret(previous);
+        previous = text;
+        if is_secret {
+            spans.extend(whole_secret(text).map(|span| shift(span, item.start)));
+            continue;
+        }
         let found = in_url(text, depth)
             .or_else(|| in_option(text, depth))
             .or_else(|| in_assignment(text, depth));
@@ -225,10 +260,13 @@ fn in_url(url: &[u8], depth: usize) -> Option<Vec<Range<usize>>> {
     {
         return Some(spans);
     }
+    // Only a remote service has a secret in its path. Here it is a database's name or the like.
+    let piece_name =
+        Name { text: if is_loopback(&host) { b"name" } else { b"" }, is_secret: false };
     for piece in split(path, b"/?&#;") {
         let text = &path[piece.clone()];
-        let found = in_assignment(text, depth)
-            .unwrap_or_else(|| not_harmless(Name::default(), text, depth + 1));
+        let found =
+            in_assignment(text, depth).unwrap_or_else(|| not_harmless(piece_name, text, depth + 1));
         spans.extend(shift_all(found, path_start + piece.start));
     }
     Some(spans)

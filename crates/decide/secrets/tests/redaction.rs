@@ -172,6 +172,69 @@ fn a_guessable_secret_does_not_shape_its_placeholder_and_a_long_one_is_the_same_
     );
 }
 
+#[test]
+fn a_plain_word_is_replaced_wherever_its_place_says_that_it_is_a_password() {
+    for setting in [
+        "DB_PASS_ADMIN=sunshine",
+        "MYSQL_PWD_ROOT=sunshine",
+        "DBPASS=sunshine",
+        "DEPLOY_PSW=sunshine",
+        "PASSCODE=sunshine",
+        "ADMIN_LOGIN=admin:sunshine",
+        "BASIC_AUTH_USERS=admin:sunshine",
+        "MYSQL=root:sunshine@tcp(db.test:3306)/app",
+        "ORACLE=scott/sunshine@db.test",
+        "JDBC=jdbc:oracle:thin:scott/sunshine@db:1521:app",
+    ] {
+        let (name, value) = setting.split_once('=').unwrap();
+        let variable = redact_variable(name.as_ref(), value.as_ref(), &KEY).unwrap().text;
+        for shown in [String::from_utf8(variable).unwrap(), show(".env", setting)] {
+            assert!(
+                contains_placeholder(shown.as_bytes()) && !shown.contains("sunshine"),
+                "{shown}"
+            );
+        }
+        assert_eq!(edit(Syntax::Dotenv, setting, str::to_owned).as_deref(), Ok(setting));
+    }
+    let options = show(".env", "ARGS=--requirepass sunshine --port 6379");
+    assert!(options.ends_with(" --port 6379") && !options.contains("sunshine"), "{options}");
+}
+
+#[test]
+fn labels_and_what_only_resembles_a_login_stay() {
+    for setting in [
+        "DB_NAME=my_shop_api_test",
+        "APP_NAME=\"My Very Nice Shop\"",
+        "S3_BUCKET=my-app-dev-uploads",
+        "DATABASE_URL=postgres://app:local@localhost:5432/my_app_dev_db",
+        "MYSQL=root:local@tcp(localhost:3306)/app",
+        "CONTACT=mailto:me@example.com",
+        "ACTION=owner/repo@v1.2",
+        "LANGUAGE=sr:sr@latin",
+        "SSH_ASKPASS=ksshaskpass",
+        "CACHE_BYPASS=always",
+    ] {
+        assert_eq!(show(".env", setting), "(whole)\n", "{setting}");
+    }
+    assert!(!show(".env", "DB_NAME=x9Q2kd8Zp1LmT4").contains("x9Q2"));
+}
+
+#[test]
+fn a_backup_is_treated_like_its_original() {
+    let kind = |name: &str| FileKind::of(name.as_bytes());
+    for original in [".env", "prod.env", ".envrc", ".npmrc", "secrets.json", "tls.key"] {
+        for copy in ["N~", "#N#", "N.bak", "N copy 2", "N2", "N.old.1", "N.bak-2024-01-31", "N.~1~"]
+        {
+            let copy = copy.replace('N', original);
+            assert_eq!(kind(&copy), Some(kind(original).unwrap()), "{copy}");
+        }
+    }
+    assert_eq!(kind("a.p12"), Some(FileKind::Credentials));
+    for name in [".env.example.bak", "main.rs~", "libz.so.1", "2024", "~"] {
+        assert_eq!(kind(name), None, "{name}");
+    }
+}
+
 /// Ways to write a setting, in which `N` is its name and `S` its value.
 const SETTINGS: &[(Syntax, &str)] = &[
     (Syntax::Dotenv, "A=1\nN=S\n"),
