@@ -32,6 +32,11 @@ pub trait Facts {
         false
     }
 
+    /// The files below this folder of the project that [`Self::is_redacted`] holds for.
+    fn redacted_within(&self, _folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+        Vec::new()
+    }
+
     /// The path to ask for, if the sandbox lacks what the host has at `path`. For a write to a new
     /// file, that is the folder that it would be made in.
     fn unseen(&self, _path: &Utf8Path, _access: Access) -> Option<Utf8PathBuf> {

@@ -49,6 +49,12 @@ impl Requirements {
         }
         for word in &profile.writes {
             let Some(resolved) = cache.resolve_word(word, folder, Access::Write) else { continue };
+            if word.literal().is_some() && removes_folders(form) {
+                // Each is a mount point, which rm can unlink only in a sandbox that leaves it out.
+                for file in cache.facts.redacted_within(&resolved.written) {
+                    required.add_access(cache.resolve_exactly(&file), cache);
+                }
+            }
             match resolved.place {
                 Place::Outside if word.literal().is_none() => {
                     required.undecided |= profile.git.is_some()
@@ -143,4 +149,14 @@ impl Requirements {
         }
         self.needs.insert(Grant::Socket(path));
     }
+}
+
+/// Whether `form` is a recursive `rm`.
+fn removes_folders(form: &Form<'_>) -> bool {
+    let is_recursive = |option: &str| match option.strip_prefix("--") {
+        Some(name) => name == "recursive",
+        None => option.starts_with('-') && option.contains(['r', 'R']),
+    };
+    Utf8Path::new(form.program()).ends_with("rm")
+        && form.argv.iter().any(|word| is_recursive(word.shape()))
 }

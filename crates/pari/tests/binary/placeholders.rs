@@ -130,6 +130,22 @@ fn an_approved_edit_keeps_the_real_values() {
 }
 
 #[test]
+fn removing_a_folder_asks_about_the_redacted_and_hidden_files_in_it() {
+    as_each_user(|w| {
+        w.write("dist/server/app/.env", &dotenv());
+        w.write("dist/master.key", SECRET);
+        w.write("dist/a.js", "");
+        w.write("dist/b.js", "");
+        w.write("other/c.js", "");
+        w.run("rm -r dist/a.* other").ok();
+        w.run("rm -rf dist").refused().says("dist/server/app/.env");
+        assert!(w.exists("dist/b.js"));
+        w.approved("cat dist/server/app/.env; rm -rf dist && mkdir dist").ok().keeps_the_secret();
+        w.sh("find dist").prints("dist");
+    });
+}
+
+#[test]
 fn an_edit_in_a_session_is_seen_by_the_next_line_and_ends_no_server() {
     let w = World::new(User::Ordinary);
     w.write(".env", &dotenv());

@@ -160,6 +160,21 @@ impl Facts for Context {
             && self.file_view().is_ok_and(|view| view.redacted_file(path.as_ref()).is_some())
     }
 
+    fn redacted_within(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+        // rm does not follow a symlink to a folder.
+        let is_folder = folder.symlink_metadata().is_ok_and(|status| status.is_dir());
+        if self.policy.tier() == Tier::Full || !is_folder {
+            return Vec::new();
+        }
+        let Ok(view) = self.file_view() else { return Vec::new() };
+        let real = self.paths.follow(folder.as_ref()).real;
+        let files = view.scan().secret_files().iter().map(|file| &file.path);
+        files
+            .filter(|path| path.starts_with(&real) && view.redacted_file(path).is_some())
+            .map(|path| lossy(path.clone()))
+            .collect()
+    }
+
     fn unseen(&self, path: &Utf8Path, access: Access) -> Option<Utf8PathBuf> {
         let home = self.private_home();
         let needed = match access {
