@@ -39,6 +39,11 @@ impl Birth {
         Self::of(root)
     }
 
+    /// Whether the two are known to be folders that were made at the same moment.
+    pub(crate) fn is_same_moment(self, other: Self) -> bool {
+        self.folder.is_some() && self.folder == other.folder
+    }
+
     /// Whether the two are known to be different folders.
     pub fn is_other_folder(self, other: Self) -> bool {
         differ(self.folder, other.folder)

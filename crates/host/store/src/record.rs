@@ -80,6 +80,33 @@ impl Record {
         }
     }
 
+    /// What was saved for the project at `to` while it was at `from`, with its paths changed.
+    pub(crate) fn moved(
+        folder: &Folder,
+        from: &Utf8Path,
+        to: &Utf8Path,
+    ) -> Result<Option<Self>, Error> {
+        let Some(record) = Self::read(folder, &project_key(from))? else { return Ok(None) };
+        let now = Birth::of(to);
+        if !record.birth.is_some_and(|it| it.is_same_moment(now) && !it.is_other_project(now)) {
+            return Ok(None);
+        }
+        let rebase = |path: Utf8PathBuf| match path.strip_prefix(from) {
+            Ok(rest) => to.iter().chain(rest).collect(),
+            Err(_) => path,
+        };
+        let rebase_keys = |by_tree: BTreeMap<Utf8PathBuf, BTreeSet<String>>| {
+            by_tree.into_iter().map(|(tree, rules)| (rebase(tree), rules)).collect()
+        };
+        Ok(Some(Self {
+            identity: to.to_owned(),
+            project: rebase(record.project),
+            saved: rebase_keys(record.saved),
+            answers_in_file: rebase_keys(record.answers_in_file),
+            ..record
+        }))
+    }
+
     pub(crate) fn is_of_earlier_project(&self) -> bool {
         self.birth.is_some_and(|birth| birth.is_other_project(Birth::of(&self.identity)))
     }

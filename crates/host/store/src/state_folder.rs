@@ -21,6 +21,9 @@ const TRASH: &str = ".trash";
 /// How long the state of a project is kept whose disk is not mounted.
 const ABSENCE: Duration = Duration::from_secs(90 * 24 * 3600);
 
+/// How long after its last use the state of a project is kept that may only have been moved.
+const GRACE: Duration = Duration::from_secs(30 * 24 * 3600);
+
 /// The project that a state folder belongs to.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
@@ -30,6 +33,18 @@ pub struct Owner {
     pub birth: Birth,
     /// The file system that it is on.
     device: u64,
+    /// Its folder's inode, by which it is known again after a move. A linked work tree has none,
+    /// since those come and go too often to be waited for.
+    #[serde(default)]
+    inode: Option<u64>,
+}
+
+impl Owner {
+    /// Whether the folder at `root` is this very one.
+    fn is_at(&self, root: &Utf8Path) -> bool {
+        root.metadata().is_ok_and(|it| it.dev() == self.device && Some(it.ino()) == self.inode)
+            && self.birth.is_same_moment(Birth::of(root))
+    }
 }
 
 /// One project's state folder, which need not exist.
@@ -59,19 +74,48 @@ impl StateFolder {
     /// Creates the folder if need be, and records that it belongs to what is at `root` now.
     pub fn set_owner(&self, root: &Utf8Path) -> io::Result<()> {
         create_private_folder(&self.0)?;
-        let owner = Owner {
-            root: root.into(),
-            birth: Birth::to_save(root),
-            device: root.metadata()?.dev(),
-        };
+        let birth = Birth::to_save(root);
+        let status = root.metadata()?;
+        let inode = Some(status.ino()).filter(|_| !root.join(".git").is_file());
+        let owner = Owner { root: root.into(), birth, device: status.dev(), inode };
         AtomicWrite::PRIVATE.write(self.0.join(OWNER), &serde_json::to_vec(&owner)?)
     }
 
-    /// The root of its project, if that has been removed, and not only been unmounted.
+    /// The state that the folder at `root` had before it was moved there, and its owner.
+    pub fn before_move(pari_home: &Utf8Path, root: &Utf8Path) -> Option<(Self, Owner)> {
+        let own = Self::of(pari_home, root);
+        Self::all(pari_home).into_iter().filter(|folder| folder.0 != own.0).find_map(|folder| {
+            let (owner, _) = folder.owner()?;
+            // A bind mount shows one folder at two paths, and nothing has moved.
+            let has_left = owner.root == root || !owner.is_at(&owner.root);
+            (owner.is_at(root) && has_left).then_some((folder, owner))
+        })
+    }
+
+    /// Makes room for another project at the same path. The state waits under another name for its
+    /// own project to turn up, in place of any that waited there, unless that one's project is back.
+    pub fn step_aside(&self) -> io::Result<()> {
+        let aside = Self(format!("{}-earlier", self.0).into());
+        if aside.owner().is_some_and(|(owner, _)| owner.is_at(&owner.root)) {
+            return self.discard();
+        }
+        if aside.0.exists() {
+            aside.discard()?;
+        }
+        std::fs::rename(&self.0, aside.0)
+    }
+
+    /// Whether its project, if that is lost, may still turn up at another path.
+    pub fn is_awaited(&self) -> bool {
+        self.owner().is_some_and(|(owner, age)| owner.inode.is_some() && age < GRACE)
+    }
+
+    /// The root of its project, if that has been removed or replaced, and not only been unmounted.
     pub fn lost_project(&self) -> Option<Utf8PathBuf> {
         let (owner, age) = self.owner()?;
         let is_missing =
-            owner.root.metadata().is_err_and(|it| it.kind() == io::ErrorKind::NotFound);
+            owner.root.metadata().is_err_and(|it| it.kind() == io::ErrorKind::NotFound)
+                || owner.birth.is_other_folder(Birth::of(&owner.root));
         let around = owner.root.ancestors().find_map(|folder| folder.metadata().ok())?;
         (is_missing && (around.dev() == owner.device || age > ABSENCE)).then_some(owner.root)
     }

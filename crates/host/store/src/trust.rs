@@ -87,6 +87,19 @@ impl Store {
         Ok(())
     }
 
+    /// Takes over what was saved for this project before its folder was moved here from `old_root`.
+    pub fn follow_move(&self, old_root: &Utf8Path) -> Result<(), Error> {
+        let lock = Lock::take(&self.locations.pari_home)?;
+        // A record that was never saved has no birth.
+        if self.saved_record()?.birth.is_none()
+            && let Some(record) = Record::moved(&lock.folder, old_root, &self.locations.identity)?
+        {
+            lock.save(&record)?;
+            lock.folder.remove(&project_key(old_root))?;
+        }
+        Ok(())
+    }
+
     /// The folder that trust is kept by: the main work tree, or a bare repository.
     pub fn identity(&self) -> &Utf8Path {
         &self.locations.identity

@@ -37,5 +37,6 @@ pub use options::{Bounds, IsLandmark, Options};
 pub use patch::{FilePatch, PatchLine};
 pub use plan::{Lines, NetChange, Plan, Selection};
 pub use report::{Action, Mode, Outcome, Reason, Report};
+pub use store::relocate::relocate;
 pub use summary::{Sample, Summary};
 pub use timeline::Timeline;

@@ -10,6 +10,7 @@
 
 mod connection;
 mod guard;
+mod hand_over;
 mod landmarks;
 mod monitor;
 mod protocol;
@@ -17,6 +18,7 @@ mod server;
 mod start;
 
 pub use guard::Guard;
+pub use hand_over::hand_over;
 pub use monitor::Monitor;
 pub use pari_undo::Bounds;
 pub use protocol::{Begun, Ended, HostRun, Released, Settings};

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use pari_home::HomeState;
 use pari_os::FileLock;
 use pari_sandbox::Session;
@@ -19,7 +19,13 @@ const COLLECTION_INTERVAL: Duration = Duration::from_secs(24 * 3600);
 /// at the next collection.
 const REMOVAL_WAIT: Duration = Duration::from_millis(300);
 
-/// Makes sure that the state folder of `root` holds nothing of an earlier project at that path.
+/// What a moved project takes along, besides its checkpoints and its private home. The rest of a
+/// state folder is about the old path, and is made again.
+const PORTABLE: &[&str] =
+    &["agents", "history", "placeholder-key", "set-aside", "tmp", "work-trees"];
+
+/// Makes sure that the state folder of `root` holds nothing of an earlier project at that path, and
+/// all that this project had at an earlier path.
 /// Returns whether its record had to be written, which happens once a day.
 pub(crate) fn claim(pari_home: &Utf8Path, root: &Utf8Path) -> Result<bool, Error> {
     let folder = StateFolder::of(pari_home, root);
@@ -36,14 +42,19 @@ pub(crate) fn claim(pari_home: &Utf8Path, root: &Utf8Path) -> Result<bool, Error
         Some((owner, _)) if owner.birth.is_other_folder(birth) => {
             log::debug!("{} belonged to an earlier project at {root}", folder.0);
             stop_sessions(&folder)?;
-            folder.discard().map_err(failed)?;
+            folder.step_aside().map_err(failed)?;
         }
         Some((owner, _)) if owner.birth.is_other_project(birth) => clean(&folder)?,
         _ => {}
     }
+    if !folder.0.exists()
+        && let Err(error) = follow_move(pari_home, root)
+    {
+        log::debug!("the state that {root} had before it was moved stays behind: {error}");
+    }
     // On a full disk the command still has to run, since it may be the one that makes room.
     if folder.set_owner(root).is_ok() {
-        discard_lost(pari_home);
+        discard_lost(pari_home, |folder| !folder.is_awaited());
     }
     drop(lock);
 
@@ -58,21 +69,40 @@ pub(crate) fn claim(pari_home: &Utf8Path, root: &Utf8Path) -> Result<bool, Error
     Ok(true)
 }
 
-/// Discards the state and the trust of each project that is gone, and returns their roots.
-fn discard_lost(pari_home: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let mut lost = Vec::new();
-    for folder in StateFolder::all(pari_home) {
+/// Brings over the state and the trust that the project at `root` had at its earlier path, if any.
+fn follow_move(pari_home: &Utf8Path, root: &Utf8Path) -> Result<(), Error> {
+    let Some((old, owner)) = StateFolder::before_move(pari_home, root) else { return Ok(()) };
+    log::debug!("{root} was moved from {}", owner.root);
+    let new = StateFolder::of(pari_home, root);
+    let failed = |error| Error::Folder(old.0.clone(), error);
+    pari_os::create_private_folder(&new.0).map_err(failed)?;
+    pari_monitor::hand_over(&old.0, &owner.root, &new.0, root).map_err(failed)?;
+    stop_sessions(&old)?;
+    if owner.birth.is_other_project(Birth::of(root)) {
+        clean(&old)?;
+    }
+    for name in HomeState::ENTRIES.iter().chain(PORTABLE).filter(|name| old.0.join(name).exists()) {
+        std::fs::rename(old.0.join(name), new.0.join(name)).map_err(failed)?;
+    }
+    Store::new(locations(pari_home.to_owned(), root)).follow_move(&owner.root)?;
+    old.discard().map_err(failed)
+}
+
+/// Discards the state and the trust of each project that is gone, if its folder `is_due`.
+fn discard_lost(pari_home: &Utf8Path, is_due: impl Fn(&StateFolder) -> bool) {
+    for folder in StateFolder::all(pari_home).into_iter().filter(is_due) {
         // A session that is up may be in a container that shares pari's home and has the project.
         if let Some(root) = folder.lost_project()
             && Session::list(&folder.0.join("sessions")).is_empty()
             && folder.discard().is_ok()
         {
             log::debug!("{root} is gone, and its state is removed");
-            let _ = Store::new(locations(pari_home.to_owned(), &root)).forget();
-            lost.push(root);
+            // Another project at that path may have trust of its own.
+            if !root.exists() {
+                let _ = Store::new(locations(pari_home.to_owned(), &root)).forget();
+            }
         }
     }
-    lost
 }
 
 fn stop_sessions(folder: &StateFolder) -> Result<(), Error> {
@@ -99,7 +129,7 @@ pub fn clean_all(pari_home: &Utf8Path) -> Result<u64, Error> {
     for folder in StateFolder::all(pari_home) {
         clean(&folder)?;
     }
-    discard_lost(pari_home);
+    discard_lost(pari_home, |_| true);
     StateFolder::empty_trash(pari_home).map_err(|error| Error::Folder(pari_home.into(), error))?;
     Ok(before.saturating_sub(state_size(pari_home).1))
 }

@@ -36,7 +36,7 @@ pub struct Project {
 
 impl Project {
     /// The folder `named`, else the work tree around the current folder, else the nearest folder
-    /// with a `.pari`, else the current folder. Nothing is written.
+    /// with a `.pari`, else the current folder. Nothing is written, unless the project was moved.
     pub fn find(
         surroundings: Surroundings,
         named: Option<&Utf8Path>,
@@ -89,7 +89,16 @@ impl Project {
         {
             return Err(Error::NotAProject(roots.project, "other programs' files"));
         }
-        Ok(Self { surroundings, roots, repository, state_dir, store, is_claimed: OnceLock::new() })
+        let project =
+            Self { surroundings, roots, repository, state_dir, store, is_claimed: OnceLock::new() };
+        // Its trust has to have followed it before any rule is read. A failure is reported by
+        // whatever needs the state folder.
+        if !project.state_dir.exists()
+            && StateFolder::before_move(&pari_home, project.root()).is_some()
+        {
+            let _ = project.make_state_dir();
+        }
+        Ok(project)
     }
 
     /// The project's folder.

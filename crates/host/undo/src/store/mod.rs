@@ -14,6 +14,7 @@ pub(crate) mod collect;
 pub(crate) mod contents;
 pub(crate) mod history;
 pub(crate) mod journal;
+pub(crate) mod relocate;
 mod small;
 
 use std::io;

@@ -28,6 +28,51 @@ fn a_new_project_at_the_same_path_inherits_no_trust_and_no_program() {
 }
 
 #[test]
+fn a_moved_project_keeps_its_checkpoints_its_trust_and_its_home() {
+    // Meanwhile pari meets another project, or a new one takes the old path.
+    for other in ["next", "app"] {
+        let w = world_in_home(User::Ordinary);
+        w.rule("allow bash git commit");
+        w.pari(&["trust", "on", "--yes"]).ok();
+        w.run_script(INSTALL).ok();
+        w.write("notes", "only copy");
+        w.run("rm notes").ok();
+
+        let start = format!("cd ..; mv app renamed; git init -q {other}; cd {other}");
+        let moved = "cd ../renamed; pari check 'git commit -m x' > /dev/null && pari run tool";
+        let script = format!(
+            "{start}; ! pari run tool 2> /dev/null; {moved} && pari undo > /dev/null && cat notes"
+        );
+        let back = format!("cd ..; rm -rf {other}; mv renamed app");
+        w.sh(&format!("({script}); {back}")).prints("installed\nonly copy");
+        w.run("tool").prints("installed");
+        w.pari(&["check", "git commit -m x"]).ok();
+    }
+}
+
+#[test]
+fn a_project_that_is_put_back_after_another_had_its_path_finds_its_state() {
+    let w = world_in_home(User::Ordinary);
+    w.run_script(INSTALL).ok();
+    w.sh("cd ..; mv app old; git init -q app; (cd app; pari run true); rm -rf app; mv old app")
+        .ok();
+    w.run("tool").prints("installed");
+}
+
+#[test]
+fn a_removed_project_is_awaited_for_thirty_days() {
+    let w = world_in_home(User::Ordinary);
+    let visit = |name: &str| w.sh(&format!("mkdir ../{name}; cd ../{name}; pari run true")).ok();
+    visit("gone");
+    w.sh("rm -r ../gone").ok();
+    visit("next");
+    assert!(state_folders(&w).contains("gone"));
+    w.sh("touch -d '31 days ago' ~/.pari/projects/gone-*/owner.json").ok();
+    visit("last");
+    assert!(!state_folders(&w).contains("gone"));
+}
+
+#[test]
 fn git_init_keeps_a_folders_state() {
     let w = World::new(User::Ordinary);
     w.write("~/plain/install.sh", INSTALL);

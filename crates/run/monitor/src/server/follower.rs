@@ -17,7 +17,7 @@ use crate::server::place::Place;
 use crate::server::sentry::Sentry;
 
 /// The store's folder, in the project's state folder.
-const STORE: &str = "undo";
+pub(crate) const STORE: &str = "undo";
 
 pub(super) struct Follower {
     settings: Settings,

@@ -20,13 +20,14 @@ use rustix::event::PollFlags;
 
 use crate::protocol::{self, Request, SOCKET, Settings};
 use follower::Follower;
+pub(crate) use follower::STORE;
 use lifeline::Lifeline;
 use owners::Owners;
 pub(crate) use place::Place;
 use sessions::{Finding, Sessions};
 use timers::{Task, Timers};
 
-const LOCK: &str = "monitor.lock";
+pub(crate) const LOCK: &str = "monitor.lock";
 
 /// A caller that stops in the middle of a message must not hold up the others.
 const PATIENCE: Duration = Duration::from_secs(2);
