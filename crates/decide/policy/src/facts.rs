@@ -32,7 +32,7 @@ pub trait Facts {
         false
     }
 
-    /// The files below this folder of the project that [`Self::is_redacted`] holds for.
+    /// The files below this folder of the project that [`Self::is_redacted`] holds for, relative to it.
     fn redacted_within(&self, _folder: &Utf8Path) -> Vec<Utf8PathBuf> {
         Vec::new()
     }

@@ -6,6 +6,7 @@ use pari_grant::{Grant, Grants, PathPattern, Place};
 use crate::fact_cache::FactCache;
 use crate::form::Form;
 use crate::git;
+use crate::removal::removes_folders;
 use crate::requirements::Requirements;
 use crate::resolved_path::{Access, ResolvedPath};
 
@@ -47,13 +48,11 @@ impl Requirements {
         if let Some(call) = &profile.git {
             required.add_git(call, form, folder, cache);
         }
+        let is_recursive_rm = !profile.writes.is_empty() && removes_folders(form);
         for word in &profile.writes {
             let Some(resolved) = cache.resolve_word(word, folder, Access::Write) else { continue };
-            if word.literal().is_some() && removes_folders(form) {
-                // Each is a mount point, which rm can unlink only in a sandbox that leaves it out.
-                for file in cache.facts.redacted_within(&resolved.written) {
-                    required.add_access(cache.resolve_exactly(&file), cache);
-                }
+            if is_recursive_rm {
+                required.add_removal(word, &resolved.written, cache);
             }
             match resolved.place {
                 Place::Outside if word.literal().is_none() => {
@@ -149,14 +148,4 @@ impl Requirements {
         }
         self.needs.insert(Grant::Socket(path));
     }
-}
-
-/// Whether `form` is a recursive `rm`.
-fn removes_folders(form: &Form<'_>) -> bool {
-    let is_recursive = |option: &str| match option.strip_prefix("--") {
-        Some(name) => name == "recursive",
-        None => option.starts_with('-') && option.contains(['r', 'R']),
-    };
-    Utf8Path::new(form.program()).ends_with("rm")
-        && form.argv.iter().any(|word| is_recursive(word.shape()))
 }

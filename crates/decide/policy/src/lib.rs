@@ -33,6 +33,7 @@ mod plan;
 mod policy;
 mod reach;
 mod reason;
+mod removal;
 mod requirements;
 mod resolved_path;
 mod resolver;

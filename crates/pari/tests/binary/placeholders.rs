@@ -142,6 +142,12 @@ fn removing_a_folder_asks_about_the_redacted_and_hidden_files_in_it() {
         assert!(w.exists("dist/b.js"));
         w.approved("cat dist/server/app/.env; rm -rf dist && mkdir dist").ok().keeps_the_secret();
         w.sh("find dist").prints("dist");
+
+        w.write("dist/.env", &dotenv());
+        w.write("dist/server/.env", &dotenv());
+        w.approved("rm -rf dist/*").ok();
+        w.run("rm -rf dist/*").ok();
+        w.sh("find dist").prints("dist\ndist/.env");
     });
 }
 

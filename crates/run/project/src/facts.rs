@@ -171,7 +171,7 @@ impl Facts for Context {
         let files = view.scan().secret_files().iter().map(|file| &file.path);
         files
             .filter(|path| path.starts_with(&real) && view.redacted_file(path).is_some())
-            .map(|path| lossy(path.clone()))
+            .filter_map(|path| Some(lossy(path.strip_prefix(&real).ok()?.into())))
             .collect()
     }
 
