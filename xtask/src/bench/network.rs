@@ -124,7 +124,7 @@ impl<'a> Mirror<'a> {
         let url = |path| format!("https://localhost:{}/{path}", self.port);
         command.env("npm_config_registry", url("npm/"));
         command.envs(["PIP_INDEX_URL", "UV_DEFAULT_INDEX"].map(|name| (name, url("pypi/simple"))));
-        for name in ["SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO"] {
+        for name in ["SSL_CERT_FILE", "PIP_CERT", "npm_config_cafile", "CARGO_HTTP_CAINFO"] {
             command.env(name, scene.path("mirror/bundle.pem"));
         }
         command
