@@ -27,6 +27,10 @@ impl Requirements {
 
     /// The same for a read of a folder that git works in or fetches from.
     pub fn add_repository_read(&mut self, folder: &Utf8Path, cache: &FactCache<'_>) {
+        // The project's own folder is always in sight, and resolving it would load the deny set.
+        if folder == cache.policy.project {
+            return;
+        }
         let resolved = cache.resolve(folder, Access::Read);
         if resolved.place == Place::Outside {
             // git needs the whole work tree, in whichever of its folders it starts.

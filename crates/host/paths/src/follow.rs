@@ -1,6 +1,7 @@
 //! Following symlinks as a sandboxed command would, through paths that need not exist.
 
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use crate::text::is_within;
@@ -29,19 +30,29 @@ pub(crate) fn follow_symlinks(
 ) -> SymlinkChain {
     let mut chain = SymlinkChain { real: real_folder.to_owned(), links: Vec::new() };
     let mut remaining = components_reversed(rest);
+    // Nothing below a folder that does not exist is a symlink, which saves a system call each.
+    let mut missing: Option<PathBuf> = None;
     while let Some(name) = remaining.pop() {
         if name == ".." {
             chain.real.pop();
             continue;
         }
         chain.real.push(name);
-        if chain.links.len() < MAX_SYMLINKS
-            && !is_virtual(&chain.real)
-            && let Ok(target) = std::fs::read_link(on_host(&chain.real))
-        {
-            chain.links.push(chain.real.clone());
-            chain.real.pop();
-            remaining.extend(components_reversed(&target));
+        if chain.links.len() >= MAX_SYMLINKS || is_virtual(&chain.real) {
+            continue;
+        }
+        let host_path = on_host(&chain.real);
+        if missing.as_ref().is_some_and(|folder| is_within(&host_path, folder)) {
+            continue;
+        }
+        match std::fs::read_link(&host_path) {
+            Ok(target) => {
+                chain.links.push(chain.real.clone());
+                chain.real.pop();
+                remaining.extend(components_reversed(&target));
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => missing = Some(host_path),
+            Err(_) => {}
         }
     }
     chain

@@ -35,6 +35,8 @@ pub struct Paths {
     pub(crate) git_variables: Variables,
     /// What git's settings say about the hooks of the project's own repository.
     pub(crate) own_hooks: OnceLock<GitHooks>,
+    /// What the host runs in each root, in the order of the roots.
+    host_run: OnceLock<Vec<Vec<PathBuf>>>,
     /// The deny set. It is resolved on first use, because many lines name no path at all.
     denied: OnceLock<Vec<Denied>>,
     /// Host paths that stay visible although the private `/tmp` would cover them.
@@ -77,6 +79,7 @@ impl Paths {
             further_roots: Vec::new(),
             location_variables: deny::location_variables(variables),
             git_variables: git_variables(variables),
+            host_run: OnceLock::new(),
             own_hooks: OnceLock::new(),
             denied: OnceLock::new(),
             shown_in_tmp: shown,
@@ -102,6 +105,7 @@ impl Paths {
             log::debug!("{root} is a further root of the project");
             self.further_roots.push(root);
             self.settings = OnceLock::new();
+            self.host_run = OnceLock::new();
         }
     }
 
@@ -215,6 +219,11 @@ impl Paths {
         })
     }
 
+    /// Whether a path without symlinks lies in the deny set.
+    pub fn is_credential(&self, real: &Path) -> bool {
+        self.credential_at(real).is_some()
+    }
+
     fn credential_at(&self, real: &Path) -> Option<Place> {
         let denied = self.denied().iter().find(|denied| is_within(real, &denied.real))?;
         Some(Place::Credential(lossy(denied.name.clone())))
@@ -287,15 +296,30 @@ impl Paths {
     /// Where the settings of the project's roots really are, whether or not they exist.
     pub(crate) fn settings(&self) -> &[PathBuf] {
         self.settings.get_or_init(|| {
-            self.project_roots().flat_map(|root| self.settings_of(root.as_ref())).collect()
+            let mut settings = Vec::new();
+            for (root, host_run) in self.host_run_by_root() {
+                settings.extend(self.named_settings(root.as_ref()));
+                settings.extend_from_slice(host_run);
+            }
+            settings
         })
     }
 
-    /// The same for one folder, with the other files that the host runs there.
+    /// Each root of the project, with its [`Self::host_run_files`].
+    pub fn host_run_by_root(&self) -> impl Iterator<Item = (&Utf8Path, &Vec<PathBuf>)> {
+        let files = self.host_run.get_or_init(|| {
+            self.project_roots().map(|root| self.host_run_files(root.as_ref())).collect()
+        });
+        self.project_roots().zip(files)
+    }
+
+    /// Where one folder's settings really are, and the other files that the host runs there.
     pub(crate) fn settings_of(&self, root: &Path) -> Vec<PathBuf> {
-        let named =
-            pari_clients::protected().map(|name| self.follow_from(root, name.as_ref()).real);
-        named.chain(self.host_run_files(root)).collect()
+        self.named_settings(root).chain(self.host_run_files(root)).collect()
+    }
+
+    fn named_settings(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
+        pari_clients::protected().map(move |name| self.follow_from(root, name.as_ref()).real)
     }
 
     /// The user's own settings that commands could write, as they can where those are symlinks into

@@ -118,8 +118,7 @@ pub fn announce_write(
 
 fn host_run(context: &Context) -> HostRun {
     let mut all = HostRun::new();
-    for root in context.paths.project_roots() {
-        let files = context.paths.host_run_files(root.as_ref());
+    for (root, files) in context.paths.host_run_by_root() {
         let inner = files.iter().filter_map(|file| file.strip_prefix(root).ok()?.to_str());
         all.push((root.to_owned(), inner.map(Into::into).collect()));
     }

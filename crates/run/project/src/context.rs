@@ -135,10 +135,10 @@ impl Context {
     /// judges does not need to resolve the deny set.
     pub fn ensure_project_is_no_credential(&self) -> Result<(), Error> {
         let root = self.project.root();
-        match self.paths.place(root.as_ref()) {
-            Place::Credential(_) => Err(Error::NotAProject(root.into(), "credentials")),
-            _ => Ok(()),
+        if self.paths.is_credential(root.as_ref()) {
+            return Err(Error::NotAProject(root.into(), "credentials"));
         }
+        Ok(())
     }
 
     /// Splits a line that starts in `folder` into its parts.
