@@ -53,7 +53,7 @@ pub enum LineKind {
     /// An undo of the history's steps with these numbers.
     Undo(Vec<u64>),
     /// A time in which a line's processes ran unattended. The user may have made these changes, so
-    /// they are taken back only by id.
+    /// they are taken back only when asked for.
     Background,
 }
 

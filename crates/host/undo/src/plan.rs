@@ -21,6 +21,8 @@ pub enum Lines {
     Only(LineId),
     /// All that began at this time or later.
     Since(SystemTime),
+    /// The same, and what has changed since then while only background processes ran.
+    SinceWithBackground(SystemTime),
 }
 
 /// The changes that `pari diff` shows and `pari undo` takes back.
@@ -74,10 +76,14 @@ pub struct Plan {
     pub others: Vec<Line>,
     /// Whether other lines were running, and may have made some of these changes.
     pub is_shared: bool,
+    /// Whether the store has forgotten changes from the chosen time, to keep within its bounds.
+    pub is_cut_short: bool,
     /// The git folder of the project's repository.
     #[serde(with = "pari_os::path_bytes::list")]
     pub(crate) own_git: Vec<PathBuf>,
     pub(crate) steps: Vec<u64>,
+    /// Whether one line was chosen out of its turn. What its undo leaves keeps its turn.
+    pub(crate) is_by_id: bool,
 }
 
 impl Plan {
@@ -105,10 +111,20 @@ pub(crate) fn make(
         }
         let line = &step.line;
         let is_background = line.kind == LineKind::Background;
+        let is_undone = |change: &Change| matches!(change.standing, Standing::UndoneBy(_));
         let (is_chosen, is_related) = match selection.lines {
             Lines::Only(id) => (line.id == id, step.alongside.contains(&id)),
-            Lines::Since(time) if is_background => (false, step.time >= time),
-            Lines::Since(time) => (line.began >= time, false),
+            // What has been undone is chosen, so that it cancels out with its undo. Otherwise taking
+            // that undo back would make the change again.
+            Lines::Since(time) if is_background && step.time >= time => {
+                let is_related = !step.changes.iter().all(is_undone);
+                step.changes.retain(is_undone);
+                (!step.changes.is_empty(), is_related)
+            }
+            Lines::SinceWithBackground(time) if is_background => (step.time >= time, false),
+            Lines::Since(time) | Lines::SinceWithBackground(time) => {
+                (line.began >= time && !is_background, false)
+            }
             Lines::Latest | Lines::LatestOrLeft => match (&line.kind, chosen.last()) {
                 (LineKind::Background, newer) => (false, newer.is_none()),
                 (LineKind::Undo(_), _) => (false, false),
@@ -117,15 +133,21 @@ pub(crate) fn make(
                 _ => (true, false),
             },
         };
+        if is_related && others.iter().all(|it| it.id != line.id) {
+            others.push(line.clone());
+        }
         if is_chosen {
             chosen.push((number, step));
-        } else if is_related && others.iter().all(|other| other.id != line.id) {
-            others.push(step.line);
         }
     }
 
     chosen.reverse();
-    Plan { others, ..of_steps(chosen, is_refresh) }
+    let is_cut_short = match selection.lines {
+        Lines::Since(time) | Lines::SinceWithBackground(time) => history.has_forgotten_since(time),
+        _ => false,
+    };
+    let is_by_id = matches!(selection.lines, Lines::Only(_));
+    Plan { others, is_cut_short, is_by_id, ..of_steps(chosen, is_refresh) }
 }
 
 /// The plan for these numbered steps, which are given oldest first.
@@ -148,7 +170,8 @@ pub(crate) fn of_steps(chosen: Vec<(u64, Step)>, is_refresh: IsRefresh<'_>) -> P
 impl Selection {
     fn covers(&self, change: &Change, last_undo: Option<LineId>) -> bool {
         let is_open = match (self.lines, change.standing) {
-            (Lines::Only(_) | Lines::Since(_), _) | (_, Standing::InEffect) => true,
+            (Lines::Only(_) | Lines::Since(_) | Lines::SinceWithBackground(_), _)
+            | (_, Standing::InEffect) => true,
             (Lines::LatestOrLeft, Standing::LeftBy(undo)) => Some(undo) == last_undo,
             _ => false,
         };

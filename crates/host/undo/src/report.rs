@@ -53,7 +53,9 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::ChangedSince => "it has changed since",
-            Self::ChangedBetween => "something else changed it between these lines",
+            Self::ChangedBetween => {
+                "it goes back only as far as another change between these lines"
+            }
             Self::NotEmpty => "it holds other files",
             Self::WouldLose => "what is there now cannot be kept",
             Self::GitIsBusy => "git holds a lock in it",

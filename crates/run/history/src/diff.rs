@@ -55,7 +55,15 @@ impl Diff {
             let lines: Vec<_> = plan.lines.iter().map(line_as_json).collect();
             let changes: Vec<_> = rows.map(|row| row.as_json(!self.stat)).collect();
             let withheld = withheld.len();
-            let all = json!({"lines": lines, "changes": changes, "git": repositories, "withheld": withheld});
+            let others: Vec<_> = plan.others.iter().map(line_as_json).collect();
+            let all = json!({
+                "lines": lines,
+                "changes": changes,
+                "git": repositories,
+                "withheld": withheld,
+                "not_included": others,
+                "cut_short": plan.is_cut_short,
+            });
             return Ok(output.json(&all)?);
         }
         if plan.lines.is_empty() {

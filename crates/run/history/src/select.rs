@@ -1,9 +1,10 @@
 //! The arguments that `pari diff` and `pari undo` share: which lines, and which paths.
 
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use clap::Args;
 use pari_grant::{escaped, shortened};
@@ -20,9 +21,12 @@ pub(crate) struct Which {
     /// The entry, as `pari log` shows it. The default is the latest that changed something and has
     /// not been undone.
     id: Option<LineId>,
-    /// All lines of the last while, such as 2h or 30m, or from this entry on.
+    /// All lines of the last while, such as 2h or 30m, or from this entry or UTC time on.
     #[arg(long, value_name = "TIME|ID", conflicts_with = "id")]
     since: Option<Since>,
+    /// With --since: also what changed while only background processes ran, which may be your work.
+    #[arg(long, requires = "since")]
+    background: bool,
     /// Only these files and folders.
     #[arg(last = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -30,7 +34,7 @@ pub(crate) struct Which {
 
 #[derive(Clone, Copy, Debug)]
 enum Since {
-    Ago(Duration),
+    Time(SystemTime),
     Entry(LineId),
 }
 
@@ -38,9 +42,16 @@ impl FromStr for Since {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let ago = || humantime::parse_duration(&text.to_lowercase()).map(Self::Ago);
-        (text.parse().map(Self::Entry).or_else(|_| ago()))
-            .map_err(|_| "give a time such as 30m, 8h or 2d, or an id from `pari log`")
+        if let Ok(id) = text.parse() {
+            return Ok(Self::Entry(id));
+        }
+        if let Ok(time) = humantime::parse_rfc3339(text) {
+            return Ok(Self::Time(time));
+        }
+        let ago = humantime::parse_duration(&text.to_lowercase())
+            .map_err(|_| "give a time such as 30m, 8h or 2d, or an id from `pari log`")?;
+        let start = SystemTime::now().checked_sub(ago).unwrap_or(SystemTime::UNIX_EPOCH);
+        Ok(Self::Time(start.max(SystemTime::UNIX_EPOCH)))
     }
 }
 
@@ -53,13 +64,11 @@ impl Which {
                 "undo is switched off by `enabled = false` under [undo] in ~/.pari/config.toml";
             return Err(error(cause.into()));
         }
+        let since = if self.background { Lines::SinceWithBackground } else { Lines::Since };
         let lines = match (self.id, self.since) {
             (Some(id), _) => Lines::Only(id),
-            (None, Some(Since::Entry(id))) => Lines::Since(began(context, id)?),
-            (None, Some(Since::Ago(time))) => {
-                let start = SystemTime::now().checked_sub(time).unwrap_or(SystemTime::UNIX_EPOCH);
-                Lines::Since(start.max(SystemTime::UNIX_EPOCH))
-            }
+            (None, Some(Since::Entry(id))) => since(began(context, id)?),
+            (None, Some(Since::Time(time))) => since(time),
             (None, None) => latest,
         };
         let paths = self.paths.iter().map(|path| absolute(invocation, path)).collect();
@@ -72,6 +81,36 @@ impl Which {
             )));
         }
         Ok(plan)
+    }
+
+    /// Whether `--since` has passed over changes that background processes may have made.
+    pub(crate) fn leaves_background(&self, plan: &Plan) -> bool {
+        self.since.is_some() && !plan.others.is_empty()
+    }
+
+    /// The arguments that choose the same lines and paths at a later time, with `options` added.
+    pub(crate) fn again(&self, plan: &Plan, options: &[&str]) -> String {
+        let first = plan.lines.iter().chain(&plan.others).min_by_key(|line| line.began);
+        // Background processes may have been running since before the chosen time.
+        let first = first.filter(|line| line.kind != LineKind::Background);
+        let mut words = vec![match (self.since, first) {
+            (None, _) => plan.lines.first().map(|line| line.id.to_string()).unwrap_or_default(),
+            (Some(Since::Entry(id)), _) => format!("--since {id}"),
+            (Some(Since::Time(_)), Some(first)) => format!("--since {}", first.id),
+            (Some(Since::Time(time)), None) => {
+                format!("--since {}", humantime::format_rfc3339_millis(time))
+            }
+        }];
+        if self.background {
+            words.push("--background".into());
+        }
+        words.extend(options.iter().map(ToString::to_string));
+        if !self.paths.is_empty() {
+            words.push("--".into());
+        }
+        let paths = self.paths.iter().map(|path| path.as_os_str().as_bytes());
+        words.extend(paths.map(|path| pari_bash::quote_bytes(path).into_owned()));
+        words.join(" ")
     }
 
     /// Why a plan has no lines.
@@ -96,8 +135,14 @@ pub(crate) fn title(plan: &Plan) -> String {
     }
 }
 
-/// Says where the author of a change is not certain.
+/// Says what a plan lacks, and where the author of a change is not certain.
 pub(crate) fn note_doubts(plan: &Plan, pari: &str, output: &mut Output<'_>) -> io::Result<()> {
+    if plan.is_cut_short {
+        output.note(
+            "not included, since they are no longer kept: the oldest changes of that time\n  \
+             [undo] in ~/.pari/config.toml sets how much is",
+        )?;
+    }
     if plan.is_shared {
         output.note(
             "other lines were running at the time, and may have made some of these changes",

@@ -41,10 +41,11 @@ impl Undo {
         let time = SystemTime::now();
         let latest = if self.force { Lines::LatestOrLeft } else { Lines::Latest };
         let mut plan = self.which.plan(invocation, latest)?;
+        let falls_short = plan.is_cut_short || self.which.leaves_background(&plan);
         if plan.lines.is_empty() {
             output.note(format_args!("nothing to undo: {}", self.which.why_nothing()))?;
-            note_doubts(&plan, &project.pari(), output)?;
-            return Ok(Exit::Code(0));
+            self.advise(project, &plan, &Report::default(), output)?;
+            return Ok(if falls_short { Exit::REFUSED } else { Exit::Code(0) });
         }
         invocation.withhold(&mut plan, Access::Write)?;
 
@@ -60,7 +61,7 @@ impl Undo {
         )?;
         let exit = if reasons(&report).any(|reason| matches!(reason, Reason::Failed(_))) {
             Exit::FAILED
-        } else if report.is_complete() {
+        } else if report.is_complete() && !falls_short {
             Exit::Code(0)
         } else {
             Exit::REFUSED
@@ -76,13 +77,19 @@ impl Undo {
             });
         }
 
-        let verb = if self.dry_run { "Would undo" } else { "Undid" };
+        let has_done_some = changed.is_some() || report.outcomes.iter().any(is_done);
+        let verb = match exit.code() {
+            _ if self.dry_run => "Would undo",
+            _ if !has_done_some && !report.outcomes.is_empty() => "Did not undo",
+            0 => "Undid",
+            _ => "Partly undid",
+        };
         output.line(PLAIN, format_args!("{verb} {}", title(&plan)))?;
         self.list(project, &report, output)?;
         if changed.is_some() {
             output.line(PLAIN, format_args!("To take this back: {} undo {id}", project.pari()))?;
         }
-        advise(project, &plan, &report, output)?;
+        self.advise(project, &plan, &report, output)?;
         Ok(exit)
     }
 
@@ -92,8 +99,7 @@ impl Undo {
         }
         let parents: HashSet<_> =
             report.outcomes.iter().filter_map(|it| it.path.parent()).collect();
-        let is_done = |it: &&Outcome| matches!(it.action, Action::Restored | Action::Removed);
-        let (mut done, rest): (Vec<_>, Vec<_>) = report.outcomes.iter().partition(is_done);
+        let (mut done, rest): (Vec<_>, Vec<_>) = report.outcomes.iter().partition(|it| is_done(it));
         done.retain(|outcome| !(outcome.is_folder && parents.contains(&*outcome.path)));
         let listed = if self.dry_run { done.len() } else { done.len().min(MAX_LISTED) };
         for outcome in &done[..listed] {
@@ -104,6 +110,40 @@ impl Undo {
         }
         rest.into_iter().try_for_each(|outcome| row(project, outcome, output))
     }
+
+    fn advise(
+        &self,
+        project: &Project,
+        plan: &Plan,
+        report: &Report,
+        output: &mut Output<'_>,
+    ) -> io::Result<()> {
+        let pari = project.pari();
+        let again = |options: &[&str]| format!("{pari} undo {}", self.which.again(plan, options));
+        let same = again(if self.force { &["--force"] } else { &[] });
+        if reasons(report).any(|reason| matches!(reason, Reason::Failed(_))) {
+            output.note(format_args!("nothing is lost; once the cause is mended, run: {same}"))?;
+        } else if reasons(report).any(|reason| *reason == Reason::Withheld) {
+            output.note(format_args!("to undo the rest, the user can run this outside: {same}"))?;
+        } else if reasons(report).any(Reason::yields_to_force) {
+            let forced = again(&["--force"]);
+            output
+                .note(format_args!("to overwrite what has changed since, add --force: {forced}"))?;
+        }
+        if plan.lines.iter().any(|line| line.pushes) {
+            output.note("what was pushed stays pushed; only the local repository comes back")?;
+        }
+        note_doubts(plan, &pari, output)?;
+        if self.which.leaves_background(plan) {
+            let all = again(&["--background"]);
+            output.note(format_args!("to take those back too, even if they are yours: {all}"))?;
+        }
+        Ok(())
+    }
+}
+
+fn is_done(outcome: &Outcome) -> bool {
+    matches!(outcome.action, Action::Restored | Action::Removed)
 }
 
 fn row(project: &Project, outcome: &Outcome, output: &mut Output<'_>) -> io::Result<()> {
@@ -118,35 +158,6 @@ fn row(project: &Project, outcome: &Outcome, output: &mut Output<'_>) -> io::Res
     let slash = if outcome.is_folder { "/" } else { "" };
     output.styled(style, format_args!("  {verb:<8}"))?;
     output.line(PLAIN, format_args!("  {}{slash}{why}", shown(project, &outcome.path)))
-}
-
-fn advise(
-    project: &Project,
-    plan: &Plan,
-    report: &Report,
-    output: &mut Output<'_>,
-) -> io::Result<()> {
-    let pari = project.pari();
-    let again = match &plan.lines[..] {
-        [only] => format!("{pari} undo {}", only.id),
-        lines => {
-            let first = lines.iter().min_by_key(|line| line.began).map(|line| line.id.to_string());
-            format!("{pari} undo --since {}", first.unwrap_or_default())
-        }
-    };
-    if reasons(report).any(|reason| matches!(reason, Reason::Failed(_))) {
-        output.note(format_args!("nothing is lost; once the cause is mended, run: {again}"))?;
-    } else if reasons(report).any(|reason| *reason == Reason::Withheld) {
-        output.note(format_args!("to undo the rest, the user can run this outside: {again}"))?;
-    } else if reasons(report).any(Reason::yields_to_force) {
-        output.note(format_args!(
-            "to overwrite what has changed since, add --force: {again} --force"
-        ))?;
-    }
-    if plan.lines.iter().any(|line| line.pushes) {
-        output.note("what was pushed stays pushed; only the local repository comes back")?;
-    }
-    note_doubts(plan, &pari, output)
 }
 
 fn reasons(report: &Report) -> impl Iterator<Item = &Reason> {

@@ -60,6 +60,9 @@ pub(crate) fn collect(
         kept.len(),
         forgotten.len()
     );
+    if let Some(latest) = forgotten.iter().rev().find_map(|&number| history.read(number)) {
+        history.note_forgotten(latest.time);
+    }
     for number in forgotten {
         history.remove(number)?;
     }

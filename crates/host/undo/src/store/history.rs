@@ -15,6 +15,8 @@ use crate::line::{Line, LineId};
 use crate::node::{Content, Node};
 use crate::store::BLOCK;
 
+const FORGOTTEN: &str = "forgotten";
+
 /// What has become of a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Standing {
@@ -56,11 +58,15 @@ pub(crate) struct History {
     bytes: u64,
     /// The steps that could not be written yet, as on a full disk. They serve from memory meanwhile.
     unwritten: BTreeMap<u64, Vec<u8>>,
+    /// The time of the latest step that was dropped to keep the store within its bounds.
+    forgotten: Option<SystemTime>,
 }
 
 impl History {
     pub(crate) fn open(store: &Path) -> io::Result<Self> {
+        let forgotten = std::fs::read(store.join(FORGOTTEN)).unwrap_or_default();
         let mut history = Self {
+            forgotten: postcard::from_bytes(&forgotten).ok(),
             folder: store.join("steps"),
             sizes: BTreeMap::new(),
             bytes: 0,
@@ -115,6 +121,19 @@ impl History {
             self.unwritten.pop_first();
         }
         Ok(())
+    }
+
+    pub(crate) fn has_forgotten_since(&self, time: SystemTime) -> bool {
+        self.forgotten.is_some_and(|forgotten| forgotten >= time)
+    }
+
+    /// Records that the steps up to this time are about to be dropped.
+    pub(crate) fn note_forgotten(&mut self, time: SystemTime) {
+        self.forgotten = Some(time);
+        // On a full disk, making room comes first, and the time serves from memory.
+        if let Ok(bytes) = postcard::to_stdvec(&time) {
+            let _ = AtomicWrite::PRIVATE.write(self.folder.with_file_name(FORGOTTEN), &bytes);
+        }
     }
 
     pub(crate) fn remove(&mut self, number: u64) -> io::Result<()> {

@@ -6,6 +6,7 @@
 //! | `small`, `copies/`, `links/` | Contents |
 //! | `journal` | The tree, and the lines that are open |
 //! | `steps/` | The history of changes |
+//! | `forgotten` | The time of the latest step that was dropped to keep within the bounds |
 //!
 //! Every file is either appended to or replaced in one step, so a kill at any moment loses at most
 //! the record that was being written.

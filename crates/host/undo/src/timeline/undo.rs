@@ -101,6 +101,7 @@ impl Timeline {
             .filter_map(|task| {
                 match task.shortfall.iter().chain([&task.verdict]).find_map(reason) {
                     Some(Reason::Failed(_)) => None,
+                    Some(_) if plan.is_by_id => None,
                     Some(_) => Some((&*task.path, Standing::LeftBy(id))),
                     None => Some((&*task.path, Standing::UndoneBy(id))),
                 }

@@ -56,6 +56,30 @@ fn only_folders_that_a_tool_rebuilds_are_left_out_and_they_are_named() {
 }
 
 #[test]
+fn what_a_person_keeps_in_a_build_tools_output_folder_comes_back() {
+    let mut scratch = Scratch::new(
+        "touch build.gradle pom.xml; mkdir -p build/{classes,scripts} target/classes
+         touch {build,target}/classes/A.class; echo mine | tee build/scripts/release target/notes",
+    );
+    let (_, summary) = scratch.line("rm -r build target");
+    assert_eq!(summary.destroyed.count, 2);
+    let named = ["build/classes: Rebuildable", "target/classes: Rebuildable"];
+    assert_eq!(scratch.undo(Lines::Latest), named);
+    assert_eq!(scratch.sh("cat build/scripts/release target/notes"), "mine\nmine\n");
+}
+
+#[test]
+fn packages_that_a_line_has_moved_aside_are_not_deleted_by_its_undo() {
+    let mut scratch = Scratch::new("mkdir node_modules; touch node_modules/{.package-lock.json,x}");
+    scratch.line("mv node_modules node_modules.bak; touch new");
+    scratch.undo(Lines::Latest);
+    assert_eq!(
+        scratch.sh("ls . node_modules.bak"),
+        ".:\nnode_modules.bak\n\nnode_modules.bak:\nx\n"
+    );
+}
+
+#[test]
 fn a_line_cannot_take_a_folder_out_of_its_checkpoint() {
     let mut scratch = Scratch::new("mkdir src; echo work > src/file");
     let tree = scratch.snapshot();

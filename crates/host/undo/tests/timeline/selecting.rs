@@ -29,6 +29,17 @@ fn a_file_that_has_changed_since_is_left_until_the_undo_is_forced() {
 }
 
 #[test]
+fn a_line_that_could_not_be_undone_out_of_turn_is_undone_in_its_turn() {
+    let mut scratch = Scratch::new("echo 0 > a");
+    let (first, _) = scratch.line("echo 1 >> a");
+    scratch.line("echo 2 >> a");
+    assert_eq!(scratch.undo(Lines::Only(first)), ["a: Left(ChangedSince)"]);
+    scratch.undo_latest();
+    scratch.undo_latest();
+    assert_eq!(scratch.sh("cat a"), "0\n");
+}
+
+#[test]
 fn an_edit_between_two_lines_is_not_taken_back() {
     let mut scratch = Scratch::new("echo 0 > a");
     scratch.line("echo 1 >> a");

@@ -193,6 +193,8 @@ fn bad_arguments_and_a_switched_off_undo_are_explained() {
     w.pari(&["undo", &last_id(&w)]).ok().says("did not change anything");
 
     w.write("~/.pari/config.toml", "[undo]\nenabled = false\n");
+    // The monitor goes on copying files until a call tells it of the setting.
+    w.run("true").just_runs();
     w.write("work", "a few words that only this file has");
     w.run("rm work").just_runs();
     w.pari(&["undo"]).exits(125).says("switched off");

@@ -3,6 +3,7 @@
 mod broken_rules;
 mod commands;
 mod faults;
+mod leftovers;
 mod monitor;
 mod parts;
 

@@ -9,7 +9,8 @@ pub(super) enum Task {
     Listen,
     /// Reviewing settings, once what is writing them has had time to finish.
     Patrol,
-    /// Recording a write that a client has announced, which may come in pieces.
+    /// Recording a write that a client has announced, which may come in pieces, or be followed by
+    /// the client's formatter.
     Checkpoint,
     /// Asking whether the sessions still have processes.
     LookAtSessions,
@@ -26,7 +27,8 @@ impl Task {
         Duration::from_millis(match self {
             Self::Listen | Self::LookAtSessions => 5,
             Self::Chores => 50,
-            Self::Patrol | Self::Checkpoint => 100,
+            Self::Patrol => 100,
+            Self::Checkpoint => 3000,
             Self::Expire | Self::Leave => 10 * 60 * 1000,
         })
     }

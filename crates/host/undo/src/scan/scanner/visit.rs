@@ -269,6 +269,8 @@ impl Scanner {
                 self.tree.coverage(path).unwrap_or(Coverage::Whole)
             }
             _ if rebuilt::is_rebuilt(path, entries) => Coverage::Names,
+            _ if path.parent().is_some_and(|it| self.git.tracks_within(it)) => Coverage::Whole,
+            _ if rebuilt::is_in_output(path) => Coverage::Names,
             _ => Coverage::Whole,
         }
     }
