@@ -15,7 +15,8 @@ permission layer for coding agents
  coding agent, and runs what it allows inside Bubblewrap with only the access
  that this one command needs.
  .
- It connects to Claude Code, Codex, Gemini CLI, OpenCode and any MCP client.";
+ It connects to Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI, pi,
+ Qwen Code, Kilo and any MCP client.";
 
 /// Where Debian's policy differs from a plain prefix.
 const TO_POLICY: &str = "

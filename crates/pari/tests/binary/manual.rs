@@ -16,8 +16,22 @@ const ANY: char = '…';
 
 fn pages() -> Vec<Utf8PathBuf> {
     let root = Utf8Path::new(ROOT);
-    let topics = root.join("docs").read_dir_utf8().unwrap().map(|it| it.unwrap().into_path());
-    topics.chain(["README.md", "CHANGELOG.md"].map(|name| root.join(name))).collect()
+    let mut pages = files_below(&root.join("docs"));
+    pages.extend(["README.md", "CHANGELOG.md"].map(|name| root.join(name)));
+    pages
+}
+
+fn files_below(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir_utf8().unwrap() {
+        let path = entry.unwrap().into_path();
+        if path.is_dir() {
+            files.extend(files_below(&path));
+        } else {
+            files.push(path);
+        }
+    }
+    files
 }
 
 fn read(path: impl AsRef<Utf8Path>) -> String {
@@ -160,6 +174,17 @@ fn each_link_leads_to_a_file_and_a_heading() {
                 && (anchor.is_empty() || anchors(&read(&target)).iter().any(|it| it == anchor));
             assert!(is_there, "{path} links to {link}");
         }
+    }
+}
+
+#[test]
+fn the_readme_links_to_each_page() {
+    let readme = read("README.md");
+    let pages = pages();
+    assert!(pages.iter().any(|it| it.ends_with("docs/clients/claude.md")), "{pages:?}");
+    for path in pages {
+        let name = path.strip_prefix(ROOT).unwrap();
+        assert!(name == "README.md" || readme.contains(&format!("]({name})")), "{name}");
     }
 }
 
