@@ -17,7 +17,7 @@ pub(crate) fn read_u32(input: &mut impl Read) -> io::Result<u32> {
 }
 
 /// git's variable-length number: seven bits a byte, and one more for each further byte.
-pub(crate) fn read_varint(input: &mut impl Read) -> io::Result<usize> {
+pub fn read_varint(input: &mut impl Read) -> io::Result<usize> {
     let mut number = 0_usize;
     loop {
         let [byte] = read_array(input)?;

@@ -5,14 +5,14 @@ use std::ffi::OsStr;
 use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use camino::Utf8Path;
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
 use crate::file::View;
-use crate::index_file::{Entry, visit_entries};
+use crate::index_file::{IndexEntry, visit_index};
 use crate::repository::Repository;
 
 /// The modification time that the index records for `path`, if it holds that file's content.
@@ -42,7 +42,7 @@ pub fn staged_within(
     // Entries are sorted, and `0` comes just after the slash.
     let past_all = wanted.iter().map(|name| [name, &b"0"[..]].concat()).max().unwrap_or_default();
     // The entries before a damaged one still count.
-    let _ = visit_entries(repository, view, |entry| {
+    let _ = visit_index(repository, view, |entry| {
         if entry.name >= past_all {
             return ControlFlow::Break(());
         }
@@ -63,8 +63,9 @@ pub struct Staged {
 }
 
 impl Staged {
-    fn of(entry: &Entry) -> Self {
-        Self { modified: entry.modified, hash: entry.hash.clone() }
+    fn of(entry: &IndexEntry) -> Self {
+        let since_epoch = Duration::new(entry.modified.0.into(), entry.modified.1);
+        Self { modified: SystemTime::UNIX_EPOCH + since_epoch, hash: entry.hash.clone() }
     }
 
     /// Whether that is this very `content`.
@@ -81,7 +82,7 @@ fn root_of(repository: &Repository) -> &Utf8Path {
 fn find_entry(repository: &Repository, path: &Utf8Path, view: View<'_>) -> Option<Staged> {
     let name = path.strip_prefix(root_of(repository)).unwrap_or(path).as_str().as_bytes();
     let mut found = None;
-    let visited = visit_entries(repository, view, |entry| {
+    let visited = visit_index(repository, view, |entry| {
         // Entries are sorted, and the files asked about mostly start with a dot.
         if entry.name.as_slice() < name {
             return ControlFlow::Continue(());

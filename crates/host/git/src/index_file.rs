@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Take};
 use std::ops::ControlFlow;
-use std::time::{Duration, SystemTime};
 
 use pari_os::{CWD, Symlinks, open_regular};
 
@@ -18,39 +17,74 @@ const MAX_NAME: usize = 1 << 16;
 const MAX_SPLIT_ENTRIES: u32 = 1 << 22;
 const MAX_SPLIT_NAMES: usize = 1 << 28;
 
-/// The bytes of an entry's times, device, inode, mode, owner and size.
-const STAT_BYTES: usize = 40;
-const EXTENDED: u8 = 0x40;
-const INTENT_TO_ADD: u8 = 0x20;
-const SKIP_WORKTREE: u8 = 0x40;
+const EXTENDED: u16 = 0x4000;
+const STAGE: u16 = 0x3000;
+const NAME_LENGTH: u16 = 0x0fff;
+const INTENT_TO_ADD: u16 = 0x2000;
+const SKIP_WORKTREE: u16 = 0x4000;
 
-/// One file in the index.
-#[derive(Clone)]
-pub(crate) struct Entry {
-    /// The path from the top of the work tree.
-    pub name: Vec<u8>,
-    pub hash: Vec<u8>,
-    pub modified: SystemTime,
-    extended_flags: u8,
+/// The hash that names a repository's objects.
+#[derive(Clone, Copy, Debug)]
+pub enum ObjectFormat {
+    /// The usual one.
+    Sha1,
+    /// `extensions.objectFormat = sha256`.
+    Sha256,
 }
 
-impl Entry {
+/// One file in the index.
+#[derive(Clone, Debug, Default)]
+pub struct IndexEntry {
+    /// The path from the top of the work tree.
+    pub name: Vec<u8>,
+    /// The name of its object.
+    pub hash: Vec<u8>,
+    /// The file's ctime when git last saw it hold that object, in seconds and nanoseconds.
+    pub changed: (u32, u32),
+    /// Its mtime then.
+    pub modified: (u32, u32),
+    /// The low half of its inode number.
+    pub inode: u32,
+    /// Its type and permissions.
+    pub mode: u32,
+    /// The low half of its size.
+    pub size: u32,
+    /// Which side of a conflict it is, or 0.
+    pub stage: u16,
+    /// The bits for "skip work tree" and "intent to add".
+    pub extended_flags: u16,
+}
+
+impl IndexEntry {
     /// Whether `git add -N` only announced the file.
-    pub fn is_intent_to_add(&self) -> bool {
+    pub(crate) fn is_intent_to_add(&self) -> bool {
         self.extended_flags & INTENT_TO_ADD != 0
     }
 
     /// Whether git leaves the file in the work tree alone, as in a sparse checkout.
-    pub fn skips_work_tree(&self) -> bool {
+    pub(crate) fn skips_work_tree(&self) -> bool {
         self.extended_flags & SKIP_WORKTREE != 0
     }
 }
 
-/// Hands `visit` each entry in the order of their names, until it breaks.
-pub(crate) fn visit_entries(
+/// Hands `visit` each entry in the bytes of one index file. A shared index is not read.
+pub fn visit_index_bytes(
+    bytes: &[u8],
+    format: ObjectFormat,
+    mut visit: impl FnMut(&IndexEntry),
+) -> io::Result<()> {
+    let mut index = IndexFile::new(bytes, format)?;
+    while index.advance()? {
+        visit(&index.entry);
+    }
+    Ok(())
+}
+
+/// Hands `visit` each entry of the repository's index in the order of their names, until it breaks.
+pub fn visit_index(
     repository: &Repository,
     view: View<'_>,
-    mut visit: impl FnMut(&Entry) -> ControlFlow<()>,
+    mut visit: impl FnMut(&IndexEntry) -> ControlFlow<()>,
 ) -> io::Result<()> {
     let mut index = IndexFile::open(repository, "index", view)?;
     // Only the end of the file says whether it is split, and most callers stop long before that.
@@ -66,10 +100,10 @@ pub(crate) fn visit_entries(
 /// The entries of an index that may be split. Its `link` extension then names a shared index, and
 /// marks which of that one's entries are deleted and which are replaced.
 fn merged_entries(
-    mut index: IndexFile,
+    mut index: IndexFile<impl BufRead>,
     repository: &Repository,
     view: View<'_>,
-) -> io::Result<Vec<Entry>> {
+) -> io::Result<Vec<IndexEntry>> {
     let own = index.read_all()?;
     let Some(link) = index.link_extension()? else { return Ok(own) };
     let (hash, mut bitmaps) = link.split_at_checked(index.entry.hash.len()).ok_or_else(invalid)?;
@@ -86,7 +120,7 @@ fn merged_entries(
     let mut merged = Vec::new();
     for (at, mut entry) in shared.into_iter().enumerate() {
         if replaced[at] {
-            entry = Entry { name: entry.name, ..own.next().ok_or_else(invalid)? };
+            entry = IndexEntry { name: entry.name, ..own.next().ok_or_else(invalid)? };
         }
         if !deleted[at] {
             merged.push(entry);
@@ -98,33 +132,37 @@ fn merged_entries(
 }
 
 /// One index file, read an entry at a time.
-struct IndexFile {
-    input: BufReader<Take<File>>,
+struct IndexFile<R> {
+    input: R,
     version: u8,
     entries_left: u32,
     /// The entry that was read last.
-    entry: Entry,
+    entry: IndexEntry,
 }
 
-impl IndexFile {
+impl IndexFile<BufReader<Take<File>>> {
     fn open(repository: &Repository, file: &str, view: View<'_>) -> io::Result<Self> {
         let path = view(&repository.git_dir.join(file));
         let (file, _) = open_regular(CWD, path, Symlinks::Follow)?;
-        let mut input = BufReader::new(file.take(MAX_INDEX));
+        let format = match repository.own_setting("extensions.objectformat", view).as_deref() {
+            Some("sha256") => ObjectFormat::Sha256,
+            _ => ObjectFormat::Sha1,
+        };
+        Self::new(BufReader::new(file.take(MAX_INDEX)), format)
+    }
+}
+
+impl<R: BufRead> IndexFile<R> {
+    fn new(mut input: R, format: ObjectFormat) -> io::Result<Self> {
         let [b'D', b'I', b'R', b'C', 0, 0, 0, version @ 2..=4] = read_array(&mut input)? else {
             return Err(invalid());
         };
         let entries_left = read_u32(&mut input)?;
-        let hash_bytes = match repository.own_setting("extensions.objectformat", view).as_deref() {
-            Some("sha256") => 32,
-            _ => 20,
+        let hash_bytes = match format {
+            ObjectFormat::Sha1 => 20,
+            ObjectFormat::Sha256 => 32,
         };
-        let entry = Entry {
-            name: Vec::new(),
-            hash: vec![0; hash_bytes],
-            modified: SystemTime::UNIX_EPOCH,
-            extended_flags: 0,
-        };
+        let entry = IndexEntry { hash: vec![0; hash_bytes], ..IndexEntry::default() };
         Ok(Self { input, version, entries_left, entry })
     }
 
@@ -134,16 +172,22 @@ impl IndexFile {
         let Some(left) = self.entries_left.checked_sub(1) else { return Ok(false) };
         self.entries_left = left;
 
-        let _changed: [u8; 8] = read_array(input)?;
-        let modified = Duration::new(read_u32(input)?.into(), read_u32(input)?);
-        entry.modified = SystemTime::UNIX_EPOCH + modified;
-        let _rest_of_stat: [u8; STAT_BYTES - 16] = read_array(input)?;
+        // The fields are ctime, mtime, device, inode, mode, user, group and size.
+        let mut status = [[0; 4]; 10];
+        input.read_exact(status.as_flattened_mut())?;
+        let fields = status.map(u32::from_be_bytes);
+        entry.changed = (fields[0], fields[1]);
+        entry.modified = (fields[2], fields[3]);
+        entry.inode = fields[5];
+        entry.mode = fields[6];
+        entry.size = fields[9];
         input.read_exact(&mut entry.hash)?;
-        let [flags, _] = read_array(input)?;
-        let mut length = STAT_BYTES + entry.hash.len() + 2;
+        let flags = u16::from_be_bytes(read_array(input)?);
+        let mut length = size_of_val(&status) + entry.hash.len() + 2;
+        entry.stage = (flags & STAGE) >> 12;
         entry.extended_flags = 0;
         if flags & EXTENDED != 0 {
-            [entry.extended_flags, _] = read_array(input)?;
+            entry.extended_flags = u16::from_be_bytes(read_array(input)?);
             length += 2;
         }
 
@@ -152,7 +196,9 @@ impl IndexFile {
         entry.name.truncate(entry.name.len().checked_sub(cut).ok_or_else(invalid)?);
         let room = MAX_NAME.saturating_sub(entry.name.len());
         length += input.take(room as u64).read_until(0, &mut entry.name)?;
-        if entry.name.pop() != Some(0) {
+        if entry.name.pop() != Some(0)
+            || usize::from(flags & NAME_LENGTH) != entry.name.len().min(NAME_LENGTH.into())
+        {
             return Err(invalid());
         }
         if self.version < 4 {
@@ -161,7 +207,7 @@ impl IndexFile {
         Ok(true)
     }
 
-    fn read_all(&mut self) -> io::Result<Vec<Entry>> {
+    fn read_all(&mut self) -> io::Result<Vec<IndexEntry>> {
         let mut entries = Vec::new();
         let mut name_bytes = 0;
         while self.advance()? {

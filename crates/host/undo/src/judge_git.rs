@@ -7,6 +7,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use pari_git::{ObjectFormat, visit_index_bytes};
+
 use crate::git::index;
 use crate::git::layout::{is_about_remote, is_in_objects, names_commits};
 use crate::judge::{Judge, Task, Verdict};
@@ -121,8 +123,8 @@ fn names_missing_object(judge: &Judge<'_>, inner: &Path, task: &Task) -> bool {
         let lines = bytes.split(|&byte| byte == b'\n');
         ids.extend(lines.filter_map(|line| ContentId::parse(line.get(..40)?)));
     } else {
-        index::read(&bytes, |entry| {
-            ids.extend(entry.blob().filter(|id| !judge.scanner.git.holds(*id)));
+        let _ = visit_index_bytes(&bytes, ObjectFormat::Sha1, |entry| {
+            ids.extend(index::blob(entry).filter(|id| !judge.scanner.git.holds(*id)));
         });
     }
     ids.into_iter().any(|id| judge.retriever.git_has(id) == Some(false))

@@ -5,8 +5,8 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
 use flate2::bufread::ZlibDecoder;
+use pari_git::read_varint;
 
-use crate::git::index::{offset, take};
 use crate::node::ContentId;
 
 /// The largest object that is read. A repository is not trusted to be well-formed.
@@ -74,7 +74,7 @@ impl Pack {
             }
             let base = match (header[0] >> 4) & 7 {
                 BLOB => None,
-                OFFSET_DELTA => Some(start.checked_sub(offset(&mut rest)? as u64)?),
+                OFFSET_DELTA => Some(start.checked_sub(read_varint(&mut rest).ok()? as u64)?),
                 ID_DELTA => Some(self.find(ContentId(take(&mut rest)?))?),
                 _ => return None,
             };
@@ -147,4 +147,8 @@ fn little_endian_number(rest: &mut &[u8]) -> Option<usize> {
 fn read_at<const N: usize>(file: &File, at: u64) -> Option<[u8; N]> {
     let mut bytes = [0; N];
     file.read_exact_at(&mut bytes, at).ok().map(|()| bytes)
+}
+
+fn take<const N: usize>(rest: &mut &[u8]) -> Option<[u8; N]> {
+    rest.split_off(..N)?.try_into().ok()
 }

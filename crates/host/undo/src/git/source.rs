@@ -5,19 +5,20 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::ops::ControlFlow;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
-use pari_git::{Repository, Settings, host_view};
+use pari_git::{Repository, Settings, host_view, visit_index};
 use pari_os::{CWD, Symlinks, read_regular};
+use rustix::fs::FileType;
 
 use crate::git::index;
 use crate::git::objects::Objects;
 use crate::node::{ContentId, Stamp};
 
-const MAX_INDEX: u64 = 1 << 30;
 const MAX_SETTINGS: u64 = 1 << 20;
 
 /// The attributes that make a checked-out file differ from its blob.
@@ -114,15 +115,16 @@ impl GitSource {
         let status = self.index_status();
         self.index_stamp = status.as_ref().map(Stamp::of_file);
         self.tracked_folders.clear();
-        let (Some(status), Some(Repository { git_dir, work_tree: Some(top), .. })) =
+        // The target of a symlink could change while the stamp stays.
+        let status = status.filter(|it| FileType::from_raw_mode(it.st_mode).is_file());
+        let (Some(status), Some(repository @ Repository { work_tree: Some(top), .. })) =
             (status, &self.repository)
         else {
             return;
         };
         let written = (status.st_mtime as u32, status.st_mtime_nsec as u32);
-        let bytes = read_regular(CWD, git_dir.join("index"), Symlinks::RefuseLast, MAX_INDEX);
         let mut last_folder = Vec::new();
-        let is_whole = index::read(&bytes.unwrap_or_default(), |entry| {
+        let visited = visit_index(repository, &host_view, |entry| {
             let folder = &entry.name[..entry.name.iter().rposition(|&it| it == b'/').unwrap_or(0)];
             if folder != last_folder {
                 folder.clone_into(&mut last_folder);
@@ -133,16 +135,17 @@ impl GitSource {
                     }
                 }
             }
-            if let Some(blob) = entry.blob().filter(|_| self.is_readable) {
+            if let Some(blob) = index::blob(entry).filter(|_| self.is_readable) {
                 self.blobs.insert(blob);
                 // A file that changed in the tick in which the index was written may have changed
                 // again unseen. git calls such an entry racily clean.
-                if with_stamps && entry.changed() < written {
-                    self.by_stamp.push((entry.stamp(), blob));
+                if with_stamps && entry.changed < written {
+                    self.by_stamp.push((index::stamp(entry), blob));
                 }
             }
+            ControlFlow::Continue(())
         });
-        if is_whole.is_none() {
+        if visited.is_err() {
             self.blobs.clear();
             self.by_stamp.clear();
         }
