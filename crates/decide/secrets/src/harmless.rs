@@ -4,6 +4,7 @@
 //! write by hand, and random text fails them.
 
 use crate::names::{is_one_of, marks_secret};
+use crate::subject::listed;
 
 /// The punctuation of host names, lists, addresses and globs.
 const PUNCTUATION: &[u8] = b" \t-_./:,@*+~^[]<>()\"'";
@@ -27,15 +28,79 @@ const ROOT_FOLDERS: &[&str] = &[
     "users", "usr", "var",
 ];
 
+/// Under a name that tells nothing, text with more letters than this could be a password...
+const MAX_UNEXPLAINED_LETTERS: usize = 5;
+
+/// ...unless its longer words are among the choices that many programs offer.
+const COMMON_WORDS: &str = "always auto basic both console critical custom daily database debug \
+    default development disable disabled dynamic enable enabled error external false file \
+    filesystem full hourly http https info integration internal json latest light local localhost \
+    manual master medium memory minimal mock mongodb monthly mysql never none normal null \
+    optional plain postgres postgresql prefer preview private prod production public random redis \
+    release remote require required sandbox silent simple smtp sqlite sqlite3 stable staging standard \
+    static stderr stdout strict system test testing text trace true verbose warn warning weekly";
+
+/// What the names of hosts and of files end with.
+const DOTTED_ENDINGS: &str = "ai app cloud co com conf csv db de dev eu example html ini internal \
+    io js json local localhost log md net org pem php py rb sh sock sql sqlite sqlite3 test toml \
+    ts txt uk xml yaml yml";
+
 /// Whether `value` is plainly no secret, given that its name is harmless.
 pub(crate) fn is_harmless(value: &[u8]) -> bool {
     let value = without_references(value);
-    is_path(&value) || is_module_path(&value) || is_words(&value, MAX_WORDS)
+    is_path(&value) || is_module_path(&value) || is_timestamp(&value) || is_words(&value, MAX_WORDS)
 }
 
 /// Whether `value` is made of plain words, given that its name says that it is a label.
 pub(crate) fn is_label(value: &[u8]) -> bool {
     is_words(&without_references(value), MAX_LABEL_WORDS)
+}
+
+/// Whether `value` is a host's name, given that its name says so. A host stays in a URL too.
+pub(crate) fn is_host(value: &[u8]) -> bool {
+    let is_plain = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.' | b':');
+    items(value).all(|host| host.iter().all(is_plain) && has_dotted_ending(host))
+}
+
+/// Whether `value` is words with any punctuation, given that its name says that it is text.
+pub(crate) fn is_text(value: &[u8]) -> bool {
+    let value = without_references(value);
+    let mut others = runs(&value).filter(|run| !is_word(run));
+    let sets_secret = value.contains(&b'=') && runs(&value).any(marks_secret);
+    !sets_secret && others.by_ref().take(2).all(is_abbreviation) && others.next().is_none()
+}
+
+/// Whether a harmless `value` is also unlike a password: it is short, is made of common words, or is
+/// a path or an address.
+pub(crate) fn is_no_password(value: &[u8]) -> bool {
+    let value = without_references(value);
+    let is_common = |run: &[u8]| listed(COMMON_WORDS).any(|it| run.eq_ignore_ascii_case(it));
+    let mut letters = 0;
+    for item in items(&value) {
+        let has_port = item.len() > without_port(item).len();
+        if !(item.contains(&b'/') || has_port || has_dotted_ending(item)) {
+            // A run that starts with a digit is a number, perhaps with its unit.
+            let words = runs(item).filter(|run| !run[0].is_ascii_digit() && !is_common(run));
+            letters += words.map(<[u8]>::len).sum::<usize>();
+        }
+    }
+    letters <= MAX_UNEXPLAINED_LETTERS
+}
+
+/// The items of a list.
+fn items(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    value.split(|byte| b", \t\"'[]<>".contains(byte)).filter(|item| !item.is_empty())
+}
+
+fn without_port(address: &[u8]) -> &[u8] {
+    let digits = address.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    address[..address.len() - digits].strip_suffix(b":").filter(|_| digits > 1).unwrap_or(address)
+}
+
+fn has_dotted_ending(name: &[u8]) -> bool {
+    let mut pieces = without_port(name).rsplit(|&byte| byte == b'.');
+    let ending = pieces.next().unwrap_or_default();
+    pieces.next().is_some() && listed(DOTTED_ENDINGS).any(|known| ending == known)
 }
 
 /// Whether `value` names a file, which is harmless under any name.
@@ -49,6 +114,12 @@ pub(crate) fn is_path(value: &[u8]) -> bool {
         (Some(b""), Some(top), Some(_)) => is_one_of(top, ROOT_FOLDERS),
         _ => false,
     }
+}
+
+/// Whether `value` is like `2024-01-31T10:00:00Z`.
+fn is_timestamp(value: &[u8]) -> bool {
+    matches!(value, [_, _, _, _, b'-', _, _, b'-', _, _, b'T', ..])
+        && value.iter().all(|byte| byte.is_ascii_digit() || b"-:.+TZ".contains(byte))
 }
 
 /// Whether `value` is a dotted name such as `storages.backends.s3boto3.S3Boto3Storage`.

@@ -22,6 +22,7 @@ mod scan;
 mod services;
 mod span;
 mod strip;
+mod subject;
 mod value;
 mod variable;
 mod vendors;

@@ -78,6 +78,7 @@ const ABOUT: &[&str] = &[
     "expiry",
     "fd",
     "file",
+    "hasher",
     "header",
     "helper",
     "length",
@@ -164,7 +165,7 @@ pub fn marks_secret(name: &[u8]) -> bool {
             || is_joined_password(word)
             || (!previous.is_empty() && !is_option && is_one_of(word, SHORT_PASSWORDS))
             || PAIRS.iter().any(|(first, second)| is(previous, first) && is(word, second));
-        if !is_one_of(word, QUALIFIERS) {
+        if !is_qualifier(word) {
             before_last = previous;
             last = word;
         }
@@ -178,6 +179,11 @@ pub fn marks_secret(name: &[u8]) -> bool {
         && !is_option
         && (is_one_of(last, LAST_WORDS) || is_one_of(last, SHORT_PASSWORDS))
         && !(is(last, "key") && is_one_of(before_last, OPEN_KEYS))
+}
+
+/// Whether a word at the end of a name only says which copy it is.
+pub(crate) fn is_qualifier(word: &[u8]) -> bool {
+    is_one_of(word, QUALIFIERS)
 }
 
 fn is_joined_password(word: &[u8]) -> bool {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use crate::harmless::{has_random_run, is_harmless, is_label, is_path, without_references};
+use crate::harmless::{has_random_run, is_harmless, is_host, is_label, is_path, is_text};
+use crate::harmless::{is_no_password, without_references};
 use crate::login::{detected, in_bare_login, in_login, is_loopback, login_length};
 use crate::names::{is_about_secret, is_bundler_login, is_one_of, is_switch, marks_secret, words};
 use crate::scan::{is_word, run, shift};
+use crate::subject::Subject;
 
 /// Last words that make a name in a settings file suspect, though they mark no variable.
 const SUSPECT_WORDS: &[&str] = &[
@@ -32,25 +34,6 @@ const SUSPECT_WORDS: &[&str] = &[
     "signature",
 ];
 
-/// Last words of a name whose value is a label, which may have more words than other values.
-const LABEL_WORDS: &[&str] = &[
-    "bucket",
-    "collection",
-    "database",
-    "db",
-    "description",
-    "index",
-    "model",
-    "name",
-    "namespace",
-    "project",
-    "queue",
-    "schema",
-    "table",
-    "title",
-    "topic",
-];
-
 /// What may stand before the secret in the value of an `Authorization` header.
 const AUTH_SCHEMES: &[&str] = &["bearer ", "basic ", "token "];
 
@@ -66,6 +49,9 @@ pub(crate) struct Name<'a> {
     pub(crate) text: &'a [u8],
     /// Whether any literal value under it is a secret.
     pub(crate) is_secret: bool,
+    /// Whether it is an environment variable's. People make those up, while a tool's own settings
+    /// have names that mark its secrets.
+    pub(crate) is_variable: bool,
 }
 
 impl<'a> Name<'a> {
@@ -75,7 +61,24 @@ impl<'a> Name<'a> {
         let is_secret = marks_secret(text)
             || is_one_of(last_word, SUSPECT_WORDS)
             || (table.is_secret && !is_about_secret(last_word));
-        Self { text, is_secret }
+        let is_variable =
+            text.iter().any(u8::is_ascii_uppercase) && !text.iter().any(u8::is_ascii_lowercase);
+        Self { text, is_secret, is_variable }
+    }
+
+    /// Whether `value` as a whole is plainly no secret under this name.
+    fn accounts_for(self, value: &[u8]) -> bool {
+        let is_plain = is_harmless(value);
+        if is_plain && (!self.is_variable || is_no_password(value)) {
+            return true;
+        }
+        match Subject::of(self.text) {
+            Subject::Host => is_plain || is_host(value),
+            Subject::Text => is_plain || is_text(value),
+            Subject::Label => is_plain || is_label(value),
+            Subject::Choice => is_plain,
+            Subject::Unknown => false,
+        }
     }
 }
 
@@ -151,12 +154,7 @@ fn not_harmless(name: Name<'_>, value: &[u8], depth: usize) -> Vec<Range<usize>>
     if let Some(spans) = in_url(value, depth).or_else(|| in_option(value, depth)) {
         return spans;
     }
-    let names_label = words(name.text).last().is_some_and(|word| is_one_of(word, LABEL_WORDS));
-    if is_harmless(value) || (names_label && is_label(value)) {
-        Vec::new()
-    } else {
-        everything(value)
-    }
+    if name.accounts_for(value) { Vec::new() } else { everything(value) }
 }
 
 /// The secret in a value whose name marks one, unless the value cannot be a secret.
@@ -262,7 +260,7 @@ fn in_url(url: &[u8], depth: usize) -> Option<Vec<Range<usize>>> {
     }
     // Only a remote service has a secret in its path. Here it is a database's name or the like.
     let piece_name =
-        Name { text: if is_loopback(&host) { b"name" } else { b"" }, is_secret: false };
+        Name { text: if is_loopback(&host) { b"name" } else { b"" }, ..Name::default() };
     for piece in split(path, b"/?&#;") {
         let text = &path[piece.clone()];
         let found =

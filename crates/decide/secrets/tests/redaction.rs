@@ -220,6 +220,24 @@ fn labels_and_what_only_resembles_a_login_stay() {
 }
 
 #[test]
+fn the_settings_of_common_frameworks_keep_all_but_their_secrets() {
+    let mut wrong = Vec::new();
+    for group in include_str!("../../../../fixtures/secrets/frameworks.txt").split("\n\n").skip(1) {
+        for setting in group.lines().skip(1) {
+            let shown = show(".env", &setting.replace(['«', '»'], ""));
+            let is_right = match setting.split(['«', '»']).nth(1) {
+                Some(secret) => !shown.contains(secret) && contains_placeholder(shown.as_bytes()),
+                None => group.starts_with("stays") && shown == "(whole)\n",
+            };
+            if !is_right {
+                wrong.push(format!("{setting} -> {}", shown.trim()));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
 fn a_backup_is_treated_like_its_original() {
     let kind = |name: &str| FileKind::of(name.as_bytes());
     for original in [".env", "prod.env", ".envrc", ".npmrc", "secrets.json", "tls.key"] {

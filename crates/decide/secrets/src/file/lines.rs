@@ -89,7 +89,8 @@ impl<'a> Reader<'_, 'a> {
         };
         self.spans.name(key.clone());
         // npm puts a registry or a scope before the name: `//host/:_authToken`.
-        let name = Name::in_file(self.text[key].rsplit(|&byte| byte == b':').next()?, table);
+        let mut name = Name::in_file(self.text[key].rsplit(|&byte| byte == b':').next()?, table);
+        name.is_variable |= matches!(self.syntax, Syntax::Dotenv | Syntax::Shell);
         let value = trim(self.text, value_start..line.end);
         let is_block = self.syntax == Syntax::Yaml
             && matches!(self.text[value.clone()], [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']);
