@@ -1,4 +1,4 @@
-//! Housekeeping, which is done between requests so that no command waits for it.
+//! Housekeeping, which is done between requests so that a command seldom waits for it.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -65,25 +65,49 @@ impl Chores {
             return true;
         }
         if self.is_collection_due(scanner, history) {
-            let bounds = scanner.options.bounds.unwrap_or_default();
-            let journal = scanner.tree.journal_bytes();
-            let present = scanner.tree.contents();
-            let result = collect(&mut scanner.contents, history, present, journal, bounds);
-            let measured = measure(scanner, history);
-            let total = result.unwrap_or(measured);
-            self.last_collection = Some(Collection { time: Instant::now(), total, measured });
-            self.orphaned_bytes = 0;
+            self.collect(scanner, history);
         }
         false
+    }
+
+    /// Collects at once if the store is nearly full. Lines that follow each other closely leave no
+    /// pause for [`Self::work`].
+    pub(crate) fn keep_within_bound(&mut self, scanner: &mut Scanner, history: &mut History) {
+        if self.is_nearly_full(scanner, history) {
+            self.collect(scanner, history);
+        }
+    }
+
+    fn collect(&mut self, scanner: &mut Scanner, history: &mut History) {
+        let bounds = scanner.options.bounds.unwrap_or_default();
+        let journal = scanner.tree.journal_bytes();
+        let present = scanner.tree.contents();
+        let result = collect(&mut scanner.contents, history, present, journal, bounds);
+        let measured = measure(scanner, history);
+        let total = result.unwrap_or(measured);
+        self.last_collection = Some(Collection { time: Instant::now(), total, measured });
+        self.orphaned_bytes = 0;
     }
 
     fn is_collection_due(&self, scanner: &Scanner, history: &History) -> bool {
         let Some(last) = &self.last_collection else { return true };
         let limit = scanner.options.bounds.unwrap_or_default().bytes;
-        let growth = measure(scanner, history).saturating_sub(last.measured) + self.orphaned_bytes;
-        (growth > 0 && last.total + growth > limit / 10 * 9)
-            || growth > last.total.max(limit / 8)
+        self.is_nearly_full(scanner, history)
+            || self.growth(scanner, history) > last.total.max(limit / 8)
             || last.time.elapsed() > COLLECT_EVERY
+    }
+
+    fn is_nearly_full(&self, scanner: &Scanner, history: &History) -> bool {
+        let limit = scanner.options.bounds.unwrap_or_default().bytes;
+        let earlier = self.last_collection.as_ref().map_or(0, |last| last.total);
+        let growth = self.growth(scanner, history);
+        growth > 0 && earlier + growth > limit / 10 * 9
+    }
+
+    /// The space that has been taken since the last collection.
+    fn growth(&self, scanner: &Scanner, history: &History) -> u64 {
+        let earlier = self.last_collection.as_ref().map_or(0, |last| last.measured);
+        measure(scanner, history).saturating_sub(earlier) + self.orphaned_bytes
     }
 
     fn copy_from_git(

@@ -119,7 +119,11 @@ impl Timeline {
         let changes = steps.flat_map(|step| step.changes);
         let in_effect = changes.filter(|change| !matches!(change.standing, Standing::UndoneBy(_)));
         let changes = plan::merge(in_effect, &|_, _| false);
-        summarise(&changes, &self.scanner)
+        let summary = summarise(&changes, &self.scanner);
+        if !changes.is_empty() {
+            self.chores.keep_within_bound(&mut self.scanner, &mut self.history);
+        }
+        summary
     }
 
     /// Brings everything up to date, and credits what has changed so far.
