@@ -1,10 +1,12 @@
 //! `pari log`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use camino::Utf8Path;
 use clap::Args;
+use pari_engine::Engine;
 use pari_grant::{Grant, HostPattern, Verdict, escaped, shortened};
 use pari_rules::{Rule, SourcedRule};
 use pari_store::{Answer, Changed, Entry};
@@ -40,18 +42,34 @@ pub struct Log {
     summary: bool,
 }
 
+impl Log {
+    fn chooses(&self, entry: &Entry) -> bool {
+        (self.verdict.is_empty() || self.verdict.contains(&entry.verdict))
+            && self.grep.as_ref().is_none_or(|text| entry.command.contains(text))
+    }
+}
+
 pub fn log(shared: &Shared, options: Log) -> Result<()> {
     let project = if options.all { None } else { shared.project_if_any()? };
     // A client that is started in a subfolder has that for its project.
     let root = project.as_ref().map(|project| project.root());
     let mut entries = shared.log()?.read()?;
     entries.retain(|entry| {
-        root.is_none_or(|root| entry.project.starts_with(root))
-            && (options.verdict.is_empty() || options.verdict.contains(&entry.verdict))
-            && options.grep.as_ref().is_none_or(|text| entry.command.contains(text))
+        root.is_none_or(|root| entry.project.starts_with(root)) && options.chooses(entry)
     });
     if options.summary {
         return summarise(&entries, root, &shared.rules(project.as_deref())?.rules);
+    }
+    let first_shown = entries.len().checked_sub(options.limit).and_then(|at| entries.get(at));
+    let since = first_shown.map_or(SystemTime::UNIX_EPOCH, |entry| entry.time);
+    match background_entries(shared, since) {
+        Ok(background) => {
+            for entry in background.into_iter().filter(|entry| options.chooses(entry)) {
+                let earlier = entries.iter().rposition(|logged| logged.time <= entry.time);
+                entries.insert(earlier.map_or(0, |at| at + 1), entry);
+            }
+        }
+        Err(error) => print::note(&format!("background processes' changes are not shown: {error}")),
     }
     let latest = &entries[entries.len().saturating_sub(options.limit)..];
     if options.json {
@@ -69,6 +87,12 @@ pub fn log(shared: &Shared, options: Log) -> Result<()> {
         row(&mut page, entry, root != Some(&entry.project));
     }
     Ok(page.print()?)
+}
+
+/// What the background processes of the current project have changed.
+fn background_entries(shared: &Shared, since: SystemTime) -> Result<Vec<Entry>> {
+    let Some(project) = shared.project_if_any()? else { return Ok(Vec::new()) };
+    Ok(Engine::user_invocation(project, shared.options()?, &[])?.background_entries(since)?)
 }
 
 fn row(page: &mut Page, entry: &Entry, with_project: bool) {

@@ -78,6 +78,8 @@ pub struct Plan {
     pub is_shared: bool,
     /// Whether the store has forgotten changes from the chosen time, to keep within its bounds.
     pub is_cut_short: bool,
+    /// When the last of the changes was found.
+    pub last_change: Option<SystemTime>,
     /// The git folder of the project's repository.
     #[serde(with = "pari_os::path_bytes::list")]
     pub(crate) own_git: Vec<PathBuf>,
@@ -155,6 +157,7 @@ pub(crate) fn of_steps(chosen: Vec<(u64, Step)>, is_refresh: IsRefresh<'_>) -> P
     let mut plan = Plan::default();
     for (number, step) in &chosen {
         plan.steps.push(*number);
+        plan.last_change = Some(step.time);
         // A later step knows more about its line, such as that it has pushed.
         match plan.lines.iter_mut().find(|line| line.id == step.line.id) {
             Some(line) => line.clone_from(&step.line),

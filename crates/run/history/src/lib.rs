@@ -3,6 +3,7 @@
 //! The project's monitor does the work. This crate says which lines and paths are meant, keeps a
 //! part of a line to what that line may see and change, and puts the results into words.
 
+mod background;
 mod broken_rules;
 mod checkpoint;
 mod diff;

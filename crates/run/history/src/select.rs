@@ -71,7 +71,15 @@ impl Which {
             (None, Some(Since::Time(time))) => since(time),
             (None, None) => latest,
         };
-        let paths = self.paths.iter().map(|path| absolute(invocation, path)).collect();
+        let paths: Vec<_> = self.paths.iter().map(|path| absolute(invocation, path)).collect();
+        for (path, as_given) in paths.iter().zip(&self.paths) {
+            if !is_known(context, path)? {
+                return Err(error(format!(
+                    "{} is not in the project, and no line has changed it; `pari diff --stat` lists what changed",
+                    escaped(&as_given.to_string_lossy())
+                )));
+            }
+        }
         let plan = context.monitor.plan(Selection { lines, paths })?;
         if let Some(id) = self.id.filter(|_| plan.lines.is_empty() && self.paths.is_empty())
             && logged(context, id)?.changed.is_some()
@@ -166,6 +174,17 @@ fn describe(line: &Line) -> String {
         }
         _ => format!("{}: {command}", line.id),
     }
+}
+
+/// Whether a path exists in the project, or the history has a change at or below it.
+fn is_known(context: &Context, path: &Path) -> Result<bool, Error> {
+    // A part of a line must not learn what exists elsewhere.
+    let is_in_project = context.paths.project_roots().any(|root| path.starts_with(root));
+    if is_in_project && path.symlink_metadata().is_ok() {
+        return Ok(true);
+    }
+    let lines = Lines::SinceWithBackground(SystemTime::UNIX_EPOCH);
+    Ok(!context.monitor.plan(Selection { lines, paths: vec![path.into()] })?.lines.is_empty())
 }
 
 fn began(context: &Context, id: LineId) -> Result<SystemTime, Error> {

@@ -179,7 +179,24 @@ fn what_a_background_process_destroys_is_found_and_can_be_undone() {
     eventually("it is deleted", || !w.exists("work"));
     let told = w.pari(&["undo"]).ok().says("cannot tell who made them").stderr;
     let id = told.trim().rsplit(' ').next().unwrap();
+    w.sh("pari log | tail -1").says(id).says("(in the background) (until").says("changed 2 files");
+    w.pari(&["log", "--json", "--grep", "until"]).says(id);
+    w.pari(&["log", "--verdict", "deny"]).never_says(id);
     w.pari(&["undo", id, "--", "work"]).ok();
+    assert_eq!(w.read("work"), "mine");
+}
+
+#[test]
+fn a_misspelt_path_is_an_error_and_nothing_is_undone() {
+    let w = World::new(User::Ordinary);
+    w.write("work", "mine");
+    w.run("rm work").ok();
+    for command in ["undo", "diff"] {
+        w.pari(&[command, "--", "work", "wrok"]).exits(125).says("wrok is not in the project");
+    }
+    assert!(!w.exists("work"));
+    w.pari(&["undo", "--", "README"]).ok().says("nothing to undo");
+    w.pari(&["undo", "--", "work"]).ok();
     assert_eq!(w.read("work"), "mine");
 }
 
