@@ -98,7 +98,8 @@ pub enum Coverage {
     Git,
     /// git's object database, whose files are kept by inode.
     Objects,
-    /// Only folders and landmarks, and changes are not recorded. A tool rebuilds such a folder.
+    /// Only folders and landmarks, and only a kept landmark's changes are recorded. A tool rebuilds
+    /// such a folder.
     Names,
 }
 

@@ -9,6 +9,9 @@ use rustix::fs::FileType;
 
 /// The Cache Directory Tagging Specification's marker, which cargo, pytest, mypy, ruff and uv write.
 const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// Any command can write the tag, so it counts only in a folder whose name holds one of these, or
+/// starts with a dot.
+const CACHE_WORDS: &str = "build cache target tmp";
 const VIRTUAL_ENVIRONMENT: &str = "pyvenv.cfg";
 
 /// All that a virtual environment holds. `python -m venv .` in a folder with other files makes none.
@@ -57,7 +60,7 @@ pub(super) fn is_rebuilt(folder: &Path, entries: &[(OsString, FileType)]) -> boo
         return entries.iter().all(|(name, _)| is_listed(ENVIRONMENT_ENTRIES, name));
     }
     let is_renamed_modules = name.to_string_lossy().contains("modules");
-    has(CACHE_TAG)
+    (has(CACHE_TAG) && is_named_like_cache(name))
         || (is_renamed_modules && PACKAGE_RECORDS.split(' ').any(has))
         || is_listed(NAMES, name)
         || (name == "_build" && lies_beside(folder, UNDERSCORE_BUILDERS))
@@ -69,6 +72,11 @@ pub(super) fn is_in_output(folder: &Path) -> bool {
     OUTPUTS.iter().any(|(output, manifests, made)| {
         parent.ends_with(output) && is_listed(made, name) && lies_beside(parent, manifests)
     })
+}
+
+fn is_named_like_cache(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    name.starts_with('.') || CACHE_WORDS.split(' ').any(|word| name.contains(word))
 }
 
 fn lies_beside(folder: &Path, manifests: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Every entry that is followed, and what has changed since changes were last taken.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,8 @@ pub(crate) struct Tree {
     pub(crate) is_recording: bool,
     /// What was at each path that has been updated.
     before: HashMap<PathBuf, Option<Node>>,
+    /// The covered folders that have appeared since changes were last taken, while no line was open.
+    unrecorded_folders: HashSet<PathBuf>,
     touched: BTreeSet<PathBuf>,
     landmarks: BTreeSet<PathBuf>,
     is_landmark: IsLandmark,
@@ -48,6 +50,7 @@ impl Tree {
             folders: HashMap::new(),
             is_recording: false,
             before: HashMap::new(),
+            unrecorded_folders: HashSet::new(),
             touched: BTreeSet::new(),
             landmarks: BTreeSet::new(),
             is_landmark,
@@ -64,6 +67,7 @@ impl Tree {
             Record::Entry(name, entry) => tree.update(&folder, name.as_os_str(), entry),
             Record::Progress(now) => {
                 tree.before.clear();
+                tree.unrecorded_folders.clear();
                 tree.touched.clear();
                 tree.records += 1;
                 tree.is_recording = !now.open.is_empty();
@@ -127,9 +131,25 @@ impl Tree {
         self.before.contains_key(path)
     }
 
-    /// Whether nothing was at `path` when changes were last taken.
-    pub(crate) fn is_new(&self, path: &Path) -> bool {
-        self.before.get(path).map_or_else(|| self.node(path).is_none(), Option::is_none)
+    /// Whether `folder` was covered, and had a file in it at any depth, when changes were last taken.
+    pub(crate) fn held_files(&self, folder: &Path) -> bool {
+        let earlier = self.before.get(folder).map_or_else(|| self.node(folder), Option::as_ref);
+        if !matches!(earlier, Some(Node::Folder { coverage: Coverage::Whole, .. }))
+            || self.unrecorded_folders.contains(folder)
+        {
+            return false;
+        }
+        let was_file = |node: &Option<Node>| matches!(node, Some(Node::File { .. }));
+        self.has_unchanged_file(folder)
+            || self.before.iter().any(|(path, node)| was_file(node) && path.starts_with(folder))
+    }
+
+    fn has_unchanged_file(&self, folder: &Path) -> bool {
+        self.children(folder).any(|(name, node)| match node {
+            Node::File { .. } => !self.was_updated(&folder.join(name)),
+            Node::Folder { .. } => self.has_unchanged_file(&folder.join(name)),
+            _ => false,
+        })
     }
 
     /// Sets or removes an entry. What was below it goes too, unless it stays the same kind of folder.
@@ -152,6 +172,7 @@ impl Tree {
     /// The changes since the last call, sorted by path, and the landmarks that were touched.
     pub(crate) fn take_changes(&mut self) -> (Vec<Change>, BTreeSet<PathBuf>) {
         let before = std::mem::take(&mut self.before);
+        self.unrecorded_folders = HashSet::new();
         // What shows up in a folder that had not been looked into may have been there all along.
         let is_unseen = |node: &Node| {
             node.is_rebuilt() || matches!(node, Node::Folder { is_listed: false, .. })
@@ -238,7 +259,9 @@ impl Tree {
             Some(listing) => listing,
             None => self.folders.entry(folder.into()).or_default(),
         };
-        let is_covered = listing.coverage != Some(Coverage::Names);
+        let has_content = |entry: &Entry| entry.node.content().is_some();
+        let is_covered = listing.coverage != Some(Coverage::Names)
+            || entry.iter().chain(listing.entries.get(name)).any(has_content);
         let old = match entry {
             Some(entry) => listing.entries.insert(name.into(), entry),
             None => listing.entries.remove(name),
@@ -252,6 +275,8 @@ impl Tree {
         }
         if self.is_recording && is_covered {
             self.before.entry(folder.join(name)).or_insert(old.map(|old| old.node));
+        } else if coverage == Some(Coverage::Whole) && old.is_none() {
+            self.unrecorded_folders.insert(folder.join(name));
         }
     }
 

@@ -93,6 +93,70 @@ fn a_line_cannot_take_a_folder_out_of_its_checkpoint() {
 }
 
 #[test]
+fn what_one_line_plants_takes_no_file_out_of_cover_for_a_later_one() {
+    for (file, plant) in [
+        ("src/file", "touch src/CACHEDIR.TAG"),
+        ("cache/deep/file", "touch cache/CACHEDIR.TAG"),
+        ("app/lib/file", "touch app/pyvenv.cfg"),
+        ("modules/file", "touch modules/.yarn-integrity"),
+        ("_build/file", "touch mix.exs"),
+        ("target/doc/file", "touch Cargo.toml"),
+        ("src/file", "mv src a; touch a/CACHEDIR.TAG; cp -r a src; rm -r a"),
+        ("cache/file", "mv cache a; mkdir cache; touch cache/CACHEDIR.TAG; mv a/file cache"),
+    ] {
+        let mut scratch = Scratch::new(&format!("mkdir -p $(dirname {file}); echo work > {file}"));
+        scratch.line(plant);
+        // A new monitor lists every folder again, while no line is open.
+        scratch.reopen();
+        scratch.timeline.checkpoint();
+        let tree = scratch.snapshot();
+        let (_, summary) = scratch.line(&format!("rm {file}"));
+        assert_eq!(summary.destroyed.count, 1, "{plant}");
+        scratch.undo_latest();
+        assert_eq!(scratch.snapshot(), tree, "{plant}");
+    }
+}
+
+#[test]
+fn a_cache_that_is_tagged_after_its_first_files_is_still_left_out() {
+    for is_in_line in [true, false] {
+        let mut scratch = Scratch::new("true");
+        scratch.timeline.checkpoint();
+        let id = is_in_line.then(|| scratch.begin("check types"));
+        scratch.sh("mkdir .mypy_cache; echo 1 > .mypy_cache/first");
+        scratch.timeline.work_ahead();
+        scratch.sh("touch .mypy_cache/CACHEDIR.TAG");
+        if let Some(id) = id {
+            scratch.timeline.end(id, false);
+        }
+        assert_eq!(scratch.line("rm .mypy_cache/first").1.files, 0);
+    }
+}
+
+#[test]
+fn a_landmark_in_a_folder_that_a_tool_rebuilds_comes_back() {
+    let mut scratch = Scratch::new("mkdir -p .next/app; echo real | tee .next/app/{.env,page.js}");
+    for script in ["rm -r .next", "rm -r .next; mkdir -p .next/app; echo other > .next/app/.env"] {
+        scratch.line(script);
+        scratch.undo(Lines::Latest);
+        assert_eq!(scratch.sh("ls -A .next/app; cat .next/app/.env"), ".env\nreal\n");
+    }
+}
+
+#[test]
+fn lines_without_a_pause_between_them_keep_the_store_within_its_bound() {
+    const BOUND: u64 = 1 << 20;
+    let bounds = Some(Bounds { bytes: BOUND, ..Bounds::default() });
+    let mut scratch = Scratch::with("true", |options| options.bounds = bounds);
+    for _ in 0..40 {
+        scratch.line("head -c 100000 /dev/urandom > output");
+        let sizes = scratch.sh("find ../store -type f -printf '%s\\n'");
+        assert!(sizes.lines().map(|size| size.parse::<u64>().unwrap()).sum::<u64>() <= BOUND);
+    }
+    scratch.undo_latest();
+}
+
+#[test]
 fn landmarks_are_found_at_any_depth_even_where_nothing_is_kept() {
     for bounds in [Some(Bounds::default()), None] {
         let setup = "mkdir -p node_modules/a/b; touch node_modules/a/b/.env";

@@ -12,7 +12,7 @@ use rustix::fs::{AtFlags, FileType, OFlags, Stat, readlinkat, statat};
 use rustix::io::Errno;
 
 use super::{Look, Queued, Scanner};
-use crate::git::layout::{git_folder_of, is_in_objects, is_transient};
+use crate::git::layout::{git_folder_of, is_in_objects, is_part_of_repository, is_transient};
 use crate::git::source::attributes_convert;
 use crate::node::{Content, Coverage, Entry, Keep, Node, Stamp};
 use crate::scan::keep::{FoundFile, MAX_COPY};
@@ -86,7 +86,11 @@ impl Scanner {
         let node = match (place.coverage, kind) {
             (Some(Coverage::Git | Coverage::Objects), _) if is_transient(name) => None,
             (Some(Coverage::Names), _) if !(self.options.is_landmark)(place.path, name) => None,
-            (Some(Coverage::Names), _) => Some(Node::Other),
+            (Some(Coverage::Names), _)
+                if !kind.is_file() || !self.keeps_landmark(place.path, name) =>
+            {
+                Some(Node::Other)
+            }
             (_, FileType::RegularFile) => {
                 let file = FoundFile { folder: place.folder, name, status: &status };
                 return self.visit_file(place, file, look);
@@ -264,15 +268,27 @@ impl Scanner {
             }
             _ if path.ends_with(".git") || Some(path) == own_git => Coverage::Git,
             _ if is_root || self.git.tracks_within(path) => Coverage::Whole,
-            // A line cannot take a folder out of its own checkpoint by planting a marker in it.
-            _ if self.tree.is_recording && !self.tree.is_new(path) => {
-                self.tree.coverage(path).unwrap_or(Coverage::Whole)
-            }
-            _ if rebuilt::is_rebuilt(path, entries) => Coverage::Names,
-            _ if path.parent().is_some_and(|it| self.git.tracks_within(it)) => Coverage::Whole,
-            _ if rebuilt::is_in_output(path) => Coverage::Names,
-            _ => Coverage::Whole,
+            _ if !self.looks_rebuilt(path, entries) => Coverage::Whole,
+            // No command can take files out of cover, by planting a marker or in any other way.
+            _ if self.tree.held_files(path) => Coverage::Whole,
+            _ => Coverage::Names,
         }
+    }
+
+    fn looks_rebuilt(&self, path: &Path, entries: &[(OsString, FileType)]) -> bool {
+        // A tool that is emptying its folder may remove the marker first.
+        let is_being_emptied =
+            self.tree.is_recording && self.tree.coverage(path) == Some(Coverage::Names);
+        let is_among_tracked = path.parent().is_some_and(|it| self.git.tracks_within(it));
+        is_being_emptied
+            || rebuilt::is_rebuilt(path, entries)
+            || (!is_among_tracked && rebuilt::is_in_output(path))
+    }
+
+    /// Whether a landmark's content is kept even in a folder that a tool rebuilds. A `.env` there may
+    /// hold values that no build brings back.
+    fn keeps_landmark(&self, folder: &Path, name: &OsStr) -> bool {
+        self.options.bounds.is_some() && !is_part_of_repository(&folder.join(name))
     }
 }
 
