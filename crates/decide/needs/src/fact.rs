@@ -2,8 +2,8 @@
 
 use pari_options::{Style, Value};
 
-use crate::builder::ProfileBuilder;
-use crate::profile::{GitPurpose, Signing, Unusual, WorkTreeUse};
+use crate::builder::{Mark, ProfileBuilder};
+use crate::profile::{GitPurpose, RemovalScope, Signing, Unusual, WorkTreeUse};
 
 /// What is true of a program, a subcommand, an option or an operand.
 pub(crate) type Facts = &'static [Fact];
@@ -82,6 +82,10 @@ pub(crate) enum Fact {
     Reads,
     /// The value is a path that it changes.
     Writes,
+    /// The value is a path that it removes.
+    Removes,
+    /// What it removes of a folder.
+    Takes(RemovalScope),
 
     /// It heeds the proxy variables.
     UsesProxy,
@@ -107,29 +111,6 @@ pub(crate) enum Fact {
     Parse(for<'a> fn(&mut ProfileBuilder<'a>, Value<'a>)),
     /// Something that no other row can say.
     Then(fn(&mut ProfileBuilder<'_>)),
-}
-
-/// What one row tells another.
-#[derive(Clone, Copy)]
-pub(crate) enum Mark {
-    /// An option makes it only look, list or rehearse.
-    Looks,
-    /// An option makes it change something.
-    Changes,
-    /// An option gave what an operand or a default would: the pattern, the target, the key file.
-    Given,
-    /// It works on something other than its usual object.
-    Redirected,
-    /// Every operand is of the first one's kind.
-    Many,
-    /// It works on the user's settings.
-    User,
-    /// It works on the machine's settings.
-    System,
-    /// The request has a body.
-    Body,
-    /// The request goes to GraphQL.
-    Graphql,
 }
 
 /// For options that are listed only so that they are read rightly.

@@ -4,6 +4,7 @@
 //! and one too many costs a prompt.
 
 mod address;
+mod apply;
 mod builder;
 mod command;
 mod dialect;
@@ -22,7 +23,10 @@ use builder::ProfileBuilder;
 pub use dialect::{Dialect, family, is_same_program, plain_path};
 pub use git_settings::{GitSetting, git_setting};
 pub use harmless::{is_harmless, names_editor};
-pub use profile::{GitCall, GitPurpose, Profile, RemoteName, Signing, Tool, Unusual, WorkTreeUse};
+pub use profile::{
+    GitCall, GitPurpose, Profile, RemoteName, Removal, RemovalScope, Signing, Tool, Unusual,
+    WorkTreeUse,
+};
 pub use scripts::{behind_runner, restated, runs_any_code};
 
 /// What the words of a command say about it. The program is told by its name without the folder.
@@ -39,6 +43,7 @@ pub fn profile(argv: &[Word]) -> Profile {
             needs: [Grant::PackageNetwork].into(),
             uses_proxy: true,
             operands: profile.operands,
+            tool: profile.tool,
             unusual: profile.unusual,
             mentions: profile.mentions,
             ..Profile::default()

@@ -36,6 +36,8 @@ pub struct Profile {
     pub unusual: Option<Unusual>,
     /// Paths that it is known to change.
     pub writes: Vec<Word>,
+    /// What it is known to remove.
+    pub removal: Option<Removal>,
     /// Words that may be paths that it opens, `writes` included.
     pub mentions: Vec<Word>,
     /// Its own credentials, which a rule that names the program opens. Those that are not in
@@ -53,6 +55,29 @@ pub struct Profile {
     pub address_variable: Option<&'static str>,
 }
 
+/// What a command removes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Removal {
+    /// The paths that it names.
+    pub paths: Vec<Word>,
+    /// What goes of a folder among them.
+    pub scope: RemovalScope,
+    /// Patterns, as in `.gitignore`, for what it leaves.
+    pub spared: Vec<Word>,
+}
+
+/// What a removal takes of a folder.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RemovalScope {
+    /// None of its files.
+    #[default]
+    Nothing,
+    /// All that is in it.
+    Everything,
+    /// The files that git ignores, less those in other repositories.
+    Ignored,
+}
+
 /// The programs that pari runs in a way of their own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tool {
@@ -60,6 +85,14 @@ pub enum Tool {
     Git,
     /// GitHub's `gh`.
     Gh,
+    /// Maven or Gradle, or a project's wrapper for one.
+    JavaBuild,
+    /// `corepack` itself.
+    Corepack,
+    /// `pnpm`, which may be Corepack's shim.
+    Pnpm,
+    /// `yarn`, which may be Corepack's shim.
+    Yarn,
     /// Any other.
     #[default]
     Other,

@@ -3,8 +3,8 @@
 use pari_options::Style;
 
 use super::common::{CODE, MAY_OPEN};
+use crate::builder::Mark::*;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

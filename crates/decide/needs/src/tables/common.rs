@@ -1,7 +1,7 @@
 //! Rows that the tables of many programs share.
 
+use crate::builder::Mark::Looks;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::Looks;
 use crate::fact::{Facts, NETWORK};
 
 /// Code that no table describes: any word may be a path.

@@ -4,9 +4,9 @@ use pari_bash::Word;
 use pari_grant::Grant;
 use pari_options::Value;
 
+use crate::builder::Mark::*;
 use crate::builder::{ProfileBuilder, pattern};
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

@@ -4,9 +4,9 @@ use pari_options::Value;
 
 use super::web::socket;
 use crate::address::{HOST, PORT};
+use crate::builder::Mark::*;
 use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

@@ -2,14 +2,20 @@
 
 use pari_options::Value;
 
+use crate::builder::Mark::*;
 use crate::builder::ProfileBuilder;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
+use crate::profile::RemovalScope;
 
 pub(super) fn table(name: &str) -> Option<Facts> {
     Some(match name {
-        "rm" | "rmdir" | "unlink" | "tee" => &[ABOUT, WRITES_ALL],
+        "rm" | "unlink" => &[
+            ABOUT,
+            Opt("-r -R --recursive", &[Takes(RemovalScope::Everything)]),
+            Each(0, &[Writes, Removes]),
+        ],
+        "rmdir" | "tee" => &[ABOUT, WRITES_ALL],
         "mkdir" | "mkfifo" => &[ABOUT, Opt("-m= --mode=", TEXT), WRITES_ALL],
         "touch" => &[ABOUT, Opt("-d= -t= --date=", TEXT), REFERENCE, WRITES_ALL],
         "truncate" | "shred" => &[ABOUT, Opt("-s= --size= -n=", TEXT), REFERENCE, WRITES_ALL],

@@ -5,9 +5,9 @@ use pari_options::Value;
 
 use super::git::WORKS_IN;
 use super::git::remote::{CREATES, CREATES_NAMESAKE};
+use crate::builder::Mark::*;
 use crate::builder::ProfileBuilder;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
 use crate::profile::Unusual::{ApiWrite, ForcedPush};
 

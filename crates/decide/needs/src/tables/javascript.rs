@@ -5,8 +5,8 @@ use pari_install::Manager::{Npm, Pnpm, Yarn};
 
 use super::common::{CODE, FETCHES, FROM_REGISTRY, HANDS_ON};
 use super::runners::{RUNS, SHELL_LINE};
+use crate::builder::Mark::*;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
 use crate::profile::Signing;
 

@@ -2,8 +2,8 @@
 
 use super::git::WORKS_IN;
 use super::git::remote::{CREATES, CREATES_NAMESAKE};
+use crate::builder::Mark::*;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
 use crate::profile::Unusual;
 

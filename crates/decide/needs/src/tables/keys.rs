@@ -3,9 +3,9 @@
 use pari_options::Value;
 
 use crate::address::{HOST, PATH_OR_REMOTE, PORT, is_remote};
+use crate::builder::Mark::*;
 use crate::builder::ProfileBuilder;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
 use crate::profile::Unusual;
 

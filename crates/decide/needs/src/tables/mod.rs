@@ -39,16 +39,26 @@ pub(crate) fn read(mut builder: ProfileBuilder<'_>) -> ProfileBuilder<'_> {
         return builder;
     }
     let name = program(argv).unwrap_or_default();
-    builder.profile.tool = match name {
-        "git" | "git-lfs" => Tool::Git,
-        "gh" => Tool::Gh,
-        _ => Tool::Other,
-    };
+    builder.profile.tool = tool(name, argv);
     match name {
         "git" => git::read(&mut builder),
         name => builder.command(table(name, argv).unwrap_or(&[CODE]), 1),
     }
     builder
+}
+
+fn tool(name: &str, argv: &[Word]) -> Tool {
+    match name {
+        "git" | "git-lfs" => Tool::Git,
+        "gh" => Tool::Gh,
+        "mvn" | "mvnw" | "mvnd" | "gradle" | "gradlew" => Tool::JavaBuild,
+        "corepack" => Tool::Corepack,
+        "pnpm" | "pnpx" | "pn" => Tool::Pnpm,
+        "yarn" | "yarnpkg" => Tool::Yarn,
+        // A wrapper that has lost its executable bit is run as `sh gradlew`.
+        "sh" | "bash" if matches!(program(&argv[1..]), Some("mvnw" | "gradlew")) => Tool::JavaBuild,
+        _ => Tool::Other,
+    }
 }
 
 fn table(name: &str, argv: &[Word]) -> Option<Facts> {

@@ -5,8 +5,8 @@ use pari_options::Style;
 
 use super::common::{CODE, FETCHES, FROM_REGISTRY};
 use super::runners::{AFTER_DASHES, RUNS, after_word};
+use crate::builder::Mark::*;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

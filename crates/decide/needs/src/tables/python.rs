@@ -6,8 +6,8 @@ use pari_install::is_versioned;
 use super::common::{CODE, FETCHES, FROM_REGISTRY, MAY_OPEN};
 use super::hooks::PRE_COMMIT;
 use super::runners::RUNS;
+use crate::builder::Mark::*;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

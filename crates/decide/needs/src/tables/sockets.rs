@@ -4,8 +4,8 @@ use pari_options::Style;
 
 use super::web::socket;
 use crate::address::{HOST, PORT};
+use crate::builder::Mark::*;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

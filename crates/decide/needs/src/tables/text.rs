@@ -1,8 +1,8 @@
 //! Programs that read and print. They need nothing; the tables tell their paths from their text.
 
 use super::common::CODE;
+use crate::builder::Mark::*;
 use crate::fact::Fact::{self, *};
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

@@ -4,9 +4,9 @@ use pari_grant::Grant;
 use pari_options::Value;
 
 use crate::address::URL;
+use crate::builder::Mark::*;
 use crate::builder::{ProfileBuilder, pattern};
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
 
 pub(super) fn table(name: &str) -> Option<Facts> {

@@ -2,9 +2,9 @@
 
 use pari_options::Value;
 
+use crate::builder::Mark::*;
 use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
 use crate::git_settings::{GitSetting, git_setting};
 use crate::profile::{GitPurpose, Signing, Unusual};

@@ -1,9 +1,12 @@
 //! git's subcommands for the work tree, the index and history.
 
+use pari_options::Value;
+
+use crate::builder::Mark::*;
+use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::profile::{GitPurpose, Signing, WorkTreeUse};
+use crate::profile::{GitPurpose, RemovalScope, Signing, WorkTreeUse};
 
 const COMPARES: Fact = WorkTree(WorkTreeUse::Compares);
 const CHECKS_OUT: Fact = WorkTree(WorkTreeUse::ChecksOut);
@@ -128,8 +131,31 @@ pub(super) const SUBCOMMANDS: Facts = &[
     Sub("merge", &[Like(MERGES), Like(MESSAGE), Opt("-s=", STRATEGY), Opt("--into-name=", TEXT)]),
     Sub("cherry-pick revert", &[Like(MERGES), Opt("-m= --mainline=", TEXT)]),
     Sub("apply", APPLY),
-    Sub("clean", &[Opt("-e= --exclude=", TEXT), FILES]),
+    Sub("clean", CLEAN),
 ];
+
+/// Files that hold secrets are ignored, so only `-x` and `-X` reach them.
+const CLEAN: Facts = &[
+    Opt("-n --dry-run", LOOKS),
+    Opt("-x -X", CHANGES),
+    Opt("-e= --exclude=", &[Parse(spare)]),
+    FILES,
+    Unless(
+        Looks,
+        &[If(
+            Changes,
+            &[Takes(RemovalScope::Ignored), Each(0, &[Removes]), Missing(0, &[Then(remove_here)])],
+        )],
+    ),
+];
+
+fn spare<'a>(builder: &mut ProfileBuilder<'a>, pattern: Value<'a>) {
+    builder.removal().spared.push(pattern.to_word());
+}
+
+fn remove_here(builder: &mut ProfileBuilder<'_>) {
+    builder.removal().paths.push(".".into());
+}
 
 pub(super) const RARE: Facts = &[
     Sub("am", &[Like(COMMITS), CHECKS_OUT, Opt("--show-current-patch", INERT), FILES]),

@@ -1,10 +1,10 @@
 //! git's subcommands that list with some arguments and write with others.
 
 use super::local::{MESSAGE, UNLESS_LOOKING, WRITER};
+use crate::builder::Mark::*;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
-use crate::profile::{GitPurpose, Signing};
+use crate::profile::{GitPurpose, RemovalScope, Signing};
 
 /// Lists, unless it is given a name or an option that changes something.
 const LISTS: Facts = &[
@@ -42,7 +42,15 @@ const WORKTREE: Facts = &[
     Opt("-b= -B= --reason= --expire=", TEXT),
     Sub("list", &[]),
     Sub("add", &[Like(ONE_TREE), For(&GitPurpose::AddWorkTree)]),
-    Sub("remove", &[Like(ONE_TREE), For(&GitPurpose::RemoveWorkTree)]),
+    Sub(
+        "remove",
+        &[
+            Like(ONE_TREE),
+            For(&GitPurpose::RemoveWorkTree),
+            Takes(RemovalScope::Everything),
+            Nth(0, &[Removes]),
+        ],
+    ),
     Sub("move", &[GitWrite, Each(0, WRITES)]),
     Sub("prune", &[Opt("-n --dry-run", LOOKS), UNLESS_LOOKING]),
     Sub("*", GIT_WRITE),

@@ -5,9 +5,9 @@ use pari_options::Value;
 
 use super::config::LASTING_SETTING;
 use super::local::{COMMITS, MERGES, STRATEGY, UNLESS_LOOKING, WRITER};
+use crate::builder::Mark::*;
 use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
-use crate::fact::Mark::*;
 use crate::fact::*;
 use crate::git_settings::names_helper;
 use crate::profile::Unusual::*;
