@@ -108,6 +108,25 @@ impl AsFd for GateSocket {
     }
 }
 
+/// This process's environment. No other sandbox has this one's `XDG_RUNTIME_DIR`, so a folder of
+/// `PATH` that is reached through it, as `fnm use` leaves one, is named by its real path.
+fn variables_for_another_sandbox() -> Variables {
+    let mut variables: Variables = std::env::vars_os().collect();
+    if let Some(path) = variables.get_mut(OsStr::new("PATH")) {
+        let folders = std::env::split_paths(path).map(|folder| {
+            if folder.starts_with("/run/user") {
+                folder.canonicalize().unwrap_or(folder)
+            } else {
+                folder
+            }
+        });
+        if let Ok(resolved) = std::env::join_paths(folders) {
+            *path = resolved;
+        }
+    }
+    variables
+}
+
 /// Sends this process's words to the supervisor, and ends as the command does.
 pub(crate) fn request(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
     let signals = Signals::catch(&PASSED_ON)?;
@@ -129,7 +148,7 @@ pub(crate) fn request(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
     let request = GateRequest {
         subject,
         argv: argv.to_vec(),
-        variables: std::env::vars_os().collect(),
+        variables: variables_for_another_sandbox(),
         folder: std::env::current_dir()?.into(),
         umask: umask(),
         descriptors: descriptors.iter().map(AsRawFd::as_raw_fd).collect(),

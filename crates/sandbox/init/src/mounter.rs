@@ -14,7 +14,9 @@ use std::path::Path;
 
 use pari_os::{CWD, create_folders, open_no_symlinks};
 use pari_sys::mount;
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, chmodat, fstat, lstat, mkdirat, openat};
+use rustix::fs::{
+    AtFlags, FileType, Mode, OFlags, chmodat, fstat, lstat, mkdirat, openat, symlinkat, unlinkat,
+};
 use rustix::io::Errno;
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 use serde::{Deserialize, Serialize};
@@ -65,6 +67,13 @@ pub enum Change {
     Detach(OsString),
     /// Removes every mount at a path, unless it is in use.
     DetachIfUnused(OsString),
+    /// Makes or replaces a symlink in a tmpfs of the sandbox's own.
+    Symlink {
+        /// Where it is.
+        path: OsString,
+        /// Where it leads.
+        target: OsString,
+    },
 }
 
 /// The mounter's answer.
@@ -133,6 +142,10 @@ impl Mounter {
             }
             Change::Detach(path) => self.detach(path, true),
             Change::DetachIfUnused(path) => self.detach(path, false),
+            Change::Symlink { path, target } => {
+                enter_namespace(&self.sandbox_namespace)?;
+                replace_symlink(path.as_ref(), target.as_ref())
+            }
         }
     }
 
@@ -223,6 +236,15 @@ fn attach(tree: &OwnedFd, base: impl AsFd, path: &Path, may_create: bool) -> io:
         target = open_no_symlinks(&base, path, OFlags::PATH);
     }
     mount::attach_tree(tree, target?)
+}
+
+fn replace_symlink(path: &Path, target: &Path) -> io::Result<()> {
+    let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::INVAL)?;
+    let parent = create_folders(CWD, parent, 0o755)?;
+    match unlinkat(&parent, name, AtFlags::empty()) {
+        Ok(()) | Err(Errno::NOENT) => Ok(symlinkat(target, &parent, name)?),
+        Err(errno) => Err(errno.into()),
+    }
 }
 
 fn create_mount_point(base: impl AsFd, path: &Path, is_folder: bool) -> io::Result<()> {

@@ -30,7 +30,13 @@ pub fn fit_to_host(regions: &mut Regions, variables: &Variables, host_network: b
     let searched = variables.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
     for folder in searched.filter(|folder| folder.starts_with(RUN) && folder != Path::new(RUN)) {
         if let (None, Ok(real)) = (regions.around(&folder), folder.canonicalize()) {
-            regions.at.insert(folder.components().collect(), Access::Read(real));
+            match symlink_out_of_run(&folder) {
+                Some((link, target)) => {
+                    regions.optional.push(link.into());
+                    regions.at.insert(link.into(), Access::Link(target))
+                }
+                None => regions.at.insert(folder.components().collect(), Access::Read(real)),
+            };
         }
     }
     if host_network && let Ok(resolver) = Path::new("/etc/resolv.conf").canonicalize() {
@@ -47,6 +53,17 @@ pub fn fit_to_host(regions: &mut Regions, variables: &Variables, host_network: b
             }
         }
     }
+}
+
+/// The symlink by which `folder` leads to where the sandbox has the host's files, and its target.
+/// fnm puts one on `PATH`. Programs there look for `../lib`, which a bind mount would cut off.
+fn symlink_out_of_run(folder: &Path) -> Option<(&Path, PathBuf)> {
+    let link = folder.ancestors().filter(|path| path.is_symlink()).last()?;
+    let target = link.canonicalize().ok()?;
+    if target.starts_with(RUN) || target.starts_with(pari_paths::TMP) {
+        return None;
+    }
+    Some((link, target))
 }
 
 /// The socket files that the host is listening on, and whether each takes datagrams.

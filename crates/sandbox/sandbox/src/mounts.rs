@@ -76,7 +76,17 @@ impl PlannedMount<'_> {
         !plan.brokered.iter().chain(&plan.optional).any(|path| path == self.path)
     }
 
-    /// The order for the mounter. A symlink is no mount, and only Bubblewrap makes those.
+    /// What puts it into a running sandbox, with the mounts `below` it.
+    fn change(&self, below: Option<Vec<Mount>>) -> Option<Change> {
+        if let (Access::Link(target), None) = (self.access, self.parent)
+            && self.path.starts_with(RUN)
+        {
+            return Some(Change::Symlink { path: self.path.into(), target: target.into() });
+        }
+        Some(Change::Attach(self.for_mounter()?, below?))
+    }
+
+    /// The order for the mounter. A symlink is no mount, and has none.
     pub(crate) fn for_mounter(&self) -> Option<Mount> {
         let (source, writable) = source_of(self.access)?;
         let may_create = match self.parent {
@@ -214,7 +224,7 @@ impl<'a> Difference<'a> {
             let holds_required = self.below(path).any(|it| self.wanted[it.path].1.is_required);
             steps.push(Step {
                 path: path.into(),
-                change: top.for_mounter().zip(below).map(|(top, below)| Change::Attach(top, below)),
+                change: top.change(below),
                 is_required: !is_covered && (record.is_required || holds_required),
             });
         }

@@ -44,6 +44,26 @@ fn a_script_finds_nothing_of_the_home_on_any_landlock() {
 }
 
 #[test]
+fn a_toolchain_behind_a_symlink_in_the_runtime_folder_is_whole_and_can_be_switched() {
+    let w = world_in_home(User::Ordinary);
+    for version in ["20", "22"] {
+        let prefix = format!("~/.local/share/fnm/{version}");
+        w.write(&format!("{prefix}/lib/version"), &format!("{version}\n"));
+        w.write_program(&format!("{prefix}/bin/tool"), "#!/bin/sh\ncat ${0%/*}/../lib/version");
+    }
+    // As with fnm, each of the user's shells has a symlink of its own, and `use` replaces it.
+    let script = r#"mount -t tmpfs none /run; mkdir -p /run/user/0/shells; usual=$PATH
+        new_shell() { export LINK=/run/user/0/shells/$1; ln -s ~/.local/share/fnm/$2 $LINK; PATH=$LINK/bin:$usual; }
+        new_shell first 22; pari run tool
+        pari run --session s 'tool; sleep 600 > /dev/null 2>&1 &'
+        new_shell second 20; pari run --session s 'tool; pgrep -c sleep'
+        pari run --session s --yes 'ln -sfn ~/.local/share/fnm/22 $LINK; tool; pari need git-write -- tool'"#;
+    w.write("../machine", script);
+    let outcome = w.sh("unshare --map-root-user --mount bash -e ../machine");
+    outcome.just_runs().prints("22\n22\n20\n1\n22\n22");
+}
+
+#[test]
 fn other_users_homes_and_other_disks_are_empty() {
     let w = World::new(User::Root);
     let plant = "for it in /home /mnt; do mount -t tmpfs none $it; echo $0 > $it/file; done";
