@@ -1,7 +1,11 @@
 //! Variables that cannot steer a program that holds a grant.
 
+mod rebase_editor;
+
 use pari_bash::Word;
 use pari_options::is_listed;
+
+use self::rebase_editor::only_rearranges;
 
 /// Variables that name no program, path or address, whatever their value.
 const VARIABLES: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTERM COLUMNS LINES \
@@ -35,6 +39,7 @@ pub fn is_harmless(name: &str, value: &Word) -> bool {
         || value.literal().is_some_and(|text| {
             is_listed(name, NAMES) && is_name(text)
                 || (names_editor(name) || is_listed(name, PROGRAMS)) && does_nothing(text)
+                || name == "GIT_SEQUENCE_EDITOR" && only_rearranges(text)
                 || is_listed(name, TRACES) && is_listed(text, "0 1 2 true false")
         })
 }

@@ -140,10 +140,20 @@ fn a_bare_layout_takes_new_work_trees_from_its_top() {
 }
 
 #[test]
+fn the_rule_for_rebase_covers_a_sed_that_only_rearranges_its_steps() {
+    let w = World::new(User::Ordinary);
+    w.sh("for n in 1 2 3; do echo $n > $n; git add $n; git commit -qm $n; done").ok();
+    w.rule("allow bash git rebase");
+    w.run(r#"GIT_SEQUENCE_EDITOR="sed -i '1a exec sh x'" git rebase -qi HEAD~3"#).refused();
+    w.run(r#"GIT_SEQUENCE_EDITOR="sed -i '2,\$s/^pick/fixup/'" git rebase -qi HEAD~3"#).just_runs();
+    w.sh("git log --format=%s; ls 3").prints("1\nstart\n3");
+}
+
+#[test]
 fn a_rule_can_allow_a_scripted_interactive_rebase() {
     let w = World::new(User::Ordinary);
     w.sh("for n in 1 2 3; do echo $n > $n; git add $n; git commit -qm $n; done").ok();
-    let line = r#"GIT_SEQUENCE_EDITOR="sed -i 2s/pick/drop/" git rebase -qi HEAD~2"#;
+    let line = r#"GIT_SEQUENCE_EDITOR="perl -pi -e 's/pick/drop/ if 2..2'" git rebase -qi HEAD~2"#;
     let rule = "allow bash git rebase -> git-write, env GIT_SEQUENCE_EDITOR";
     w.rule("allow bash git rebase");
     w.run(line).refused().says(rule);
