@@ -30,6 +30,8 @@ pub struct Start<'a> {
     pub folder: &'a Utf8Path,
 }
 
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+
 /// What a line runs and opens.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
@@ -41,6 +43,8 @@ pub struct Line {
     /// shell is needed. `true` and `false` count as programs. So does a wrapper, whose command may
     /// still need a gate.
     pub plain: Option<Vec<String>>,
+    /// Whether a loopback address stands anywhere in it, as in `BASE=http://localhost:8000`.
+    pub mentions_loopback: bool,
 }
 
 impl Line {
@@ -54,7 +58,8 @@ impl Line {
             let is_program = |name| matches!(name, "true" | "false") || !builtins::is_builtin(name);
             words.first().is_some_and(|name| is_program(name))
         });
-        Ok(Self { parts, redirects, plain })
+        let mentions_loopback = LOOPBACK.iter().any(|name| text.contains(name));
+        Ok(Self { parts, redirects, plain, mentions_loopback })
     }
 
     /// The `text` that was parsed, with `gate(i)` in front of the program word of each part `i`

@@ -20,6 +20,7 @@ impl Policy {
     pub fn decide(&self, line: &Line, facts: &dyn Facts) -> Decision {
         let mut cache = FactCache::new(self, facts);
         cache.makes_scratch_folder = line.parts.iter().any(makes_scratch_folder);
+        cache.mentions_loopback = line.mentions_loopback;
         let mut parts = Vec::with_capacity(line.parts.len());
         for (index, part) in line.parts.iter().enumerate() {
             parts.push(part::judge(part, line.parts.get(index + 1), &cache).under(self.approval));

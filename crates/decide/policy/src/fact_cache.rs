@@ -26,6 +26,8 @@ pub(crate) struct FactCache<'a> {
     pub facts: &'a dyn Facts,
     /// Whether the line makes a scratch folder, whose name it learns only at run time.
     pub makes_scratch_folder: bool,
+    /// Whether the line has a loopback address, which a variable may carry to a command.
+    pub mentions_loopback: bool,
     plain_lookups_left: Cell<u32>,
     dotted_lookups_left: Cell<u32>,
     places: Memo<(Utf8PathBuf, Place)>,
@@ -58,6 +60,7 @@ impl<'a> FactCache<'a> {
             policy,
             facts,
             makes_scratch_folder: false,
+            mentions_loopback: false,
             plain_lookups_left: Cell::new(LOOKUPS),
             dotted_lookups_left: Cell::new(LOOKUPS),
             places: Memo::new(),

@@ -1,7 +1,7 @@
 //! Compares what a program needs with what its allow rules give.
 
 use camino::Utf8Path;
-use pari_grant::{Grant, Grants, HostPattern, Place, Port, normalize};
+use pari_grant::{Approval, Grant, Grants, HostPattern, Place, Port, normalize};
 use pari_parts::Part;
 use pari_rules::{Pattern, WordPattern};
 
@@ -144,12 +144,17 @@ impl GrantResolver<'_> {
         if is_local { Some(hosts.iter().filter_map(HostPattern::port).collect()) } else { None }
     }
 
-    /// Whether a hole hides a host that some `net` grant may turn out to cover.
+    /// Whether a hole hides a host that may turn out to be localhost, or one that a `net` grant
+    /// covers. Under `never` that is always worth finding out, as no question could come too late.
     fn may_be_covered(&self, given: &Grants) -> bool {
         let mut grants = given.iter().chain(self.cache.policy.everywhere());
         let is_hidden =
             self.required.hosts.is_none() && self.required.undecided && self.form.has_holes();
-        is_hidden && !self.is_request && grants.any(|grant| matches!(grant, Grant::Net(_)))
+        is_hidden
+            && !self.is_request
+            && (self.cache.mentions_loopback
+                || self.cache.policy.approval == Approval::Never
+                || grants.any(|grant| matches!(grant, Grant::Net(_))))
     }
 
     fn is_confined(&self) -> bool {

@@ -73,9 +73,7 @@ impl Home<'_> {
         variables: &mut Variables,
     ) {
         let mut places = INSTALL_PLACES.to_vec();
-        // nvm refuses to work while npm has a prefix.
-        let uses_nvm = has(variables, "NVM_DIR") || request.mentions(&["nvm"]);
-        if matches!(request.role, Role::Install { .. }) || !uses_nvm {
+        if needs_npm_prefix(request, variables) {
             let is_upper_case = has(variables, "NPM_CONFIG_PREFIX");
             places
                 .push((if is_upper_case { "NPM_CONFIG_PREFIX" } else { "npm_config_prefix" }, ""));
@@ -140,6 +138,20 @@ impl Home<'_> {
             }
         }
     }
+}
+
+/// nvm refuses to work while npm has a prefix. So where nvm may be in use, only installs and npm's
+/// other work on global packages get one.
+fn needs_npm_prefix(request: &Request<'_>, variables: &Variables) -> bool {
+    if matches!(request.role, Role::Install { .. }) {
+        return true;
+    }
+    let has_verb =
+        || request.mentions(&["list", "ls", "outdated", "remove", "rm", "root", "uninstall"]);
+    let is_global = request.mentions(&["npm"])
+        && (request.mentions(&["link", "unlink"])
+            || (request.mentions(&["-g", "--global"]) && has_verb()));
+    !request.mentions(&["nvm"]) && (is_global || !has(variables, "NVM_DIR"))
 }
 
 fn edit_path(variables: &mut Variables, edit: impl FnOnce(&mut Vec<PathBuf>)) {

@@ -75,6 +75,40 @@ fn nvm_meets_no_prefix_though_an_install_has_one() {
     w.write("tool/package.json", r#"{"name": "tool", "version": "1.0.0", "bin": "main.js"}"#);
     w.write("tool/main.js", "#!/usr/bin/env node\nconsole.log(process.env.npm_config_prefix)");
     w.run("npm install -s -g --offline ./tool && tool").just_runs().prints("undefined");
+    w.run("cd tool && npm link -s --offline && npm ls -g").just_runs().says("tool@1.0.0");
+    w.run("npm unlink -s -g --offline tool && ! command -v tool").just_runs();
+}
+
+#[test]
+fn a_change_to_the_users_npm_settings_gets_a_note() {
+    let w = World::new(User::Ordinary);
+    w.write("~/.npmrc", "fund=false\n");
+    w.run("npm config set save-exact true").fails().says("blocked a change to ~/.npmrc");
+    w.run("npm config set --location project save-exact true").just_runs();
+    assert_eq!(w.read("~/.npmrc"), "fund=false\n");
+}
+
+#[test]
+fn a_refusal_that_offers_no_rule_names_another_way() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", "SECRET_KEY=made-up\n");
+    w.run("echo PORT=1 >> .env").refused().says("the user can run it outside pari");
+    w.run("git tag v1").refused().never_says("outside pari");
+}
+
+#[test]
+fn a_variable_can_carry_the_address_of_the_lines_own_server() {
+    let w = World::new(User::Ordinary);
+    w.write("page", "served");
+    w.write("address", "http://127.0.0.1:8000");
+    let serve = "python3 -m http.server 8000 >/dev/null 2>&1 &";
+    let fetch = "curl -s --retry 30 --retry-connrefused --retry-delay 1 $BASE/page";
+    w.run(&format!("{serve} BASE=http://localhost:8000; {fetch}")).just_runs().prints("served");
+    let unnamed = format!("{serve} BASE=$(cat address); {fetch}");
+    w.pari(&["run", "--approval", "never", &unnamed]).just_runs().prints("served");
+    w.run("BASE=http://localhost.example.com; curl $BASE")
+        .refused()
+        .says("net localhost.example.com");
 }
 
 #[test]

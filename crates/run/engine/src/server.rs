@@ -18,8 +18,14 @@ impl Engine {
         let refusal = |why: &str| {
             let pari = self.context.project.pari();
             let message = format!("server {name:?} is not started, because {why}: {pari} trust on");
-            let refusal =
-                Refusal { message, answer: None, rules: Vec::new(), has_pending: false, pari };
+            let refusal = Refusal {
+                message,
+                answer: None,
+                rules: Vec::new(),
+                needs_answer: false,
+                has_pending: false,
+                pari,
+            };
             Err(Error::Refused(Box::new(refusal)))
         };
         if !self.is_trusted() {

@@ -15,6 +15,8 @@ pub struct Refusal {
     pub answer: Option<Answer>,
     /// The rules that would allow it.
     pub rules: Vec<Rule>,
+    /// Whether a person could approve a part that no offered rule covers.
+    pub needs_answer: bool,
     /// Whether the project's rule file has changes that nobody has accepted.
     pub has_pending: bool,
     /// How the commands that it advises start: [`Project::pari`](crate::Project::pari).
@@ -41,6 +43,12 @@ impl fmt::Display for Refusal {
         }
         for rule in &self.rules {
             write!(f, "\n  to allow it, the user can run: {}", add_rule_command(&self.pari, rule))?;
+        }
+        if self.needs_answer {
+            write!(
+                f,
+                "\n  no rule is offered; the user can run it outside pari, or where pari can ask"
+            )?;
         }
         if self.has_pending {
             write!(f, "\n  {}", Self::pending(&self.pari))?;

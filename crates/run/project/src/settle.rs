@@ -36,7 +36,10 @@ impl Context {
                 rules.push(rule.clone());
             }
         }
+        let mut parts = decision.parts.iter().filter(|part| part.verdict() != Verdict::Allow);
+        let needs_answer = parts.any(|it| it.question().is_some() && it.rule_to_save().is_none());
         Refusal {
+            needs_answer,
             message: decision.message(),
             answer,
             rules,

@@ -37,6 +37,8 @@ pub(crate) enum Blocked {
     /// An entry of the deny set. The line did not name it, or it would have been refused, so the
     /// note advises no way to open it.
     Credential(PathPattern),
+    /// A change to settings of the user's that are in the deny set, such as `~/.npmrc`.
+    CredentialWrite(PathPattern),
     /// A change to a file that is shown redacted, which the line did not name.
     Redacted(PathPattern),
     /// One of the user's own files, which the sandbox does not have.
@@ -129,6 +131,10 @@ impl Blocked {
             ),
             Self::Credential(path) => format!(
                 "a program tried to read {}, which is hidden: it is in the sandbox's deny set",
+                shown(path)
+            ),
+            Self::CredentialWrite(path) => format!(
+                "blocked a change to {}, which is in the sandbox's deny set; put the setting in the project's own file, or the user can change it outside pari",
                 shown(path)
             ),
             Self::Hidden(path) => format!(

@@ -142,7 +142,8 @@ fn blocked_write(context: &Context, path: &Path, is_checkout: bool) -> Option<Bl
         Place::Project if context.is_redacted(&lossy(real.clone())) => {
             Some(Blocked::Redacted(rule_path(context, &real)))
         }
-        Place::Project | Place::Scratch | Place::State | Place::Credential(_) => None,
+        Place::Credential(_) => Some(Blocked::CredentialWrite(rule_path(context, &real))),
+        Place::Project | Place::Scratch | Place::State => None,
     }
 }
 
