@@ -18,6 +18,8 @@ pub const STARTER_RULES: &[&str] = &[
     "allow bash git cherry-pick",
     "allow bash git clean",
     "allow bash git commit",
+    "allow bash git config user.email *",
+    "allow bash git config user.name *",
     "allow bash git fetch",
     "allow bash git merge",
     "allow bash git mv",
