@@ -15,7 +15,8 @@ use std::path::Path;
 
 use pari_os::{AtomicWrite, FileLock, Ownership, list_folder, open_folder};
 use rustix::fs::{
-    AtFlags, CWD, FileType, Mode, OFlags, mkdirat, openat, readlinkat, statat, symlinkat, unlinkat,
+    AtFlags, CWD, FileType, Mode, OFlags, fstat, mkdirat, openat, readlinkat, statat, symlinkat,
+    unlinkat,
 };
 
 use crate::pattern::{Step, Take, step};
@@ -179,18 +180,24 @@ fn copy(host: &OwnedFd, private: &OwnedFd, name: &OsStr) -> io::Result<()> {
         return Ok(());
     }
     let source = openat(host, name, OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?;
-    replace(private, name, File::from(source))
+    let is_program = fstat(&source)?.st_mode & 0o100 != 0;
+    replace(private, name, if is_program { 0o755 } else { 0o644 }, File::from(source))
 }
 
 fn add_objects(private: &OwnedFd, name: &OsStr, host: &Path) -> io::Result<()> {
     let objects = enter(private, name)?;
     enter(&objects, "pack".as_ref())?;
-    replace(&enter(&objects, "info".as_ref())?, "alternates".as_ref(), host.as_os_str().as_bytes())
+    replace(
+        &enter(&objects, "info".as_ref())?,
+        "alternates".as_ref(),
+        0o644,
+        host.as_os_str().as_bytes(),
+    )
 }
 
 /// A command that reads the file meanwhile gets the old one or the new one, whole.
-fn replace(folder: &OwnedFd, name: &OsStr, mut content: impl Read) -> io::Result<()> {
-    let write = AtomicWrite::new(Ownership::Exactly(0o644));
+fn replace(folder: &OwnedFd, name: &OsStr, mode: u32, mut content: impl Read) -> io::Result<()> {
+    let write = AtomicWrite::new(Ownership::Exactly(mode));
     let mut draft = write.begin(folder)?;
     io::copy(&mut content, draft.file())?;
     write.commit(draft, folder, name)

@@ -115,7 +115,11 @@ pub(crate) const TOOLS: &[Tool] = &[
         ..tool("poetry", ".cache/pypoetry", &["POETRY_CACHE_DIR"], &["poetry"])
     },
     Tool {
-        stores: &[store("", 0, &[(Copy, "db.db"), (Link, "repo*")])],
+        // A hook is built in its clone whenever an environment is missing, as for another Python.
+        stores: &[store("", 0, &[
+            (Link, "repo*/*env-*"), (Link, "repo*/conda-*"), (Link, "repo*/coursier-*"), (Link, "repo*/.git"),
+            (Skip, "repo*/node_modules"), (Skip, "repo*/target"), (Copy, "repo*/**"), (Copy, "db.db"),
+        ])],
         due: Due::InUse(&[".pre-commit-config.yaml"]),
         ..tool("pre-commit", ".cache/pre-commit", &["PRE_COMMIT_HOME"], &["pre-commit"])
     },

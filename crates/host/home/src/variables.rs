@@ -53,6 +53,13 @@ impl Home<'_> {
         if request.mentions(&["gradle", "gradlew"]) {
             variables.entry("GRADLE_USER_HOME".into()).or_insert(home.join(".gradle").into());
         }
+        // husky sets its hooks up at every install, which fails without a git write.
+        if matches!(request.role, Role::Install { .. })
+            && !request.writes_git
+            && self.has_husky(request)
+        {
+            variables.entry("HUSKY".into()).or_insert_with(|| "0".into());
+        }
         let prefix = home.join(PREFIX);
         let has_prefix = matches!(regions.around(&prefix), Some((_, Access::Write(_))));
         if request.role != Role::Isolated && has_prefix {
@@ -62,6 +69,12 @@ impl Home<'_> {
             // What a known program starts has to be the host's, wherever the host has it.
             edit_path(variables, |folders| folders.sort_by_key(|it| is_writable(regions, it)));
         }
+    }
+
+    /// Whether husky's hooks are in force already.
+    fn has_husky(&self, request: &Request<'_>) -> bool {
+        let Some(hooks) = request.git_config.get("core.hooksPath") else { return false };
+        hooks.contains("husky") && self.paths.roots().project.join(hooks).is_dir()
     }
 
     /// Makes what is installed for the whole machine land where this project's commands see it.
@@ -88,6 +101,11 @@ impl Home<'_> {
             || request.has_file(&self.paths.roots().project, &["pnpm-lock.yaml"])
         {
             places.push(("npm_config_global_bin_dir", "bin"));
+            // The store holds symlinks to the host's files. A hard link to one is a symlink too, and
+            // Node would look for the file's neighbours in the store.
+            for name in ["pnpm_config_package_import_method", "npm_config_package_import_method"] {
+                variables.insert(name.into(), "copy".into());
+            }
             if let Some(store) = variables.get(OsStr::new("pnpm_config_store_dir")).cloned() {
                 variables.insert("npm_config_store_dir".into(), store);
             }

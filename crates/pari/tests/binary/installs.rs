@@ -115,6 +115,17 @@ fn an_install_ends_well_though_it_cannot_set_hooks_up() {
 }
 
 #[test]
+fn an_install_leaves_husky_out_once_its_hooks_are_in_force() {
+    let w = World::new(User::Ordinary);
+    w.write("prepare", r#"[ "$HUSKY" = 0 ] || git config core.hooksPath .husky/_ || true"#);
+    w.write("package.json", r#"{"scripts": {"prepare": "sh prepare"}}"#);
+    w.sh("sh prepare").ok();
+    w.run("npm install --offline").ok().says("pari: blocked a write to .git");
+    w.write(".husky/_/h", "");
+    w.run("npm install --offline").just_runs();
+}
+
+#[test]
 #[ignore = "slow"]
 fn uv_installs_and_uses_the_hosts_cache_offline() {
     let mut w = with_python_tool("uv");
@@ -165,6 +176,9 @@ fn pnpm_carries_on_from_the_hosts_store_and_back() {
     w.run("rm -r node_modules && pnpm install && pnpm test").just_runs().says("true");
     assert_eq!(w.home_digest(), before);
     w.sh("pnpm add semver && pnpm test").ok().says("true");
+    w.pari(&["rules", "remove", "deny package-network"]).ok();
+    w.run("pnpm add -g semver && semver -i 1.2.3").just_runs().says("1.2.4");
+    w.run("pnpm dlx semver -i 1.2.3").just_runs().says("1.2.4");
 }
 
 #[test]

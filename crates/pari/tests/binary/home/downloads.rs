@@ -22,6 +22,24 @@ fn the_hosts_downloads_are_seen_and_cannot_be_changed() {
 }
 
 #[test]
+fn a_hook_that_the_host_has_cloned_can_be_built_for_another_python() {
+    as_each_user(|w| {
+        w.write(".pre-commit-config.yaml", "");
+        w.write("~/.cache/pre-commit/repo1/py_env-python3.12/tool", "built on the host\n");
+        w.write("~/.cache/pre-commit/repo1/src/hook.egg-info/PKG-INFO", "");
+        w.write_program("~/.cache/pre-commit/repo1/check", "#!/bin/sh\necho checked");
+        let before = w.home_digest();
+        w.run_script(
+            "set -e; cd ~/.cache/pre-commit/repo1; cat py_env-python3.12/tool; ./check
+             mkdir py_env-python3.13; echo new > src/hook.egg-info/PKG-INFO",
+        )
+        .just_runs()
+        .prints("built on the host\nchecked");
+        assert_eq!(w.home_digest(), before);
+    });
+}
+
+#[test]
 fn cargos_home_shows_no_credential_by_any_path() {
     as_each_user(|w| {
         w.set("CARGO_HOME", w.path("~/moved").as_str());

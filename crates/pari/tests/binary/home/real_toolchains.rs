@@ -69,6 +69,8 @@ fn tox_and_a_cache_folder_in_uvs_settings_work() {
 fn pnpm_11_installs_a_program_that_later_commands_find() {
     let w = world();
     w.sh("npm install -s -g --prefix ~/.local node@24 pnpm@11").ok();
+    // The host's store then has the packages already.
+    w.sh("mkdir ../other; cd ../other; pnpm add cowsay").ok();
     w.run("pnpm add -g cowsay").ok();
     w.run("cowsay moo").just_runs().says("moo");
 }
