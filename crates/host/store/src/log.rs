@@ -123,7 +123,7 @@ impl Entry {
     }
 }
 
-/// Two files of about 4 MiB at most, which any number of processes append to without waiting.
+/// Two files of about 4 MiB at most, which any number of processes append to at once.
 #[derive(Clone, Debug)]
 pub struct Log {
     folder: Utf8PathBuf,
@@ -187,10 +187,11 @@ fn parse(bytes: &[u8]) -> Vec<Entry> {
     entries
 }
 
-/// Of the writers that find a file full, one renames it. A second would discard it.
+/// Of the writers that find a file full, one renames it. A second would discard it. The others wait
+/// for that, so that the file does not grow on while the first is descheduled.
 fn rotate_if_full(folder: &Folder, file: &File) -> io::Result<()> {
     let written = file.metadata()?;
-    if written.len() >= FULL && file.try_lock().is_ok() {
+    if written.len() >= FULL && file.lock().is_ok() {
         let current = folder.join(CURRENT);
         if current.symlink_metadata().is_ok_and(|now| now.ino() == written.ino()) {
             fs::rename(current, folder.join(PREVIOUS))?;
