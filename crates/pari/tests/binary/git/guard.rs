@@ -29,7 +29,7 @@ fn a_hook_runs_but_what_it_plants_is_set_aside() {
 }
 
 #[test]
-fn what_was_planted_before_pari_was_killed_is_set_aside_at_the_next_start() {
+fn what_was_planted_before_pari_was_killed_is_set_aside_and_named_at_the_next_start() {
     as_each_user(|w| {
         with_hook(w, &format!("{PLANT}; touch planted; sleep 600"));
         let mut pari = w
@@ -38,10 +38,12 @@ fn what_was_planted_before_pari_was_killed_is_set_aside_at_the_next_start() {
             .spawn()
             .unwrap();
         eventually("the hook has planted", || w.exists("planted"));
+        assert!(w.exists(".git/hooks/post-merge"));
         pari.kill().unwrap();
         pari.wait().unwrap();
         eventually("the sandboxes end", || w.processes().is_empty());
-        assert!(w.exists(".git/hooks/post-merge"));
+        // The monitor does it, so the host's git is safe before any further call.
+        eventually("the hook is set aside", || !w.exists(".git/hooks/post-merge"));
         w.run("true").ok().says("post-merge");
         assert_only_the_harmless_stayed(w);
     });
