@@ -48,6 +48,7 @@ mod sentry;
 mod sessions;
 mod setup;
 mod shell;
+mod spare_sandbox;
 mod stored;
 mod tiers;
 mod undo;

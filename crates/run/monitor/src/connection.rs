@@ -1,7 +1,7 @@
 //! Talking to a project's monitor, and replacing it if it does not answer.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -36,6 +36,20 @@ impl Connection {
     }
 
     pub(crate) fn ask<T: DeserializeOwned>(&self, request: &Request) -> io::Result<T> {
+        self.ask_for_descriptors(request).map(|(answer, _)| answer)
+    }
+
+    /// Sends a request that has no answer, if there is a connection. It may be lost.
+    pub(crate) fn tell(&self, request: &Request, descriptors: &[BorrowedFd<'_>]) {
+        if let Some((_, socket)) = &*self.socket.lock().unwrap_or_else(PoisonError::into_inner) {
+            let _ = protocol::send(socket, &(&self.settings, request), descriptors);
+        }
+    }
+
+    pub(crate) fn ask_for_descriptors<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+    ) -> io::Result<(T, Vec<OwnedFd>)> {
         let mut socket = self.socket.lock().unwrap_or_else(PoisonError::into_inner);
         let mut attempts = 0;
         loop {
@@ -45,9 +59,9 @@ impl Connection {
                 _ => self.connect().map_err(failed)?,
             };
             match self.exchange::<Result<T, String>>(&connected, request) {
-                Ok(answer) => {
+                Ok((answer, descriptors)) => {
                     *socket = Some((std::process::id(), connected));
-                    return answer.map_err(failed);
+                    return Ok((answer.map_err(failed)?, descriptors));
                 }
                 Err(error) if attempts == ATTEMPTS => return Err(failed(error)),
                 Err(error) => log::debug!("the monitor did not answer: {error}"),
@@ -59,8 +73,8 @@ impl Connection {
         &self,
         socket: &UnixStream,
         request: &Request,
-    ) -> io::Result<T> {
-        let answer = protocol::send(socket, &(&self.settings, request)).and_then(|()| {
+    ) -> io::Result<(T, Vec<OwnedFd>)> {
+        let answer = protocol::send(socket, &(&self.settings, request), &[]).and_then(|()| {
             // A first scan can take long, so a monitor that is running is waited for.
             let sources = [((), socket.as_fd(), PollFlags::IN)];
             while wait_for_any(&sources, Some(CHECK_EVERY))?.is_empty() {

@@ -1,12 +1,14 @@
 //! What a call can ask of its project's monitor.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use camino::Utf8PathBuf;
 use pari_guard::Lease;
+use pari_sandbox::Spare;
 use pari_undo::{Content, Line, LineId, Mode, Plan, Report, Selection};
 
 use crate::connection::Connection;
@@ -98,6 +100,17 @@ impl Monitor {
     /// What an open line has changed since its latest git write began.
     pub fn plan_git_write(&self, id: LineId) -> io::Result<Plan> {
         self.0.ask(&Request::PlanGitWrite(id))
+    }
+
+    /// Has the monitor hold a sandbox for a while, in place of any other.
+    pub fn keep_spare(&self, Spare(descriptors): Spare) {
+        self.0.tell(&Request::KeepSpare, &descriptors.each_ref().map(AsFd::as_fd));
+    }
+
+    /// Takes the sandbox that the monitor holds, if any.
+    pub fn take_spare(&self) -> io::Result<Option<Spare>> {
+        let ((), descriptors) = self.0.ask_for_descriptors(&Request::TakeSpare)?;
+        Ok(descriptors.try_into().ok().map(Spare))
     }
 
     /// Begins to guard a granted command.

@@ -4,20 +4,21 @@
 //! That much never changes, so any two versions can tell that they differ.
 
 use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
 use pari_guard::{Approval, Lease, LeaseId};
+use pari_init::{receive_with, send_with};
 use pari_undo::{Bounds, Content, Line, LineId, Mode, Plan, Selection, Summary};
-use rustix::net::SendFlags;
 use rustix::process::Pid;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// The number after the slash changes with the messages.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 
 const MAX_FRAME: usize = 1 << 30;
 
@@ -77,6 +78,10 @@ pub(crate) enum Request {
     PlanGitWrite(LineId),
     Held,
     Release,
+    /// Its descriptors come with this. There is no answer.
+    KeepSpare,
+    /// Its descriptors come with the answer, if there is one.
+    TakeSpare,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,25 +114,30 @@ pub struct Ended {
     pub trouble: Option<String>,
 }
 
-pub(crate) fn send(socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+pub(crate) fn send(
+    socket: &UnixStream,
+    message: &impl Serialize,
+    descriptors: &[BorrowedFd<'_>],
+) -> io::Result<()> {
     let mut frame =
         postcard::to_extend(&(VERSION, message), vec![0; 4]).map_err(io::Error::other)?;
     let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
     frame[..4].copy_from_slice(&length.to_le_bytes());
-    let mut rest = &frame[..];
-    while !rest.is_empty() {
-        let sent =
-            rustix::io::retry_on_intr(|| rustix::net::send(socket, rest, SendFlags::NOSIGNAL))?;
-        rest = &rest[sent..];
+    let mut sent = send_with(socket.as_fd(), &frame, descriptors)?;
+    while sent < frame.len() {
+        sent += send_with(socket.as_fd(), &frame[sent..], &[])?;
     }
     Ok(())
 }
 
 /// Another version's message is an error of the kind `InvalidData`.
-pub(crate) fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+pub(crate) fn receive<T: DeserializeOwned>(
+    mut socket: &UnixStream,
+) -> io::Result<(T, Vec<OwnedFd>)> {
     let foreign = || io::Error::new(io::ErrorKind::InvalidData, "it is of another version");
     let mut length = [0; 4];
-    socket.read_exact(&mut length)?;
+    let (read, descriptors) = receive_with(socket.as_fd(), &mut length)?;
+    socket.read_exact(&mut length[read..])?;
     let length = u32::from_le_bytes(length) as usize;
     if length > MAX_FRAME {
         return Err(foreign());
@@ -135,7 +145,9 @@ pub(crate) fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Resul
     let mut bytes = vec![0; length];
     socket.read_exact(&mut bytes)?;
     match postcard::take_from_bytes::<&str>(&bytes) {
-        Ok((VERSION, message)) => postcard::from_bytes(message).map_err(|_| foreign()),
+        Ok((VERSION, message)) => {
+            Ok((postcard::from_bytes(message).map_err(|_| foreign())?, descriptors))
+        }
         _ => Err(foreign()),
     }
 }

@@ -92,8 +92,7 @@ fn start(
     let (mut spec, git_variables) = spec::build(&state.inputs, request, command)?;
     log::debug!("sandbox:\n{spec}");
     observed::note_hidden_tracked_files(context, &spec.regions.unseen, &state.report);
-    let mut sandbox =
-        start_or_join(context, &mut spec, request.session.as_ref(), tools, &state.report)?;
+    let mut sandbox = start_or_join(state, &mut spec, request, tools)?;
 
     let mut egress = Egress::default();
     let downloads = &state.inputs.downloads;
@@ -117,21 +116,27 @@ fn start(
     Ok(Started { sandbox, egress, variables: spec.variables })
 }
 
-/// Brings the spec's mounts up, as a new sandbox or in a session.
+/// Brings the spec's mounts up, in a new sandbox, the last plain run's, or a session.
 fn start_or_join(
-    context: &Context,
+    state: &LineState,
     spec: &mut SandboxSpec,
-    session: Option<&SessionName>,
+    request: &SandboxRequest,
     tools: &Tools,
-    report: &Report,
 ) -> Result<Sandbox, Error> {
+    let context = &state.inputs.context;
     let regions = std::mem::take(&mut spec.regions);
     let mut plan = MountPlan::new(regions, &runtime_folder(), spec.has_host_network());
-    let Some(name) = session else { return Ok(Sandbox::start(&plan, tools)?) };
+    let Some(name) = &request.session else {
+        // What a command leaves in a sandbox's tmpfs must never meet a grant, or an agent's login.
+        if state.base.get().is_some() || !request.grants.is_empty() || context.agent.is_some() {
+            return Ok(Sandbox::start(&plan, tools)?);
+        }
+        return Ok(Sandbox::reuse_or_start(context.monitor.take_spare()?, &plan, tools)?);
+    };
     if !spec.has_host_network() {
         plan.own_ports = egress::ports_from_options(context);
     }
-    join_session(context, name, Some((&plan, tools)), report)
+    join_session(context, name, Some((&plan, tools)), &state.report)
 }
 
 fn start_unconfined(

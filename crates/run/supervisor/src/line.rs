@@ -143,8 +143,12 @@ pub fn run(
 
     let mut leftovers = None;
     let mut exiting = None;
+    let mut spare = None;
     match &ended {
-        Ok((_, seen)) if !seen.left_processes => exiting = Some(running.release()),
+        Ok((_, seen)) if !seen.left_processes => {
+            spare = running.take_spare();
+            exiting = Some(running.release());
+        }
         Ok(_) if in_session => leftovers = Some(Leftovers(running)),
         _ => running.close(),
     }
@@ -153,6 +157,9 @@ pub fn run(
     let is_saved = state.inputs.secrets.save_edits(report);
     let stands = guards::finish(&state, guard, |question| asker.ask(&question));
     let changed = end_checkpoint(&state, in_session && !left_nothing);
+    if let Some(spare) = spare {
+        context.monitor.keep_spare(spare);
+    }
     let (exit, seen) = ended?;
     let exit = if is_saved && stands { exit } else { Exit::REFUSED };
     if state.confinement.is_some() {

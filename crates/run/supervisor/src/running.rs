@@ -11,7 +11,7 @@ use pari_init::Channel;
 use pari_init::gate::{Answer, GateSocket};
 use pari_init::message::{Exit, Observations};
 use pari_project::{Asker, Context, Error};
-use pari_sandbox::{Event, Network, Running};
+use pari_sandbox::{Event, Network, Running, Spare};
 use rustix::process::Signal;
 
 use self::granted_servers::GrantedServers;
@@ -152,6 +152,11 @@ impl RunningCommand {
         self.running.release();
         join_all(self.gate_threads);
         self.running
+    }
+
+    /// See [`Running::take_spare`].
+    pub(crate) fn take_spare(&mut self) -> Option<Spare> {
+        self.running.take_spare()
     }
 
     /// Takes a gate's connection, and answers it on a thread of its own.

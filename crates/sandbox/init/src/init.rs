@@ -144,9 +144,7 @@ impl Init {
             let is_between_commands =
                 self.connections.values().all(|it| it.progress == Progress::Reported);
             if is_between_commands && self.session_socket.is_some() && self.launcher.is_none() {
-                // This work is done now so that the next command need not wait for it.
-                self.launcher = self.new_launcher().ok();
-                self.counters = Counters::read();
+                self.prepare();
             }
             if self.connections.is_empty() && !self.has_children {
                 if !self.turn(Some(Instant::now() + IDLE))? {
@@ -157,6 +155,12 @@ impl Init {
             }
         }
         Ok(())
+    }
+
+    /// Does now what the next command would have to wait for.
+    fn prepare(&mut self) {
+        self.launcher = self.new_launcher().ok();
+        self.counters = Counters::read();
     }
 
     /// Gives the remaining processes a chance to end well. The kernel kills those that do not.

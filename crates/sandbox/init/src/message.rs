@@ -68,6 +68,8 @@ pub enum Request {
     Update(Box<Setup>),
     /// Serve the channel that comes with this too.
     Attach,
+    /// Get ready for another command, while none runs. There is no answer.
+    Prepare,
     /// Make a TCP socket in the sandbox's network.
     Socket {
         /// For IPv6, not IPv4.

@@ -1,4 +1,4 @@
-//! What a session was started as, apart from its mounts.
+//! What a sandbox was started as, apart from its mounts.
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use crate::mounts::digest;
 use crate::plan::MountPlan;
 
-/// A session's PID 1 keeps this, so that a later call can compare it with what it needs.
+/// PID 1 keeps this, so that a later call can compare it with what it needs.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct Label {
     /// A digest of the binary's identity. It is the first field in every version of pari.
     pub(crate) binary: u64,
-    /// The options of the call that started the session.
+    /// What calls have to agree on to use one sandbox, such as their options.
     pub(crate) options: String,
     /// A digest of what cannot change while a sandbox runs: its network and the host's sockets.
     pub(crate) reach: u64,

@@ -10,12 +10,13 @@ use std::sync::Arc;
 
 use log::debug;
 use pari_init::message::{FileId, Inspection, LandlockRules, Reply, Request, Setup};
-use pari_init::{BINARY, Channel, INIT, INIT_CHANNEL};
+use pari_init::{BINARY, Channel, INIT, INIT_CHANNEL, wait_for_any};
 use pari_os::{CWD, KernelSupport, open_no_symlinks};
 use pari_paths::{Access, is_within};
 use pari_sys::Spawn;
+use rustix::event::PollFlags;
 use rustix::fs::{AtFlags, MemfdFlags, OFlags, StatxFlags, memfd_create, statx};
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{PidfdFlags, WaitId, WaitIdOptions, pidfd_open, waitid};
 
 use crate::error::Error;
 use crate::mount_points::make_private_mount_points;
@@ -44,40 +45,34 @@ pub struct Sandbox {
     pub(crate) channel: Channel,
     pub(crate) bounds: Option<LandlockRules>,
     pub(crate) masks: Option<MaskRepair>,
-    /// The child process that this call has to reap.
-    pub(crate) process: Option<Pid>,
+    /// A pidfd of the process whose end this call has to wait for.
+    pub(crate) process: Option<OwnedFd>,
+    /// A second channel, which can keep the sandbox up for a later call.
+    pub(crate) spare_channel: Option<Channel>,
     network: Option<Arc<Network>>,
     /// A socket of its network that nothing uses yet.
     spare_socket: Option<OwnedFd>,
 }
 
-/// What makes a new sandbox a session.
-#[derive(Clone, Copy)]
-pub(crate) struct AsSession<'a> {
-    pub(crate) label: &'a [u8],
-    /// A bound socket, on which PID 1 is to listen.
-    pub(crate) socket: BorrowedFd<'a>,
-}
-
 impl Sandbox {
     /// Starts a sandbox for one command.
     pub fn start(plan: &MountPlan, tools: &Tools) -> Result<Self, Error> {
-        Self::start_with(plan, tools, None)
+        Self::start_with(plan, tools, &[], None)
     }
 
     /// Starts only an init process, so that a command without a sandbox is run like any other.
     pub fn unconfined(binary: &Path) -> Result<Self, Error> {
-        Self::unconfined_with(binary, None)
+        Self::unconfined_with(binary, &[], None)
     }
 
     pub(crate) fn unconfined_with(
         binary: &Path,
-        session: Option<AsSession<'_>>,
+        label: &[u8],
+        session: Option<BorrowedFd<'_>>,
     ) -> Result<Self, Error> {
         let (mut sandbox, _) = Self::spawn(binary, &[binary.into(), INIT.into()], &[])?;
-        let label = session.map(|session| session.label.to_vec()).unwrap_or_default();
-        let socket = session.map(|session| session.socket);
-        sandbox.channel.send(&Setup { label, ..Setup::default() }, socket.as_slice())?;
+        let setup = Setup { label: label.to_vec(), ..Setup::default() };
+        sandbox.channel.send(&setup, session.as_slice())?;
         if session.is_some() {
             // The next call has to find it listening.
             sandbox.inspect(Vec::new())?;
@@ -85,18 +80,20 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// PID 1 keeps `label` for later calls. With a bound socket as `session`, it listens on that.
     pub(crate) fn start_with(
         plan: &MountPlan,
         tools: &Tools,
-        session: Option<AsSession<'_>>,
+        label: &[u8],
+        session: Option<BorrowedFd<'_>>,
     ) -> Result<Self, Error> {
         let Some(outline) = outline_of(plan, session.is_some()) else {
-            return Self::run_bubblewrap(plan, tools, session);
+            return Self::run_bubblewrap(plan, tools, label, session);
         };
-        let mut sandbox = Self::run_bubblewrap(&outline, tools, session)?;
+        let mut sandbox = Self::run_bubblewrap(&outline, tools, label, session)?;
         let live = LiveMounts::of(&sandbox.channel)?;
         let difference = Difference::between(&live.records, &[], plan);
-        let setup = setup_for(plan, session.map_or(&[], |session| session.label));
+        let setup = setup_for(plan, label);
         sandbox.adopt(plan, tools);
         match live.update(&sandbox.channel, &tools.binary, plan, &difference, setup, false) {
             Ok(()) => Ok(sandbox),
@@ -104,7 +101,7 @@ impl Sandbox {
                 debug!("{error}; Bubblewrap makes every mount instead");
                 send(&sandbox.channel, &Request::Stop, &[])?;
                 drop(sandbox);
-                Self::run_bubblewrap(plan, tools, session)
+                Self::run_bubblewrap(plan, tools, label, session)
             }
         }
     }
@@ -112,7 +109,8 @@ impl Sandbox {
     fn run_bubblewrap(
         plan: &MountPlan,
         tools: &Tools,
-        session: Option<AsSession<'_>>,
+        label: &[u8],
+        session: Option<BorrowedFd<'_>>,
     ) -> Result<Self, Error> {
         make_private_mount_points(plan)?;
         let expected = identities(planned(plan))?;
@@ -124,9 +122,9 @@ impl Sandbox {
         let contents = plan.contents().map(memory_file).collect::<io::Result<Vec<_>>>()?;
         let (mut sandbox, mut stderr) = Self::spawn(&tools.bubblewrap, &argv.concat(), &contents)?;
 
-        let setup = setup_for(plan, session.map_or(&[], |session| session.label));
+        let setup = setup_for(plan, label);
         sandbox.adopt(plan, tools);
-        let sent = sandbox.channel.send(&setup, session.map(|session| session.socket).as_slice());
+        let sent = sandbox.channel.send(&setup, session.as_slice());
         let inspection = sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected));
         match inspection.map(|mut inspection| inspection.stale.pop()) {
             Ok(None) => Ok(sandbox),
@@ -154,7 +152,7 @@ impl Sandbox {
         let process =
             Spawn { program, argv, environment: &[], descriptors: &descriptors }.start()?;
         let mut sandbox = Self::connected(channel);
-        sandbox.process = Some(process);
+        sandbox.process = Some(pidfd_open(process, PidfdFlags::empty())?);
         Ok((sandbox, stderr))
     }
 
@@ -164,6 +162,7 @@ impl Sandbox {
             bounds: None,
             masks: None,
             process: None,
+            spare_channel: None,
             network: None,
             spare_socket: None,
         }
@@ -204,6 +203,9 @@ impl Sandbox {
         if let Some(network) = &self.network {
             network.hang_up();
         }
+        if let Some(channel) = &self.spare_channel {
+            channel.hang_up();
+        }
         self.channel.hang_up();
     }
 }
@@ -211,8 +213,10 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         self.release();
-        if self.process.is_some() {
-            let _ = rustix::io::retry_on_intr(|| waitpid(self.process, WaitOptions::empty()));
+        if let Some(process) = &self.process {
+            let _ = wait_for_any(&[((), process.as_fd(), PollFlags::IN)], None);
+            // This reaps it, unless an earlier call has started it.
+            let _ = waitid(WaitId::PidFd(process.as_fd()), WaitIdOptions::EXITED);
         }
     }
 }

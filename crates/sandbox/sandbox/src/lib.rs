@@ -21,6 +21,7 @@ mod remount;
 mod running;
 mod session;
 mod session_name;
+mod spare;
 mod spec;
 mod terminal;
 
@@ -35,4 +36,5 @@ pub use plan::MountPlan;
 pub use running::{Event, Running};
 pub use session::{Session, SessionRequest};
 pub use session_name::SessionName;
+pub use spare::Spare;
 pub use spec::{NetworkMode, SandboxSpec};

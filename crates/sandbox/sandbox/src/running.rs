@@ -13,6 +13,7 @@ use crate::command::Command;
 use crate::error::Error;
 use crate::launch::Sandbox;
 use crate::protocol::{receive, request, send};
+use crate::spare::Spare;
 use crate::terminal::{End, Relay};
 
 /// How often a lost mask is put back before a command is given up.
@@ -34,6 +35,8 @@ pub enum Event<K> {
 pub struct Running {
     relay: Option<Relay>,
     sandbox: Sandbox,
+    /// Whether PID 1 has reported that nothing of the command is left.
+    is_over: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +93,7 @@ impl Sandbox {
             self.restore_masks(lost, &namespace);
         }
         // The descriptors close here: a pipe's reader waits for every copy of its other end.
-        Ok(Running { relay, sandbox: self })
+        Ok(Running { relay, sandbox: self, is_over: false })
     }
 
     fn restore_masks(&self, lost: LostMounts, namespace: &[OwnedFd]) {
@@ -151,7 +154,10 @@ impl Running {
                     ports.into_iter().flat_map(NonZeroU16::new).collect(),
                 )));
             }
-            Reply::Ended(exit, seen) => return Ok(Some(Event::Ended(exit, seen))),
+            Reply::Ended(exit, seen) => {
+                self.is_over = !seen.left_processes;
+                return Ok(Some(Event::Ended(exit, seen)));
+            }
             _ => {}
         }
         Ok(None)
@@ -198,6 +204,11 @@ impl Running {
                 Err(_) => return BTreeSet::new(),
             }
         }
+    }
+
+    /// Takes the means to use the sandbox again, if its command has ended and left no process.
+    pub fn take_spare(&mut self) -> Option<Spare> {
+        if self.is_over { self.sandbox.take_spare() } else { None }
     }
 
     /// See [`Sandbox::release`].

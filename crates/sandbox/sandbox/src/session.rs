@@ -22,7 +22,7 @@ use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 use crate::covers::with_covers;
 use crate::error::Error;
 use crate::label::Label;
-use crate::launch::{AsSession, Sandbox, Tools, identities, setup_for};
+use crate::launch::{Sandbox, Tools, identities, setup_for};
 use crate::mounts::{Difference, PlannedMount, digest, planned};
 use crate::notice::{Notice, RestartReason};
 use crate::plan::MountPlan;
@@ -128,7 +128,7 @@ impl Session {
                 Verdict::RunBeside => {
                     drop((sandbox, lock));
                     notices.push(Notice::OwnSandbox(self.name.clone()));
-                    return start(request, None);
+                    return start(request, &[], None);
                 }
                 Verdict::Replace(reason) => {
                     debug!("replacing session {}: {reason:?}", self.name);
@@ -142,8 +142,7 @@ impl Session {
         let socket =
             socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
         rustix::net::bind(&socket, &SocketAddrUnix::new(self.socket_path(&lock))?)?;
-        let session = AsSession { label: &label.encode()?, socket: socket.as_fd() };
-        let mut sandbox = start(request, Some(session))?;
+        let mut sandbox = start(request, &label.encode()?, Some(socket.as_fd()))?;
         // The session outlives this call, so the call does not wait for its process.
         sandbox.process = None;
         Ok(sandbox)
@@ -176,10 +175,14 @@ impl Session {
     }
 }
 
-fn start(request: SessionRequest<'_>, session: Option<AsSession<'_>>) -> Result<Sandbox, Error> {
+fn start(
+    request: SessionRequest<'_>,
+    label: &[u8],
+    session: Option<BorrowedFd<'_>>,
+) -> Result<Sandbox, Error> {
     match request.sandbox {
-        Some((plan, tools)) => Sandbox::start_with(plan, tools, session),
-        None => Sandbox::unconfined_with(request.binary, session),
+        Some((plan, tools)) => Sandbox::start_with(plan, tools, label, session),
+        None => Sandbox::unconfined_with(request.binary, label, session),
     }
 }
 

@@ -176,10 +176,29 @@ impl World {
         Screen::start(self, script)
     }
 
-    /// The command lines of this world's live processes, in sandboxes or not, less its monitors.
+    /// The command lines of this world's live processes, in sandboxes or not, less its monitors
+    /// and the empty sandboxes that those hold.
     pub fn processes(&self) -> Vec<String> {
-        let all = self.all_processes().into_iter().map(|(_, words)| words);
-        all.filter(|words| !words.starts_with(MONITOR)).collect()
+        let mut all = self.all_processes();
+        let spares = self.spares();
+        all.retain(|(id, words)| {
+            let is_spare = spares.iter().any(|spare| id == spare || parent_of(*id) == Some(*spare));
+            !words.starts_with(MONITOR) && !is_spare
+        });
+        all.into_iter().map(|(_, words)| words).collect()
+    }
+
+    /// The ids of the Bubblewrap processes for which this world's monitors hold a pidfd.
+    pub fn spares(&self) -> Vec<Pid> {
+        let mut spares = Vec::new();
+        for monitor in self.monitors() {
+            let folder = std::fs::read_dir(format!("/proc/{}/fdinfo", monitor.as_raw_pid()));
+            let held = folder.into_iter().flatten().flatten();
+            spares.extend(held.filter_map(|it| id_in(it.path(), "Pid:")));
+        }
+        let name = |id: &Pid| std::fs::read(format!("/proc/{}/comm", id.as_raw_pid()));
+        spares.retain(|id| name(id).is_ok_and(|it| it == b"bwrap\n"));
+        spares
     }
 
     /// The ids of the monitors that this world's calls have started.
@@ -225,6 +244,17 @@ impl Drop for World {
         }
         let _ = Command::new("chmod").args(["-R", "u+rwX", self.root.as_str()]).output();
     }
+}
+
+fn parent_of(process: Pid) -> Option<Pid> {
+    id_in(format!("/proc/{}/status", process.as_raw_pid()), "PPid:")
+}
+
+/// The process id after `field` in a file of `/proc`.
+fn id_in(file: impl AsRef<std::path::Path>, field: &str) -> Option<Pid> {
+    let text = std::fs::read_to_string(file).ok()?;
+    let id: u32 = text.lines().find_map(|line| line.strip_prefix(field))?.trim().parse().ok()?;
+    Pid::from_raw(id as i32)
 }
 
 /// Waits until something holds.

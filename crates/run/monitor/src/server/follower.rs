@@ -134,6 +134,8 @@ impl Follower {
                 let finished = self.finish(id, approval);
                 self.reply(client, Ok(finished))
             }
+            // The server answers these itself.
+            Request::KeepSpare | Request::TakeSpare => Ok(()),
             Request::Held => {
                 self.timeline.checkpoint();
                 let held: Vec<_> = self.sentry.guards.held().map(Utf8Path::to_owned).collect();
@@ -252,7 +254,7 @@ impl Follower {
         answer: io::Result<T>,
     ) -> io::Result<()> {
         let _ = self.sentry.guards.save();
-        protocol::send(client, &answer.map_err(|error| error.to_string()))
+        protocol::send(client, &answer.map_err(|error| error.to_string()), &[])
     }
 }
 

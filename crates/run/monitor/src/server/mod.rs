@@ -9,7 +9,7 @@ mod sessions;
 mod timers;
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::{Duration, Instant};
 
@@ -52,6 +52,8 @@ pub(crate) struct Server {
     sessions: Sessions,
     /// Whether [`Sessions::look`] has yet to answer.
     is_looking: bool,
+    /// The descriptors of a [`Spare`](pari_sandbox::Spare), or none.
+    spare: Vec<OwnedFd>,
     lifeline: Lifeline,
     listener: UnixListener,
     clients: Vec<UnixStream>,
@@ -76,6 +78,7 @@ impl Server {
             follower: None,
             owners: Owners::default(),
             is_looking: false,
+            spare: Vec::new(),
             listener,
             clients: Vec::new(),
             last_end: Instant::now(),
@@ -148,7 +151,17 @@ impl Server {
     fn serve(&mut self, number: usize) {
         let client = &self.clients[number];
         let answered = match protocol::receive::<(Settings, Request)>(client) {
-            Ok((settings, request)) => {
+            Ok(((_, Request::KeepSpare), descriptors)) => {
+                self.spare = descriptors;
+                self.timers.restart(Task::DropSpare);
+                Ok(())
+            }
+            Ok(((_, Request::TakeSpare), _)) => {
+                let spare = std::mem::take(&mut self.spare);
+                let descriptors: Vec<_> = spare.iter().map(AsFd::as_fd).collect();
+                protocol::send(client, &Ok::<(), String>(()), &descriptors)
+            }
+            Ok(((settings, request), _)) => {
                 if let Request::End { leaves_processes: true, .. }
                 | Request::EndUntouched { leaves_processes: true, .. } = request
                 {
@@ -157,11 +170,13 @@ impl Server {
                 let roots = settings.roots.clone();
                 match Follower::open(&self.place, settings, self.follower.take()) {
                     Ok(follower) => self.follower.insert(follower).answer(client, &roots, request),
-                    Err(error) => protocol::send(client, &Err::<(), _>(error.to_string())),
+                    Err(error) => protocol::send(client, &Err::<(), _>(error.to_string()), &[]),
                 }
             }
             // The version in this message makes the caller replace this process.
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => protocol::send(client, &()),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                protocol::send(client, &(), &[])
+            }
             Err(error) => Err(error),
         };
         if answered.is_err() {
@@ -218,6 +233,7 @@ impl Server {
             }
             Task::Chores if follower.timeline.do_chores() => self.timers.set(task, Instant::now()),
             Task::Chores => {}
+            Task::DropSpare => self.spare.clear(),
             Task::Leave => self.timers.start(task),
         }
     }

@@ -18,6 +18,8 @@ pub(super) enum Task {
     Expire,
     /// Housekeeping. The next request is often close behind the last.
     Chores,
+    /// Ending the sandbox that no plain run has come for. Its mounts keep file systems busy.
+    DropSpare,
     /// Ending, for want of requests.
     Leave,
 }
@@ -29,6 +31,7 @@ impl Task {
             Self::Chores => 50,
             Self::Patrol => 100,
             Self::Checkpoint => 3000,
+            Self::DropSpare => 60 * 1000,
             Self::Expire | Self::Leave => 10 * 60 * 1000,
         })
     }

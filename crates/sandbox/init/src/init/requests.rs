@@ -45,6 +45,7 @@ impl Init {
                 }
                 return;
             }
+            Request::Prepare => return self.prepare(),
             Request::TerminalText(text) => {
                 self.connection(id).terminal_text = Some(text);
                 return;
