@@ -124,6 +124,26 @@ fn a_hidden_file_stays_hidden_from_a_running_command_when_the_host_saves_it() {
 }
 
 #[test]
+fn a_child_that_was_being_forked_during_the_pause_for_a_saved_file_goes_on() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", "OLD=1");
+    // With this many mappings, most of the time is spent inside fork().
+    w.write(
+        "forks.py",
+        "import mmap, os
+maps = [mmap.mmap(-1, 4096) for _ in range(50000)]
+open('up', 'w')
+while not os.path.exists('go'):
+    os.waitpid(os.fork() or os._exit(0), 0)",
+    );
+    let mut pari =
+        w.command(&["timeout", "-k1", "30", "pari", "run", "python3 forks.py"]).spawn().unwrap();
+    eventually("the command starts", || w.exists("up"));
+    w.sh("for n in $(seq 20); do echo N=$n > new; mv new .env; sleep 0.03; done; touch go").ok();
+    assert!(pari.wait().unwrap().success());
+}
+
+#[test]
 fn a_hidden_file_in_the_project_cannot_be_brought_into_view() {
     as_each_user(|w| {
         w.rule("allow bash git add *");

@@ -19,11 +19,12 @@ use crate::evidence::Counters;
 use crate::filter::Filter;
 use crate::job::Launcher;
 use crate::layout::INIT_CHANNEL;
-use crate::masks::{MaskWatch, mount_namespace};
-use crate::message::{Exit, LostMounts, Reply, STOP_GRACE, Setup};
+use crate::masks::MaskWatch;
+use crate::message::{Exit, Reply, STOP_GRACE, Setup};
 use crate::processes::{self, is_sandboxed};
 use crate::{confine, inspectors, subreaper};
 
+mod pause;
 mod reap;
 mod requests;
 
@@ -35,9 +36,6 @@ const LAST_OUTPUT: Duration = Duration::from_millis(100);
 
 /// How long the processes that a command has left then get to act on `SIGTERM`.
 const LEFTOVER_GRACE: Duration = Duration::from_secs(1);
-
-/// How long processes stay stopped for a supervisor to put a mask back, before they are killed.
-const REPAIR_TIME: Duration = Duration::from_secs(5);
 
 /// With this many connections, a request for an inspector waits.
 const MOST_CONNECTIONS_FOR_INSPECTORS: usize = 200;
@@ -73,6 +71,8 @@ struct Init {
     masks: Option<MaskWatch>,
     /// While all processes are stopped for a lost mask, the time at which they are killed.
     frozen_until: Option<Instant>,
+    /// When processes are next resumed, the latest time first.
+    resume_at: Vec<Instant>,
     /// The hidden file for whose sake all processes were killed.
     exposed: Option<OsString>,
     /// The supervisor that is to hear which processes had to be ended with the sandbox.
@@ -124,6 +124,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
         is_stopping: false,
         masks,
         frozen_until: None,
+        resume_at: Vec::new(),
         exposed: None,
         awaits_names: None,
         devices,
@@ -147,6 +148,7 @@ impl Init {
                 self.prepare();
             }
             if self.connections.is_empty() && !self.has_children {
+                self.resume_at.clear();
                 if !self.turn(Some(Instant::now() + IDLE))? {
                     break;
                 }
@@ -193,7 +195,8 @@ impl Init {
     /// Handles what happens next, and says whether a descriptor became ready before a deadline.
     fn turn(&mut self, deadline: Option<Instant>) -> io::Result<bool> {
         let deadlines = self.connections.values().filter_map(Connection::deadline);
-        let deadline = deadlines.chain(deadline).chain(self.frozen_until).min();
+        let own = [deadline, self.frozen_until, self.resume_at.last().copied()];
+        let deadline = deadlines.chain(own.into_iter().flatten()).min();
         let ready = self.wait(deadline)?;
         for &(source, events) in &ready {
             match source {
@@ -225,6 +228,9 @@ impl Init {
         }
         if self.frozen_until.is_some_and(|time| time <= Instant::now()) {
             self.give_up_repair();
+        }
+        if self.resume_at.pop_if(|time| *time <= Instant::now()).is_some() {
+            processes::signal_all(Signal::CONT);
         }
         self.connections.retain(|_, connection| connection.advance());
         Ok(!ready.is_empty())
@@ -272,48 +278,5 @@ impl Init {
 
     fn connection(&mut self, id: ConnectionId) -> &mut Connection {
         self.connections.entry(id).or_default()
-    }
-
-    /// Stops every process while a hidden file has no mask, and lets them go on once it has.
-    fn check_masks(&mut self) {
-        let Some(masks) = &mut self.masks else { return };
-        let earlier = std::mem::take(&mut masks.lost);
-        masks.check(&self.setup);
-        if masks.lost == LostMounts::default() {
-            if self.frozen_until.take().is_some() {
-                processes::signal_all(Signal::CONT);
-            }
-            return;
-        }
-        if !self.has_children || self.exposed.is_some() {
-            return;
-        }
-        if self.frozen_until.is_none() || masks.lost != earlier {
-            processes::signal_all(Signal::STOP);
-            self.frozen_until = Some(Instant::now() + REPAIR_TIME);
-        }
-        // The file may have been replaced again since the last request, so the request is repeated.
-        let request = Reply::Unmasked(masks.lost.clone());
-        let namespace = Vec::from_iter(mount_namespace());
-        for connection in self.connections.values().filter(|it| it.has_processes()) {
-            connection.send(&request, &namespace);
-        }
-    }
-
-    /// No supervisor has put the mounts back. If one was a mask, nothing else can hide its file, so
-    /// all processes are killed. A session's PID 1 stays, to tell the next call what became of them.
-    fn give_up_repair(&mut self) {
-        self.frozen_until = None;
-        let lost = self.masks.as_ref().map(|masks| masks.lost.clone()).unwrap_or_default();
-        self.exposed = lost.hidden.first().cloned();
-        if self.exposed.is_none() {
-            self.setup.protected.retain(|path| !lost.protected.contains(path));
-            return processes::signal_all(Signal::CONT);
-        }
-        processes::signal_all(Signal::KILL);
-        let reply = Reply::Exposed(self.exposed.clone().unwrap_or_default());
-        for connection in self.connections.values().filter(|it| it.has_processes()) {
-            connection.send(&reply, &[]);
-        }
     }
 }
