@@ -3,8 +3,8 @@
 //! Only the user's are redacted. Each finding is kept with the file's ctime, so an unchanged file
 //! costs one `stat` for each command.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::os::unix::fs::FileTypeExt;
@@ -76,9 +76,15 @@ impl Finding {
         kind_of(self.name.as_ref())
     }
 
-    fn is_current(&self, status: &Metadata) -> bool {
-        let is_same_index =
-            |(index, changed): &(OsString, Stamp)| index_stamp(index.as_ref()) == *changed;
+    /// `indexes` has the ctimes that were read so far, since many files share one index.
+    fn is_current<'a>(
+        &'a self,
+        status: &Metadata,
+        indexes: &mut HashMap<&'a OsStr, Stamp>,
+    ) -> bool {
+        let is_same_index = |(index, changed): &'a (OsString, Stamp)| {
+            indexes.entry(index).or_insert_with(|| index_stamp(index.as_ref())) == changed
+        };
         self.changed == changed_at(status) && self.index.as_ref().is_none_or(is_same_index)
     }
 }
@@ -106,13 +112,15 @@ pub(crate) fn judge_project(
 pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut changed = Vec::new();
+    let mut indexes = HashMap::new();
     for name in names.into_iter().filter(|name| !is_in_dependency(&paths.roots, name)) {
-        // Most names are no symlink and have not changed, which one `lstat` tells.
+        // Most names are no symlink and have not changed, which one `lstat` tells. A user's file gets
+        // a mount, so its folder must not have become a symlink either.
         if let Some(before) = find(earlier, &name)
+            && !before.is_users()
             && name
                 .symlink_metadata()
-                .is_ok_and(|status| status.is_file() && before.is_current(&status))
-            && !before.is_users()
+                .is_ok_and(|status| status.is_file() && before.is_current(&status, &mut indexes))
         {
             findings.push(before.clone());
             continue;
@@ -126,7 +134,7 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
             Ok(_)
                 if paths.is_private(&path) || (path != name && has_own_redaction(paths, &path)) => {
             }
-            Ok(status) => match before.filter(|before| before.is_current(&status)) {
+            Ok(status) => match before.filter(|before| before.is_current(&status, &mut indexes)) {
                 Some(before) => findings.push(before.clone()),
                 None => changed.push(Changed::new(paths, &name, path, status)),
             },

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use pari_init::message::LandlockRules;
 use pari_init::{BINARY, SIGNER};
-use pari_paths::{Access, Regions, innermost};
+use pari_paths::{Access, Regions, innermost, is_within};
 
 use crate::host::RUN;
 
@@ -189,6 +189,8 @@ impl MountPlan {
     pub fn bounds(&self) -> LandlockRules {
         let mut writable =
             self.paths_where(|access| matches!(access, Access::Write(_) | Access::Scratch));
+        // A rule covers all that is below its folder, other mounts included.
+        writable.dedup_by(|path, folder| is_within(path.as_ref(), folder.as_ref()));
         writable.extend(["/dev".into(), "/proc".into(), self.runtime.clone().into()]);
         LandlockRules {
             hints: self.paths_where(|access| matches!(access, Access::Hint(_))),
