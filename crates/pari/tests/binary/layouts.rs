@@ -46,7 +46,7 @@ fn a_credential_folder_on_another_file_system_is_hidden_there_too() {
 }
 
 #[test]
-fn a_container_without_an_init_is_left_no_zombie() {
+fn a_container_without_an_init_does_not_fill_with_zombies() {
     let w = World::new(User::Ordinary);
     w.rule("allow bash git tag");
     // This first process waits for its own child alone, so an orphan stays for good.
@@ -54,18 +54,21 @@ fn a_container_without_an_init_is_left_no_zombie() {
         "../first.py",
         "import os, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-# The monitor may stay. A zombie has no command line.
-others = [name for name in os.listdir('/proc') if name.isdigit() and name != '1']
-print(sum('--monitor' not in open(f'/proc/{name}/cmdline').read() for name in others))",
+others = [name for name in os.listdir('/proc') if name.isdigit()]
+print(sum(') Z ' in open(f'/proc/{name}/stat').read() for name in others))",
     );
     let left = |command| {
         w.sh(&format!(
             "unshare --map-root-user --pid --fork --mount-proc python3 ../first.py {command}"
         ))
     };
-    left("sh -c 'true & exec true'").prints("1");
+    left("python3 -c 'import os; os.fork() and os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)'")
+        .prints("1");
     left("pari run true").just_runs().prints("0");
     left("pari run 'sleep 600 & git tag v1'").just_runs().prints("0");
+    // Each of these runs has to replace the sandbox that the last one left.
+    let replacing = left("sh -c 'for n in $(seq 12); do nice -n $n pari run true; done'").ok();
+    assert!(replacing.stdout.trim().parse::<u8>().unwrap() <= 2, "{}", replacing.stdout);
 }
 
 #[test]

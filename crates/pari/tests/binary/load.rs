@@ -34,11 +34,10 @@ fn at_rest(w: &World) -> (u32, u32) {
         w.processes().iter().all(|words| words.contains("--inside-first"))
             && w.pari(&["session", "list"]).stdout == "s  idle\n"
     });
-    let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).ok().stdout;
-    let first = w.sh(&format!("pgrep -P {bubblewrap}")).ok().stdout;
+    let first = w.session_init();
     w.sh(&format!("pgrep -P {first}")).fails();
     let sizes =
-        w.sh(&format!("cd /proc/{first} ls fd | wc -l; awk '/RssAnon/ {{ print $2 }}' status"));
+        w.sh(&format!("cd /proc/{first}; ls fd | wc -l; awk '/RssAnon/ {{ print $2 }}' status"));
     let sizes: Vec<u32> = sizes.ok().stdout.lines().map(|it| it.parse().unwrap()).collect();
     (sizes[0], sizes[1])
 }

@@ -132,8 +132,7 @@ fn a_dead_session_or_another_versions_is_replaced_unnoticed() {
         let mark = || w.run_in_session(line).just_runs().stdout;
         assert_eq!((mark(), mark()), (String::new(), "mark\n".into()));
 
-        let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).stdout;
-        w.sh(&format!("kill -KILL $(pgrep -P {})", bubblewrap.trim())).ok();
+        w.sh(&format!("kill -KILL {}", w.session_init())).ok();
         eventually("the session dies", || w.processes().is_empty());
         assert_eq!(mark(), "");
 

@@ -107,10 +107,10 @@ impl Monitor {
         self.0.tell(&Request::KeepSpare, &descriptors.each_ref().map(AsFd::as_fd));
     }
 
-    /// Takes the sandbox that the monitor holds, if any.
-    pub fn take_spare(&self) -> io::Result<Option<Spare>> {
-        let ((), descriptors) = self.0.ask_for_descriptors(&Request::TakeSpare)?;
-        Ok(descriptors.try_into().ok().map(Spare))
+    /// Takes the sandbox that the monitor holds, if any, and says whether it would hold another.
+    pub fn take_spare(&self) -> io::Result<(Option<Spare>, bool)> {
+        let (is_open, descriptors) = self.0.ask_for_descriptors(&Request::TakeSpare)?;
+        Ok((descriptors.try_into().ok().map(Spare), is_open))
     }
 
     /// Begins to guard a granted command.

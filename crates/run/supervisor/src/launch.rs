@@ -128,10 +128,12 @@ fn start_or_join(
     let mut plan = MountPlan::new(regions, &runtime_folder(), spec.has_host_network());
     let Some(name) = &request.session else {
         // What a command leaves in a sandbox's tmpfs must never meet a grant, or an agent's login.
-        if state.base.get().is_some() || !request.grants.is_empty() || context.agent.is_some() {
-            return Ok(Sandbox::start(&plan, tools)?);
+        let is_plain =
+            state.base.get().is_none() && request.grants.is_empty() && context.agent.is_none();
+        if is_plain && let (spare, true) = context.monitor.take_spare()? {
+            return Ok(Sandbox::reuse_or_start(spare, &plan, tools)?);
         }
-        return Ok(Sandbox::reuse_or_start(context.monitor.take_spare()?, &plan, tools)?);
+        return Ok(Sandbox::start(&plan, tools)?);
     };
     if !spec.has_host_network() {
         plan.own_ports = egress::ports_from_options(context);

@@ -188,7 +188,8 @@ impl World {
         all.into_iter().map(|(_, words)| words).collect()
     }
 
-    /// The ids of the Bubblewrap processes for which this world's monitors hold a pidfd.
+    /// The ids of the Bubblewrap processes that this world's monitors hold as spares. A monitor has
+    /// two pidfds of such a process, and only one of a process that a run is using.
     pub fn spares(&self) -> Vec<Pid> {
         let mut spares = Vec::new();
         for monitor in self.monitors() {
@@ -198,13 +199,25 @@ impl World {
         }
         let name = |id: &Pid| std::fs::read(format!("/proc/{}/comm", id.as_raw_pid()));
         spares.retain(|id| name(id).is_ok_and(|it| it == b"bwrap\n"));
-        spares
+        spares.sort_by_key(|id| id.as_raw_pid());
+        spares.chunk_by(PartialEq::eq).filter(|same| same.len() > 1).map(|same| same[0]).collect()
     }
 
     /// The ids of the monitors that this world's calls have started.
     pub fn monitors(&self) -> Vec<Pid> {
         let all = self.all_processes().into_iter();
         all.filter(|(_, words)| words.starts_with(MONITOR)).map(|(id, _)| id).collect()
+    }
+
+    /// The id of the PID 1 of this world's one session.
+    #[track_caller]
+    pub fn session_init(&self) -> Pid {
+        let spares = self.spares();
+        let mut all = self.all_processes();
+        all.retain(|(id, words)| words.starts_with("bwrap ") && !spares.contains(id));
+        let [(bubblewrap, _)] = all[..] else { panic!("not one sandbox: {all:?}") };
+        let child = self.sh(&format!("pgrep -P {bubblewrap}")).ok().stdout;
+        Pid::from_raw(child.trim().parse().unwrap()).unwrap()
     }
 
     fn all_processes(&self) -> Vec<(Pid, String)> {

@@ -6,10 +6,11 @@ mod owners;
 mod place;
 mod sentry;
 mod sessions;
+mod spare;
 mod timers;
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,7 @@ use lifeline::Lifeline;
 use owners::Owners;
 pub(crate) use place::Place;
 use sessions::{Finding, Sessions};
+use spare::SpareSlot;
 use timers::{Task, Timers};
 
 pub(crate) const LOCK: &str = "monitor.lock";
@@ -52,8 +54,7 @@ pub(crate) struct Server {
     sessions: Sessions,
     /// Whether [`Sessions::look`] has yet to answer.
     is_looking: bool,
-    /// The descriptors of a [`Spare`](pari_sandbox::Spare), or none.
-    spare: Vec<OwnedFd>,
+    spare: SpareSlot,
     lifeline: Lifeline,
     listener: UnixListener,
     clients: Vec<UnixStream>,
@@ -78,7 +79,7 @@ impl Server {
             follower: None,
             owners: Owners::default(),
             is_looking: false,
-            spare: Vec::new(),
+            spare: SpareSlot::default(),
             listener,
             clients: Vec::new(),
             last_end: Instant::now(),
@@ -152,14 +153,15 @@ impl Server {
         let client = &self.clients[number];
         let answered = match protocol::receive::<(Settings, Request)>(client) {
             Ok(((_, Request::KeepSpare), descriptors)) => {
-                self.spare = descriptors;
+                self.spare.keep(descriptors);
                 self.timers.restart(Task::DropSpare);
                 Ok(())
             }
             Ok(((_, Request::TakeSpare), _)) => {
-                let spare = std::mem::take(&mut self.spare);
-                let descriptors: Vec<_> = spare.iter().map(AsFd::as_fd).collect();
-                protocol::send(client, &Ok::<(), String>(()), &descriptors)
+                let spare = self.spare.held.take();
+                let descriptors: Vec<_> =
+                    spare.iter().flat_map(|it| &it.0).map(AsFd::as_fd).collect();
+                protocol::send(client, &Ok::<_, String>(self.spare.is_open()), &descriptors)
             }
             Ok(((settings, request), _)) => {
                 if let Request::End { leaves_processes: true, .. }
@@ -233,7 +235,7 @@ impl Server {
             }
             Task::Chores if follower.timeline.do_chores() => self.timers.set(task, Instant::now()),
             Task::Chores => {}
-            Task::DropSpare => self.spare.clear(),
+            Task::DropSpare => self.spare.held = None,
             Task::Leave => self.timers.start(task),
         }
     }
