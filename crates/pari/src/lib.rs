@@ -5,6 +5,7 @@
 
 mod args;
 mod check;
+mod cli;
 mod completions;
 mod debug_log;
 mod doctor;
@@ -32,8 +33,8 @@ use std::ffi::OsString;
 use anyhow::{Result, bail};
 use pari_engine::Exit;
 
-pub use args::command;
-use args::{Arguments, Command};
+pub use cli::command;
+use cli::{Arguments, Command};
 
 /// Does what the words of a call say, and ends the process.
 pub fn main(argv: Vec<OsString>) -> ! {
@@ -62,7 +63,7 @@ fn dispatch(arguments: Arguments) -> Result<Exit> {
     let done = match command {
         Command::Run(run) => return run.start(&shared),
         Command::Check(check) => return check::check(&shared, check),
-        Command::Completions(shell) => completions::completions(shell, args::command()),
+        Command::Completions(shell) => completions::completions(shell, cli::command()),
         Command::Need { .. } => bail!(
             "`pari need` asks for a grant only as a part of a line: pari run 'pari need network -- COMMAND'"
         ),

@@ -71,6 +71,10 @@ pub(crate) fn is_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
+pub(crate) fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name)
+}
+
 impl<'a> Parser<'a> {
     pub fn new(source: &'a str, home: Option<&'a str>, depth: usize) -> Self {
         Self {

@@ -5,7 +5,7 @@ use winnow::ascii::digit1;
 use winnow::combinator::{alt, delimited, peek, terminated};
 use winnow::token::{one_of, take_while};
 
-use crate::parser::{Parsed, Parser, is_name};
+use crate::parser::{Parsed, Parser, is_identifier, is_name};
 use crate::tree::{Node, Redirect, Simple, Target};
 use crate::word_syntax::Position;
 
@@ -21,10 +21,6 @@ const OPERATORS: [&str; 12] =
 pub(crate) fn assigned_name(text: &str) -> Option<&str> {
     let (name, rest) = text.split_at(text.find(|c| !is_name(c))?);
     (is_identifier(name) && (rest.starts_with('=') || rest.starts_with("+="))).then_some(name)
-}
-
-pub(crate) fn is_identifier(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name)
 }
 
 impl Parser<'_> {

@@ -1,7 +1,6 @@
 //! Words: quotes, escapes, tildes, wildcards and braces.
 
-use crate::parser::{Parsed, Parser, is_metacharacter, is_name, unclosed};
-use crate::simple::is_identifier;
+use crate::parser::{Parsed, Parser, is_identifier, is_metacharacter, is_name, unclosed};
 use crate::token::{Quoting, Token, TokenBuilder};
 
 /// Where a word stands, which decides what its characters mean.

@@ -88,6 +88,13 @@ pub(crate) enum Audience {
     Nobody,
 }
 
+impl Audience {
+    /// For a client that only shows when it runs without a screen.
+    pub(crate) fn nobody_if(is_headless: bool) -> Self {
+        if is_headless { Self::Nobody } else { Self::Unknown }
+    }
+}
+
 /// The decision on a tool call.
 pub(crate) enum Outcome {
     /// The call is the client's business.

@@ -1,24 +1,24 @@
 //! Running an approved line in its base sandbox.
 
-use std::ffi::OsString;
-use std::os::fd::{OwnedFd, RawFd};
+mod command;
+
+use std::os::fd::OwnedFd;
 use std::sync::{Arc, OnceLock};
 
 use camino::Utf8PathBuf;
 use pari_git_run::NewRepositories;
 use pari_grant::Tier;
 use pari_history::Checkpoint;
-use pari_init::gate::GATE_FD;
 use pari_init::message::Exit;
 use pari_parts::Line;
 use pari_policy::Decision;
 use pari_project::{Asker, Context, Error};
-use pari_sandbox::{Command, SessionName, Tools, memory_file};
+use pari_sandbox::{SessionName, Tools};
 use pari_store::Changed;
 
 use crate::approvals::Approvals;
 use crate::caller::Caller;
-use crate::gates::{BINARY_FD, Gates};
+use crate::gates::Gates;
 use crate::granted::inspect_touched;
 use crate::guards;
 use crate::last_folder::FolderTrace;
@@ -30,11 +30,7 @@ use crate::running::RunningCommand;
 use crate::spec::SpecInputs;
 use crate::state::{Confinement, ExitingSandbox, LineState};
 
-/// The kernel limits one argument to 128 KiB, so a longer line is passed on a descriptor.
-const MAX_ARGUMENT: usize = 100 << 10;
-const LONG_LINE_FD: RawFd = GATE_FD + 1;
-
-/// The lowest limit on open files that leaves room for the descriptors from [`GATE_FD`] on.
+/// The lowest limit on open files that leaves room for the descriptors from `GATE_FD` on.
 const LEAST_OPEN_FILES: u64 = 256;
 
 /// A line whose every question has been answered.
@@ -120,7 +116,7 @@ pub fn run(
     } else {
         None
     };
-    let command = base_command(&approved, gated.as_deref(), trace.as_ref(), streams)?;
+    let command = command::base_command(&approved, gated.as_deref(), trace.as_ref(), streams)?;
     let handler = if gated.is_some() { Some(gates.into_handler()) } else { None };
     let in_session = approved.session().is_some();
     let mut grants = approved.decision.line_grants.clone();
@@ -243,62 +239,4 @@ fn begin(
         previous_folder: approved.previous_folder.clone(),
         exiting: ExitingSandbox::default(),
     })
-}
-
-/// The command that runs the line. `gated` is the line with its gates, if it has any.
-fn base_command(
-    approved: &ApprovedLine,
-    gated: Option<&str>,
-    trace: Option<&FolderTrace>,
-    streams: [OwnedFd; 3],
-) -> Result<Command, Error> {
-    let context = &approved.context;
-    let surroundings = &context.project.surroundings;
-    let mut descriptors: Vec<_> = (0..).zip(streams).collect();
-    if gated.is_some() && context.policy.tier() == Tier::Full {
-        descriptors.push((BINARY_FD, std::fs::File::open(&surroundings.binary)?.into()));
-    }
-    let argv = match simple_command(approved, gated) {
-        Some(words) => words.into_iter().map(Into::into).collect(),
-        None => {
-            let mut text = gated.unwrap_or(&approved.text).to_owned();
-            if let Some(trace) = trace {
-                text = trace.append_to(&text, &mut descriptors)?;
-            }
-            bash_arguments(text, &mut descriptors)?
-        }
-    };
-    Ok(Command {
-        program: None,
-        argv,
-        folder: approved.folder.clone(),
-        umask: surroundings.umask,
-        descriptors,
-    })
-}
-
-/// The words of a line that needs no shell: one simple command, with or without a gate in front.
-fn simple_command(approved: &ApprovedLine, gated: Option<&str>) -> Option<Vec<String>> {
-    let words = approved.line.plain.as_ref()?;
-    // With a start-up file or an exported function, the command could mean something else to bash.
-    let mut names = approved.context.project.surroundings.variables.keys();
-    if names.any(|name| name == "BASH_ENV" || name.as_encoded_bytes().starts_with(b"BASH_FUNC_")) {
-        return None;
-    }
-    match gated {
-        Some(gated) => pari_bash::split(gated),
-        None => Some(words.clone()),
-    }
-}
-
-fn bash_arguments(
-    mut text: String,
-    descriptors: &mut Vec<(RawFd, OwnedFd)>,
-) -> Result<Vec<OsString>, Error> {
-    if text.len() > MAX_ARGUMENT {
-        descriptors.push((LONG_LINE_FD, memory_file(text.as_bytes())?.into()));
-        text = format!("eval \"$(</dev/fd/{LONG_LINE_FD})\" {LONG_LINE_FD}<&-");
-    }
-    // With a socket for stdin, bash would take itself for a remote shell and read `~/.bashrc`.
-    Ok(["bash", "--norc", "-c", "--", &text].map(Into::into).into())
 }

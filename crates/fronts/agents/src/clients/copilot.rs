@@ -99,10 +99,7 @@ impl Adapter for Copilot {
     }
 
     fn audience(&self, host: &Host<'_>, _: &ToolCall) -> Audience {
-        match host.arguments() {
-            Ok(arguments) if arguments.has(&["-p", "--prompt"]) => Audience::Nobody,
-            _ => Audience::Unknown,
-        }
+        Audience::nobody_if(host.arguments().is_ok_and(|it| it.has(&["-p", "--prompt"])))
     }
 
     fn tools(&self) -> &'static [(&'static str, Tool)] {

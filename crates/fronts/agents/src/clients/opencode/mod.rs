@@ -84,10 +84,7 @@ impl Adapter for OpenCode {
 
     /// Without a screen, it ends its whole run at a question.
     fn audience(&self, host: &Host<'_>, _: &ToolCall) -> Audience {
-        match host.arguments() {
-            Ok(arguments) if arguments.has(&["run"]) => Audience::Nobody,
-            _ => Audience::Unknown,
-        }
+        Audience::nobody_if(host.arguments().is_ok_and(|it| it.has(&["run"])))
     }
 
     fn tools(&self) -> &'static [(&'static str, Tool)] {
