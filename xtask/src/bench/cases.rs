@@ -75,32 +75,48 @@ fn long(
 }
 
 pub fn all(scene: &Scene) -> Vec<Case> {
-    use Project::{Cargo, Large, Ruled, Served, Small};
+    use Project::{Cargo, Fresh, Large, Ruled, Served, Small};
     let in_session = |project, line| with_line(project, "pari run --session s", line);
     let check = |project| with_line(project, "pari check", "git status | head");
     let against = |name, goal, rounds, work, base| Case { base, rounds, ..quick(name, goal, work) };
     let download =
         format!("curl -sSo /dev/null --proxytunnel --noproxy '' localhost:{}", scene.port);
     let mut cases = vec![
-        quick("pari run --session s true", 0.6, in_session(Small, "true")),
+        quick("pari run --session s true", 0.5, in_session(Small, "true")),
         quick(
             "pari run --session s 'true; true' (with bash)",
             None,
             in_session(Small, "true; true"),
         ),
-        quick("pari run true", 1.7, plain(Small, "pari run true")),
-        quick("pari run --session s true, 100,000 files", 0.8, in_session(Large, "true")),
-        quick("pari run true, 100,000 files", 2.2, plain(Large, "pari run true")),
+        quick("pari run true", 0.6, plain(Small, "pari run true")),
+        quick(
+            "pari run true, after another line had other limits",
+            None,
+            Work {
+                reset: |scene| scene.run(Small, "nice pari run true"),
+                ..plain(Small, "pari run true")
+            },
+        ),
+        Case {
+            rounds: 21,
+            ..quick(
+                "pari run true, the first in a project",
+                3.0,
+                Work { reset: Scene::forget_fresh, ..plain(Fresh, "pari run true") },
+            )
+        },
+        quick("pari run --session s true, 100,000 files", 0.5, in_session(Large, "true")),
+        quick("pari run true, 100,000 files", 0.6, plain(Large, "pari run true")),
         Case {
             less: vec![in_session(Small, "true"), plain(Small, COMMIT)],
             ..quick(
                 "one granted part, added to a session's command",
-                2.0,
+                1.5,
                 in_session(Small, COMMIT),
             )
         },
-        quick("pari check 'git status | head'", 0.3, check(Small)),
-        quick("pari check 'git status | head', 10,000 rules", 1.2, check(Ruled)),
+        quick("pari check 'git status | head'", 0.25, check(Small)),
+        quick("pari check 'git status | head', 10,000 rules", 0.5, check(Ruled)),
         long("1 GB through stdout, against no sandbox", 1.02, 21, Small, GIGABYTE, |_| Ok(())),
         long("cargo build, against no sandbox", 1.02, 3, Cargo, BUILD, Scene::remove_build),
         long(

@@ -11,7 +11,7 @@ use super::scene::{Project, Scene};
 use super::{PAUSE, cases, median, time};
 
 pub const NAME: &str = "pari mcp, round trip of `true`";
-pub const GOAL: f64 = 0.5;
+pub const GOAL: f64 = 0.4;
 
 const ROUNDS: usize = 101;
 

@@ -35,11 +35,14 @@ pub enum Project {
     WorkTrees,
     /// One file, to which a case adds 1,500 `.env` files.
     EnvFiles,
+    /// One file, and no state of pari's.
+    Fresh,
 }
 
 impl Project {
     fn folder(self) -> &'static str {
-        ["small", "large", "ruled", "cargo", "served", "work-trees", "env-files"][self as usize]
+        ["small", "large", "ruled", "cargo", "served", "work-trees", "env-files", "fresh"]
+            [self as usize]
     }
 
     /// Makes the project, unless an earlier case has.
@@ -52,6 +55,7 @@ impl Project {
             Self::Served => Scene::allow_server,
             Self::WorkTrees => |scene| scene.make(Self::WorkTrees, one_file),
             Self::EnvFiles => |scene| scene.make(Self::EnvFiles, one_file),
+            Self::Fresh => |scene| scene.make(Self::Fresh, one_file),
         }
     }
 }
@@ -132,6 +136,13 @@ impl Scene {
     /// As the client would, by running each line.
     pub fn spend_tickets(&self) -> Result<()> {
         self.run(Project::Small, "rm -f ~/.pari/tickets/*")
+    }
+
+    /// A monitor ends when its socket is gone. The lock is free once it has.
+    pub fn forget_fresh(&self) -> Result<()> {
+        let script = "for state in ~/.pari/projects/fresh-*; do test -d $state || continue; \
+                      rm -f $state/monitor.socket; flock $state/monitor.lock rm -rf $state; done";
+        self.run(Project::Fresh, script)
     }
 
     pub fn remove_copy(&self) -> Result<()> {
