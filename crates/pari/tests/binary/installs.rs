@@ -119,8 +119,9 @@ fn an_install_leaves_husky_out_once_its_hooks_are_in_force() {
     let w = World::new(User::Ordinary);
     w.write("prepare", r#"[ "$HUSKY" = 0 ] || git config core.hooksPath .husky/_ || true"#);
     w.write("package.json", r#"{"scripts": {"prepare": "sh prepare"}}"#);
+    w.write(".husky/pre-commit", "");
     w.sh("sh prepare").ok();
-    w.run("npm install --offline").ok().says("pari: blocked a write to .git");
+    w.run("npm install --offline").ok().says("run `npx husky` by itself");
     w.write(".husky/_/h", "");
     w.run("npm install --offline").just_runs();
 }

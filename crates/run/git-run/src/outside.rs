@@ -2,6 +2,7 @@
 //! neither made, removed nor replaced from inside.
 
 use std::fs;
+use std::path::PathBuf;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::{Grant, Grants};
@@ -105,10 +106,10 @@ impl OutsideChanges {
         Ok(())
     }
 
-    /// Completes `git worktree remove`, and says whether it did. git empties the folder and forgets
+    /// Completes `git worktree remove`, and returns the folder if it did. git empties the folder and forgets
     /// the work tree, and fails only at the folder itself, which is a mount point.
-    pub(crate) fn remove_work_tree(&self) -> bool {
-        self.removable_work_trees.iter().any(|top| fs::remove_dir(top).is_ok())
+    pub(crate) fn remove_work_tree(&self) -> Option<PathBuf> {
+        self.removable_work_trees.iter().find(|top| fs::remove_dir(top).is_ok()).map(PathBuf::from)
     }
 }
 

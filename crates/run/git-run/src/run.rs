@@ -1,5 +1,6 @@
 //! One granted command, from its plan to the work that is left when it has ended.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pari_grant::{Grant, Grants};
@@ -52,6 +53,8 @@ pub struct GitOutcome {
     pub notices: Vec<String>,
     /// The download that completes a checkout.
     pub pull: Option<LfsPull>,
+    /// The work tree's folder that git failed to remove, and pari then did.
+    pub removed: Option<PathBuf>,
 }
 
 impl<'a> GitRun<'a> {
@@ -122,7 +125,7 @@ impl<'a> GitRun<'a> {
 
     /// Does what the command could not do from inside its sandbox.
     pub fn finish(self, exit: Exit) -> Result<GitOutcome, Error> {
-        let mut outcome = GitOutcome { exit, notices: Vec::new(), pull: None };
+        let mut outcome = GitOutcome { exit, notices: Vec::new(), pull: None, removed: None };
         let Some(git) = &self.git else { return Ok(outcome) };
         let context = git.line.context;
         if let Some((drafts, purpose)) = &self.drafts {
@@ -132,7 +135,8 @@ impl<'a> GitRun<'a> {
             self.outside.save_user_config()?;
         }
         self.outside.adopt_work_trees(context)?;
-        if self.outside.remove_work_tree() {
+        outcome.removed = self.outside.remove_work_tree();
+        if outcome.removed.is_some() {
             outcome.exit = Exit::Code(0);
             let notice = "the work tree is gone: pari removed the empty folder that git could not";
             outcome.notices.push(notice.to_owned());

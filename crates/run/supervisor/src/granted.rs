@@ -74,6 +74,9 @@ pub(crate) fn run_part(
     for notice in outcome.iter().flat_map(|outcome| &outcome.notices) {
         state.report.tell(notice.clone());
     }
+    if let Some(folder) = outcome.as_ref().ok().and_then(|outcome| outcome.removed.as_ref()) {
+        observed::note_removed_folder(&state.inputs.context, folder, &state.report);
+    }
     if !guards::finish(state, guard, |question| state.approvals.ask_person(question)) {
         return Ok((Exit::REFUSED, None));
     }

@@ -97,6 +97,14 @@ fn yes_opens_no_existing_path_outside_the_project() {
 }
 
 #[test]
+fn a_work_tree_that_comes_and_goes_in_one_line_earns_no_advice() {
+    let w = world_in_home(User::Ordinary);
+    let line = "git worktree add -q ../old && git worktree remove ../old";
+    w.pari(&["run", "--yes", line]).ok().says("the work tree is gone").never_says("blocked");
+    assert!(!w.exists("../old"));
+}
+
+#[test]
 fn a_sibling_path_dependency_is_mended_by_the_rule_in_the_note() {
     let mut w = world_in_home(User::Root);
     w.put_on_path(camino::Utf8Path::new(env!("CARGO")).parent().unwrap().as_str());

@@ -32,6 +32,8 @@ pub(crate) enum Blocked {
     Direct(Option<SocketAddr>),
     DiskFull,
     GitWrite,
+    /// A change to git's settings in a project that has husky, which makes one at every install.
+    Husky,
     Settings(PathPattern),
     Hidden(PathPattern),
     /// An entry of the deny set. The line did not name it, or it would have been refused, so the
@@ -119,6 +121,10 @@ impl Blocked {
             ),
             Self::GitWrite => format!(
                 "blocked a write to .git; {}, as does a git write on the line itself",
+                need(Grant::GitWrite)
+            ),
+            Self::Husky => format!(
+                "blocked a write to .git; to set up husky's hooks, run `npx husky` by itself, and for anything else {}",
                 need(Grant::GitWrite)
             ),
             Self::Settings(path) => format!(

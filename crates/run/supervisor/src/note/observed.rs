@@ -101,6 +101,11 @@ pub(crate) fn note_hidden_tracked_files(context: &Context, files: &[PathBuf], re
     }
 }
 
+/// Keeps git's complaint about a folder that pari has since removed from earning a note.
+pub(crate) fn note_removed_folder(context: &Context, folder: &Path, report: &Report) {
+    report.withdraw(Blocked::Create(rule_path(context, folder)));
+}
+
 /// The note for a hidden path. There is none where no rule could open it.
 fn blocked_open(context: &Context, path: &Path, is_checkout: bool) -> Option<Blocked> {
     let denied = &context.policy.limits().unreadable;
@@ -129,6 +134,11 @@ fn blocked_write(context: &Context, path: &Path, is_checkout: bool) -> Option<Bl
             Some(Blocked::Stale(rule_path(context, &real)))
         }
         _ if is_ruled => Some(Blocked::RuledWrite(rule_path(context, &real))),
+        Place::Git
+            if real.ends_with("config") && context.project.root().join(".husky").is_dir() =>
+        {
+            Some(Blocked::Husky)
+        }
         Place::Git => Some(Blocked::GitWrite),
         Place::Settings => Some(Blocked::Settings(rule_path(context, &real))),
         Place::Outside if is_shared_folder(context, &real) => {

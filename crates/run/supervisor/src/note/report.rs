@@ -37,6 +37,8 @@ pub(crate) struct Report(Mutex<Collected>);
 struct Collected {
     notices: Vec<String>,
     blocked: BTreeSet<Blocked>,
+    /// What the error text may show as blocked, although pari has done it.
+    withdrawn: BTreeSet<Blocked>,
     hosts: BTreeSet<HostPattern>,
     grants: Grants,
     suggested: BTreeSet<String>,
@@ -68,6 +70,10 @@ impl Report {
         if all.len() < MAX_KEPT {
             all.insert(blocked);
         }
+    }
+
+    pub(crate) fn withdraw(&self, blocked: Blocked) {
+        self.lock().withdrawn.insert(blocked);
     }
 
     pub(crate) fn add_host(&self, host: &HostPattern) {
@@ -106,7 +112,9 @@ impl Report {
 
     /// The sentences of the closing note. The report is empty afterwards.
     pub(crate) fn take_notes(&self, project: &Project) -> Vec<String> {
-        let Collected { notices: mut notes, blocked, .. } = std::mem::take(&mut *self.lock());
+        let Collected { notices: mut notes, blocked, withdrawn, .. } =
+            std::mem::take(&mut *self.lock());
+        let blocked = &blocked - &withdrawn;
         notes.extend(blocked.iter().take(MAX_NAMED).map(|it| it.sentence(&project.pari())));
         if blocked.len() > MAX_NAMED {
             notes.push(format!("blocked {} more", blocked.len() - MAX_NAMED));
