@@ -171,12 +171,33 @@ fn java_is_told_of_the_proxy() {
 #[test]
 fn a_password_that_leads_out_is_never_among_javas_arguments() {
     let w = World::new(User::Ordinary);
-    let check = r#": mvn; for it in "$MAVEN_OPTS $GRADLE_OPTS" "$JAVA_TOOL_OPTIONS"; do
+    w.script("mvnw", "true");
+    let check = r#"./mvnw; for it in "$MAVEN_OPTS $GRADLE_OPTS" "$JAVA_TOOL_OPTIONS"; do
         echo $it | grep -c proxyPassword; done"#;
     w.run_in_session(check).prints("1\n0");
     w.pari(&["run", "--session", "s", "--yes", check]).prints("0\n1");
     w.rule("allow net api.test");
     w.run_in_session(check).prints("0\n1");
+}
+
+#[test]
+fn only_a_line_that_runs_a_tool_gets_the_variables_that_make_it_print() {
+    let w = World::new(User::Ordinary);
+    w.script("gradlew", "true");
+    w.script("../bin/corepack/yarn.js", "true");
+    w.script("../bin/pnpm", "true");
+    w.sh("ln -s corepack/yarn.js ../bin/yarn").ok();
+    for (line, set) in [
+        ("./gradlew test", "java"),
+        ("timeout 9 sh gradlew test", "java"),
+        ("touch build.gradle; echo mvn > /dev/null", ""),
+        ("bash -c 'yarn test'", "node"),
+        ("pnpm test", ""),
+        ("touch yarn.lock corepack.txt", ""),
+    ] {
+        let line = format!("{line}; echo ${{JAVA_TOOL_OPTIONS+java}}${{NODE_USE_ENV_PROXY+node}}");
+        w.pari(&["run", "--session", "s", "--yes", &line]).just_runs().prints(set);
+    }
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn start(
         let address;
         (egress, address) = Egress::open(inputs, network, request, &spec.grants)?;
         let can_approve = state.approvals.can_approve();
-        proxy::add_proxy(&mut spec, &address, &state.inputs.text, request.kind, can_approve);
+        proxy::add_proxy(&mut spec, &address, &state.tools, request.kind, can_approve);
         proxy::add_manager_settings(&mut spec, &downloads.named, downloads.are_closed());
     }
     git_variables.add_to(&mut spec);

@@ -237,6 +237,7 @@ fn begin(
         approvals: Arc::new(approvals),
         report,
         previous_folder: approved.previous_folder.clone(),
+        tools: approved.decision.parts.iter().filter_map(|it| Some(it.plan()?.tool)).collect(),
         exiting: ExitingSandbox::default(),
     })
 }

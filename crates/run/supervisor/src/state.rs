@@ -26,6 +26,8 @@ pub(crate) struct LineState {
     pub(crate) report: Arc<Report>,
     /// Where `cd -` leads.
     pub(crate) previous_folder: Option<camino::Utf8PathBuf>,
+    /// The programs that the line's parts run.
+    pub(crate) tools: Vec<pari_needs::Tool>,
     pub(crate) exiting: ExitingSandbox,
 }
 

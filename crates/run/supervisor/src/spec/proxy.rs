@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 
 use pari_grant::{Grant, Grants};
 use pari_home::add_options;
+use pari_needs::Tool;
 use pari_registries::Registries;
 use pari_sandbox::SandboxSpec;
 
@@ -68,33 +69,39 @@ pub(crate) struct ProxyAddress {
     pub(crate) password: Option<String>,
 }
 
-/// Points programs at the proxy. `can_approve` says whether a question about a host could get a yes.
+/// Points programs at the proxy. `tools` are those that the line runs, and `can_approve` says whether
+/// a question about a host could get a yes.
 pub(crate) fn add_proxy(
     spec: &mut SandboxSpec,
     address: &ProxyAddress,
-    line: &str,
+    tools: &[Tool],
     kind: CommandKind,
     can_approve: bool,
 ) {
     add_proxy_variables(spec, address);
     // This makes Node 22 print a line, so only a command that is meant to connect has it.
-    if has_hosts(&spec.grants) || may_start_corepack(spec, line) {
+    if has_hosts(&spec.grants) || tools.iter().any(|tool| starts_corepack(spec, *tool)) {
         spec.set("NODE_USE_ENV_PROXY", "1");
     }
-    add_java_proxy(spec, address, line, can_approve && kind != CommandKind::LimitedInstall);
+    let builds = tools.contains(&Tool::JavaBuild);
+    add_java_proxy(spec, address, builds, can_approve && kind != CommandKind::LimitedInstall);
 }
 
-/// Whether the line names Corepack, or a manager that is Corepack's shim. Corepack downloads the
+/// Whether the tool is Corepack, or a manager that is Corepack's shim. Corepack downloads the
 /// manager's pinned version at its first use, with Node's own `fetch`.
-fn may_start_corepack(spec: &SandboxSpec, line: &str) -> bool {
+fn starts_corepack(spec: &SandboxSpec, tool: Tool) -> bool {
     let is_shim = |name: &str| {
         let path = spec.variables.get(OsStr::new("PATH"));
         let mut folders = path.into_iter().flat_map(std::env::split_paths);
         let program = folders.find_map(|folder| folder.join(name).canonicalize().ok());
         program.is_some_and(|program| program.iter().any(|part| part == "corepack"))
     };
-    line.contains("corepack")
-        || ["pnpm", "yarn"].into_iter().any(|name| line.contains(name) && is_shim(name))
+    match tool {
+        Tool::Corepack => true,
+        Tool::Pnpm => is_shim("pnpm"),
+        Tool::Yarn => is_shim("yarn"),
+        Tool::Git | Tool::Gh | Tool::JavaBuild | Tool::Other => false,
+    }
 }
 
 /// Sets the variables through which most programs find the proxy.
@@ -115,8 +122,9 @@ pub(crate) fn add_proxy_variables(spec: &mut SandboxSpec, address: &ProxyAddress
     }
 }
 
-/// Points Java at the proxy with system properties, since it reads no proxy variable.
-fn add_java_proxy(spec: &mut SandboxSpec, address: &ProxyAddress, line: &str, can_approve: bool) {
+/// Points Java at the proxy with system properties, since it reads no proxy variable. `builds` says
+/// whether the line runs Maven or Gradle.
+fn add_java_proxy(spec: &mut SandboxSpec, address: &ProxyAddress, builds: bool, can_approve: bool) {
     let password = address.password.as_deref();
     // These become arguments, which a session's other lines can read in /proc. So they hold the
     // password only if it leads to nothing but the registries, which those lines have too.
@@ -130,7 +138,6 @@ fn add_java_proxy(spec: &mut SandboxSpec, address: &ProxyAddress, line: &str, ca
         "-Daether.connector.http.useSystemProperties=true",
     );
     // This makes Java print a line, so only a command that is likely to connect has it.
-    let builds = ["mvn", "gradle"].iter().any(|tool| line.contains(tool));
     if has_hosts(&spec.grants) || (builds && may_connect && password.is_some()) {
         add_options(
             &mut spec.variables,

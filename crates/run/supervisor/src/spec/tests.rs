@@ -154,6 +154,6 @@ fn programs_are_pointed_at_the_proxy() {
     let mut spec = SandboxSpec::default();
     spec.set("ALL_PROXY", "socks5://proxy.example.com");
     let address = proxy::ProxyAddress { socket: ([127, 0, 0, 1], 3128).into(), password: None };
-    proxy::add_proxy(&mut spec, &address, "make", CommandKind::ProjectCode, false);
+    proxy::add_proxy(&mut spec, &address, &[], CommandKind::ProjectCode, false);
     scratch.assert_snapshot("proxy", &format!("{spec:#}"));
 }
