@@ -21,7 +21,7 @@ use crate::job::Launcher;
 use crate::layout::INIT_CHANNEL;
 use crate::masks::MaskWatch;
 use crate::message::{Exit, Reply, STOP_GRACE, Setup};
-use crate::processes::{self, is_sandboxed};
+use crate::processes::{self, PidMax, is_sandboxed};
 use crate::{confine, inspectors, subreaper};
 
 mod pause;
@@ -91,12 +91,13 @@ pub(crate) fn serve() -> io::Result<Exit> {
         channel = subreaper::fork_under_subreaper(channel)?;
     }
     let (setup, mut descriptors) = channel.receive::<Setup>()?;
+    let pid_max = PidMax::take_from(&mut descriptors);
     let mut session_socket = descriptors.pop();
     let mut masks = None;
     let mut devices = None;
     if is_sandboxed() {
         confine::close_host_sockets(&setup.sockets)?;
-        processes::set_ceiling()?;
+        processes::set_ceiling(pid_max)?;
         masks = Some(MaskWatch::new()?);
         devices = Some(Devices::hold());
     }

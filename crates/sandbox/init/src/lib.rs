@@ -37,7 +37,7 @@ pub use inspectors::{INSPECTORS, REAL_INSPECTORS};
 pub use layout::{BINARY, GIT, INIT, INIT_CHANNEL, SIGNER, is_inside};
 use message::Exit;
 pub use port::{PortState, loopbacks, port_state};
-pub use processes::is_stopped;
+pub use processes::{PidMax, is_stopped};
 pub use signals::PASSED_ON;
 
 /// Runs the role that the process's arguments name, and returns only if they name none.

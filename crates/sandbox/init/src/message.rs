@@ -15,7 +15,8 @@ pub type Variables = BTreeMap<OsString, OsString>;
 /// How long a session's processes get to act on `SIGTERM` when it is stopped.
 pub const STOP_GRACE: Duration = Duration::from_secs(5);
 
-/// The first message to a new sandbox. A named session's socket comes with it.
+/// The first message to a new sandbox. The two descriptors of a [`PidMax`](crate::PidMax) may come
+/// with it, and then a named session's socket.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Setup {
     /// The supervisor's own description of this sandbox, kept for those who join it.

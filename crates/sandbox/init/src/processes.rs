@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::os::fd::OwnedFd;
 
+use rustix::fs::{Mode, OFlags, fstat, open, openat};
 use rustix::process::{
     Pid, Resource, Rlimit, Signal, getpid, getrlimit, kill_process, kill_process_group, setrlimit,
 };
@@ -87,12 +89,49 @@ pub(crate) fn signal_all(signal: Signal) {
     }
 }
 
-/// Lowers `RLIMIT_NPROC`, so that a fork bomb cannot starve the host. Set inside a user namespace,
-/// it counts only that namespace's processes (Linux 5.14). The kernel exempts the host's root.
-pub(crate) fn set_ceiling() -> io::Result<()> {
+/// Keeps a fork bomb from starving the host. Set inside a user namespace, `RLIMIT_NPROC` counts only
+/// that namespace's processes (Linux 5.14). The kernel exempts the host's root, who gets `pid_max`.
+pub(crate) fn set_ceiling(pid_max: Option<PidMax>) -> io::Result<()> {
     let processors = rustix::thread::sched_getaffinity(None).map_or(1, |set| set.count());
     let ceiling = LOWEST_CEILING.max(CEILING_PER_PROCESSOR * u64::from(processors));
+    if let Some(pid_max) = pid_max {
+        // A container may have `/proc/sys` read-only. Root then has no ceiling, as on older kernels.
+        let _ = pid_max.lower_to(ceiling);
+    }
     let lowered = |limit: Option<u64>| Some(limit.map_or(ceiling, |limit| limit.min(ceiling)));
     let Rlimit { current, maximum } = getrlimit(Resource::Nproc);
     Ok(setrlimit(Resource::Nproc, Rlimit { current: lowered(current), maximum: lowered(maximum) })?)
+}
+
+/// The way to a PID namespace's own `pid_max` (Linux 6.14), where the sandbox's `/proc` is read-only:
+/// the host's `/proc/sys/kernel`, and the host's `pid_max` in it.
+pub struct PidMax(pub [OwnedFd; 2]);
+
+impl PidMax {
+    /// Opens both, outside the sandbox.
+    pub fn open() -> Option<Self> {
+        let flags = OFlags::PATH | OFlags::CLOEXEC;
+        let folder = open("/proc/sys/kernel", flags, Mode::empty()).ok()?;
+        let hosts = openat(&folder, "pid_max", flags, Mode::empty()).ok()?;
+        Some(Self([folder, hosts]))
+    }
+
+    pub(crate) fn take_from(descriptors: &mut Vec<OwnedFd>) -> Option<Self> {
+        if descriptors.len() < 2 {
+            return None;
+        }
+        let first_two: Vec<_> = descriptors.drain(..2).collect();
+        first_two.try_into().ok().map(Self)
+    }
+
+    /// The name leads to the file of the caller's PID namespace, in whichever `/proc` it is looked up.
+    fn lower_to(self, ceiling: u64) -> io::Result<()> {
+        let [folder, hosts] = self.0;
+        let own = openat(folder, "pid_max", OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?;
+        // An older kernel has one file for the whole machine, which must stay as it is.
+        if fstat(&own)?.st_ino != fstat(hosts)?.st_ino {
+            rustix::io::write(own, ceiling.to_string().as_bytes())?;
+        }
+        Ok(())
+    }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use log::debug;
 use pari_init::message::{FileId, Inspection, LandlockRules, Reply, Request, Setup};
-use pari_init::{BINARY, Channel, INIT, INIT_CHANNEL, wait_for_any};
+use pari_init::{BINARY, Channel, INIT, INIT_CHANNEL, PidMax, wait_for_any};
 use pari_os::{CWD, KernelSupport, open_no_symlinks};
 use pari_paths::{Access, is_within};
 use pari_sys::Spawn;
@@ -124,7 +124,9 @@ impl Sandbox {
 
         let setup = setup_for(plan, label);
         sandbox.adopt(plan, tools);
-        let sent = sandbox.channel.send(&setup, session.as_slice());
+        let pid_max = if as_root { PidMax::open() } else { None };
+        let passed = pid_max.iter().flat_map(|it| &it.0).map(AsFd::as_fd).chain(session);
+        let sent = sandbox.channel.send(&setup, &Vec::from_iter(passed));
         let inspection = sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected));
         match inspection.map(|mut inspection| inspection.stale.pop()) {
             Ok(None) => Ok(sandbox),
