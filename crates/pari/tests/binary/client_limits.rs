@@ -242,7 +242,32 @@ fn a_projects_conversations_see_each_others_servers_and_lock_files() {
         Client::new(w, "claude").with(json!({"session_id": "two"})).run(start).prints("");
         Client::new(w, "codex").started_with("-s workspace-write").run(start).prints("");
         first.run("grep -x sleep /proc/*/comm | wc -l").prints("1");
+        // A line outside their session misses the server.
+        w.run(start).prints("started");
     });
+}
+
+#[test]
+#[ignore = "slow"]
+fn two_conversations_start_one_postgres_and_lose_no_row() {
+    let mut w = World::new(User::Ordinary);
+    w.add_postgres();
+    w.run("initdb -N pgdata").ok();
+    let start = "pg_ctl -D pgdata status || pg_ctl -D pgdata -l log -o '-k /tmp' start";
+    let sql = |text: &str| format!("psql -h /tmp -At postgres -c '{text}'");
+    for (id, news) in [("one", "server started"), ("two", "server is running")] {
+        let client = Client::new(&w, "claude").with(json!({"session_id": id}));
+        client.run(start).ok().says(news);
+        client.run(&sql("create table if not exists t (n int)")).ok();
+        client.run(&sql("insert into t select generate_series(1, 100)")).ok();
+    }
+    let state = "pg_controldata pgdata | grep 'cluster state'";
+    w.sh(state).says("in production");
+    w.stop_sessions();
+    w.sh(state).says("shut down");
+    let client = Client::new(&w, "claude");
+    client.run(start).ok();
+    client.run(&sql("select count(*) from t")).prints("200");
 }
 
 #[test]

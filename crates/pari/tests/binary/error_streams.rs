@@ -1,6 +1,6 @@
 //! The note is found in the error text, and that text still reaches the caller as it was written.
 
-use crate::world::{User, World, as_each_user};
+use crate::world::{SECRET, User, World, as_each_user};
 
 const NOTE: &str = "blocked a write to .git";
 
@@ -66,6 +66,21 @@ fn signals_interrupt_no_file_operation() {
         );
         w.run("python3 busy.py").just_runs();
     });
+}
+
+#[test]
+fn a_sigchld_handler_interrupts_no_file_operation_beside_a_redacted_file() {
+    let w = World::new(User::Ordinary);
+    w.write(".env", &format!("KEY={SECRET}"));
+    // The sleep at the end is the control: the same signal does interrupt a call that waits.
+    w.write(
+        "busy.py",
+        "import ctypes, os, signal, subprocess\nsignal.signal(signal.SIGCHLD, lambda *_: None)\n\
+         for n in range(6000):\n    \
+         n % 50 or subprocess.Popen(['true']); os.mkdir('d'); os.rmdir('d')\n\
+         subprocess.Popen(['sleep', '0.2']); print(ctypes.CDLL(None).sleep(100) > 0)",
+    );
+    w.run("python3 busy.py").just_runs().prints("True");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A session's servers outlast ordinary work, can be found and stopped, and end well.
 
-use crate::world::{SECRET, User, World, as_each_user, eventually, free_port};
+use crate::world::{Outcome, SECRET, User, World, as_each_user, eventually, free_port, is_root};
 
 /// A server that writes `stopped` when it gets `SIGTERM`, after a moment of cleaning up.
 const TIDY_SERVER: &str = "import http.server, pathlib, signal, sys, time
@@ -48,6 +48,30 @@ fn new_work_trees_and_repositories_are_protected_and_end_no_server() {
         w.sh("rm -rf deep/inner/.git").ok();
         w.run_in_session("mv deep other").just_runs();
         w.run_in_session(&fetch).just_runs();
+    });
+}
+
+#[test]
+fn a_commit_in_progress_outlasts_a_new_work_tree_a_new_repository_and_a_saved_env() {
+    as_each_user(|w| {
+        w.write(".env", &format!("KEY={SECRET}"));
+        w.write(".git/hooks/pre-commit", "touch up; until test -e go; do sleep 0.01; done");
+        w.write("init", "git init -q inner");
+        w.sh("chmod +x .git/hooks/pre-commit; echo more >> README").ok();
+        w.rule("allow bash git commit");
+        w.rule("allow bash git worktree add");
+        let line = ["pari", "run", "--session", "s", "git commit -qam more"];
+        let mut commit = w.command(&line).spawn().unwrap();
+        eventually("the hook runs", || w.exists("up"));
+        w.run_in_session("git worktree add -q .worktrees/x").ok().never_says("restarted");
+        w.run_in_session("sh init").ok();
+        w.sh("sed -i '$a MORE=1' .env").ok();
+        w.run_in_session("cat .env").just_runs().says("MORE").keeps_the_secret();
+        // This is the lock that a killed commit would leave.
+        assert!(w.exists(".git/index.lock"));
+        w.write("go", "");
+        assert!(commit.wait().unwrap().success() && !w.exists(".git/index.lock"));
+        w.sh("git log -1 --format=%s").prints("more");
     });
 }
 
@@ -227,6 +251,33 @@ fn a_sandbox_has_a_ceiling_on_processes_that_counts_only_its_own() {
     assert!((20..30).contains(&started), "{started}");
 }
 
+/// The kernel exempts the host's root from `RLIMIT_NPROC`.
+#[test]
+fn root_has_the_ceiling_too_where_a_pid_namespace_has_its_own_pid_max() {
+    let w = World::new(User::Root);
+    let read = "cat /proc/sys/kernel/pid_max";
+    let hosts = w.sh(read).stdout;
+    let ceiling: u32 = w.run("ulimit -Hu").stdout.trim().parse().unwrap();
+    w.write(
+        "count.py",
+        "import sys, threading\nthreading.stack_size(1 << 16); done = threading.Event()\ntry:\n    \
+         while threading.active_count() <= int(sys.argv[1]): threading.Thread(target=done.wait).start()\n\
+         except RuntimeError:\n    pass\nprint(threading.active_count()); done.set()",
+    );
+    let count = format!("python3 count.py {ceiling}");
+    let started = |outcome: Outcome| outcome.ok().stdout.trim().parse::<u32>().unwrap();
+    assert!(started(w.sh(&count)) > ceiling);
+    let is_linux_6_14 = w.sh("(echo 6.14; uname -r) | sort -CV").code == 0;
+    w.run("test -w /proc/sys/kernel/pid_max").fails();
+    let inside = started(w.run(&count));
+    assert_eq!(
+        (ceiling - 400..=ceiling).contains(&inside),
+        is_linux_6_14 || !is_root(),
+        "{inside}"
+    );
+    assert_eq!(w.sh(read).stdout, hosts);
+}
+
 #[test]
 fn a_project_with_1500_hidden_files_and_300_work_trees_starts() {
     let w = World::new(User::Ordinary);
@@ -252,9 +303,7 @@ fn a_project_with_1500_hidden_files_and_300_work_trees_starts() {
 #[ignore = "slow"]
 fn a_dev_server_and_postgres_outlast_hundreds_of_commands_and_the_users_work() {
     let mut w = World::new(User::Ordinary);
-    let programs =
-        w.sh("dirname $(ls /usr/lib/postgresql/*/bin/initdb /usr/bin/initdb 2>&- | head -1)");
-    w.set("PATH", format!("{}:{}", programs.stdout.trim(), w.variables["PATH"]));
+    w.add_postgres();
     w.write(".gitignore", "pgdata\n.env\n.worktrees\n.pari\nlog\n");
     w.write(".env", &format!("KEY={SECRET}"));
     w.write(".mcp.json", "{}");

@@ -224,7 +224,7 @@ fn a_merge_that_brings_a_hook_is_whole_or_not_at_all() {
 fn a_stash_and_its_return_keep_the_users_edit() {
     let w = with_teams_branch(User::Ordinary);
     w.write(".claude/settings.json", r#"{"disableAllHooks":true}"#);
-    w.run("git stash -q && git stash pop -q").just_runs();
+    w.run("git stash -q && cat .claude/settings.json && git stash pop -q").just_runs().prints("{}");
     assert_eq!(w.read(".claude/settings.json"), r#"{"disableAllHooks":true}"#);
 }
 

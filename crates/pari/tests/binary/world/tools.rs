@@ -22,6 +22,12 @@ impl World {
         self.set("PATH", format!("{folder}:{}", self.variables["PATH"]));
     }
 
+    /// Debian keeps the server's programs off `PATH`.
+    pub fn add_postgres(&mut self) {
+        let find = "dirname $(ls /usr/lib/postgresql/*/bin/initdb /usr/bin/initdb 2>&- | head -1)";
+        self.put_on_path(self.sh(find).stdout.trim());
+    }
+
     pub fn with_registries(mut self) -> Self {
         for name in FOR_REGISTRIES.split(' ') {
             std::env::var(name).into_iter().for_each(|value| self.set(name, value));
