@@ -46,6 +46,8 @@ pub enum Grant {
     Login(HostPattern),
     /// A change to a file that is shown redacted, which keeps its real values. No rule gives this.
     Edit(PathPattern),
+    /// The removal of such a file, which stays unseen. No rule gives this.
+    Remove(PathPattern),
 }
 
 impl Grant {
@@ -77,6 +79,7 @@ impl fmt::Display for Grant {
             Self::Secret(name, host) => write!(f, "secret {name} {host}"),
             Self::Login(host) => write!(f, "login {host}"),
             Self::Edit(path) => write!(f, "edit {path}"),
+            Self::Remove(path) => write!(f, "remove {path}"),
         }
     }
 }

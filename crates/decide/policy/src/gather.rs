@@ -6,7 +6,6 @@ use pari_grant::{Grant, Grants, PathPattern, Place};
 use crate::fact_cache::FactCache;
 use crate::form::Form;
 use crate::git;
-use crate::removal::removes_folders;
 use crate::requirements::Requirements;
 use crate::resolved_path::{Access, ResolvedPath};
 
@@ -48,12 +47,11 @@ impl Requirements {
         if let Some(call) = &profile.git {
             required.add_git(call, form, folder, cache);
         }
-        let is_recursive_rm = !profile.writes.is_empty() && removes_folders(form);
+        if let Some(removal) = &profile.removal {
+            required.add_removal(removal, folder, cache);
+        }
         for word in &profile.writes {
             let Some(resolved) = cache.resolve_word(word, folder, Access::Write) else { continue };
-            if is_recursive_rm {
-                required.add_removal(word, &resolved.written, cache);
-            }
             match resolved.place {
                 Place::Outside if word.literal().is_none() => {
                     required.undecided |= profile.git.is_some()

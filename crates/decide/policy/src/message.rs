@@ -139,10 +139,27 @@ impl PartDecision {
 fn listed(grants: &Grants) -> String {
     let is_key = |grant: &&Grant| matches!(grant, Grant::Github | Grant::Login(_) | Grant::SshKey);
     let only_keys = grants.iter().all(|grant| is_key(&grant));
+    let (removed, others): (Vec<_>, Vec<_>) =
+        grants.iter().partition(|grant| matches!(grant, Grant::Remove(_)));
     let mut phrases: Vec<_> =
-        grants.iter().filter(|it| only_keys || !is_key(it)).map(phrase).collect();
+        others.into_iter().filter(|it| only_keys || !is_key(it)).map(phrase).collect();
+    phrases.extend(removal(&removed));
     let last = phrases.pop().unwrap_or_default();
     if phrases.is_empty() { last } else { format!("{} and {last}", phrases.join(", ")) }
+}
+
+/// One phrase for all the files that a command removes, since a folder may hold hundreds.
+fn removal(grants: &[&Grant]) -> Option<String> {
+    let mut text = phrase(grants.first()?);
+    for grant in grants.iter().take(MOST_SAID).skip(1) {
+        if let Grant::Remove(path) = grant {
+            text += &format!(", {path}");
+        }
+    }
+    if grants.len() > MOST_SAID {
+        text += &format!(" and {} more", grants.len() - MOST_SAID);
+    }
+    Some(text + ", which may hold secrets")
 }
 
 fn phrase(grant: &Grant) -> String {
@@ -162,5 +179,6 @@ fn phrase(grant: &Grant) -> String {
         Grant::Secret(name, host) => format!("the secret {name} for {host}"),
         Grant::Login(host) => format!("your login for {}", host.host()),
         Grant::Edit(path) => format!("a change to {path}, whose secrets are kept"),
+        Grant::Remove(path) => format!("the removal of {path}"),
     }
 }

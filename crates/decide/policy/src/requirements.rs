@@ -133,9 +133,10 @@ pub(crate) fn covers(grants: &Grants, need: &Grant) -> bool {
         (Grant::Secret(name, given), Grant::Secret(needed_name, needed)) => {
             name == needed_name && given.covers(needed)
         }
+        (Grant::Remove(removed), Grant::Edit(file)) => removed == file,
         // A grant that spells the file out shows the real one, which needs no care. One for a folder
         // around it does not.
-        (Grant::Read(given) | Grant::Write(given), Grant::Edit(file)) => {
+        (Grant::Read(given) | Grant::Write(given), Grant::Edit(file) | Grant::Remove(file)) => {
             given.covers(file.as_path())
                 && !file.as_path().parent().is_some_and(|it| given.covers(it))
         }

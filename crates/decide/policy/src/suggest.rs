@@ -58,7 +58,7 @@ impl GrantResolver<'_> {
         }
 
         let fits_no_rule = |need: &Grant| match need {
-            Grant::Settings | Grant::Edit(_) => true,
+            Grant::Settings | Grant::Edit(_) | Grant::Remove(_) => true,
             // In a rule, a star in a file's name would be a wildcard.
             _ => path_of(need).is_some_and(|it| it.is_glob()) && !required.requested.contains(need),
         };

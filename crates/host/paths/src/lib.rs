@@ -1,6 +1,7 @@
 //! Which paths a command may see and change: the deny set, the project's roots and protected paths,
 //! and where symlinks lead. The sandbox's mounts and the file tools take their answer from here.
 
+mod build_output;
 mod deny;
 mod error;
 mod expand;

@@ -50,6 +50,8 @@ pub struct Regions {
     pub unseen: Vec<PathBuf>,
     /// The project's files with secrets, in whose place a copy or a mask stands.
     pub redacted: Vec<PathBuf>,
+    /// Those of them that the command may remove, though it cannot read them.
+    pub removable: Vec<PathBuf>,
     /// The credentials that a grant has opened.
     pub opened: Vec<PathBuf>,
     /// The host's sockets that a grant has opened.

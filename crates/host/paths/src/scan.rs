@@ -77,6 +77,11 @@ impl ProjectScan {
         &self.secret_files
     }
 
+    /// Those of them that a build has made, and that the next build may wipe.
+    pub fn build_outputs(&self) -> impl Iterator<Item = &Path> {
+        self.findings.iter().filter(|it| it.is_build_output()).map(|it| Path::new(&it.path))
+    }
+
     /// The one of these at `real`, a path without symlinks.
     pub fn secret_file(&self, real: &Path) -> Option<&SecretFile> {
         let index =

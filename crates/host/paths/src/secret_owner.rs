@@ -17,6 +17,7 @@ use pari_secrets::{FileKind, contains_placeholder};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::build_output::output_folder;
 use crate::paths::Paths;
 use crate::roots::Roots;
 use crate::secret_file::kind_of;
@@ -52,6 +53,8 @@ enum Owner {
     Command,
     /// It does not matter, since the file holds no secret.
     Anyone,
+    /// The user, by way of a build, which will wipe it with the rest of its output.
+    UsersBuild,
 }
 
 impl Finding {
@@ -69,7 +72,11 @@ impl Finding {
     }
 
     pub(crate) fn is_users(&self) -> bool {
-        self.owner == Owner::User
+        matches!(self.owner, Owner::User | Owner::UsersBuild)
+    }
+
+    pub(crate) fn is_build_output(&self) -> bool {
+        self.owner == Owner::UsersBuild
     }
 
     pub(crate) fn kind(&self) -> Option<FileKind> {
@@ -201,6 +208,9 @@ struct Changed {
     status: Metadata,
     repository: Option<Repository>,
     index: (OsString, Stamp),
+    content: Option<Vec<u8>>,
+    /// The folder that makes it a build's output, unless git tracks a file in there.
+    output_folder: Option<PathBuf>,
 }
 
 impl Changed {
@@ -215,7 +225,14 @@ impl Changed {
         // A symlink's name must not have a file read by laxer rules than its own name calls for.
         let name = if kind_of(&path).is_some() { &path } else { name };
         let name = name.file_name().unwrap_or_default().into();
-        Self { path, name, status, repository, index: (index.into(), stamp) }
+        let content = read_version(&path, changed_at(&status));
+        // Undo keeps a file in a folder that a tool rebuilds only if its own name marks it.
+        let root = paths.project_roots().find(|root| path.starts_with(root));
+        let output_folder = (root.zip(content.as_deref()).filter(|_| kind_of(&path).is_some()))
+            .and_then(|(root, content)| output_folder(root.as_ref(), &path, content))
+            .map(Into::into);
+        let index = (index.into(), stamp);
+        Self { path, name, status, repository, index, content, output_folder }
     }
 
     fn judge(
@@ -225,7 +242,11 @@ impl Changed {
         earlier: &[Finding],
     ) -> Finding {
         let changed = changed_at(&self.status);
-        let content = read_version(&self.path, changed);
+        let content = &self.content;
+        let is_output = self.output_folder.as_ref().is_some_and(|folder| {
+            let next = staged.range(folder.clone()..).next();
+            next.is_none_or(|(tracked, _)| !tracked.starts_with(folder))
+        });
         let known = content.as_deref().and_then(digest);
         let was_users = find(earlier, &self.path).is_some_and(Finding::is_users);
         let staged = staged.get(&self.path);
@@ -241,7 +262,7 @@ impl Changed {
             // What commands could read is no secret, wherever they move it.
             (Owner::Command, known, None)
         } else {
-            (Owner::User, None, Some(self.index))
+            (if is_output { Owner::UsersBuild } else { Owner::User }, None, Some(self.index))
         };
         Finding { path: self.path.into(), name: self.name, owner, changed, index, known }
     }
@@ -272,14 +293,14 @@ impl Changed {
     }
 }
 
-/// The index entries for these files, with one pass over each repository's index.
+/// The index entries for these files and in their output folders, with one pass over each repository's index.
 fn staged_files(paths: &Paths, files: &[Changed]) -> BTreeMap<PathBuf, Staged> {
     let mut by_repository = BTreeMap::new();
     for file in files {
         if let Some(repository) = &file.repository {
             let (_, within) =
                 by_repository.entry(&repository.git_dir).or_insert((repository, Vec::new()));
-            within.push(file.path.as_path());
+            within.push(file.output_folder.as_deref().unwrap_or(&file.path));
         }
     }
     let view = paths.view();

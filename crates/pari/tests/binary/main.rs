@@ -40,6 +40,7 @@ mod promises;
 mod prompt;
 mod protected;
 mod real;
+mod removal;
 mod resources;
 mod running;
 mod secret_trials;

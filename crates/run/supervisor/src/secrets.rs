@@ -3,6 +3,7 @@
 
 pub(crate) mod authorship;
 mod notes;
+mod removal;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -175,12 +176,7 @@ impl LineSecrets {
             let access = if may_edit { Access::Write(source) } else { Access::Read(source) };
             spec.regions.at.insert(path.clone(), access);
         }
-        if program.is_some_and(|program| program.ends_with("rm")) {
-            // A mount point cannot be unlinked, and rm reads no file.
-            for path in edited {
-                spec.regions.uncover(path);
-            }
-        }
+        removal::allow_removals(spec, &self.context, &self.scan, program);
         Ok(())
     }
 

@@ -1,11 +1,13 @@
 //! One supervisor's connection to PID 1, and the command that it has started.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
+use std::ffi::OsString;
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pari_sys::seccomp::Listener;
+use pari_sys::seccomp::{Listener, Notification};
 use rustix::event::PollFlags;
 use rustix::process::{Pid, Signal, kill_process_group};
 
@@ -13,7 +15,7 @@ use crate::channel::Channel;
 use crate::evidence::{Circumstances, ErrorTap};
 use crate::message::{Exit, Observations, Reply, Setup};
 use crate::sockets::ServerWatch;
-use crate::{broker, rename};
+use crate::{broker, removal, rename};
 
 /// How long a command whose supervisor has gone gets to clean up, before it is killed.
 const GRACE: Duration = Duration::from_millis(500);
@@ -43,6 +45,10 @@ pub(crate) struct Connection {
     pub(crate) on_terminal: bool,
     /// The command's seccomp listener, if it has one, until all its processes have ended.
     pub(crate) listener: Option<Arc<Listener>>,
+    /// The mount points that the supervisor removes for the command.
+    pub(crate) removable: Vec<OsString>,
+    /// The calls that wait for that, oldest first, each with its path.
+    removals: VecDeque<(Notification, OsString)>,
     pub(crate) taps: Vec<ErrorTap>,
     /// What the command wrote to its terminal, once the supervisor has sent that.
     pub(crate) terminal_text: Option<Vec<u8>>,
@@ -108,9 +114,22 @@ impl Connection {
             broker::connect_for(listener, call, setup);
         } else if let Some(result) = rename::carry_out(&call) {
             listener.finish(&call, result);
+        } else if self.channel.is_some()
+            && let Some(removal) = removal::asked_by(&call, &self.removable)
+        {
+            self.removals.push_back((call, removal.path.clone()));
+            self.send(&Reply::Remove(removal), &[]);
         } else {
             listener.resume(&call);
         }
+    }
+
+    /// Ends the oldest call that waits for a removal, and returns its path if that is gone.
+    pub(crate) fn finish_removal(&mut self, result: io::Result<()>) -> Option<OsString> {
+        let (call, path) = self.removals.pop_front()?;
+        let is_gone = result.is_ok();
+        self.listener.as_ref()?.finish(&call, result);
+        is_gone.then_some(path)
     }
 
     /// Records the end of the process that PID 1 started.
@@ -128,6 +147,9 @@ impl Connection {
     pub(crate) fn abandon(&mut self) {
         self.channel = None;
         self.servers = None;
+        while !self.removals.is_empty() {
+            self.finish_removal(Err(rustix::io::Errno::BUSY.into()));
+        }
         if let Progress::Running(leader) = self.progress {
             let _ = kill_process_group(leader, Signal::TERM);
             self.kill_at = Some(Instant::now() + GRACE);

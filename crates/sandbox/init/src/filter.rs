@@ -10,7 +10,7 @@ use pari_os::KernelSupport;
 use pari_sys::seccomp::{self, Instruction, Listener};
 
 use crate::message::Setup;
-use crate::{broker, rename};
+use crate::{broker, removal, rename};
 
 #[cfg(target_arch = "x86_64")]
 const ARCHITECTURE: u32 = 0xC000_003E;
@@ -53,27 +53,31 @@ pub(crate) struct Filter {
     traps_connect: bool,
     /// Whether renames go to [`rename`].
     traps_renames: bool,
+    /// Whether removals go to [`removal`].
+    traps_removals: bool,
 }
 
 impl Filter {
-    pub(crate) fn for_sandbox(setup: &Setup) -> Self {
+    pub(crate) fn for_sandbox(setup: &Setup, traps_removals: bool) -> Self {
         let kernel = KernelSupport::current();
         Self {
             shares_abstract_sockets: setup.host_network && !kernel.landlock_abstract_sockets,
             traps_connect: !kernel.landlock_socket_files && broker::is_possible(),
             traps_renames: setup.has_config_copy,
+            traps_removals,
         }
     }
 
     /// Filters this thread, and all that it starts. There is a listener only if calls are trapped.
     pub(crate) fn install(self) -> io::Result<Option<Listener>> {
         // A process has one listener at most, and WSL and some containers have taken it.
-        if (self.traps_connect || self.traps_renames)
+        if (self.traps_connect || self.traps_renames || self.traps_removals)
             && let Ok(listener) = seccomp::install_and_listen(&compile(self))
         {
             return Ok(Some(listener));
         }
-        seccomp::install(&compile(Self { traps_connect: false, traps_renames: false, ..self }))?;
+        let Self { shares_abstract_sockets, .. } = self;
+        seccomp::install(&compile(Self { shares_abstract_sockets, ..Self::default() }))?;
         Ok(None)
     }
 }
@@ -109,6 +113,11 @@ fn compile(filter: Filter) -> Vec<Instruction> {
     }
     if filter.traps_renames {
         for &(call, _) in rename::RENAMES {
+            program.extend(rule(call, &[], SECCOMP_RET_USER_NOTIF));
+        }
+    }
+    if filter.traps_removals {
+        for &call in removal::REMOVALS {
             program.extend(rule(call, &[], SECCOMP_RET_USER_NOTIF));
         }
     }
@@ -162,7 +171,7 @@ mod tests {
     /// Whether a Unix stream, a Unix datagram, a pair of those and a UDP socket can be made.
     fn sockets_under(shares_abstract_sockets: bool, traps_connect: bool) -> [bool; 4] {
         let filtered = std::thread::spawn(move || {
-            let filter = Filter { shares_abstract_sockets, traps_connect, traps_renames: false };
+            let filter = Filter { shares_abstract_sockets, traps_connect, ..Filter::default() };
             seccomp::install(&compile(filter)).unwrap();
             let stream = socket(AddressFamily::UNIX, SocketType::STREAM, None).is_ok();
             let udp = socket(AddressFamily::INET, SocketType::DGRAM, None).is_ok();

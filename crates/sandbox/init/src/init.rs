@@ -131,7 +131,7 @@ pub(crate) fn serve() -> io::Result<Exit> {
         devices,
     };
     init.add_connection(channel);
-    init.launcher = init.new_launcher().ok();
+    init.launcher = init.new_launcher(false).ok();
     init.run()?;
     init.shut_down()?;
     Ok(Exit::Code(0))
@@ -162,7 +162,7 @@ impl Init {
 
     /// Does now what the next command would have to wait for.
     fn prepare(&mut self) {
-        self.launcher = self.new_launcher().ok();
+        self.launcher = self.new_launcher(false).ok();
         self.counters = Counters::read();
     }
 
@@ -267,8 +267,12 @@ impl Init {
         wait_for_any(&sources, deadline.map(|time| time.saturating_duration_since(Instant::now())))
     }
 
-    fn new_launcher(&self) -> io::Result<Launcher> {
-        let filter = if is_sandboxed() { Some(Filter::for_sandbox(&self.setup)) } else { None };
+    fn new_launcher(&self, traps_removals: bool) -> io::Result<Launcher> {
+        let filter = if is_sandboxed() {
+            Some(Filter::for_sandbox(&self.setup, traps_removals))
+        } else {
+            None
+        };
         Launcher::new(filter)
     }
 

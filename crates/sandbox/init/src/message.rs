@@ -86,6 +86,8 @@ pub enum Request {
     Signal(i32),
     /// The answer to [`Reply::Exited`]: an excerpt of what the command wrote to its terminal.
     TerminalText(Vec<u8>),
+    /// The answer to [`Reply::Remove`]: the error number, if the removal failed.
+    Removed(Option<i32>),
     /// End a sandbox that is no session's, and answer with [`Reply::Left`].
     Finish,
     /// End the session: send every process `SIGTERM`, and exit when they have or the time is up.
@@ -110,6 +112,8 @@ pub enum Reply {
     Unmasked(LostMounts),
     /// This hidden file did not get its mask back in time, so all processes were killed.
     Exposed(OsString),
+    /// A process waits for this removal, and PID 1 for [`Request::Removed`].
+    Remove(Removal),
     /// The request could not be met.
     Failed(String),
     /// The command was suspended from its terminal.
@@ -120,6 +124,15 @@ pub enum Reply {
     Ended(Exit, Observations),
     /// The names of the processes that did not end by themselves, and are about to be ended.
     Left(BTreeSet<String>),
+}
+
+/// The removal of one of [`LandlockRules::removable`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Removal {
+    /// The mount point.
+    pub path: OsString,
+    /// Whether the call was `rmdir`, and not `unlink`.
+    pub is_folder: bool,
 }
 
 /// The files that the host has replaced, which took their mounts off.
@@ -176,6 +189,8 @@ pub struct LandlockRules {
     pub hints: Vec<OsString>,
     /// All that can be written.
     pub writable: Vec<OsString>,
+    /// The mount points that the supervisor removes when the command tries to.
+    pub removable: Vec<OsString>,
     /// Whether the network is the host's, so that no connection is blocked.
     pub host_network: bool,
 }

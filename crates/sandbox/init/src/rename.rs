@@ -4,19 +4,16 @@
 //! mount point. In a sandbox that has such a mount, seccomp hands each rename to PID 1, which copies
 //! the text instead. No other sandbox has its renames trapped.
 
-use std::ffi::{CStr, OsStr, OsString};
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 
 use pari_os::{Symlinks, open_no_symlinks, read_regular};
 use pari_sys::seccomp::Notification;
-use rustix::fs::{AtFlags, Mode, OFlags, ResolveFlags, StatxAttributes, StatxFlags};
-use rustix::fs::{open, openat2, statx, unlinkat};
+use rustix::fs::{AtFlags, OFlags, unlinkat};
 use rustix::io::Errno;
+
+use crate::entry::{Entry, path_at};
 
 const LARGEST_FILE: u64 = 4 << 20;
 
@@ -38,9 +35,10 @@ pub(crate) fn carry_out(call: &Notification) -> Option<io::Result<()>> {
     } else {
         ((libc::AT_FDCWD, first), (libc::AT_FDCWD, second))
     };
-    let target = Entry::named_by(call, to)?.open_mounted_file()?;
+    let entry = |(base, address)| Entry::named_by(call, base, &path_at(call, address)?);
+    let target = open_mounted_file(&entry(to)?)?;
     match if call.number == libc::SYS_renameat2 { fifth as u32 } else { 0 } {
-        0 => move_text(&Entry::named_by(call, from)?, &target),
+        0 => move_text(&entry(from)?, &target),
         // mv tries this first. Across mounts the kernel would answer EXDEV, and mv would then try to
         // unlink the target.
         libc::RENAME_NOREPLACE => Some(Err(Errno::EXIST.into())),
@@ -48,41 +46,13 @@ pub(crate) fn carry_out(call: &Notification) -> Option<io::Result<()>> {
     }
 }
 
-/// A name in an open folder.
-struct Entry {
-    folder: OwnedFd,
-    name: OsString,
-}
-
-impl Entry {
-    /// What a folder descriptor and the address of a path stand for in the waiting call.
-    fn named_by(call: &Notification, (base, address): (i32, u64)) -> Option<Self> {
-        let mut buffer = [0; libc::PATH_MAX as usize];
-        let path = CStr::from_bytes_until_nul(call.read(address, &mut buffer).ok()?).ok()?;
-        let path = Path::new(OsStr::from_bytes(path.to_bytes()));
-        let base = match base {
-            libc::AT_FDCWD => format!("/proc/{}/cwd", call.thread),
-            _ => format!("/proc/{}/fd/{base}", call.thread),
-        };
-        let flags = OFlags::PATH | OFlags::CLOEXEC;
-        let base = open(base, flags, Mode::empty()).ok()?;
-        // A link in /proc must not lead to what only PID 1 has open.
-        let parent = Path::new(".").join(path.parent()?);
-        let folder =
-            openat2(base, parent, flags, Mode::empty(), ResolveFlags::NO_MAGICLINKS).ok()?;
-        Some(Self { folder, name: path.file_name()?.into() })
+fn open_mounted_file(entry: &Entry) -> Option<File> {
+    if !entry.is_mount_point() {
+        return None;
     }
-
-    fn open_mounted_file(&self) -> Option<File> {
-        let status =
-            statx(&self.folder, &self.name, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::empty()).ok()?;
-        if !status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT) {
-            return None;
-        }
-        let flags = OFlags::WRONLY | OFlags::NONBLOCK;
-        let file = File::from(open_no_symlinks(&self.folder, &self.name, flags).ok()?);
-        file.metadata().ok()?.is_file().then_some(file)
-    }
+    let flags = OFlags::WRONLY | OFlags::NONBLOCK;
+    let file = File::from(open_no_symlinks(&entry.folder, &entry.name, flags).ok()?);
+    file.metadata().ok()?.is_file().then_some(file)
 }
 
 fn move_text(from: &Entry, target: &File) -> Option<io::Result<()>> {

@@ -18,6 +18,7 @@ mod notice;
 mod plan;
 mod protocol;
 mod remount;
+mod removal;
 mod running;
 mod session;
 mod session_name;

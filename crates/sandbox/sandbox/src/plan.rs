@@ -1,6 +1,6 @@
 //! The mounts that make a sandbox's regions real. Nothing here touches the machine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::os::fd::RawFd;
@@ -26,6 +26,7 @@ pub struct MountPlan {
     pub(crate) hidden: Vec<PathBuf>,
     pub(crate) brokered: Vec<PathBuf>,
     pub(crate) optional: Vec<PathBuf>,
+    removable: Vec<PathBuf>,
     /// The ports that the call's own options open or close. All that share a loopback share its
     /// ports, so only calls that agree on these can share a session.
     pub own_ports: Vec<NonZeroU16>,
@@ -42,6 +43,7 @@ impl MountPlan {
             hidden: regions.hidden,
             brokered: regions.brokered,
             optional: regions.optional,
+            removable: regions.removable,
             own_ports: Vec::new(),
         };
         for (path, access) in regions.at {
@@ -195,8 +197,19 @@ impl MountPlan {
         LandlockRules {
             hints: self.paths_where(|access| matches!(access, Access::Hint(_))),
             writable,
+            removable: self.removable_mount_points(),
             host_network: self.host_network,
         }
+    }
+
+    /// The masks of the removable files that lie in a writable folder of the host's, and the pins
+    /// above them. A folder goes only once it is empty.
+    fn removable_mount_points(&self) -> Vec<OsString> {
+        let is_in_shared_folder =
+            |path: &&Path| self.mounts.contains_key(*path) && self.host_file(path) == Some(true);
+        let files = self.removable.iter();
+        let paths = files.flat_map(|file| file.ancestors().take_while(is_in_shared_folder));
+        BTreeSet::from_iter(paths).into_iter().map(Into::into).collect()
     }
 
     fn paths_where(&self, test: impl Fn(&Access) -> bool) -> Vec<OsString> {

@@ -7,12 +7,14 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use pari_init::message::{Exit, Job, LostMounts, Observations, Reply, Request, Variables};
 use pari_init::wait_for_any;
 use rustix::event::PollFlags;
+use rustix::io::Errno;
 use rustix::process::Signal;
 
 use crate::command::Command;
 use crate::error::Error;
 use crate::launch::Sandbox;
 use crate::protocol::{receive, request, send};
+use crate::removal;
 use crate::spare::Spare;
 use crate::terminal::{End, Relay};
 
@@ -140,6 +142,11 @@ impl Running {
         let (reply, descriptors) = receive(&self.sandbox.channel)?;
         match reply {
             Reply::Unmasked(lost) => self.sandbox.restore_masks(lost, &descriptors),
+            Reply::Remove(wanted) => {
+                let removable = self.sandbox.bounds.as_ref().map_or(&[][..], |it| &it.removable);
+                let errno = removal::carry_out(&wanted, removable).err().map(Errno::raw_os_error);
+                send(&self.sandbox.channel, &Request::Removed(errno), &[])?;
+            }
             Reply::Exited => {
                 self.pause();
                 let text = self.relay.as_mut().map(|relay| relay.excerpt.take());

@@ -136,8 +136,9 @@ fn a_hidden_env_file_is_neither_committed_stashed_nor_cleaned() {
             .just_runs()
             .prints("README\na");
         w.approved("touch b && git stash -qu && git clean -qfd").just_runs();
+        w.run("git clean -qfdx").refused().says("the removal of");
         w.approved(
-            "git clean -qfdx; git stash -qa; git stash pop -q; git add -f .env; git update-index --add .env; git commit -qm env",
+            "git stash -qa; git stash pop -q; git add -f .env; git update-index --add .env; git commit -qm env",
         );
         assert_eq!(w.read(".env"), SECRET);
         w.sh("git ls-files; git ls-tree --name-only HEAD").never_says(".env");

@@ -50,6 +50,13 @@ impl Init {
                 self.connection(id).terminal_text = Some(text);
                 return;
             }
+            Request::Removed(errno) => {
+                let result = errno.map_or(Ok(()), |it| Err(io::Error::from_raw_os_error(it)));
+                if let Some(path) = self.connection(id).finish_removal(result) {
+                    self.forget_mount(&path);
+                }
+                return;
+            }
             Request::Finish => {
                 self.awaits_names = self.connection(id).channel.take();
                 return;
@@ -63,6 +70,17 @@ impl Init {
         match answer {
             Ok((reply, descriptors)) => self.connection(id).send(&reply, &descriptors),
             Err(error) => self.connection(id).send(&Reply::Failed(error.to_string()), &[]),
+        }
+    }
+
+    /// What a command makes in the place of a file that it has removed is its own, and gets no mask.
+    fn forget_mount(&mut self, path: &OsString) {
+        self.setup.vital.retain(|it| it != path);
+        self.setup.mounts.retain(|it| it.path != *path);
+        // The next call has to compare its plan with the mounts that are left.
+        self.setup.layout = 0;
+        if let Some(masks) = &mut self.masks {
+            masks.replaced.remove(path);
         }
     }
 
@@ -141,15 +159,17 @@ impl Init {
         }
         let on_terminal = job.terminal.is_some();
         let reports_servers = job.reports_servers;
-        let launcher = match self.launcher.take() {
+        let removable = job.bounds.as_ref().map(|it| it.removable.clone()).unwrap_or_default();
+        let launcher = match self.launcher.take_if(|_| removable.is_empty()) {
             Some(launcher) => launcher,
-            None => self.new_launcher()?,
+            None => self.new_launcher(!removable.is_empty())?,
         };
         let launch = launcher.launch(job, descriptors)?;
 
         self.has_children |= matches!(launch, Launch::Running(..));
         let connection = self.connection(id);
         connection.taps = taps;
+        connection.removable = removable;
         connection.circumstances = circumstances;
         match launch {
             Launch::Running(leader, listener) => {
