@@ -10,11 +10,13 @@ use crate::process::{cargo, succeed};
 use crate::tools;
 
 /// Each target, and the fixtures whose lines it starts from.
-const TARGETS: [(&str, &[&str]); 4] = [
+const TARGETS: [(&str, &[&str]); 6] = [
     ("bash", &["bash/commands.txt", "parts/scripts.txt", "parts/state.txt", "parts/wrappers.txt"]),
     ("rules", &["rules/valid.txt", "rules/invalid.txt"]),
     ("gate", &[]),
     ("hook", &["hook/events.txt"]),
+    ("secrets", &["secrets/files.txt", "secrets/commands.txt", "secrets/variables.txt"]),
+    ("output", &[]),
 ];
 
 /// Optimised, with assertions and overflow checks. The sanitizers need a nightly compiler.
