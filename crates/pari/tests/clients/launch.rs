@@ -248,9 +248,11 @@ fn is_resumed_outside(client: Client) {
     }
     let settings =
         format!("grep -rlF {old} ~ --exclude-dir=.pari --include=*.toml --include=*.json");
-    agent.w.sh(&format!("{settings} | xargs -r sed -i 's|{old}|{new}|'; {resumed}")).ok();
+    // Kilo fails a run in which it had to reject a command.
+    let status = i32::from(client == Kilo);
+    agent.w.sh(&format!("{settings} | xargs -r sed -i 's|{old}|{new}|'; {resumed}")).exits(status);
     assert!(model.has_heard("said-42"));
-    let has_own_prompts = !matches!(client, Kilo | OpenCode | Pi);
+    let has_own_prompts = client != Pi;
     assert_eq!(agent.w.exists("../bin/escaped"), !has_own_prompts);
 }
 
