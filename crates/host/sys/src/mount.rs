@@ -7,6 +7,8 @@ use std::ptr::null;
 
 use crate::checked;
 
+const READ_ONLY: u64 = 1;
+
 /// The user namespace that owns `namespace`.
 pub fn owning_user_namespace(namespace: impl AsFd) -> io::Result<OwnedFd> {
     // SAFETY: the request takes no argument, and returns a descriptor that has no other owner.
@@ -47,11 +49,20 @@ pub fn clone_tree(file: impl AsFd) -> io::Result<OwnedFd> {
 
 /// Makes every mount of `tree` `nosuid` and `nodev`, and read-only unless it is to be `writable`.
 pub fn restrict_tree(tree: impl AsFd, writable: bool) -> io::Result<()> {
-    const READ_ONLY: u64 = 1;
     const NO_SETUID_OR_DEVICES: u64 = 2 | 4;
+    let set = NO_SETUID_OR_DEVICES | if writable { 0 } else { READ_ONLY };
+    set_attributes(tree, libc::AT_RECURSIVE, set, 0)
+}
+
+/// Makes the top mount of `tree` writable.
+pub fn make_writable(tree: impl AsFd) -> io::Result<()> {
+    set_attributes(tree, 0, 0, READ_ONLY)
+}
+
+fn set_attributes(tree: impl AsFd, flags: libc::c_int, set: u64, clear: u64) -> io::Result<()> {
     // A `struct mount_attr`: the flags to set, those to clear, the propagation and an ID mapping.
-    let attributes = [NO_SETUID_OR_DEVICES | if writable { 0 } else { READ_ONLY }, 0, 0, 0];
-    let flags = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
+    let attributes = [set, clear, 0, 0];
+    let flags = flags | libc::AT_EMPTY_PATH;
     let tree = tree.as_fd().as_raw_fd();
     let size = size_of_val(&attributes);
     // SAFETY: the kernel only reads the C string and `size` bytes of the array.

@@ -90,6 +90,18 @@ fn a_socket_that_the_host_opens_ends_no_server_and_stays_out_of_reach() {
 }
 
 #[test]
+fn without_landlock_a_projects_first_env_file_ends_no_server() {
+    as_each_user(|w| {
+        w.hold_landlock_to(0);
+        w.run_in_session("sleep 600 > /dev/null 2>&1 &").just_runs();
+        w.write(".env", &format!("KEY={SECRET}"));
+        w.run_in_session("git status --short; pgrep -c sleep").just_runs().prints("1");
+        w.write("plant", "touch /run/pari/planted");
+        w.run_in_session("sh plant").fails().says("Read-only");
+    });
+}
+
+#[test]
 fn a_new_deny_hides_what_a_busy_session_has_of_the_home() {
     let mut w = World::new(User::Ordinary);
     w.hold_landlock_to(0);

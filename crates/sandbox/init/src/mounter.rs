@@ -17,12 +17,13 @@ use pari_sys::mount;
 use rustix::fs::{
     AtFlags, FileType, Mode, OFlags, chmodat, fstat, lstat, mkdirat, openat, symlinkat, unlinkat,
 };
+use rustix::fs::{StatVfsMountFlags, fstatvfs};
 use rustix::io::Errno;
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 use serde::{Deserialize, Serialize};
 
 use crate::channel::Channel;
-use crate::layout::INIT_CHANNEL;
+use crate::layout::{BINARY, INIT_CHANNEL};
 use crate::masks::is_mounted;
 use crate::message::Exit;
 
@@ -249,7 +250,13 @@ fn replace_symlink(path: &Path, target: &Path) -> io::Result<()> {
 
 fn create_mount_point(base: impl AsFd, path: &Path, is_folder: bool) -> io::Result<()> {
     let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::INVAL)?;
-    let parent = create_folders(base, parent, 0o755)?;
+    let is_among_own_files = Path::new(BINARY).parent() == Some(parent);
+    let mut parent = create_folders(base, parent, 0o755)?;
+    if is_among_own_files && fstatvfs(&parent)?.f_flag.contains(StatVfsMountFlags::RDONLY) {
+        // Without Landlock this tmpfs is mounted read-only. No command sees the writable clone.
+        parent = mount::clone_tree(&parent)?;
+        mount::make_writable(&parent)?;
+    }
     let created = if is_folder {
         mkdirat(&parent, name, Mode::from(0o755))
     } else {
