@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use crate::wire::{Fault, Outlet, locked};
 
 /// A stateless client that drops a question never says so.
-const PATIENCE: Duration = Duration::from_secs(3600);
+const TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// The calls of one client.
 pub(crate) struct Calls {
@@ -197,7 +197,7 @@ impl Call<'_> {
                 self.calls.outlet.send(elicitation);
             }
         }
-        let answer = self.answers.recv_timeout(PATIENCE).ok();
+        let answer = self.answers.recv_timeout(TIMEOUT).ok();
         if answer.is_none() && !self.is_stateless {
             let params = json!({"requestId": name});
             self.calls.outlet.send(json!({"method": "notifications/cancelled", "params": params}));

@@ -9,16 +9,16 @@ use std::time::Duration;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 /// Long enough for a keyring to answer.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
 
 const MAX_OUTPUT: u64 = 64 << 10;
 
 /// Runs `command` from `/`, where no project can steer it, and returns its output if it succeeds.
-/// One that takes longer than `patience` is killed, and gives an error of the kind `TimedOut`.
+/// One that takes longer than `timeout` is killed, and gives an error of the kind `TimedOut`.
 pub(crate) fn capture(
     command: &mut Command,
     input: &[u8],
-    patience: Duration,
+    timeout: Duration,
 ) -> io::Result<Option<Vec<u8>>> {
     command.current_dir("/").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn()?;
@@ -38,7 +38,7 @@ pub(crate) fn capture(
         let _ = waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
         sender.send(read.map(|_| output))
     });
-    let output = receiver.recv_timeout(patience);
+    let output = receiver.recv_timeout(timeout);
     child.kill()?;
     let succeeded = child.wait()?.success();
     let output = output.map_err(|_| io::ErrorKind::TimedOut)??;

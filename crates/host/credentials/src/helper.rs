@@ -14,7 +14,7 @@ use pari_git::{Config, HttpsUrl, Level, Setting, Variables};
 use pari_grant::{HostPattern, wildcard};
 use secrecy::SecretString;
 
-use crate::capture::{PATIENCE, capture};
+use crate::capture::{TIMEOUT, capture};
 use crate::git_variables::numbered_variables;
 
 /// The variables of git's that say where the user's settings are. All others are dropped, since
@@ -79,7 +79,7 @@ impl Helpers<'_> {
     /// The `Authorization` header for `url`, if a helper has a login for it. Nobody is prompted.
     pub fn login(&self, url: &HttpsUrl) -> io::Result<Option<SecretString>> {
         let request = format!("capability[]=authtype\nurl={url}\n\n");
-        let Some(answer) = capture(&mut self.command("fill"), request.as_bytes(), PATIENCE)? else {
+        let Some(answer) = capture(&mut self.command("fill"), request.as_bytes(), TIMEOUT)? else {
             return Ok(None);
         };
         let answer = String::from_utf8_lossy(&answer);
@@ -87,7 +87,7 @@ impl Helpers<'_> {
             |name| answer.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
         if field("oauth_refresh_token").is_some() {
             // A forge accepts a refresh token only once, so the new one must be stored.
-            capture(&mut self.command("approve"), answer.as_bytes(), PATIENCE)?;
+            capture(&mut self.command("approve"), answer.as_bytes(), TIMEOUT)?;
         }
         if let (Some(scheme), Some(credential)) = (field("authtype"), field("credential")) {
             return Ok(Some(format!("{scheme} {credential}").into()));

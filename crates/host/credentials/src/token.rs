@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Variables, config_home, read_file, variable};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::capture::{PATIENCE, capture};
+use crate::capture::{TIMEOUT, capture};
 use crate::helper::basic;
 
 /// The host of GitHub itself.
@@ -107,14 +107,14 @@ pub fn github_token(
             return Token::new(value).ok_or(NoToken::Malformed(name));
         }
     }
-    ask_gh(gh.ok_or(NoToken::Missing)?, host, variables, PATIENCE)
+    ask_gh(gh.ok_or(NoToken::Missing)?, host, variables, TIMEOUT)
 }
 
 fn ask_gh(
     gh: &Utf8Path,
     host: &str,
     variables: &Variables,
-    patience: Duration,
+    timeout: Duration,
 ) -> Result<Token, NoToken> {
     let mut command = Command::new(gh);
     command.args(["auth", "token", "--hostname", host]).env_clear().envs(variables);
@@ -122,7 +122,7 @@ fn ask_gh(
     for name in VARIABLES.iter().chain(&ENTERPRISE_VARIABLES) {
         command.env_remove(name);
     }
-    match capture(&mut command, b"", patience) {
+    match capture(&mut command, b"", timeout) {
         Ok(Some(output)) if !output.trim_ascii().is_empty() => {
             Token::new(&output).ok_or(NoToken::Malformed("`gh auth token`"))
         }
@@ -170,12 +170,12 @@ mod tests {
         let gh = Utf8Path::from_path(folder.path()).unwrap().join("gh");
         fs::write(&gh, "#!/bin/sh\neval \"$SCRIPT\"\n").unwrap();
         fs::set_permissions(&gh, fs::Permissions::from_mode(0o755)).unwrap();
-        let ask = |script, patience| {
-            ask_gh(&gh, GITHUB_HOST, &variables(&[("SCRIPT", script)]), patience)
+        let ask = |script, timeout| {
+            ask_gh(&gh, GITHUB_HOST, &variables(&[("SCRIPT", script)]), timeout)
         };
-        assert_eq!(ask("echo $1-$2-$(pwd)", PATIENCE).unwrap().0.expose_secret(), "auth-token-/");
-        assert!(matches!(ask("echo x; exit 1", PATIENCE), Err(NoToken::Missing)));
-        assert!(matches!(ask("echo two words", PATIENCE), Err(NoToken::Malformed(_))));
+        assert_eq!(ask("echo $1-$2-$(pwd)", TIMEOUT).unwrap().0.expose_secret(), "auth-token-/");
+        assert!(matches!(ask("echo x; exit 1", TIMEOUT), Err(NoToken::Missing)));
+        assert!(matches!(ask("echo two words", TIMEOUT), Err(NoToken::Malformed(_))));
         assert!(matches!(ask("exec sleep 60", Duration::from_millis(50)), Err(NoToken::TimedOut)));
     }
 }

@@ -12,7 +12,7 @@ use pari_git::{Repository, Staged, host_view};
 use crate::snapshot::Item;
 
 /// How long git may take from locking the index to saving it.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The index of the repository that a folder is in.
 pub(crate) struct Index(Repository);
@@ -47,7 +47,7 @@ impl Index {
     /// Whether git is at work. It writes the files first.
     pub(crate) fn is_due(&self) -> bool {
         let locked = changed(self.0.git_dir.join("index.lock").as_ref());
-        locked.is_some_and(|time| time.elapsed().is_ok_and(|age| age < PATIENCE))
+        locked.is_some_and(|time| time.elapsed().is_ok_and(|age| age < TIMEOUT))
     }
 
     /// Whether everything below a folder is tracked, and older than the index.

@@ -10,7 +10,7 @@ use crate::plan::NetChange;
 /// A larger file is only named.
 const MAX_TEXT: u64 = 8 << 20;
 /// After this time the comparison settles for a longer patch.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 const SYMLINK_MODE: u32 = 0o120_000;
 
 /// One line of a patch, without its mark and its line end.
@@ -111,7 +111,7 @@ impl FilePatch {
         // The library would also end a line at a lone carriage return, which git does not.
         let old: Vec<_> = old.split_inclusive('\n').collect();
         let new: Vec<_> = new.split_inclusive('\n').collect();
-        let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
+        let diff = TextDiff::configure().timeout(TIMEOUT).diff_slices(&old, &new);
         for hunk in diff.unified_diff().iter_hunks() {
             self.lines.push(PatchLine::Hunk(hunk.header().to_string()));
             for change in hunk.iter_changes() {

@@ -20,7 +20,7 @@ const ATTEMPTS: usize = 5;
 /// How often a monitor that has not answered yet is checked for being stopped.
 const CHECK_EVERY: Duration = Duration::from_millis(100);
 /// How long one may take to start listening, or to send an answer that it has begun.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Connection {
     launch: Launch,
@@ -98,12 +98,12 @@ impl Connection {
         let folder = pari_os::open_folder(CWD, &self.launch.state)?;
         // A socket's address holds only 107 bytes, so the folder is named by its descriptor.
         let address = descriptor_path(&folder).join(SOCKET);
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         loop {
             match UnixStream::connect(&address) {
                 Ok(socket) => {
-                    socket.set_read_timeout(Some(PATIENCE))?;
-                    socket.set_write_timeout(Some(PATIENCE))?;
+                    socket.set_read_timeout(Some(TIMEOUT))?;
+                    socket.set_write_timeout(Some(TIMEOUT))?;
                     return Ok(socket);
                 }
                 Err(error) if Instant::now() > deadline => return Err(error),
@@ -124,7 +124,7 @@ fn kill(monitor: Pid) {
     if let Ok(process) = pidfd_open(monitor, PidfdFlags::empty())
         && pidfd_send_signal(&process, Signal::KILL).is_ok()
     {
-        let _ = wait_for_any(&[((), process.as_fd(), PollFlags::IN)], Some(PATIENCE));
+        let _ = wait_for_any(&[((), process.as_fd(), PollFlags::IN)], Some(TIMEOUT));
     }
 }
 

@@ -9,7 +9,7 @@ use pari_os::FileLock;
 use crate::server::{LOCK, STORE};
 
 /// A monitor ends as soon as it sees that its project has moved.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Moves the checkpoints of a project that was at `old_root` and is at `new_root` now. It fails if a
 /// monitor still has them, as one in a container that knows the project by the old path does.
@@ -23,7 +23,7 @@ pub fn hand_over(
     let _lock = loop {
         match FileLock::try_acquire(old_state.join(LOCK))? {
             Some(lock) => break lock,
-            None if began.elapsed() > PATIENCE => return Err(io::ErrorKind::ResourceBusy.into()),
+            None if began.elapsed() > TIMEOUT => return Err(io::ErrorKind::ResourceBusy.into()),
             None => std::thread::sleep(Duration::from_millis(10)),
         }
     };

@@ -17,7 +17,7 @@ use super::screen::{Screen, Size};
 
 /// How long a question waits. Some agents run a command unwrapped once their hook has taken too long,
 /// and one that is left alone should get on with other work.
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
 /// A question that comes this soon after an unanswered one has been waiting behind it.
 const QUEUED: Duration = Duration::from_millis(200);
@@ -104,7 +104,7 @@ fn prompt(shared: &SharedScreen, question: &Question) -> io::Result<Answer> {
     tcsetattr(terminal, OptionalActions::Now, &raw)?;
 
     let screen = shared.screen();
-    let keyboard = Keyboard { terminal, endings: &endings, deadline: Instant::now() + PATIENCE };
+    let keyboard = Keyboard { terminal, endings: &endings, deadline: Instant::now() + TIMEOUT };
     let answer =
         terminal.write_all(screen.take().as_bytes()).and_then(|()| choose(&keyboard, question));
     let given_back = terminal.write_all(&screen.give_back());

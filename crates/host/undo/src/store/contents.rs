@@ -20,13 +20,13 @@ const MAX_HELD: usize = 128;
 
 /// Where the store has a content that is not small.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Shelf {
+enum Storage {
     Copies,
     /// A hard link to the project's own file, which takes no space until that is deleted.
     Links,
 }
 
-impl Shelf {
+impl Storage {
     fn folder(self) -> &'static str {
         match self {
             Self::Copies => "copies",
@@ -56,7 +56,7 @@ impl Source {
 pub(crate) struct Contents {
     folder: PathBuf,
     small: SmallContents,
-    files: HashMap<ContentId, (Shelf, u64)>,
+    files: HashMap<ContentId, (Storage, u64)>,
     /// Open files on another file system, which cannot be hard-linked. An open descriptor also keeps
     /// a deleted file's content, until [`Self::secure`] has copied it.
     held: HashMap<ContentId, File>,
@@ -73,12 +73,12 @@ impl Contents {
             held: HashMap::new(),
             copied_bytes: 0,
         };
-        for shelf in [Shelf::Copies, Shelf::Links] {
-            create_private_folder(folder.join(shelf.folder()))?;
-            for entry in folder.join(shelf.folder()).read_dir()? {
+        for storage in [Storage::Copies, Storage::Links] {
+            create_private_folder(folder.join(storage.folder()))?;
+            for entry in folder.join(storage.folder()).read_dir()? {
                 let entry = entry?;
                 match ContentId::parse(entry.file_name().as_encoded_bytes()) {
-                    Some(id) => contents.note_file(id, shelf, entry.metadata()?.len()),
+                    Some(id) => contents.note_file(id, storage, entry.metadata()?.len()),
                     None => fs::remove_file(entry.path())?,
                 }
             }
@@ -88,7 +88,7 @@ impl Contents {
 
     /// The folder of the hard links to the project's own files.
     pub(crate) fn links_folder(&self) -> PathBuf {
-        self.folder.join(Shelf::Links.folder())
+        self.folder.join(Storage::Links.folder())
     }
 
     /// The space that copies take.
@@ -99,7 +99,7 @@ impl Contents {
     /// The space that this content takes, which for a hard link is none while the project has the file.
     pub(crate) fn cost(&self, content: Content) -> u64 {
         match self.files.get(&content.id) {
-            Some((Shelf::Links, _)) if !self.is_last_link(content.id) => 0,
+            Some((Storage::Links, _)) if !self.is_last_link(content.id) => 0,
             Some((_, size)) => size.next_multiple_of(BLOCK),
             None if self.small.contains(content.id) => HEADER + content.size,
             None => 0,
@@ -120,8 +120,8 @@ impl Contents {
         } else if size <= MAX_SMALL {
             self.small.add(id, content)
         } else {
-            AtomicWrite::PRIVATE.write(self.path(id, Shelf::Copies), content)?;
-            self.note_file(id, Shelf::Copies, size);
+            AtomicWrite::PRIVATE.write(self.path(id, Storage::Copies), content)?;
+            self.note_file(id, Storage::Copies, size);
             Ok(())
         }
     }
@@ -162,8 +162,8 @@ impl Contents {
             return Ok(());
         }
         let itself = descriptor_path(&file);
-        match linkat(CWD, &itself, CWD, self.path(id, Shelf::Links), AtFlags::SYMLINK_FOLLOW) {
-            Ok(()) => self.note_file(id, Shelf::Links, size),
+        match linkat(CWD, &itself, CWD, self.path(id, Storage::Links), AtFlags::SYMLINK_FOLLOW) {
+            Ok(()) => self.note_file(id, Storage::Links, size),
             Err(_) if self.held.len() < MAX_HELD && size > MAX_SMALL => {
                 self.held.insert(id, File::open(itself)?);
             }
@@ -196,28 +196,28 @@ impl Contents {
             rustix::fs::fstat(file).ok().filter(|status| is_intact(content, status))?;
             return File::open(descriptor_path(file)).ok().map(Source::File);
         }
-        let Some(&(shelf, _)) = self.files.get(&content.id) else {
+        let Some(&(storage, _)) = self.files.get(&content.id) else {
             return self.small.read(content.id).map(Source::Bytes);
         };
-        let path = self.path(content.id, shelf);
+        let path = self.path(content.id, storage);
         let status = rustix::fs::stat(&path).ok().filter(|it| it.st_size as u64 == content.size)?;
-        match shelf {
-            Shelf::Copies => File::open(path).ok().map(Source::File),
-            Shelf::Links => is_intact(content, &status).then_some(Source::Link(path)),
+        match storage {
+            Storage::Copies => File::open(path).ok().map(Source::File),
+            Storage::Links => is_intact(content, &status).then_some(Source::Link(path)),
         }
     }
 
     /// The store's file for a content that has one of its own.
     pub(crate) fn file_of(&self, id: ContentId) -> Option<PathBuf> {
-        self.files.get(&id).map(|(shelf, _)| self.path(id, *shelf))
+        self.files.get(&id).map(|(storage, _)| self.path(id, *storage))
     }
 
     pub(crate) fn retain(&mut self, is_wanted: impl Fn(ContentId) -> bool) -> io::Result<()> {
         self.held.retain(|id, _| is_wanted(*id));
         self.copied_bytes = 0;
-        for (id, (shelf, size)) in std::mem::take(&mut self.files) {
-            if is_wanted(id) || fs::remove_file(self.path(id, shelf)).is_err() {
-                self.note_file(id, shelf, size);
+        for (id, (storage, size)) in std::mem::take(&mut self.files) {
+            if is_wanted(id) || fs::remove_file(self.path(id, storage)).is_err() {
+                self.note_file(id, storage, size);
             }
         }
         self.small.retain(is_wanted)
@@ -227,28 +227,28 @@ impl Contents {
         &mut self,
         fill: impl FnOnce(&mut File) -> io::Result<ContentId>,
     ) -> io::Result<ContentId> {
-        let folder = open_folder(CWD, self.folder.join(Shelf::Copies.folder()))?;
+        let folder = open_folder(CWD, self.folder.join(Storage::Copies.folder()))?;
         let mut draft = AtomicWrite::PRIVATE.begin(&folder)?;
         let id = fill(draft.file())?;
         let size = draft.file().metadata()?.len();
         AtomicWrite::PRIVATE.commit(draft, &folder, id.to_string())?;
-        self.note_file(id, Shelf::Copies, size);
+        self.note_file(id, Storage::Copies, size);
         Ok(id)
     }
 
-    fn note_file(&mut self, id: ContentId, shelf: Shelf, size: u64) {
-        self.files.insert(id, (shelf, size));
-        if shelf == Shelf::Copies {
+    fn note_file(&mut self, id: ContentId, storage: Storage, size: u64) {
+        self.files.insert(id, (storage, size));
+        if storage == Storage::Copies {
             self.copied_bytes += size.next_multiple_of(BLOCK);
         }
     }
 
     fn is_last_link(&self, id: ContentId) -> bool {
-        self.path(id, Shelf::Links).metadata().is_ok_and(|status| status.nlink() == 1)
+        self.path(id, Storage::Links).metadata().is_ok_and(|status| status.nlink() == 1)
     }
 
-    fn path(&self, id: ContentId, shelf: Shelf) -> PathBuf {
-        self.folder.join(shelf.folder()).join(id.to_string())
+    fn path(&self, id: ContentId, storage: Storage) -> PathBuf {
+        self.folder.join(storage.folder()).join(id.to_string())
     }
 }
 

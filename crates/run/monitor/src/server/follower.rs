@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::landmarks;
 use crate::protocol::{self, Begun, Ended, Paths, Request, Settings, peer_of};
 use crate::server::place::Place;
-use crate::server::sentry::Sentry;
+use crate::server::settings_watch::SettingsWatch;
 
 /// The store's folder, in the project's state folder.
 pub(crate) const STORE: &str = "undo";
@@ -22,7 +22,7 @@ pub(crate) const STORE: &str = "undo";
 pub(super) struct Follower {
     settings: Settings,
     pub(super) timeline: Timeline,
-    pub(super) sentry: Sentry,
+    pub(super) settings_watch: SettingsWatch,
     /// For the user, with the next line that ends.
     pub(super) notices: Vec<String>,
 }
@@ -57,8 +57,8 @@ impl Follower {
             max_watches: max_watches(),
         })?;
         timeline.follow(&settings.roots);
-        let sentry = Sentry::open(&place.state, settings.roots.clone());
-        Ok(Self { settings, timeline, sentry, notices })
+        let settings_watch = SettingsWatch::open(&place.state, settings.roots.clone());
+        Ok(Self { settings, timeline, settings_watch, notices })
     }
 
     /// Answers on `client`, whose call has these `roots`. An error means that the answer could not be sent.
@@ -79,7 +79,7 @@ impl Follower {
             }
             Request::Begin(line, host_run) => {
                 for (root, files) in host_run.unwrap_or_default() {
-                    self.sentry.set_host_run(&mut self.timeline, &root, files);
+                    self.settings_watch.set_host_run(&mut self.timeline, &root, files);
                 }
                 self.timeline.begin(line, caller());
                 let begun = Begun { landmarks: self.landmarks_in(roots), trouble: self.trouble() };
@@ -120,14 +120,14 @@ impl Follower {
             Request::Undo { id, command, plan, mode, is_users } => {
                 let report = self.timeline.undo(id, &command, &plan, mode);
                 if is_users && !mode.dry_run {
-                    self.sentry
+                    self.settings_watch
                         .accept_paths(&mut self.timeline, plan.changes.iter().map(|it| &*it.path));
                 }
                 self.reply(client, report)
             }
             Request::Guard(id, lease) => {
                 self.timeline.checkpoint();
-                let begun = self.sentry.guards.begin(id, lease, caller());
+                let begun = self.settings_watch.guards.begin(id, lease, caller());
                 self.reply(client, begun)
             }
             Request::Finish { id, approval } => {
@@ -138,12 +138,13 @@ impl Follower {
             Request::KeepSpare | Request::TakeSpare => Ok(()),
             Request::Held => {
                 self.timeline.checkpoint();
-                let held: Vec<_> = self.sentry.guards.held().map(Utf8Path::to_owned).collect();
+                let held: Vec<_> =
+                    self.settings_watch.guards.held().map(Utf8Path::to_owned).collect();
                 self.reply(client, Ok(held))
             }
             Request::Release => {
                 self.timeline.checkpoint();
-                let released = self.sentry.release(&mut self.timeline);
+                let released = self.settings_watch.release(&mut self.timeline);
                 self.reply(client, Ok(released))
             }
         }
@@ -168,7 +169,8 @@ impl Follower {
             *owner == Some(process) && !matches!(line.kind, LineKind::Announced(_))
         });
         let lines: Vec<_> = lines.map(|(line, _)| line.clone()).collect();
-        let leases = self.sentry.guards.leases().filter(|(_, owner, _)| *owner == Some(process));
+        let leases =
+            self.settings_watch.guards.leases().filter(|(_, owner, _)| *owner == Some(process));
         for id in leases.map(|(id, _, _)| id).collect::<Vec<_>>() {
             self.checkpoint();
             // Nobody is left to approve what its git write has done to settings.
@@ -180,8 +182,8 @@ impl Follower {
                 let _ =
                     self.timeline.undo(LineId::random(), "taking back a git write", &plan, mode);
             }
-            self.sentry.resolve(&mut self.timeline, Approval::Refused);
-            self.sentry.guards.finish(id);
+            self.settings_watch.resolve(&mut self.timeline, Approval::Refused);
+            self.settings_watch.guards.finish(id);
         }
         for line in lines {
             self.abandon_line(line.id, line.kind == LineKind::Command);
@@ -191,7 +193,7 @@ impl Follower {
     /// Brings the tree up to date, and holds back what was planted, so that a checkpoint can follow.
     fn settle(&mut self) {
         self.timeline.settle();
-        if self.sentry.review(&mut self.timeline) {
+        if self.settings_watch.review(&mut self.timeline) {
             self.timeline.settle();
         }
     }
@@ -205,7 +207,7 @@ impl Follower {
         // A file tool has no closing note, so the news waits for a line.
         let mut notices = Vec::new();
         if is_command {
-            notices.extend(self.sentry.guards.take_found().iter().map(SetAside::to_string));
+            notices.extend(self.settings_watch.guards.take_found().iter().map(SetAside::to_string));
             notices.append(&mut self.notices);
         }
         Ended { summary, notices, trouble: self.trouble() }
@@ -221,15 +223,15 @@ impl Follower {
         match approval {
             _ if unapproved.is_empty() => {}
             None => return Err(unapproved),
-            Some(approval) => self.sentry.resolve(&mut self.timeline, approval),
+            Some(approval) => self.settings_watch.resolve(&mut self.timeline, approval),
         }
-        self.sentry.guards.finish(id);
-        Ok(self.sentry.guards.take_found())
+        self.settings_watch.guards.finish(id);
+        Ok(self.settings_watch.guards.take_found())
     }
 
     /// What a person has to approve before this lease ends.
     fn unapproved(&self, id: LeaseId) -> Vec<Unapproved> {
-        let guards = &self.sentry.guards;
+        let guards = &self.settings_watch.guards;
         if !guards.leases().any(|(lease, _, allowed)| lease == id && allowed == Allowed::GitUpdates)
         {
             return Vec::new();
@@ -253,7 +255,7 @@ impl Follower {
         client: &UnixStream,
         answer: io::Result<T>,
     ) -> io::Result<()> {
-        let _ = self.sentry.guards.save();
+        let _ = self.settings_watch.guards.save();
         protocol::send(client, &answer.map_err(|error| error.to_string()), &[])
     }
 }

@@ -1,11 +1,11 @@
 //! The monitor's process: one loop that waits for requests, for the kernel's events and for timers.
 
 mod follower;
-mod lifeline;
 mod owners;
 mod place;
-mod sentry;
+mod removal_watch;
 mod sessions;
+mod settings_watch;
 mod spare;
 mod timers;
 
@@ -22,9 +22,9 @@ use rustix::event::PollFlags;
 use crate::protocol::{self, Request, SOCKET, Settings};
 use follower::Follower;
 pub(crate) use follower::STORE;
-use lifeline::Lifeline;
 use owners::Owners;
 pub(crate) use place::Place;
+use removal_watch::RemovalWatch;
 use sessions::{Finding, Sessions};
 use spare::SpareSlot;
 use timers::{Task, Timers};
@@ -32,13 +32,13 @@ use timers::{Task, Timers};
 pub(crate) const LOCK: &str = "monitor.lock";
 
 /// A caller that stops in the middle of a message must not hold up the others.
-const PATIENCE: Duration = Duration::from_secs(2);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(2);
 
 const ENDED: &str = "this project's sessions were ended, because their settings kept changing";
 
 #[derive(Clone, Copy)]
 enum Source {
-    Lifeline,
+    Removal,
     Sessions,
     Owner(i32),
     Client(usize),
@@ -55,7 +55,7 @@ pub(crate) struct Server {
     /// Whether [`Sessions::look`] has yet to answer.
     is_looking: bool,
     spare: SpareSlot,
-    lifeline: Lifeline,
+    removal_watch: RemovalWatch,
     listener: UnixListener,
     clients: Vec<UnixStream>,
     /// When a line last ended that may have left processes.
@@ -73,7 +73,7 @@ impl Server {
         pari_os::remove_tree(&address)?;
         let listener = UnixListener::bind(address)?;
         Ok(Some(Self {
-            lifeline: Lifeline::new(&place.state, &place.project),
+            removal_watch: RemovalWatch::new(&place.state, &place.project),
             sessions: Sessions::new(&place.state)?,
             place,
             follower: None,
@@ -90,13 +90,13 @@ impl Server {
 
     /// Serves until it is idle, or the project or the socket is gone.
     pub(crate) fn run(mut self) -> io::Result<()> {
-        self.timers.start(Task::Leave);
+        self.timers.start(Task::Exit);
         loop {
             for source in self.wait()? {
                 match source {
-                    Source::Lifeline if self.lifeline.is_cut() => return Ok(()),
-                    Source::Lifeline => {}
-                    Source::Sessions => self.hear_from_sessions(),
+                    Source::Removal if self.removal_watch.is_gone() => return Ok(()),
+                    Source::Removal => {}
+                    Source::Sessions => self.read_session_finding(),
                     Source::Owner(process) => self.owners.note_exit(process),
                     Source::Client(number) => self.serve(number),
                     Source::Listener => self.accept(),
@@ -104,46 +104,46 @@ impl Server {
                 }
             }
             for task in self.timers.take_due() {
-                if task == Task::Leave && self.owners.is_empty() && self.background().is_none() {
+                if task == Task::Exit && self.owners.is_empty() && self.background().is_none() {
                     return Ok(());
                 }
                 self.perform(task);
             }
-            self.take_stock();
+            self.update_tasks();
         }
     }
 
     fn wait(&mut self) -> io::Result<Vec<Source>> {
         let gone = self.owners.gone().map(|(_, due)| due);
-        let deadline = gone.chain(self.timers.next()).chain(self.lifeline.deadline()).min();
-        let patience = deadline.map(|due| due.saturating_duration_since(Instant::now()));
+        let deadline = gone.chain(self.timers.next()).chain(self.removal_watch.deadline()).min();
+        let timeout = deadline.map(|due| due.saturating_duration_since(Instant::now()));
 
         let mut sources = vec![(Source::Sessions, self.sessions.descriptor())];
-        sources.extend(self.lifeline.descriptor().map(|it| (Source::Lifeline, it)));
+        sources.extend(self.removal_watch.descriptor().map(|it| (Source::Removal, it)));
         sources.extend(self.owners.descriptors().map(|(process, it)| (Source::Owner(process), it)));
         // Later clients come first, so that dropping one does not move those still to be served.
         let clients = self.clients.iter().enumerate().rev();
         sources.extend(clients.map(|(number, client)| (Source::Client(number), client.as_fd())));
         sources.push((Source::Listener, self.listener.as_fd()));
         if let Some(follower) =
-            self.follower.as_ref().filter(|_| !self.timers.is_running(Task::Listen))
+            self.follower.as_ref().filter(|_| !self.timers.is_running(Task::ReadEvents))
         {
             sources.extend(follower.timeline.descriptor().map(|it| (Source::Events, it)));
         }
         let sources: Vec<_> =
             sources.into_iter().map(|(key, fd)| (key, fd, PollFlags::IN)).collect();
         let mut ready: Vec<_> =
-            wait_for_any(&sources, patience)?.into_iter().map(|(key, _)| key).collect();
-        if self.lifeline.deadline().is_some_and(|due| due <= Instant::now()) {
-            ready.push(Source::Lifeline);
+            wait_for_any(&sources, timeout)?.into_iter().map(|(key, _)| key).collect();
+        if self.removal_watch.deadline().is_some_and(|due| due <= Instant::now()) {
+            ready.push(Source::Removal);
         }
         Ok(ready)
     }
 
     fn accept(&mut self) {
         if let Ok((client, _)) = self.listener.accept()
-            && client.set_read_timeout(Some(PATIENCE)).is_ok()
-            && client.set_write_timeout(Some(PATIENCE)).is_ok()
+            && client.set_read_timeout(Some(CLIENT_TIMEOUT)).is_ok()
+            && client.set_write_timeout(Some(CLIENT_TIMEOUT)).is_ok()
         {
             self.clients.push(client);
         }
@@ -185,23 +185,23 @@ impl Server {
             self.clients.remove(number);
         }
         self.timers.restart(Task::Chores);
-        self.timers.restart(Task::Leave);
+        self.timers.restart(Task::Exit);
     }
 
     fn take_events(&mut self) {
-        let Some(Follower { timeline, sentry, .. }) = &mut self.follower else { return };
+        let Some(Follower { timeline, settings_watch, .. }) = &mut self.follower else { return };
         timeline.work_ahead();
         if timeline.has_announced_write() {
             self.timers.start(Task::Checkpoint);
         }
-        if sentry.is_on_duty(timeline) {
-            self.timers.start(Task::Patrol);
+        if settings_watch.may_have_sandbox(timeline) {
+            self.timers.start(Task::ReviewSettings);
         }
-        self.timers.start(Task::Listen);
+        self.timers.start(Task::ReadEvents);
         self.timers.start(Task::Chores);
     }
 
-    fn hear_from_sessions(&mut self) {
+    fn read_session_finding(&mut self) {
         let background = self.background();
         let (Some(finding), Some(follower)) = (self.sessions.finding(), &mut self.follower) else {
             return;
@@ -220,8 +220,8 @@ impl Server {
     fn perform(&mut self, task: Task) {
         let Some(follower) = &mut self.follower else { return };
         match task {
-            Task::Listen => {}
-            Task::Patrol => drop(follower.sentry.review(&mut follower.timeline)),
+            Task::ReadEvents => {}
+            Task::ReviewSettings => drop(follower.settings_watch.review(&mut follower.timeline)),
             Task::Checkpoint => follower.checkpoint(),
             Task::LookAtSessions => self.is_looking = self.sessions.look().is_ok(),
             Task::Expire => {
@@ -236,12 +236,12 @@ impl Server {
             Task::Chores if follower.timeline.do_chores() => self.timers.set(task, Instant::now()),
             Task::Chores => {}
             Task::DropSpare => self.spare.held = None,
-            Task::Leave => self.timers.start(task),
+            Task::Exit => self.timers.start(task),
         }
     }
 
     /// Finishes what killed processes have left, and schedules what the open lines call for.
-    fn take_stock(&mut self) {
+    fn update_tasks(&mut self) {
         let Some(follower) = &mut self.follower else { return };
         let gone = self.owners.gone().filter(|(_, due)| *due <= Instant::now());
         for process in gone.map(|(process, _)| process).collect::<Vec<_>>() {
@@ -250,9 +250,9 @@ impl Server {
             self.timers.start(Task::Chores);
         }
 
-        let Follower { timeline, sentry, .. } = follower;
+        let Follower { timeline, settings_watch, .. } = follower;
         let mut owners: std::collections::BTreeSet<_> =
-            sentry.guards.leases().filter_map(|(_, owner, _)| owner).collect();
+            settings_watch.guards.leases().filter_map(|(_, owner, _)| owner).collect();
         for (line, owner) in timeline.open_lines() {
             match line.kind {
                 LineKind::Announced(_) => self.timers.start(Task::Expire),
@@ -260,13 +260,13 @@ impl Server {
             }
         }
         self.owners.follow(&owners);
-        if !timeline.hears_everything() && sentry.is_on_duty(timeline) {
-            self.timers.start(Task::Patrol);
+        if !timeline.hears_everything() && settings_watch.may_have_sandbox(timeline) {
+            self.timers.start(Task::ReviewSettings);
         }
-        if sentry.has_lost_patience() {
+        if settings_watch.is_planting_repeated() {
             let _ = self.sessions.end_if_busy();
         }
-        let _ = sentry.guards.save();
+        let _ = settings_watch.guards.save();
         if self.background().is_some() && !self.is_looking {
             self.timers.start(Task::LookAtSessions);
         }

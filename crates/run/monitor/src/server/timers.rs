@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Task {
     /// Reading events again. Waking the monitor for each one would slow the writer down.
-    Listen,
+    ReadEvents,
     /// Reviewing settings, once what is writing them has had time to finish.
-    Patrol,
+    ReviewSettings,
     /// Recording a write that a client has announced, which may come in pieces, or be followed by
     /// the client's formatter.
     Checkpoint,
@@ -21,18 +21,18 @@ pub(super) enum Task {
     /// Ending the sandbox that no plain run has come for. Its mounts keep file systems busy.
     DropSpare,
     /// Ending, for want of requests.
-    Leave,
+    Exit,
 }
 
 impl Task {
     pub(super) fn delay(self) -> Duration {
         Duration::from_millis(match self {
-            Self::Listen | Self::LookAtSessions => 5,
+            Self::ReadEvents | Self::LookAtSessions => 5,
             Self::Chores => 50,
-            Self::Patrol => 100,
+            Self::ReviewSettings => 100,
             Self::Checkpoint => 3000,
             Self::DropSpare => 60 * 1000,
-            Self::Expire | Self::Leave => 10 * 60 * 1000,
+            Self::Expire | Self::Exit => 10 * 60 * 1000,
         })
     }
 }

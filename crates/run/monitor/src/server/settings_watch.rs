@@ -1,4 +1,4 @@
-//! Putting the folders whose agent settings may have changed before the guards.
+//! Having the guards review the folders in which agent settings may have changed.
 //!
 //! No mount can protect a file that is not there, and a client reads its settings without asking
 //! pari. So they are reviewed at every checkpoint, and soon after any event while a sandbox runs.
@@ -17,9 +17,9 @@ use crate::protocol::Released;
 /// What is planted again and again would be in effect most of the time. So this many finds within
 /// this time end the sessions. A person who tries again makes fewer.
 const MAX_FINDS: usize = 6;
-const PROBATION: Duration = Duration::from_secs(60);
+const FIND_WINDOW: Duration = Duration::from_secs(60);
 
-pub(super) struct Sentry {
+pub(super) struct SettingsWatch {
     pub(super) guards: Guards,
     roots: Vec<Utf8PathBuf>,
     /// The folders that were last reviewed while a sandbox ran. Once none does, all that they hold
@@ -31,7 +31,7 @@ pub(super) struct Sentry {
     finds: Vec<Instant>,
 }
 
-impl Sentry {
+impl SettingsWatch {
     pub(super) fn open(state: &Utf8Path, roots: Vec<Utf8PathBuf>) -> Self {
         let guards = Guards::open(state);
         let unsettled = guards.folders().map(Into::into).collect();
@@ -39,7 +39,7 @@ impl Sentry {
     }
 
     /// Whether a sandbox may be running.
-    pub(super) fn is_on_duty(&self, timeline: &Timeline) -> bool {
+    pub(super) fn may_have_sandbox(&self, timeline: &Timeline) -> bool {
         self.roots.iter().any(|root| self.is_exposed(timeline, root))
     }
 
@@ -73,13 +73,13 @@ impl Sentry {
     }
 
     /// Whether something keeps planting. It is said once.
-    pub(super) fn has_lost_patience(&mut self) -> bool {
-        self.finds.retain(|time| time.elapsed() < PROBATION);
-        let has_lost = self.finds.len() >= MAX_FINDS;
-        if has_lost {
+    pub(super) fn is_planting_repeated(&mut self) -> bool {
+        self.finds.retain(|time| time.elapsed() < FIND_WINDOW);
+        let is_repeated = self.finds.len() >= MAX_FINDS;
+        if is_repeated {
             self.finds.clear();
         }
-        has_lost
+        is_repeated
     }
 
     /// Acts on a person's answer about what git writes have changed.

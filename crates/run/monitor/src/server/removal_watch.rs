@@ -12,38 +12,38 @@ use crate::protocol::SOCKET;
 /// How often to look if inotify cannot be used.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
-pub(super) struct Lifeline {
+pub(super) struct RemovalWatch {
     /// Each path, and the inode that was there at the start.
-    anchors: [(Utf8PathBuf, Option<u64>); 2],
+    paths: [(Utf8PathBuf, Option<u64>); 2],
     inotify: Option<OwnedFd>,
     last_look: Instant,
 }
 
-impl Lifeline {
+impl RemovalWatch {
     pub(super) fn new(state: &Utf8Path, project: &Utf8Path) -> Self {
-        let anchors = [state.join(SOCKET), project.to_owned()].map(|path| {
+        let paths = [state.join(SOCKET), project.to_owned()].map(|path| {
             let inode = inode_of(&path);
             (path, inode)
         });
-        Self { inotify: watch(state, project), anchors, last_look: Instant::now() }
+        Self { inotify: watch(state, project), paths, last_look: Instant::now() }
     }
 
-    /// Becomes readable when [`Self::is_cut`] may have become true.
+    /// Becomes readable when [`Self::is_gone`] may have become true.
     pub(super) fn descriptor(&self) -> Option<BorrowedFd<'_>> {
         self.inotify.as_ref().map(AsFd::as_fd)
     }
 
-    /// When to ask [`Self::is_cut`], if there is no descriptor.
+    /// When to ask [`Self::is_gone`], if there is no descriptor.
     pub(super) fn deadline(&self) -> Option<Instant> {
         Some(self.last_look + LOOK_EVERY).filter(|_| self.inotify.is_none())
     }
 
-    pub(super) fn is_cut(&mut self) -> bool {
+    pub(super) fn is_gone(&mut self) -> bool {
         if let Some(inotify) = &self.inotify {
             while rustix::io::read(inotify, &mut [0; 4096]).is_ok() {}
         }
         self.last_look = Instant::now();
-        self.anchors.iter().any(|(path, inode)| inode.is_none() || inode_of(path) != *inode)
+        self.paths.iter().any(|(path, inode)| inode.is_none() || inode_of(path) != *inode)
     }
 }
 
