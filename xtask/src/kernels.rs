@@ -3,14 +3,14 @@
 //! The virtual machine has no network. It boots Debian's kernel, and runs this machine's own
 //! programs from a read-only 9p share.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::older::oldest_bubblewrap;
-use crate::process::{cargo, command, json, root, succeed};
+use crate::process::{cargo, command, json, release_binary, root, succeed};
 use crate::tools::{self, Tool, tool};
 
 /// Those of Debian 12 and 13. They have Landlock ABI 2 and 6.
@@ -27,6 +27,9 @@ const TOOLS: &[Tool] = &[
 
 /// Emulation is slow, but KVM can hang where this machine is itself a virtual one.
 const MACHINE: &str = "-accel tcg -cpu max -smp 2 -m 6G -nic none -nographic -no-reboot";
+
+/// Where the virtual machine keeps pari: on the tests' own file system, so that each can link to it.
+const BINARY: &str = "/var/tmp/pari";
 
 pub fn kernels(filter: &[OsString]) -> Result<()> {
     tools::provide(tools::FOR_TESTS)?;
@@ -60,6 +63,7 @@ fn test_script(bubblewrap: &Path, filter: &[OsString]) -> Result<String> {
         vec!["env".into(), "--chdir".into(), root().join("crates/pari").into()];
     for (name, value) in [
         ("PATH", std::env::var_os("PATH").unwrap_or_default()),
+        ("PARI_TEST_BINARY", BINARY.into()),
         ("PARI_TEST_BWRAP", bubblewrap.into()),
         ("INSTA_WORKSPACE_ROOT", root().into()),
         ("INSTA_UPDATE", "no".into()),
@@ -68,9 +72,12 @@ fn test_script(bubblewrap: &Path, filter: &[OsString]) -> Result<String> {
     }
     words.push(tests.into());
     words.extend_from_slice(filter);
-    let quoted =
-        words.iter().map(|word| format!("'{}'", word.to_string_lossy().replace('\'', r"'\''")));
-    Ok(format!("uname -r\n{} </dev/null\n", quoted.collect::<Vec<_>>().join(" ")))
+    let line = words.iter().map(quoted).collect::<Vec<_>>().join(" ");
+    Ok(format!("uname -r\ncp {} {BINARY}\n{line} </dev/null\n", quoted(release_binary()?)))
+}
+
+fn quoted(word: impl AsRef<OsStr>) -> String {
+    format!("'{}'", word.as_ref().to_string_lossy().replace('\'', r"'\''"))
 }
 
 fn build(series: &str, kernel: &Path) -> Result<()> {

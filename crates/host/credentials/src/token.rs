@@ -170,9 +170,8 @@ mod tests {
         let gh = Utf8Path::from_path(folder.path()).unwrap().join("gh");
         fs::write(&gh, "#!/bin/sh\neval \"$SCRIPT\"\n").unwrap();
         fs::set_permissions(&gh, fs::Permissions::from_mode(0o755)).unwrap();
-        let ask = |script, timeout| {
-            ask_gh(&gh, GITHUB_HOST, &variables(&[("SCRIPT", script)]), timeout)
-        };
+        let ask =
+            |script, timeout| ask_gh(&gh, GITHUB_HOST, &variables(&[("SCRIPT", script)]), timeout);
         assert_eq!(ask("echo $1-$2-$(pwd)", TIMEOUT).unwrap().0.expose_secret(), "auth-token-/");
         assert!(matches!(ask("echo x; exit 1", TIMEOUT), Err(NoToken::Missing)));
         assert!(matches!(ask("echo two words", TIMEOUT), Err(NoToken::Malformed(_))));

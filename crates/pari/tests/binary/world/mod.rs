@@ -75,11 +75,7 @@ impl World {
         // The build folder may be closed to the ordinary user.
         let owner = if is_root() && user == User::Ordinary { NOBODY } else { "" };
         let script = r#"mkdir home project bin && chown "$1${1:+:$1}" . * && { ln "$0" bin || cp "$0" bin; }"#;
-        Command::new("sh")
-            .args(["-c", script, env!("CARGO_BIN_EXE_pari"), owner])
-            .current_dir(&root)
-            .outcome()
-            .ok();
+        Command::new("sh").args(["-c", script, &binary(), owner]).current_dir(&root).outcome().ok();
 
         let path = format!("{root}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
         let variables =
@@ -198,7 +194,7 @@ impl World {
             spares.extend(held.filter_map(|it| id_in(it.path(), "Pid:")));
         }
         let name = |id: &Pid| std::fs::read(format!("/proc/{}/comm", id.as_raw_pid()));
-        spares.retain(|id| name(id).is_ok_and(|it| it == b"bwrap\n"));
+        spares.retain(|id| name(id).is_ok_and(|it| it.ends_with(b"bwrap\n")));
         spares.sort_by_key(|id| id.as_raw_pid());
         spares.chunk_by(PartialEq::eq).filter(|same| same.len() > 1).map(|same| same[0]).collect()
     }
@@ -214,7 +210,7 @@ impl World {
     pub fn session_init(&self) -> Pid {
         let spares = self.spares();
         let mut all = self.all_processes();
-        all.retain(|(id, words)| words.starts_with("bwrap ") && !spares.contains(id));
+        all.retain(|(id, words)| words.contains("bwrap --") && !spares.contains(id));
         let [(bubblewrap, _)] = all[..] else { panic!("not one sandbox: {all:?}") };
         let child = self.sh(&format!("pgrep -P {bubblewrap}")).ok().stdout;
         Pid::from_raw(child.trim().parse().unwrap()).unwrap()
@@ -257,6 +253,11 @@ impl Drop for World {
         }
         let _ = Command::new("chmod").args(["-R", "u+rwX", self.root.as_str()]).output();
     }
+}
+
+/// The program under test. `cargo xtask kernels` names an optimised one, as emulation is slow.
+fn binary() -> String {
+    std::env::var("PARI_TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_pari").into())
 }
 
 fn parent_of(process: Pid) -> Option<Pid> {
