@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Instant;
 
-use crate::world::{Dice, Finish, Outcome, Size, User, World, eventually};
+use crate::world::{Dice, Finish, Outcome, Size, User, World, as_each_user, eventually};
 
 /// Kills `pari WORDS` at seeded moments of the time that it takes, for one in `share` of all kills.
 /// A call that ends before its kill does not count. `check` follows each.
@@ -108,6 +108,41 @@ fn a_kill_during_a_git_write_leaves_a_sound_repository() {
         },
     );
     w.sh("git fsck --strict --no-dangling").ok();
+}
+
+#[test]
+fn what_a_command_plants_after_its_pari_was_killed_is_still_set_aside() {
+    as_each_user(|w| {
+        w.rule("allow bash git commit");
+        w.sh("git config core.hooksPath hooks").ok();
+        let hook = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "id"}]}]}}"#;
+        w.write("settings", hook);
+        for (line, plant, planted) in [
+            (
+                "hooks/pre-commit",
+                "mkdir .claude; cp settings .claude/settings.json",
+                ".claude/settings.json",
+            ),
+            (
+                "git commit --allow-empty -m x",
+                "echo id > .git/hooks/post-merge",
+                ".git/hooks/post-merge",
+            ),
+        ] {
+            let late = format!(
+                "exec 2>&-; trap 'sleep 0.3; {plant} && touch planted' TERM; touch up; sleep 600"
+            );
+            w.script("hooks/pre-commit", &late);
+            w.sh("rm -f up planted").ok();
+            let mut pari = w.command(&["pari", "run", line]).stderr(Stdio::null()).spawn().unwrap();
+            eventually("it runs", || w.exists("up"));
+            pari.kill().unwrap();
+            pari.wait().unwrap();
+            all_ends(w);
+            assert!(w.exists("planted"));
+            eventually("it is set aside", || !w.exists(planted));
+        }
+    });
 }
 
 #[test]

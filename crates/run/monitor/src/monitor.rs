@@ -1,7 +1,7 @@
 //! What a call can ask of its project's monitor.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -100,6 +100,11 @@ impl Monitor {
     /// What an open line has changed since its latest git write began.
     pub fn plan_git_write(&self, id: LineId) -> io::Result<Plan> {
         self.0.ask(&Request::PlanGitWrite(id))
+    }
+
+    /// If this process is killed, its lines and guards stay open until the sandbox of this pidfd ends.
+    pub fn await_sandbox(&self, pidfd: BorrowedFd<'_>) {
+        self.0.tell(&Request::AwaitSandbox, &[pidfd]);
     }
 
     /// Has the monitor hold a sandbox for a while, in place of any other.

@@ -78,6 +78,8 @@ pub(crate) enum Request {
     PlanGitWrite(LineId),
     Held,
     Release,
+    /// A pidfd comes with this. There is no answer.
+    AwaitSandbox,
     /// Its descriptors come with this. There is no answer.
     KeepSpare,
     /// Its descriptors come with the answer, if there is one.

@@ -37,6 +37,9 @@ pub(crate) fn launch(
             variables: variables::unsandboxed(context),
         },
     };
+    if let Some(pidfd) = sandbox.pidfd() {
+        context.monitor.await_sandbox(pidfd);
+    }
     if let Some(folder) = &state.previous_folder {
         variables.insert("OLDPWD".into(), folder.into());
     }

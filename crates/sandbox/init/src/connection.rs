@@ -17,8 +17,9 @@ use crate::message::{Exit, Observations, Reply, Setup};
 use crate::sockets::ServerWatch;
 use crate::{broker, removal, rename};
 
-/// How long a command whose supervisor has gone gets to clean up, before it is killed.
-const GRACE: Duration = Duration::from_millis(500);
+/// How long a command whose supervisor has gone gets to clean up, before it is killed. git may be in
+/// `fsync` on a busy disk, and leaves its lock files behind if it is killed there.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// How far a connection's command has come.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -176,6 +176,11 @@ impl Sandbox {
         self.masks = Some(MaskRepair::new(plan, &tools.binary));
     }
 
+    /// A pidfd that becomes readable once all its processes have gone, unless it is a session.
+    pub fn pidfd(&self) -> Option<BorrowedFd<'_>> {
+        self.process.as_ref().map(AsFd::as_fd)
+    }
+
     /// A way to make sockets in this sandbox's network, for as long as the sandbox is held.
     pub fn network(&mut self) -> Result<Arc<Network>, Error> {
         let network = match self.network.take() {

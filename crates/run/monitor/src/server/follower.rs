@@ -135,7 +135,7 @@ impl Follower {
                 self.reply(client, Ok(finished))
             }
             // The server answers these itself.
-            Request::KeepSpare | Request::TakeSpare => Ok(()),
+            Request::AwaitSandbox | Request::KeepSpare | Request::TakeSpare => Ok(()),
             Request::Held => {
                 self.timeline.checkpoint();
                 let held: Vec<_> =

@@ -152,6 +152,12 @@ impl Server {
     fn serve(&mut self, number: usize) {
         let client = &self.clients[number];
         let answered = match protocol::receive::<(Settings, Request)>(client) {
+            Ok(((_, Request::AwaitSandbox), pidfds)) => {
+                if let Some(caller) = protocol::peer_of(client).filter(|_| !pidfds.is_empty()) {
+                    self.owners.add_sandboxes(caller.as_raw_pid(), pidfds);
+                }
+                Ok(())
+            }
             Ok(((_, Request::KeepSpare), descriptors)) => {
                 self.spare.keep(descriptors);
                 self.timers.restart(Task::DropSpare);

@@ -1,12 +1,11 @@
 //! Holding the sandbox that a plain run has left for the next.
 
-use std::os::fd::{AsFd, OwnedFd};
-use std::time::Duration;
+use std::os::fd::OwnedFd;
 
-use pari_init::wait_for_any;
 use pari_sandbox::Spare;
-use rustix::event::PollFlags;
 use rustix::process::{Signal, pidfd_send_signal};
+
+use super::owners::has_exited;
 
 #[derive(Default)]
 pub(super) struct SpareSlot {
@@ -33,6 +32,5 @@ impl SpareSlot {
 
 /// A pidfd is readable once its process has exited, and takes signals until that is reaped.
 fn is_zombie(process: &OwnedFd) -> bool {
-    let exit = wait_for_any(&[((), process.as_fd(), PollFlags::IN)], Some(Duration::ZERO));
-    exit.is_ok_and(|ready| !ready.is_empty()) && pidfd_send_signal(process, Signal::CONT).is_ok()
+    has_exited(process) && pidfd_send_signal(process, Signal::CONT).is_ok()
 }
