@@ -59,14 +59,17 @@ impl Undo {
             mode,
             !invocation.is_part,
         )?;
+        let changed = notes::changed(&report.summary);
+        let has_done_some = changed.is_some() || report.outcomes.iter().any(is_done);
+        // All that the lines changed may be in folders that a tool rebuilds.
+        let was_in_vain = !has_done_some && !report.outcomes.is_empty();
         let exit = if reasons(&report).any(|reason| matches!(reason, Reason::Failed(_))) {
             Exit::FAILED
-        } else if report.is_complete() && !falls_short {
+        } else if report.is_complete() && !falls_short && !was_in_vain {
             Exit::Code(0)
         } else {
             Exit::REFUSED
         };
-        let changed = notes::changed(&report.summary);
         if !self.dry_run {
             // The work is done, whatever becomes of the log.
             let _ = project.store().log().append(Entry {
@@ -77,10 +80,9 @@ impl Undo {
             });
         }
 
-        let has_done_some = changed.is_some() || report.outcomes.iter().any(is_done);
         let verb = match exit.code() {
             _ if self.dry_run => "Would undo",
-            _ if !has_done_some && !report.outcomes.is_empty() => "Did not undo",
+            _ if was_in_vain => "Did not undo",
             0 => "Undid",
             _ => "Partly undid",
         };

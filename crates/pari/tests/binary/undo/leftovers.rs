@@ -21,6 +21,20 @@ fn the_advice_to_force_keeps_to_the_named_paths() {
 }
 
 #[test]
+fn an_undo_that_can_bring_nothing_back_does_not_succeed() {
+    let w = World::new(User::Ordinary);
+    let install = "mkdir node_modules; touch node_modules/{.package-lock.json,x}";
+    w.sh(install).ok();
+    w.run("rm -rf node_modules").ok();
+    w.pari(&["undo", "--dry-run"]).exits(126);
+    w.pari(&["undo"]).exits(126).says("Did not undo").says("a tool rebuilds it");
+    // Such a folder does not fail an undo that brings back all that it covers.
+    w.sh(install).ok();
+    w.run("rm -rf node_modules README").ok();
+    w.pari(&["undo"]).ok().says("Undid").says("a tool rebuilds it");
+}
+
+#[test]
 fn a_night_with_a_server_running_is_taken_back_whole_once_that_is_asked_for() {
     let w = World::new(User::Ordinary);
     w.write("work", "mine");
