@@ -146,7 +146,7 @@ fn a_project_under_tmp_works() {
         w.run("echo more >> README && git commit -qam more && git log -1 --format=%an")
             .just_runs()
             .prints("Ada Example");
-        w.run("touch ~/new").just_runs();
+        w.run("touch ~/new").ok().says("in the project's private home");
         assert!(!w.exists("~/new"));
         is_stopped(&w, "touch .git/new");
         w.run(&format!("mv {0} {0}-moved", w.root)).fails();

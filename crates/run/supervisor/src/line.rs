@@ -23,7 +23,7 @@ use crate::granted::inspect_touched;
 use crate::guards;
 use crate::last_folder::FolderTrace;
 use crate::launch::launch;
-use crate::note::{Report, Summary, observed};
+use crate::note::{PrivateWrites, Report, Summary, observed};
 use crate::prompt::PromptSender;
 use crate::request::SandboxRequest;
 use crate::running::RunningCommand;
@@ -128,6 +128,7 @@ pub fn run(
     };
 
     let guard = guards::begin(&state, &request.grants, None, false)?;
+    let private_writes = PrivateWrites::begin(context, &approved.line);
     let mut running = launch(&state, request, command, handler)?;
     let questions = if asker.is_present() {
         Some((&prompt_receiver, &mut *asker as &mut dyn Asker))
@@ -160,6 +161,7 @@ pub fn run(
     let exit = if is_saved && stands { exit } else { Exit::REFUSED };
     if state.confinement.is_some() {
         observed::note_blocked(context, &seen, false, report);
+        private_writes.note(context, report);
     }
 
     let summary = report.summary(exit);

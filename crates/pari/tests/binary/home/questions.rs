@@ -56,8 +56,8 @@ fn what_is_not_the_users_own_asks_nothing() {
     w.write("~/.cargo/registry/src/example/a/lib.rs", "source");
     w.write("~/.cargo/env", "echo sourced");
     w.write("~/.config/newtool/x", "");
-    w.run("cd; echo $HOME; ls ~ ~/.config; cat ~/.gitconfig; mkdir ~/new; echo x > ~/new/a")
-        .just_runs();
+    w.run("cd; echo $HOME; ls ~ ~/.config; cat ~/.gitconfig").just_runs();
+    w.run("mkdir ~/new; echo x > ~/new/a").ok().says("~/new was written");
     w.run("cat ~/.cargo/registry/src/example/a/lib.rs").just_runs().prints("source");
     w.run("source ~/.cargo/env").just_runs().prints("sourced");
     w.pari(&["file", "read", "~/new/a"]).ok().says("x");
@@ -81,6 +81,25 @@ fn a_named_write_never_goes_to_the_private_copy() {
         follow_advice(w, &w.run("echo new >> ~/.bashrc").refused());
         w.run("echo new >> ~/.bashrc").just_runs();
         assert_eq!(w.read("~/.bashrc"), "old\nnew\n");
+    });
+}
+
+#[test]
+fn a_new_file_that_a_line_names_in_the_home_is_not_made_in_silence() {
+    in_home(|w| {
+        for line in ["cp README ~", "mkdir -p ~/out/a", "cd ~ && dd if=/dev/null of=b status=none"]
+        {
+            w.run(line).ok().says("was written in the project's private home");
+        }
+        w.run("echo tool > ~/.state; cat ~/README; ls ~/out ~; echo ~/none").just_runs();
+
+        let told = w.run("echo r > ~/report.txt").ok().says("~/report.txt was written");
+        let copy = told.stderr.split([' ', ';']).find(|word| word.starts_with('/')).unwrap();
+        assert!(!w.exists("~/report.txt"));
+        w.sh(&format!("mv {copy} ~")).ok();
+        follow_advice(w, &told);
+        w.run("echo more >> ~/report.txt").just_runs();
+        assert_eq!(w.read("~/report.txt"), "r\nmore\n");
     });
 }
 
