@@ -1,13 +1,16 @@
 //! A project's own files that hold secrets: which they are, and how each is redacted.
 
+mod generic;
 mod lines;
 mod nested;
 mod syntax;
 
+use crate::local_login::has_marked_token;
 use crate::names::is_one_of;
 use crate::placeholder::{PlaceholderKey, is_placeholder};
 use crate::scan::find_secrets;
 use crate::span::{Redacted, Spans};
+pub use generic::speaks_of_settings;
 pub use syntax::{NotUnderstood, Syntax};
 
 /// Words in a name that mark a file as one to copy from.
@@ -113,21 +116,35 @@ impl FileKind {
             (pattern.starts_with(&[first]) || pattern.starts_with(b"*"))
                 && (pattern.ends_with(&[last]) || pattern.ends_with(b"*"))
         };
-        let (_, kind) = NAMES.iter().find(|(pattern, _)| {
+        let listed = NAMES.iter().find(|(pattern, _)| {
             may_match(pattern.as_bytes())
                 && pari_grant::wildcard::matches(pattern, name.to_ascii_lowercase())
-        })?;
+        });
+        let kind = match listed {
+            Some((_, kind)) => *kind,
+            None => Self::Settings(generic::syntax_of(name)?),
+        };
         let mut words = name.split(|byte| b".-_".contains(byte));
         // A key for `example.com` is no template.
         let is_template =
             matches!(kind, Self::Settings(_)) && words.any(|word| is_one_of(word, TEMPLATE_WORDS));
-        if is_template { None } else { Some(*kind) }
+        if is_template { None } else { Some(kind) }
+    }
+
+    /// Whether it is a settings file with an ordinary name, as much of a project's own code has.
+    pub fn is_generic(self) -> bool {
+        matches!(self, Self::Settings(Syntax::Code | Syntax::Text))
     }
 
     /// Whether `content` holds nothing to hide: no secret, or only placeholders, as a copy of a
     /// redacted file does.
     pub fn is_harmless(self, content: &[u8]) -> bool {
-        match self.show(content, &PlaceholderKey([0; 32]), "") {
+        self.adds_no_secret(content, None)
+    }
+
+    /// The same, apart from the secrets in the `committed` version.
+    pub fn adds_no_secret(self, content: &[u8], committed: Option<&[u8]>) -> bool {
+        match self.show_changed(content, committed, &PlaceholderKey([0; 32]), "") {
             Shown::Whole => true,
             Shown::Redacted(redacted) => {
                 redacted.secrets.iter().all(|it| is_placeholder(&it.written))
@@ -136,12 +153,37 @@ impl FileKind {
         }
     }
 
+    /// Whether `content` holds a vendor's token or a private key that the `committed` version lacks.
+    pub fn adds_marked_token(self, content: &[u8], committed: Option<&[u8]>) -> bool {
+        let shown = self.show_changed(content, committed, &PlaceholderKey([0; 32]), "");
+        let Shown::Redacted(redacted) = shown else { return false };
+        redacted
+            .secrets
+            .iter()
+            .any(|it| has_marked_token(&it.written) && !is_placeholder(&it.written))
+    }
+
     /// What to show of such a file. `path` keeps its placeholders apart from other files'.
     pub fn show(self, content: &[u8], key: &PlaceholderKey, path: &str) -> Shown {
+        self.show_changed(content, None, key, path)
+    }
+
+    /// The same for a file of which git holds a `committed` version. That version's values stay.
+    pub fn show_changed(
+        self,
+        content: &[u8],
+        committed: Option<&[u8]>,
+        key: &PlaceholderKey,
+        path: &str,
+    ) -> Shown {
         let contains = |text: &str| memchr::memmem::find(content, text.as_bytes()).is_some();
         let holds_secret = match self {
             Self::Settings(syntax) => {
-                return match read(syntax, content).map(|spans| spans.redact(key, path)) {
+                let spans = match committed {
+                    Some(committed) => read_uncommitted(syntax, content, committed),
+                    None => read(syntax, content),
+                };
+                return match spans.map(|spans| spans.redact(key, path)) {
                     Ok(redacted) if redacted.secrets.is_empty() => Shown::Whole,
                     Ok(redacted) => Shown::Redacted(redacted),
                     Err(error) => Shown::NotUnderstood(error),
@@ -179,17 +221,35 @@ fn is_bare_key(content: &[u8]) -> bool {
         || (content.starts_with(b"\x30") && content.windows(2).take(5).any(|it| it == b"\x02\x01"))
 }
 
+/// Finds the secrets in `text` that the `committed` version does not have.
+fn read_uncommitted<'a>(
+    syntax: Syntax,
+    text: &'a [u8],
+    committed: &[u8],
+) -> Result<Spans<'a>, NotUnderstood> {
+    // The project needs a file that it tracks, so one that is not understood is only searched.
+    let syntax = if read(syntax, text).is_ok() { syntax } else { Syntax::Text };
+    let mut spans = read(syntax, text)?;
+    let held = read(syntax, committed).or_else(|_| read(Syntax::Text, committed));
+    spans.keep_out(&held.map(Spans::values).unwrap_or_default());
+    Ok(spans)
+}
+
 /// Finds the secrets in a settings file.
 pub(crate) fn read(syntax: Syntax, text: &[u8]) -> Result<Spans<'_>, NotUnderstood> {
     // A NUL byte means a binary file, or text in UTF-16.
-    if let Some(at) = memchr::memchr(0, text) {
+    if let Some(at) = memchr::memchr(0, text)
+        && !FileKind::Settings(syntax).is_generic()
+    {
         return Err(NotUnderstood::at(text, at));
     }
     let start = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     let mut spans = Spans::new(text);
     match syntax {
         Syntax::Json | Syntax::Toml => nested::read(&mut spans, start, syntax)?,
+        Syntax::Code | Syntax::Text => generic::read(&mut spans, start, syntax),
         _ => lines::read(&mut spans, start, syntax)?,
     }
+    spans.keep_out_local_logins();
     Ok(spans)
 }

@@ -8,12 +8,13 @@
 //! | a project's `.env` and its like | [`FileKind`], and [`Edit`] to save a change |
 //! | a tool's settings in the home | [`strip_settings`] |
 //!
-//! Variables and tools' settings lose only what is known to be secret. A project's settings file
-//! keeps only what is plainly harmless.
+//! Variables and tools' settings lose only what is known to be secret. So does a settings file with
+//! an ordinary name, while a `.env` and its like keep only what is plainly harmless.
 
 mod command;
 mod file;
 mod harmless;
+mod local_login;
 mod login;
 mod names;
 mod placeholder;
@@ -28,7 +29,7 @@ mod variable;
 mod vendors;
 
 pub use command::{contains_secret, mask};
-pub use file::{FileKind, NotUnderstood, Shown, Syntax};
+pub use file::{FileKind, NotUnderstood, Shown, Syntax, speaks_of_settings};
 pub use names::{is_reference, is_switch, marks_secret};
 pub use placeholder::{PlaceholderKey, contains_placeholder};
 pub use restore::{Edit, RestoreError};
@@ -36,4 +37,4 @@ pub use scan::{Found, find_secrets, replace_secrets};
 pub use services::{usual_host, usual_secrets};
 pub use span::{Redacted, Secret};
 pub use strip::strip_settings;
-pub use variable::{is_removed, is_secret, redact_copy, redact_variable};
+pub use variable::{is_removed, is_secret, is_secret_among, redact_copy, redact_variable};

@@ -1,16 +1,20 @@
 //! The secrets that a reader has found in a text, and their replacement by placeholders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 
 use crate::harmless::has_random_run;
+use crate::local_login::is_local_password;
 use crate::placeholder::PlaceholderKey;
 use crate::scan::{by_shape, shift};
 use crate::value::{self, Name};
 
 /// The shortest random run that is taken for a secret in a setting's name.
 const RANDOM_IN_NAME: usize = 20;
+
+/// In a larger table no password is matched with its host, since that takes quadratic time.
+const MAX_TABLE: usize = 1000;
 
 /// One secret, and the placeholder that stands for it.
 #[derive(Clone, PartialEq, Eq)]
@@ -85,11 +89,55 @@ pub(crate) struct Span<'a> {
 pub(crate) struct Spans<'a> {
     pub(crate) text: &'a [u8],
     found: Vec<Span<'a>>,
+    /// The settings that are in force, by their [`Name::table`], each with the place of its value.
+    tables: BTreeMap<usize, Vec<(Name<'a>, Range<usize>)>>,
 }
 
 impl<'a> Spans<'a> {
     pub(crate) fn new(text: &'a [u8]) -> Self {
-        Self { text, found: Vec::new() }
+        Self { text, found: Vec::new(), tables: BTreeMap::new() }
+    }
+
+    /// Like [`Self::value`], for a setting that is in force.
+    pub(crate) fn setting(&mut self, name: Name<'a>, range: Range<usize>, quote: Option<u8>) {
+        self.add_neighbour(name, range.clone());
+        self.value(name, range, quote);
+    }
+
+    /// Notes a setting that may say which host a password beside it is for.
+    pub(crate) fn add_neighbour(&mut self, name: Name<'a>, range: Range<usize>) {
+        self.tables.entry(name.table).or_default().push((name, range));
+    }
+
+    /// Drops the passwords that are for this machine.
+    pub(crate) fn keep_out_local_logins(&mut self) {
+        let mut local = BTreeMap::new();
+        for table in self.tables.values().filter(|table| table.len() <= MAX_TABLE) {
+            let settings = table.iter().map(|(name, range)| (*name, &self.text[range.clone()]));
+            for (name, range) in table.iter().filter(|(name, _)| name.is_secret) {
+                if is_local_password(*name, &self.text[range.clone()], settings.clone()) {
+                    local.insert(range.start, range.end);
+                }
+            }
+        }
+        self.found.retain(|span| {
+            local
+                .range(..=span.range.start)
+                .next_back()
+                .is_none_or(|(_, end)| *end < span.range.end)
+        });
+    }
+
+    /// Drops the secrets that are among `known`.
+    pub(crate) fn keep_out(&mut self, known: &BTreeSet<&[u8]>) {
+        self.found.retain(|span| !known.contains(&self.text[span.range.clone()]));
+    }
+
+    /// The text of each secret, and of each setting's value.
+    pub(crate) fn values(self) -> BTreeSet<&'a [u8]> {
+        let values = self.tables.into_values().flatten().map(|(_, range)| range);
+        let secrets = self.found.into_iter().map(|span| span.range);
+        values.chain(secrets).map(|range| &self.text[range]).collect()
     }
 
     /// Adds the secrets in the setting's value at `range`.

@@ -52,6 +52,8 @@ pub(crate) struct Name<'a> {
     /// Whether it is an environment variable's. People make those up, while a tool's own settings
     /// have names that mark its secrets.
     pub(crate) is_variable: bool,
+    /// A number that it shares only with the other settings of its table. The top level has 0.
+    pub(crate) table: usize,
 }
 
 impl<'a> Name<'a> {
@@ -63,7 +65,9 @@ impl<'a> Name<'a> {
             || (table.is_secret && !is_about_secret(last_word));
         let is_variable =
             text.iter().any(u8::is_ascii_uppercase) && !text.iter().any(u8::is_ascii_lowercase);
-        Self { text, is_secret, is_variable }
+        // A table is known by where its name is in the text.
+        let table = if table.text.is_empty() { 0 } else { table.text.as_ptr().addr() };
+        Self { text, is_secret, is_variable, table }
     }
 
     /// Whether `value` as a whole is plainly no secret under this name.

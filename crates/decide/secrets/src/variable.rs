@@ -1,13 +1,15 @@
 //! Secrets in environment variables.
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
+use crate::local_login::is_local_password;
 use crate::names::marks_secret;
 use crate::placeholder::{MIN_UNGUESSABLE, PlaceholderKey};
 use crate::scan::find_secrets;
 use crate::span::{Redacted, Secret, Spans};
-use crate::value::in_variable;
+use crate::value::{Name, in_variable};
 
 /// Variables that hold paths or colours, whatever those happen to be called.
 const NEVER_SECRET: &[&str] = &["HOME", "LS_COLORS", "OLDPWD", "PATH", "PWD", "TMPDIR", "_"];
@@ -31,6 +33,21 @@ const GIT_SETTINGS: &[&str] =
 /// Whether a sandbox gets something else than this variable's real value.
 pub fn is_secret(name: &OsStr, value: &OsStr) -> bool {
     is_removed(name, value) || secrets_in(name, value).is_some()
+}
+
+/// Like [`is_secret`], for one of these `variables`. A password is none if they give it a loopback host.
+pub fn is_secret_among(
+    name: &OsStr,
+    value: &OsStr,
+    variables: &BTreeMap<OsString, OsString>,
+) -> bool {
+    fn setting<'a>(name: &'a OsStr, value: &'a OsStr) -> (Name<'a>, &'a [u8]) {
+        (Name { text: name.as_bytes(), is_variable: true, ..Name::default() }, value.as_bytes())
+    }
+    let (password, text) = setting(name, value);
+    let others = variables.iter().map(|(name, value)| setting(name, value));
+    is_secret(name, value)
+        && (is_removed(name, value) || !is_local_password(password, text, others))
 }
 
 /// Whether a variable is left out of sandboxes, because no placeholder could stand for it.

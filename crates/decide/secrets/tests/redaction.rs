@@ -238,6 +238,38 @@ fn the_settings_of_common_frameworks_keep_all_but_their_secrets() {
 }
 
 #[test]
+fn other_settings_files_lose_the_marked_secrets_and_nothing_else() {
+    for case in include_str!("../../../../fixtures/secrets/marked.txt").split("==> ").skip(1) {
+        let (name, marked) = case.split_once('\n').unwrap();
+        let real = marked.replace(['«', '»'], "");
+        let Some(FileKind::Settings(syntax)) = FileKind::of(name.as_bytes()) else {
+            panic!("{name}")
+        };
+        let Redacted { text, secrets } = redact(syntax, &real);
+        let mut pieces = marked.split(['«', '»']).step_by(2);
+        let mut expected = pieces.next().unwrap().to_owned();
+        for (secret, piece) in secrets.iter().zip(pieces) {
+            expected.extend([&secret.placeholder, piece]);
+        }
+        assert_eq!(str::from_utf8(&text).unwrap(), expected, "{name}");
+        assert_eq!(secrets.len(), marked.matches('«').count(), "{expected}");
+        assert_eq!(edit(syntax, &real, str::to_owned), Ok(real), "{name}");
+        assert!(FileKind::Settings(syntax).is_harmless(&text), "{expected}");
+    }
+    for name in ["main.py", "package.json", "config.rs", "test_config.py", "config.example.yml"] {
+        assert_eq!(FileKind::of(name.as_bytes()), None, "{name}");
+    }
+}
+
+#[test]
+fn a_password_cannot_be_brought_into_view_by_changing_its_host() {
+    let moved = edit(Syntax::Dotenv, "DB_HOST=db.test\nDB_PASSWORD=madeup\n", |copy| {
+        copy.replace("db.test", "localhost")
+    });
+    assert_eq!(moved, Err(RestoreError::Moved("DB_PASSWORD".to_owned())));
+}
+
+#[test]
 fn a_backup_is_treated_like_its_original() {
     let kind = |name: &str| FileKind::of(name.as_bytes());
     for original in [".env", "prod.env", ".envrc", ".npmrc", "secrets.json", "tls.key"] {
@@ -292,7 +324,7 @@ proptest! {
 
     #[test]
     fn any_text_around_a_token_is_read_without_showing_it(
-        syntax in select(&[Syntax::Dotenv, Syntax::Shell, Syntax::Ini, Syntax::Yaml, Syntax::Json, Syntax::Toml][..]),
+        syntax in select(&[Syntax::Dotenv, Syntax::Shell, Syntax::Ini, Syntax::Yaml, Syntax::Json, Syntax::Toml, Syntax::Code, Syntax::Text][..]),
         pieces in prop::collection::vec(select(&[
             "a", "token", "=", ":", ": ", "://", "@", "/", " ", "\"", "'", "\\", "é", "$", "${", "}", "{", "[", "]",
             "#", "- ", "|", "\n", "\r", ",", ";", "$(", ")", ":-", " ghp_madeUp0madeUp1madeUp ", "-----BEGIN", "-----END",

@@ -1,7 +1,8 @@
 //! Which files git tracks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
+use std::fs::Metadata;
 use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use sha2::Sha256;
 
 use crate::file::View;
 use crate::index_file::{IndexEntry, visit_index};
+use crate::objects::Objects;
 use crate::repository::Repository;
 
 /// The modification time that the index records for `path`, if it holds that file's content.
@@ -59,20 +61,45 @@ pub fn staged_within(
 /// What the index holds for one file.
 pub struct Staged {
     modified: SystemTime,
+    size: u32,
+    is_in_conflict: bool,
     hash: Vec<u8>,
 }
 
 impl Staged {
     fn of(entry: &IndexEntry) -> Self {
         let since_epoch = Duration::new(entry.modified.0.into(), entry.modified.1);
-        Self { modified: SystemTime::UNIX_EPOCH + since_epoch, hash: entry.hash.clone() }
+        Self {
+            modified: SystemTime::UNIX_EPOCH + since_epoch,
+            size: entry.size,
+            is_in_conflict: entry.stage != 0,
+            hash: entry.hash.clone(),
+        }
     }
 
     /// Whether that is this very `content`.
     pub fn is(&self, content: &[u8]) -> bool {
-        let blob = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
-        self.hash == Sha1::digest(&blob)[..] || self.hash == Sha256::digest(&blob)[..]
+        is_blob_of(&self.hash, content)
     }
+
+    /// Whether git itself wrote a file of this `status`, or last saw it. The content may then differ
+    /// by a filter or by the marks of a conflict.
+    pub fn accounts_for(&self, status: &Metadata) -> bool {
+        let is_same_time = status.modified().is_ok_and(|modified| modified == self.modified);
+        self.is_in_conflict || (is_same_time && status.len() == u64::from(self.size))
+    }
+
+    /// The content, if the repository has it under a SHA-1.
+    pub fn read(&self, repository: &Repository, view: View<'_>) -> Option<Vec<u8>> {
+        let folder = view(&repository.common_dir.join("objects"));
+        Objects::open(folder.into(), HashMap::new()).read_blob(self.hash[..].try_into().ok()?)
+    }
+}
+
+/// Whether `hash` names the blob with this `content`.
+pub(crate) fn is_blob_of(hash: &[u8], content: &[u8]) -> bool {
+    let blob = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
+    hash == &Sha1::digest(&blob)[..] || hash == &Sha256::digest(&blob)[..]
 }
 
 fn root_of(repository: &Repository) -> &Utf8Path {

@@ -3,6 +3,11 @@
 //! The project's monitor finds the candidates by their names. This works out which of them hold the
 //! user's secrets, and remembers that between calls.
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,6 +22,9 @@ use crate::secret_owner::{self, Finding};
 
 /// The file of findings, in the project's state folder.
 const CACHE_FILE: &str = "secret-files";
+
+/// The list of the files that have ever been redacted, in the same folder. A NUL ends each path.
+const HISTORY_FILE: &str = "redacted-once";
 
 /// Dependencies and build output. Their own entries count, but not those of the folders in them.
 const SHALLOW: &[&str] = &["node_modules", "site-packages", "target", ".tox"];
@@ -43,6 +51,7 @@ impl ProjectScan {
         let findings = secret_owner::judge_project(paths, found.iter().cloned(), &earlier);
         if findings != earlier {
             save(cache, &findings);
+            add_to_history(cache, &findings);
         }
         let redactor = Arc::new(Redactor::new(cache));
         let mut scan = Self { found, findings, secret_files: Vec::new(), redactor };
@@ -82,6 +91,12 @@ impl ProjectScan {
         self.findings.iter().filter(|it| it.is_build_output()).map(|it| Path::new(&it.path))
     }
 
+    /// The paths at which there has ever been such a file. Their earlier versions hold secrets.
+    pub fn ever_redacted(cache: &Utf8Path) -> BTreeSet<PathBuf> {
+        let list = std::fs::read(cache.join(HISTORY_FILE)).unwrap_or_default();
+        list.split(|&byte| byte == 0).map(|path| OsStr::from_bytes(path).into()).collect()
+    }
+
     /// The one of these at `real`, a path without symlinks.
     pub fn secret_file(&self, real: &Path) -> Option<&SecretFile> {
         let index =
@@ -91,7 +106,12 @@ impl ProjectScan {
 
     pub(crate) fn secret_file_of(&self, finding: &Finding) -> Option<SecretFile> {
         let kind = finding.kind().filter(|_| finding.is_users())?;
-        Some(SecretFile::new(finding.path.clone().into(), kind, self.redactor.clone()))
+        Some(SecretFile::new(
+            finding.path.clone().into(),
+            kind,
+            finding.committed.clone(),
+            self.redactor.clone(),
+        ))
     }
 
     /// The key for this project's placeholders. It is made on first use.
@@ -101,9 +121,13 @@ impl ProjectScan {
 
     /// Each folder of the project that has a `.git`.
     pub fn repositories(&self) -> impl Iterator<Item = PathBuf> {
-        self.found()
-            .filter(|path| path.ends_with(".git"))
-            .filter_map(|git| Some(git.parent()?.into()))
+        self.folders_with(".git")
+    }
+
+    /// Each folder of the project that has a landmark of this name.
+    pub fn folders_with(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let named = self.found.iter().filter(move |path| path.ends_with(name));
+        named.filter_map(|path| Some(path.parent()?.into()))
     }
 
     pub(crate) fn found(&self) -> impl Iterator<Item = PathBuf> {
@@ -121,7 +145,7 @@ impl ProjectScan {
 
     /// Whether the scan covers the entries of `folder`, which it does not deep inside dependencies.
     pub fn looks_in(roots: &[impl AsRef<Path>], folder: &Path) -> bool {
-        let is_shallow = |name: &std::ffi::OsStr| SHALLOW.iter().any(|shallow| name == *shallow);
+        let is_shallow = |name: &OsStr| SHALLOW.iter().any(|shallow| name == *shallow);
         let mut inner = roots.iter().filter_map(|root| folder.strip_prefix(root).ok());
         inner.any(|inner| !inner.iter().rev().skip(1).any(is_shallow))
     }
@@ -133,6 +157,19 @@ fn load(cache: &Utf8Path) -> Vec<Finding> {
     match postcard::from_bytes(&bytes) {
         Ok((env!("CARGO_PKG_VERSION"), findings)) => findings,
         _ => Vec::new(),
+    }
+}
+
+/// Appends, so that calls that run at once lose none of each other's paths.
+fn add_to_history(cache: &Utf8Path, findings: &[Finding]) {
+    let known = ProjectScan::ever_redacted(cache);
+    let new = findings.iter().filter(|it| it.is_users() && !known.contains(Path::new(&it.path)));
+    let list: Vec<u8> = new.flat_map(|it| it.path.as_bytes().iter().copied().chain([0])).collect();
+    if !list.is_empty() {
+        let file = File::options().append(true).create(true).open(cache.join(HISTORY_FILE));
+        if let Err(error) = file.and_then(|mut file| file.write_all(&list)) {
+            log::debug!("{HISTORY_FILE} was not saved: {error}");
+        }
     }
 }
 

@@ -27,6 +27,11 @@ pub fn may_hold_secrets(name: &OsStr) -> bool {
     FileKind::of(name.as_encoded_bytes()).is_some()
 }
 
+/// Whether that is only because it is named like any settings, as `config.ts` is.
+pub fn has_generic_name(name: &OsStr) -> bool {
+    FileKind::of(name.as_encoded_bytes()).is_some_and(FileKind::is_generic)
+}
+
 /// The kind of file that `path` is by its name.
 pub(crate) fn kind_of(path: &Path) -> Option<FileKind> {
     FileKind::of(path.file_name()?.as_encoded_bytes())
@@ -86,6 +91,8 @@ pub struct SecretFile {
     /// Where it is, with symlinks resolved.
     pub path: PathBuf,
     kind: FileKind,
+    /// The version that git holds, whose values stay.
+    committed: Option<Vec<u8>>,
     redactor: Arc<Redactor>,
     content: OnceLock<Content>,
 }
@@ -102,8 +109,13 @@ pub enum Content {
 }
 
 impl SecretFile {
-    pub(crate) fn new(path: PathBuf, kind: FileKind, redactor: Arc<Redactor>) -> Self {
-        Self { path, kind, redactor, content: OnceLock::new() }
+    pub(crate) fn new(
+        path: PathBuf,
+        kind: FileKind,
+        committed: Option<Vec<u8>>,
+        redactor: Arc<Redactor>,
+    ) -> Self {
+        Self { path, kind, committed, redactor, content: OnceLock::new() }
     }
 
     /// Reads and redacts the file, the first time that this is called.
@@ -119,7 +131,7 @@ impl SecretFile {
 
     /// The same file, to be read afresh.
     pub fn reread(&self) -> Self {
-        Self::new(self.path.clone(), self.kind, self.redactor.clone())
+        Self::new(self.path.clone(), self.kind, self.committed.clone(), self.redactor.clone())
     }
 
     /// The secrets that placeholders stand for in it.
@@ -134,8 +146,10 @@ impl SecretFile {
     pub(crate) fn access(&self) -> Access {
         match self.content() {
             Content::Redacted(_, redacted) => Access::StandIn(redacted.text.clone()),
-            // With a comment, a program that loads the file can still start. JSON has none.
-            Content::Unreadable(why) if self.kind != FileKind::Settings(Syntax::Json) => {
+            // With a comment, a program that loads the file can still start. JSON has none, and code has others.
+            Content::Unreadable(why)
+                if !matches!(self.kind, FileKind::Settings(Syntax::Json | Syntax::Code)) =>
+            {
                 Access::Hint(
                     format!("# pari hides this file, which may hold secrets: {why}\n").into(),
                 )
@@ -145,7 +159,8 @@ impl SecretFile {
     }
 
     fn redact(&self, syntax: Syntax, text: Vec<u8>) -> Content {
-        match self.kind.show(&text, self.redactor.key(), &self.path.to_string_lossy()) {
+        let path = self.path.to_string_lossy();
+        match self.kind.show_changed(&text, self.committed.as_deref(), self.redactor.key(), &path) {
             Shown::Whole => Content::Redacted(syntax, Redacted { text, secrets: Vec::new() }),
             Shown::Redacted(redacted) => Content::Redacted(syntax, redacted),
             Shown::NotUnderstood(error) => Content::Unreadable(error.to_string()),

@@ -3,32 +3,30 @@
 //! Only the user's are redacted. Each finding is kept with the file's ctime, so an unchanged file
 //! costs one `stat` for each command.
 
-use std::collections::{BTreeMap, HashMap};
+mod changed;
+
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use pari_git::{MAX_FILE, Repository, Staged};
+use pari_git::MAX_FILE;
 use pari_grant::Place;
 use pari_os::{CWD, Symlinks, read_regular};
-use pari_secrets::{FileKind, contains_placeholder};
+use pari_secrets::FileKind;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::build_output::output_folder;
+use self::changed::{Changed, staged_files};
 use crate::paths::Paths;
 use crate::roots::Roots;
-use crate::secret_file::kind_of;
+use crate::secret_file::{has_generic_name, kind_of};
 use crate::stamp::{Stamp, changed_at};
-use crate::text::lossy;
 
 /// Folders of other people's packages, whose keys are test data. An install has to remove them.
 const DEPENDENCIES: &[&str] = &["node_modules", "site-packages", ".tox"];
-
-/// How many folders below the root a `.env` is covered even if it holds no secret yet.
-const NEAR: usize = 2;
 
 /// A file that may hold secrets, and whose it was found to be.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,10 +38,12 @@ pub(crate) struct Finding {
     owner: Owner,
     /// The file's ctime. The finding holds until that moves.
     changed: Stamp,
-    /// The git index that the finding depends on, with its ctime.
-    index: Option<(OsString, Stamp)>,
+    /// The git index or the ignore files that the finding depends on, each with its ctime.
+    sources: Vec<(OsString, Stamp)>,
     /// A digest of the content, if commands could read that.
     known: Option<[u8; 32]>,
+    /// What git held of a tracked file when the user added a secret to it.
+    pub(crate) committed: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,8 +66,9 @@ impl Finding {
             name: path.file_name().unwrap_or_default().into(),
             owner: Owner::Command,
             changed,
-            index: None,
+            sources: Vec::new(),
             known: read_version(path, changed).as_deref().and_then(digest),
+            committed: None,
         }
     }
 
@@ -83,16 +84,22 @@ impl Finding {
         kind_of(self.name.as_ref())
     }
 
-    /// `indexes` has the ctimes that were read so far, since many files share one index.
-    fn is_current<'a>(
-        &'a self,
-        status: &Metadata,
-        indexes: &mut HashMap<&'a OsStr, Stamp>,
-    ) -> bool {
-        let is_same_index = |(index, changed): &'a (OsString, Stamp)| {
-            indexes.entry(index).or_insert_with(|| index_stamp(index.as_ref())) == changed
+    fn is_generic(&self) -> bool {
+        has_generic_name(&self.name)
+    }
+
+    /// Whether it also holds for a symlink of this `name`. One called `.env` asks for more care than
+    /// a target called `local.sh`.
+    fn holds_for(&self, name: &Path) -> bool {
+        self.is_users() || !self.is_generic() || name.file_name().is_some_and(has_generic_name)
+    }
+
+    /// `stamps` has the ctimes that were read so far, since many files share one index.
+    fn is_current<'a>(&'a self, status: &Metadata, stamps: &mut HashMap<&'a OsStr, Stamp>) -> bool {
+        let is_same = |(source, changed): &'a (OsString, Stamp)| {
+            stamps.entry(source).or_insert_with(|| stamp_of(source.as_ref())) == changed
         };
-        self.changed == changed_at(status) && self.index.as_ref().is_none_or(is_same_index)
+        self.changed == changed_at(status) && self.sources.iter().all(is_same)
     }
 }
 
@@ -119,7 +126,7 @@ pub(crate) fn judge_project(
 pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut changed = Vec::new();
-    let mut indexes = HashMap::new();
+    let mut stamps = HashMap::new();
     for name in names.into_iter().filter(|name| !is_in_dependency(&paths.roots, name)) {
         // Most names are no symlink and have not changed, which one `lstat` tells. A user's file gets
         // a mount, so its folder must not have become a symlink either.
@@ -127,7 +134,7 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
             && !before.is_users()
             && name
                 .symlink_metadata()
-                .is_ok_and(|status| status.is_file() && before.is_current(&status, &mut indexes))
+                .is_ok_and(|status| status.is_file() && before.is_current(&status, &mut stamps))
         {
             findings.push(before.clone());
             continue;
@@ -141,9 +148,13 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
             Ok(_)
                 if paths.is_private(&path) || (path != name && has_own_redaction(paths, &path)) => {
             }
-            Ok(status) => match before.filter(|before| before.is_current(&status, &mut indexes)) {
-                Some(before) => findings.push(before.clone()),
-                None => changed.push(Changed::new(paths, &name, path, status)),
+            Ok(status) => match before {
+                Some(before)
+                    if before.is_current(&status, &mut stamps) && before.holds_for(&name) =>
+                {
+                    findings.push(before.clone());
+                }
+                _ => changed.push(Changed::new(paths, &name, path, status, before)),
             },
             // Behind a locked folder it is still what it was.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
@@ -155,7 +166,8 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
     let staged = staged_files(paths, &changed);
     findings.extend(changed.into_iter().map(|file| file.judge(paths, &staged, earlier)));
     findings.sort_by(|one, other| {
-        one.path.cmp(&other.path).then(other.is_users().cmp(&one.is_users()))
+        let laxity = |finding: &Finding| (!finding.is_users(), finding.is_generic());
+        one.path.cmp(&other.path).then_with(|| laxity(one).cmp(&laxity(other)))
     });
     findings.dedup_by(|one, other| one.path == other.path);
     findings
@@ -163,10 +175,10 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
 
 fn is_in_dependency(roots: &Roots, path: &Path) -> bool {
     let Ok(inside) = path.strip_prefix(&roots.project) else { return false };
-    let is_key = kind_of(path) == Some(FileKind::Key);
-    inside
-        .iter()
-        .any(|name| DEPENDENCIES.iter().any(|it| name == *it) || (is_key && name == "vendor"))
+    let may_be_vendored = kind_of(path).is_some_and(|it| it == FileKind::Key || it.is_generic());
+    inside.iter().any(|name| {
+        DEPENDENCIES.iter().any(|it| name == *it) || (may_be_vendored && name == "vendor")
+    })
 }
 
 /// Whether a symlink's target is among git's or the home's settings. Those are redacted by their own
@@ -201,117 +213,8 @@ fn around(roots: &Roots) -> Vec<PathBuf> {
     found
 }
 
-/// A file that is new, or has changed since it was judged.
-struct Changed {
-    path: PathBuf,
-    name: OsString,
-    status: Metadata,
-    repository: Option<Repository>,
-    index: (OsString, Stamp),
-    content: Option<Vec<u8>>,
-    /// The folder that makes it a build's output, unless git tracks a file in there.
-    output_folder: Option<PathBuf>,
-}
-
-impl Changed {
-    fn new(paths: &Paths, name: &Path, path: PathBuf, status: Metadata) -> Self {
-        let view = paths.view();
-        let repository = Repository::discover(&lossy(path.with_file_name("")), &view);
-        // Without a repository, the finding holds until the project gets one.
-        let git_dir =
-            repository.as_ref().map_or(paths.roots.project.join(".git"), |it| it.git_dir.clone());
-        let index = view(&git_dir.join("index"));
-        let stamp = index_stamp(index.as_ref());
-        // A symlink's name must not have a file read by laxer rules than its own name calls for.
-        let name = if kind_of(&path).is_some() { &path } else { name };
-        let name = name.file_name().unwrap_or_default().into();
-        let content = read_version(&path, changed_at(&status));
-        // Undo keeps a file in a folder that a tool rebuilds only if its own name marks it.
-        let root = paths.project_roots().find(|root| path.starts_with(root));
-        let output_folder = (root.zip(content.as_deref()).filter(|_| kind_of(&path).is_some()))
-            .and_then(|(root, content)| output_folder(root.as_ref(), &path, content))
-            .map(Into::into);
-        let index = (index.into(), stamp);
-        Self { path, name, status, repository, index, content, output_folder }
-    }
-
-    fn judge(
-        self,
-        paths: &Paths,
-        staged: &BTreeMap<PathBuf, Staged>,
-        earlier: &[Finding],
-    ) -> Finding {
-        let changed = changed_at(&self.status);
-        let content = &self.content;
-        let is_output = self.output_folder.as_ref().is_some_and(|folder| {
-            let next = staged.range(folder.clone()..).next();
-            next.is_none_or(|(tracked, _)| !tracked.starts_with(folder))
-        });
-        let known = content.as_deref().and_then(digest);
-        let was_users = find(earlier, &self.path).is_some_and(Finding::is_users);
-        let staged = staged.get(&self.path);
-
-        let (owner, known, index) = if self.holds_no_secret(paths, content.as_deref()) {
-            (Owner::Anyone, None, None)
-        } else if staged.is_some_and(|staged| content.iter().any(|it| staged.is(it))) {
-            // `git show` prints this content, whatever becomes of the file.
-            (Owner::Repository, known, None)
-        } else if staged.is_some() && self.is_tracked(paths, was_users) {
-            (Owner::Repository, None, Some(self.index))
-        } else if known.is_some() && !was_users && earlier.iter().any(|it| it.known == known) {
-            // What commands could read is no secret, wherever they move it.
-            (Owner::Command, known, None)
-        } else {
-            (if is_output { Owner::UsersBuild } else { Owner::User }, None, Some(self.index))
-        };
-        Finding { path: self.path.into(), name: self.name, owner, changed, index, known }
-    }
-
-    /// Such a file is left alone, since a mount over it would keep a build from cleaning its folder.
-    /// The exception is a `.env` near the top, which the user may fill in while a server watches it.
-    fn holds_no_secret(&self, paths: &Paths, content: Option<&[u8]>) -> bool {
-        let Some(kind) = kind_of(self.name.as_ref()) else { return true };
-        let is_dotenv = self.name == ".env" || self.name.as_encoded_bytes().starts_with(b".env.");
-        let depth = self.path.strip_prefix(&paths.roots.project).map_or(0, |it| it.iter().count());
-        if is_dotenv
-            && depth <= NEAR + 1
-            && !content.is_some_and(|it| contains_placeholder(it) && kind.is_harmless(it))
-        {
-            return false;
-        }
-        match content {
-            Some(content) => kind.is_harmless(content),
-            None => kind == FileKind::Key && self.status.len() > MAX_FILE,
-        }
-    }
-
-    /// A command can `git add` the copy that it is shown, but cannot know the real file's mtime.
-    fn is_tracked(&self, paths: &Paths, was_users: bool) -> bool {
-        let Some(repository) = &self.repository else { return false };
-        let added = pari_git::tracked(repository, &lossy(self.path.clone()), &paths.view());
-        added.is_some_and(|added| !was_users || self.status.modified().is_ok_and(|it| it == added))
-    }
-}
-
-/// The index entries for these files and in their output folders, with one pass over each repository's index.
-fn staged_files(paths: &Paths, files: &[Changed]) -> BTreeMap<PathBuf, Staged> {
-    let mut by_repository = BTreeMap::new();
-    for file in files {
-        if let Some(repository) = &file.repository {
-            let (_, within) =
-                by_repository.entry(&repository.git_dir).or_insert((repository, Vec::new()));
-            within.push(file.output_folder.as_deref().unwrap_or(&file.path));
-        }
-    }
-    let view = paths.view();
-    by_repository
-        .values()
-        .flat_map(|(repository, within)| pari_git::staged_within(repository, within, &view))
-        .collect()
-}
-
-fn index_stamp(index: &Path) -> Stamp {
-    index.metadata().map_or(0, |status| changed_at(&status))
+fn stamp_of(source: &Path) -> Stamp {
+    source.metadata().map_or(0, |status| changed_at(&status))
 }
 
 /// The content of the version of a regular file whose ctime is `changed`.

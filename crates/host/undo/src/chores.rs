@@ -124,7 +124,7 @@ impl Chores {
             // Without room, the history goes on relying on git, which keeps objects for two weeks.
             if scanner.contents.bytes() + content.size < limit / 10 * 7
                 && !scanner.contents.contains(content.id, content.size)
-                && let Some(bytes) = objects.read_blob(content.id)
+                && let Some(bytes) = objects.read_blob(content.id.0)
             {
                 let _ = scanner.contents.add_bytes(content.id, &bytes);
             }

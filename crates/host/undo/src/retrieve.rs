@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::git::objects::Objects;
+use pari_git::Objects;
+
 use crate::git::source::GitSource;
 use crate::node::{Content, ContentId, Keep};
 use crate::store::contents::{Contents, Source};
@@ -19,7 +20,7 @@ impl Retriever {
 
     /// `None` if the repository's objects cannot be read.
     pub(crate) fn git_has(&self, id: ContentId) -> Option<bool> {
-        self.objects.as_ref().map(|objects| objects.contains(id))
+        self.objects.as_ref().map(|objects| objects.contains(id.0))
     }
 
     pub(crate) fn has(&self, contents: &Contents, content: Content) -> bool {
@@ -36,7 +37,7 @@ impl Retriever {
     pub(crate) fn open(&self, contents: &Contents, content: Content) -> Option<Source> {
         contents.open_source(content).or_else(|| {
             // Another size means that git had converted the file, so the blob is not what was there.
-            let blob = self.objects.as_ref()?.read_blob(content.id)?;
+            let blob = self.objects.as_ref()?.read_blob(content.id.0)?;
             (blob.len() as u64 == content.size).then_some(Source::Bytes(blob))
         })
     }

@@ -25,6 +25,7 @@ mod launch;
 mod layouts;
 mod limits;
 mod load;
+mod local_settings;
 mod log;
 mod manual;
 mod mcp;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use pari_grant::{PathPattern, Place};
-use pari_paths::{lossy, may_hold_secrets};
+use pari_paths::{ProjectScan, has_generic_name, lossy, may_hold_secrets};
 use pari_policy::Access;
 use pari_project::{Context, Error};
 use pari_undo::Plan;
@@ -36,6 +36,7 @@ impl Invocation {
             let mut names = view.aliases(path).chain([path.into()]).map(lossy);
             names.any(|name| patterns.iter().any(|pattern| pattern.covers(&name)))
         };
+        let ever_redacted = ProjectScan::ever_redacted(&context.project.state_dir);
         let is_readable = |path: &Path| {
             let Some(root) = context.paths.project_roots().find(|root| path.starts_with(root))
             else {
@@ -43,7 +44,8 @@ impl Invocation {
             };
             // A file that was deleted or moved is no longer hidden, so its name has to do.
             let name = path.file_name().unwrap_or_default();
-            !may_hold_secrets(name)
+            (!may_hold_secrets(name) || has_generic_name(name))
+                && !ever_redacted.contains(path)
                 && !path.ancestors().take_while(|above| above != root).any(&hides)
                 && !is_ruled(&limits.unreadable, path)
         };

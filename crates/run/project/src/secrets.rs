@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use pari_paths::{ProjectScan, SecretFile};
-use pari_secrets::{Redacted, Secret, is_removed, is_secret, redact_copy, redact_variable};
+use pari_secrets::{Redacted, Secret, is_removed, is_secret_among, redact_copy, redact_variable};
 
 use crate::context::Context;
 use crate::variables;
@@ -19,7 +19,8 @@ impl RedactedVariables {
         let mut plain = variables::unsandboxed(context);
         plain.retain(|name, value| !is_removed(name, value));
         let mut redacted = Self::default();
-        for (name, value) in plain.extract_if(.., |name, value| is_secret(name, value)) {
+        let all = &context.project.surroundings.variables;
+        for (name, value) in plain.extract_if(.., |name, value| is_secret_among(name, value, all)) {
             if let Some(replaced) = redact_variable(&name, &value, scan.placeholder_key()) {
                 redacted.0.insert(name, replaced);
             }

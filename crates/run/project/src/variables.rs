@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pari_grant::{Grant, Grants};
 use pari_init::message::Variables;
-use pari_secrets::is_secret;
+use pari_secrets::is_secret_among;
 
 use crate::context::Context;
 
@@ -53,10 +53,11 @@ pub fn apply(variables: &mut Variables, changes: Changes) {
 
 /// The caller's environment, less the secrets that `grants` do not open.
 pub fn sandboxed(context: &Context, grants: &Grants) -> Variables {
+    let all = &context.project.surroundings.variables;
     let mut variables = unsandboxed(context);
     variables.retain(|name, value| {
         let is_socket = HOST_SOCKETS.iter().any(|socket| *socket == name);
-        is_granted(name, grants) || !(is_socket || is_secret(name, value))
+        is_granted(name, grants) || !(is_socket || is_secret_among(name, value, all))
     });
 
     variables.insert("TMPDIR".into(), pari_paths::TMP.into());

@@ -159,7 +159,7 @@ impl<'a> Reader<'_, 'a> {
                 let close = closing_quote(text, rest.start + 1, &[*quote])?;
                 let after = trim(text, close + 1..line_end(text, close));
                 if matches!(text[after.clone()], [] | [b'#', ..] | [b';']) {
-                    self.spans.value(name, rest.start + 1..close, Some(*quote));
+                    self.spans.setting(name, rest.start + 1..close, Some(*quote));
                     read_comment(self.spans, after);
                     return Some(close);
                 }
@@ -184,7 +184,7 @@ impl<'a> Reader<'_, 'a> {
             let newline = if text[end..].starts_with(b"\r\n") { 2 } else { 1 };
             end = line_end(text, end + newline);
         }
-        self.spans.value(name, trim(text, rest.start..end), None);
+        self.spans.setting(name, trim(text, rest.start..end), None);
         Some(end)
     }
 }

@@ -95,7 +95,7 @@ impl<'a> Reader<'_, 'a> {
         }
         let name = self.take_name();
         if quote.is_some() || text.iter().all(u8::is_ascii_digit) {
-            self.spans.value(name, content, quote);
+            self.spans.setting(name, content, quote);
         } else if !is_bare_value(text) {
             return None;
         }

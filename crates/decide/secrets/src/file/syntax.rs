@@ -21,6 +21,10 @@ pub enum Syntax {
     Json,
     /// TOML, and Terraform's variable files.
     Toml,
+    /// Code in any language, and other text whose strings are quoted. It is only searched.
+    Code,
+    /// Any text whose values need no quotes. It is only searched too.
+    Text,
 }
 
 /// A place in a settings file that its syntax does not allow.

@@ -2,6 +2,4 @@
 
 pub(crate) mod index;
 pub(crate) mod layout;
-pub(crate) mod objects;
-mod pack;
 pub(crate) mod source;

@@ -11,12 +11,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
-use pari_git::{Repository, Settings, host_view, visit_index};
+use pari_git::{Objects, Repository, Settings, host_view, visit_index};
 use pari_os::{CWD, Symlinks, read_regular};
 use rustix::fs::FileType;
 
 use crate::git::index;
-use crate::git::objects::Objects;
 use crate::node::{ContentId, Stamp};
 
 const MAX_SETTINGS: u64 = 1 << 20;

@@ -5,9 +5,9 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
 use flate2::bufread::ZlibDecoder;
-use pari_git::read_varint;
 
-use crate::node::ContentId;
+use crate::binary::read_varint;
+use crate::objects::ObjectId;
 
 /// The largest object that is read. A repository is not trusted to be well-formed.
 pub(super) const MAX_OBJECT: usize = 256 << 20;
@@ -37,14 +37,14 @@ impl Pack {
     }
 
     /// Where the object starts in the pack.
-    pub(super) fn find(&self, id: ContentId) -> Option<u64> {
+    pub(super) fn find(&self, id: ObjectId) -> Option<u64> {
         let word = |at| read_at(&self.index, at).map(|it| u64::from(u32::from_be_bytes(it)));
-        let first_byte = u64::from(id.0[0]);
+        let first_byte = u64::from(id[0]);
         let mut low = if first_byte == 0 { 0 } else { word(FANOUT + 4 * (first_byte - 1))? };
         let mut high = word(FANOUT + 4 * first_byte)?;
         while low < high {
             let middle = low.midpoint(high);
-            match read_at::<20>(&self.index, IDS + 20 * middle)?.cmp(&id.0) {
+            match read_at::<20>(&self.index, IDS + 20 * middle)?.cmp(&id) {
                 std::cmp::Ordering::Less => low = middle + 1,
                 std::cmp::Ordering::Greater => high = middle,
                 std::cmp::Ordering::Equal => {
@@ -60,7 +60,7 @@ impl Pack {
         None
     }
 
-    pub(super) fn read_blob(&self, id: ContentId) -> Option<Vec<u8>> {
+    pub(super) fn read_blob(&self, id: ObjectId) -> Option<Vec<u8>> {
         let mut start = self.find(id)?;
         // Where each delta's compressed data starts, and its size, from the last to apply.
         let mut deltas = Vec::new();
@@ -75,7 +75,7 @@ impl Pack {
             let base = match (header[0] >> 4) & 7 {
                 BLOB => None,
                 OFFSET_DELTA => Some(start.checked_sub(read_varint(&mut rest).ok()? as u64)?),
-                ID_DELTA => Some(self.find(ContentId(take(&mut rest)?))?),
+                ID_DELTA => Some(self.find(take(&mut rest)?)?),
                 _ => return None,
             };
             let data = start + (header.len() - rest.len()) as u64;

@@ -8,11 +8,14 @@ use std::path::{Path, PathBuf};
 use flate2::read::ZlibDecoder;
 use pari_os::{CWD, Symlinks, open_regular};
 
-use crate::git::pack::{MAX_OBJECT, Pack};
-use crate::node::ContentId;
+use crate::index::is_blob_of;
+use crate::pack::{MAX_OBJECT, Pack};
+
+/// An object's SHA-1.
+pub(crate) type ObjectId = [u8; 20];
 
 /// An object database as it is now. Make a new one for each job, since git repacks at any time.
-pub(crate) struct Objects {
+pub struct Objects {
     folder: PathBuf,
     /// Object files that were deleted, and where the store still has each.
     deleted: HashMap<PathBuf, PathBuf>,
@@ -20,7 +23,8 @@ pub(crate) struct Objects {
 }
 
 impl Objects {
-    pub(crate) fn open(folder: PathBuf, deleted: HashMap<PathBuf, PathBuf>) -> Self {
+    /// Opens the packs in an `objects` folder.
+    pub fn open(folder: PathBuf, deleted: HashMap<PathBuf, PathBuf>) -> Self {
         let mut objects = Self { folder, deleted, packs: Vec::new() };
         let present = objects.folder.join("pack").read_dir().into_iter().flatten().flatten();
         let files = present.map(|entry| entry.path()).chain(objects.deleted.keys().cloned());
@@ -33,17 +37,17 @@ impl Objects {
     }
 
     /// Whether there is an object of any type with this id.
-    pub(crate) fn contains(&self, id: ContentId) -> bool {
+    pub fn contains(&self, id: ObjectId) -> bool {
         self.packs.iter().any(|pack| pack.find(id).is_some()) || self.loose_file(id).is_some()
     }
 
     /// A blob's content, checked against its id.
-    pub(crate) fn read_blob(&self, id: ContentId) -> Option<Vec<u8>> {
+    pub fn read_blob(&self, id: ObjectId) -> Option<Vec<u8>> {
         let packed = self.packs.iter().find_map(|pack| pack.read_blob(id));
-        packed.or_else(|| self.read_loose(id)).filter(|content| ContentId::of(content) == id)
+        packed.or_else(|| self.read_loose(id)).filter(|content| is_blob_of(&id, content))
     }
 
-    fn read_loose(&self, id: ContentId) -> Option<Vec<u8>> {
+    fn read_loose(&self, id: ObjectId) -> Option<Vec<u8>> {
         let mut object = Vec::new();
         let mut decoder = ZlibDecoder::new(self.loose_file(id)?).take(MAX_OBJECT as u64);
         decoder.read_to_end(&mut object).ok()?;
@@ -52,8 +56,8 @@ impl Objects {
         Some(object)
     }
 
-    fn loose_file(&self, id: ContentId) -> Option<File> {
-        let hex = id.to_string();
+    fn loose_file(&self, id: ObjectId) -> Option<File> {
+        let hex = id.map(|byte| format!("{byte:02x}")).concat();
         self.file(&self.folder.join(&hex[..2]).join(&hex[2..]))
     }
 
