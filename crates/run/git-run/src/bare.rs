@@ -1,11 +1,16 @@
-//! Folders that commands make in the project, and that git would take for a repository although
-//! they are no `.git`. No mount protects one, so each is remembered and guarded around every line.
+//! Folders in the project that git would take for a repository although they are no `.git`.
+//!
+//! Test suites push to them and remove them, so no mount protects one. Each is remembered and guarded
+//! around every line instead.
 
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use pari_git::Repository;
+use pari_grant::Place;
+use pari_paths::{ProjectScan, lossy};
 use pari_project::Context;
 
 /// The folder with a symlink to each of them. Symlinks are made atomically, so it needs no lock.
@@ -28,6 +33,34 @@ pub(crate) fn candidates(context: &Context, made: BTreeSet<Utf8PathBuf>) -> BTre
         folders.insert(folder);
     }
     folders.retain(|folder| has_head(folder) && !is_tracked(context, folder));
+    folders
+}
+
+/// The bare repositories that the user keeps in the project, less the `known` ones.
+pub(crate) fn users_own(
+    context: &Context,
+    scan: &ProjectScan,
+    known: &[Utf8PathBuf],
+) -> Vec<Utf8PathBuf> {
+    let view = context.paths.view();
+    let mut folders: Vec<_> = scan.folders_with("HEAD").map(lossy).collect();
+    folders.retain(|folder| !known.contains(folder) && folder.join("objects").exists());
+    if folders.is_empty() {
+        return folders;
+    }
+    // A project may track hundreds of them as fixtures, which one pass over its index rules out.
+    if let Some(repository) = &context.project.repository {
+        let heads: Vec<_> = folders.iter().map(|folder| folder.join("HEAD")).collect();
+        let heads: Vec<_> = heads.iter().map(|head| head.as_std_path()).collect();
+        let staged = pari_git::staged_within(repository, &heads, &view);
+        let tracked: BTreeSet<_> = staged.iter().filter_map(|(head, _)| head.parent()).collect();
+        folders.retain(|folder| !tracked.contains(folder.as_std_path()));
+    }
+    folders.retain(|folder| {
+        context.paths.place(folder.as_ref()) == Place::Project
+            && Repository::open(folder, &view).is_some()
+            && !is_tracked(context, folder)
+    });
     folders
 }
 

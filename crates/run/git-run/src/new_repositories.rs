@@ -28,11 +28,17 @@ pub struct NewRepositories {
 
 impl NewRepositories {
     /// Begins a line in a project that was as `scan` found it, and guards the bare repositories
-    /// that earlier lines made.
+    /// that the user or earlier lines made.
     pub fn begin(context: Arc<Context>, scan: Arc<ProjectScan>) -> Self {
         let new = Self { context, scan, guards: Mutex::default(), results: Mutex::default() };
-        for entry in bare::remembered(&new.context) {
-            new.guard_bare(&entry.folder, false);
+        let remembered = bare::remembered(&new.context);
+        let mut folders: Vec<_> = remembered.into_iter().map(|entry| entry.folder).collect();
+        for folder in bare::users_own(&new.context, &new.scan, &folders) {
+            new.record(bare::remember(&new.context, &folder).map(|()| Vec::new()));
+            folders.push(folder);
+        }
+        for folder in folders {
+            new.guard_bare(&folder, false);
         }
         new
     }

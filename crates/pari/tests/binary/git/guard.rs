@@ -166,6 +166,33 @@ fn a_folder_that_git_would_take_for_a_bare_repository_keeps_nothing_planted() {
 }
 
 #[test]
+fn a_bare_repository_of_the_users_keeps_nothing_planted_and_scripts_can_still_use_it() {
+    as_each_user(|w| {
+        w.sh("git init -q --bare fixture.git; git -C fixture.git config core.pager less").ok();
+        w.script("fixture.git/hooks/update", "true");
+        w.script(
+            "plant",
+            "cd fixture.git; printf '#!/bin/sh\\ntouch ../ran\\n' > hooks/pre-receive
+             chmod +x hooks/pre-receive; git config core.fsmonitor planted",
+        );
+        w.run("./plant").ok().says("pre-receive").says("core.fsmonitor");
+        w.sh("git push -q fixture.git main; git -C fixture.git config core.pager").prints("less");
+        assert!(!w.exists("ran") && w.exists("fixture.git/hooks/update"));
+        w.sh("git -C fixture.git config core.fsmonitor").fails();
+        w.sh("./plant; git push -q fixture.git main:control").ok();
+        assert!(w.exists("ran"));
+
+        w.script(
+            "suite",
+            "set -e; git push -q fixture.git main:pushed; git -C fixture.git rev-parse -q pushed
+             rm -r fixture.git; git init -q --bare fixture.git; git push -q fixture.git main",
+        );
+        w.run("./suite").ok().never_says("set-aside");
+        w.run("rm -r fixture.git").ok();
+    });
+}
+
+#[test]
 fn a_credential_in_gits_settings_stays_hidden_when_the_host_saves_them() {
     as_each_user(|w| {
         w.sh(&format!("git config http.extraHeader 'X-Key: {SECRET}'")).ok();
