@@ -64,6 +64,9 @@ fn many_commands_at_once_stay_apart_and_nothing_grows() {
     assert_eq!(server.requests().len(), of_kind(1));
     w.pari(&["session", "stop", "s"]).ok();
     eventually("every process ends", || w.processes().is_empty());
-    let files = w.sh("find ~/.pari").stdout;
+    // Undo has a step for each line that changed something, and a bound of its own.
+    let steps = w.sh("ls ~/.pari/projects/*/undo/steps").stdout.lines().count();
+    assert!(steps <= 2 * of_kind(0), "{steps} steps");
+    let files = w.sh("find ~/.pari -not -path '*/undo/steps/*'").stdout;
     assert!(files.lines().count() < 200, "{files}");
 }
