@@ -30,5 +30,5 @@ pub use paths::Paths;
 pub use regions::{Access, Regions, innermost};
 pub use roots::{Roots, TMP};
 pub use scan::ProjectScan;
-pub use secret_file::{Content, SecretFile, has_generic_name, may_hold_secrets};
+pub use secret_file::{Content, SecretFile, has_generic_name, may_be_redacted, may_hold_secrets};
 pub use text::{is_within, lossy};

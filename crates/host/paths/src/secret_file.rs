@@ -32,6 +32,15 @@ pub fn has_generic_name(name: &OsStr) -> bool {
     FileKind::of(name.as_encoded_bytes()).is_some_and(FileKind::is_generic)
 }
 
+/// Whether the regular file at `path` would be redacted or hidden if it were the user's. Caches are
+/// full of ordinary names such as `config.json`, so there the content decides.
+pub fn may_be_redacted(path: &Path) -> bool {
+    let holds_secret = |kind: FileKind| {
+        read_regular(CWD, path, Symlinks::Refuse, MAX_FILE).is_ok_and(|it| !kind.is_harmless(&it))
+    };
+    kind_of(path).is_some_and(|kind| !kind.is_generic() || holds_secret(kind))
+}
+
 /// The kind of file that `path` is by its name.
 pub(crate) fn kind_of(path: &Path) -> Option<FileKind> {
     FileKind::of(path.file_name()?.as_encoded_bytes())

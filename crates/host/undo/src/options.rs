@@ -42,6 +42,8 @@ pub struct Options {
     pub git_converts: bool,
     /// Picks the entries that are followed in every folder, even in one that a tool rebuilds.
     pub is_landmark: IsLandmark,
+    /// Picks the landmarks whose content is kept even there, since no build may bring it back.
+    pub is_always_kept: fn(&Path) -> bool,
     /// The most inotify watches to use. Folders without one are scanned at each checkpoint.
     pub max_watches: usize,
 }

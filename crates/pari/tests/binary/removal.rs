@@ -38,6 +38,19 @@ fn a_build_wipes_its_output_with_the_hosts_copy_of_a_redacted_file_and_undo_brin
 }
 
 #[test]
+fn of_a_folder_that_a_tool_rebuilds_only_the_files_with_secrets_are_kept() {
+    let w = World::new(User::Ordinary);
+    let real = r#"{"token": "ghp_madeUp0madeUp1madeUp2madeUp3madeUp45"}"#;
+    w.write(".next/config.json", real);
+    w.write(".next/app/config.json", "{}");
+    w.write("wipe", "rm -r .next/$1");
+    w.run("sh wipe app").just_runs();
+    w.run("cat .next/config.json; sh wipe").ok().never_says("madeUp").says("pari undo");
+    w.pari(&["undo"]).says("restored  .next/config.json");
+    assert_eq!(w.read(".next/config.json"), real);
+}
+
+#[test]
 fn builds_in_a_session_go_on_wiping_what_the_host_builds() {
     let w = World::new(User::Ordinary);
     w.write("make", "set -e; rm -rf dist; mkdir -p dist/app; echo PORT=$1 > dist/app/.env");

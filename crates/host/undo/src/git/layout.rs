@@ -10,11 +10,6 @@ pub(crate) fn git_folder_of<'a>(path: &'a Path, own: Option<&Path>) -> Option<&'
     path.ancestors().filter(is_git).last()
 }
 
-/// Whether a path lies in a `.git`, or is what marks a bare repository.
-pub(crate) fn is_part_of_repository(path: &Path) -> bool {
-    git_folder_of(path, None).is_some() || path.ends_with("HEAD")
-}
-
 /// Whether git makes a file of this name only for the length of one command.
 pub(crate) fn is_transient(name: &OsStr) -> bool {
     let name = name.as_bytes();

@@ -45,6 +45,7 @@ impl Scratch {
             bounds: Some(Bounds::default()),
             git_converts: false,
             is_landmark: Rc::new(|_, name| name == ".git" || name == ".env"),
+            is_always_kept: |path| path.ends_with(".env"),
             max_watches: usize::MAX,
         };
         adjust(&mut options);

@@ -54,6 +54,7 @@ impl Follower {
             bounds: settings.bounds,
             git_converts: place.git_converts,
             is_landmark: landmarks::picker(settings.roots.clone(), settings.patterns.clone()),
+            is_always_kept: pari_paths::may_be_redacted,
             max_watches: max_watches(),
         })?;
         timeline.follow(&settings.roots);

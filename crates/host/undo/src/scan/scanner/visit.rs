@@ -12,7 +12,7 @@ use rustix::fs::{AtFlags, FileType, OFlags, Stat, readlinkat, statat};
 use rustix::io::Errno;
 
 use super::{Look, Queued, Scanner};
-use crate::git::layout::{git_folder_of, is_in_objects, is_part_of_repository, is_transient};
+use crate::git::layout::{git_folder_of, is_in_objects, is_transient};
 use crate::git::source::attributes_convert;
 use crate::node::{Content, Coverage, Entry, Keep, Node, Stamp};
 use crate::scan::keep::{FoundFile, MAX_COPY};
@@ -285,10 +285,8 @@ impl Scanner {
             || (!is_among_tracked && rebuilt::is_in_output(path))
     }
 
-    /// Whether a landmark's content is kept even in a folder that a tool rebuilds. A `.env` there may
-    /// hold values that no build brings back.
     fn keeps_landmark(&self, folder: &Path, name: &OsStr) -> bool {
-        self.options.bounds.is_some() && !is_part_of_repository(&folder.join(name))
+        self.options.bounds.is_some() && (self.options.is_always_kept)(&folder.join(name))
     }
 }
 
