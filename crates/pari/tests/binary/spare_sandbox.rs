@@ -30,6 +30,18 @@ fn a_sandbox_with_a_process_left_in_it_is_not_kept() {
 }
 
 #[test]
+fn a_sandbox_whose_devices_a_command_has_changed_is_not_used_again() {
+    for damage in ["rm /dev/fd", "chmod 0 /dev/shm"] {
+        as_each_user(|w| {
+            w.run(MARK).prints("new");
+            w.write("damage", damage);
+            w.run(&format!("{MARK}; sh damage")).ok().prints("again");
+            w.run(&format!("test -e /dev/fd || exit; {MARK}")).just_runs().prints("new");
+        });
+    }
+}
+
+#[test]
 fn runs_at_the_same_time_do_not_share_one() {
     let w = World::new(User::Ordinary);
     w.run(MARK).prints("new");

@@ -13,6 +13,7 @@ use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use super::{ConnectionId, Init};
 use crate::channel::Channel;
 use crate::connection::Progress;
+use crate::devices::Devices;
 use crate::evidence::{Circumstances, Counters, ErrorTap};
 use crate::job::Launch;
 use crate::masks::{is_mounted, mount_namespace};
@@ -113,6 +114,11 @@ impl Init {
         }
         if let Some(masks) = &self.masks {
             stale.extend(masks.replaced.iter().cloned());
+        }
+        // A session keeps what its commands have done, but a spare has to be as good as new.
+        if self.session_socket.is_none() && self.devices.as_ref().is_some_and(Devices::were_changed)
+        {
+            stale.push("/dev".into());
         }
         if !self.was_inspected && !stale.is_empty() {
             // The sandbox never was what its starter planned. The starter waits for it to end.
