@@ -5,7 +5,6 @@ mod lines;
 mod nested;
 mod syntax;
 
-use crate::local_login::has_marked_token;
 use crate::names::is_one_of;
 use crate::placeholder::{PlaceholderKey, is_placeholder};
 use crate::scan::find_secrets;
@@ -151,16 +150,6 @@ impl FileKind {
             }
             Shown::Hidden | Shown::NotUnderstood(_) => false,
         }
-    }
-
-    /// Whether `content` holds a vendor's token or a private key that the `committed` version lacks.
-    pub fn adds_marked_token(self, content: &[u8], committed: Option<&[u8]>) -> bool {
-        let shown = self.show_changed(content, committed, &PlaceholderKey([0; 32]), "");
-        let Shown::Redacted(redacted) = shown else { return false };
-        redacted
-            .secrets
-            .iter()
-            .any(|it| has_marked_token(&it.written) && !is_placeholder(&it.written))
     }
 
     /// What to show of such a file. `path` keeps its placeholders apart from other files'.

@@ -16,6 +16,7 @@ mod file;
 mod harmless;
 mod local_login;
 mod login;
+mod marked;
 mod names;
 mod placeholder;
 mod restore;
@@ -30,6 +31,7 @@ mod vendors;
 
 pub use command::{contains_secret, mask};
 pub use file::{FileKind, NotUnderstood, Shown, Syntax, speaks_of_settings};
+pub use marked::marked_tokens;
 pub use names::{is_reference, is_switch, marks_secret};
 pub use placeholder::{PlaceholderKey, contains_placeholder};
 pub use restore::{Edit, RestoreError};

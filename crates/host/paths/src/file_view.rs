@@ -93,7 +93,8 @@ impl FileView<'_> {
         let mut names = links;
         names.push(real.clone());
         names.retain(|name| kind_of(name).is_some() && self.paths.follow(name).real == real);
-        let finding = secret_owner::judge(self.paths, names, &self.scan.findings).pop()?;
+        let finding =
+            secret_owner::judge(self.paths, names, &self.scan.findings, &self.scan.cache).pop()?;
         self.scan.secret_file_of(&finding).map(Cow::Owned)
     }
 

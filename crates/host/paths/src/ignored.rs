@@ -45,15 +45,25 @@ impl Paths {
         }
         files
     }
+
+    /// Whether any pattern has git ignore `file`.
+    pub fn is_ignored(&self, file: &Path) -> bool {
+        let repository = Repository::discover(&lossy(file.with_file_name("")), &self.view());
+        is_ignored_by(file, &self.ignore_files(file, repository.as_ref()), |_| true)
+    }
 }
 
 /// Whether a pattern in `ignore_files` that speaks of settings has git ignore `file`.
 pub(crate) fn is_ignored_as_settings(file: &Path, ignore_files: &[IgnoreFile]) -> bool {
+    is_ignored_by(file, ignore_files, speaks_of_settings)
+}
+
+fn is_ignored_by(file: &Path, ignore_files: &[IgnoreFile], counts: fn(&[u8]) -> bool) -> bool {
     for IgnoreFile { path, base } in ignore_files {
         let text = read_file(&lossy(path.clone())).unwrap_or_default();
         let mut builder = GitignoreBuilder::new(base);
         for line in String::from_utf8_lossy(&text).lines() {
-            if line.starts_with('!') || speaks_of_settings(line.as_bytes()) {
+            if line.starts_with('!') || counts(line.as_bytes()) {
                 // git passes over a malformed pattern too.
                 let _ = builder.add_line(None, line);
             }

@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::PathPattern;
 use pari_os::AtomicWrite;
 use pari_secrets::PlaceholderKey;
@@ -19,6 +19,7 @@ use pari_secrets::PlaceholderKey;
 use crate::paths::Paths;
 use crate::secret_file::{Redactor, SecretFile};
 use crate::secret_owner::{self, Finding};
+use crate::seen_tokens::SeenTokens;
 
 /// The file of findings, in the project's state folder.
 const CACHE_FILE: &str = "secret-files";
@@ -39,6 +40,8 @@ pub struct ProjectScan {
     /// Those that are the user's, in the same order.
     secret_files: Vec<SecretFile>,
     redactor: Arc<Redactor>,
+    /// The project's state folder.
+    pub(crate) cache: Utf8PathBuf,
 }
 
 impl ProjectScan {
@@ -48,13 +51,14 @@ impl ProjectScan {
         let mut found = landmarks.to_vec();
         found.retain(|path| path.parent().is_some_and(|folder| Self::looks_in(&roots, folder)));
         let earlier = load(cache);
-        let findings = secret_owner::judge_project(paths, found.iter().cloned(), &earlier);
+        let findings = secret_owner::judge_project(paths, found.iter().cloned(), &earlier, cache);
         if findings != earlier {
             save(cache, &findings);
             add_to_history(cache, &findings);
         }
         let redactor = Arc::new(Redactor::new(cache));
-        let mut scan = Self { found, findings, secret_files: Vec::new(), redactor };
+        let mut scan =
+            Self { found, findings, secret_files: Vec::new(), redactor, cache: cache.into() };
         scan.secret_files = scan.findings.iter().filter_map(|it| scan.secret_file_of(it)).collect();
         scan
     }
@@ -62,13 +66,15 @@ impl ProjectScan {
     /// Records that a command, which ran under this scan, wrote `paths`. A `.env` file that it
     /// made holds nothing that it did not know, and stays in sight until the host changes it.
     pub fn credit<'a>(&self, made: impl IntoIterator<Item = &'a Path>, cache: &Utf8Path) {
-        let made = made.into_iter().filter_map(|path| secret_owner::made(path, &self.findings));
+        let mut seen = SeenTokens::new(cache);
+        let made =
+            made.into_iter().filter_map(|path| secret_owner::made(path, &self.findings, &mut seen));
         Self::record(made.collect(), cache);
     }
 
     /// The same for one version of a `.env` file, which the caller knows to hold no secret.
     pub fn credit_version(path: &Path, status: &std::fs::Metadata, cache: &Utf8Path) {
-        Self::record(vec![Finding::of_command(path, status)], cache);
+        Self::record(vec![Finding::of_command(path, status, &mut SeenTokens::new(cache))], cache);
     }
 
     fn record(made: Vec<Finding>, cache: &Utf8Path) {

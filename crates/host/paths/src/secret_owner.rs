@@ -12,6 +12,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+use camino::Utf8Path;
 use pari_git::MAX_FILE;
 use pari_grant::Place;
 use pari_os::{CWD, Symlinks, read_regular};
@@ -23,6 +24,7 @@ use self::changed::{Changed, staged_files};
 use crate::paths::Paths;
 use crate::roots::Roots;
 use crate::secret_file::{has_generic_name, kind_of};
+use crate::seen_tokens::SeenTokens;
 use crate::stamp::{Stamp, changed_at};
 
 /// Folders of other people's packages, whose keys are test data. An install has to remove them.
@@ -59,15 +61,17 @@ enum Owner {
 
 impl Finding {
     /// The finding for one version of a file that a command wrote.
-    pub(crate) fn of_command(path: &Path, status: &Metadata) -> Self {
+    pub(crate) fn of_command(path: &Path, status: &Metadata, seen: &mut SeenTokens) -> Self {
         let changed = changed_at(status);
+        let content = read_version(path, changed);
+        seen.add(content.as_deref());
         Self {
             path: path.into(),
             name: path.file_name().unwrap_or_default().into(),
             owner: Owner::Command,
             changed,
             sources: Vec::new(),
-            known: read_version(path, changed).as_deref().and_then(digest),
+            known: content.as_deref().and_then(digest),
             committed: None,
         }
     }
@@ -113,17 +117,23 @@ pub(crate) fn judge_project(
     paths: &Paths,
     found: impl Iterator<Item = PathBuf>,
     earlier: &[Finding],
+    cache: &Utf8Path,
 ) -> Vec<Finding> {
     let names = found.chain(around(&paths.roots)).filter(|path| kind_of(path).is_some());
     let mut names: Vec<_> = names.collect();
     // A file that a command made may lie where the scan does not look, or has not looked yet.
     let made = earlier.iter().filter(|file| file.owner == Owner::Command);
     names.extend(made.map(|file| PathBuf::from(&file.path)));
-    judge(paths, names, earlier)
+    judge(paths, names, earlier, cache)
 }
 
 /// The findings for what these names lead to, sorted by path.
-pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> Vec<Finding> {
+pub(crate) fn judge(
+    paths: &Paths,
+    names: Vec<PathBuf>,
+    earlier: &[Finding],
+    cache: &Utf8Path,
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut changed = Vec::new();
     let mut stamps = HashMap::new();
@@ -164,7 +174,9 @@ pub(crate) fn judge(paths: &Paths, names: Vec<PathBuf>, earlier: &[Finding]) -> 
         }
     }
     let staged = staged_files(paths, &changed);
-    findings.extend(changed.into_iter().map(|file| file.judge(paths, &staged, earlier)));
+    let mut seen = SeenTokens::new(cache);
+    seen.add(changed.iter().filter_map(|file| file.staged_content(&staged)));
+    findings.extend(changed.into_iter().map(|file| file.judge(paths, &staged, earlier, &seen)));
     findings.sort_by(|one, other| {
         let laxity = |finding: &Finding| (!finding.is_users(), finding.is_generic());
         one.path.cmp(&other.path).then_with(|| laxity(one).cmp(&laxity(other)))
@@ -231,11 +243,11 @@ fn digest(content: &[u8]) -> Option<[u8; 32]> {
 }
 
 /// The finding for a file that a command wrote, unless it was the user's when that command began.
-pub(crate) fn made(path: &Path, before: &[Finding]) -> Option<Finding> {
+pub(crate) fn made(path: &Path, before: &[Finding], seen: &mut SeenTokens) -> Option<Finding> {
     kind_of(path)?;
     if find(before, path).is_some_and(Finding::is_users) {
         return None;
     }
     let status = path.symlink_metadata().ok().filter(|status| !status.is_dir())?;
-    Some(Finding::of_command(path, &status))
+    Some(Finding::of_command(path, &status, seen))
 }

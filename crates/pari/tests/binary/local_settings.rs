@@ -68,6 +68,53 @@ fn code_and_build_output_with_such_names_are_ordinary_files() {
 }
 
 #[test]
+fn a_token_that_commands_have_had_makes_no_file_the_users() {
+    as_each_user(|w| {
+        w.write(".gitignore", "dist/\n");
+        w.write("src/config.js", &format!("key = '{TOKEN}1'\n"));
+        w.write("build", "mkdir -p dist; for f in src/*; do cat README $f > dist/${f#src/}; done");
+        w.write("format", "for f in src/*.json; do echo >> $f; done");
+        w.sh("git add . && git commit -qm source && sh build").ok();
+        w.run(&format!("echo '\"{TOKEN}2\"' > src/tokens.json")).just_runs();
+        for _ in 0..2 {
+            w.run("sh format && sh build").just_runs();
+            w.run("cat dist/*").says(&format!("{TOKEN}1")).says(&format!("{TOKEN}2"));
+        }
+
+        // The client formats what its own tool has written, before pari sees the file.
+        let call = serde_json::json!({
+            "hook_event_name": "PreToolUse", "session_id": "s", "cwd": w.path(""), "tool_name": "Write",
+            "tool_input": {"file_path": w.path("src/auth.ts"), "content": format!("t='{TOKEN}3'")},
+        });
+        w.write("dist/call", &call.to_string());
+        w.sh("pari hook claude < dist/call").ok();
+        w.write("src/auth.ts", &format!("t = \"{TOKEN}3\";\n"));
+        w.approved("git add -A").just_runs();
+        w.sh("git diff --cached --name-only").prints("src/auth.ts\nsrc/tokens.json");
+
+        w.write("src/keys.ts", &format!("a = '{TOKEN}1'; b = '{TOKEN}4'\n"));
+        w.run("cat src/keys.ts").ok().never_says(&format!("{TOKEN}4"));
+        w.approved("git add -A").ok().says("git leaves out src/keys.ts");
+        w.write(".gitignore", "dist/\nkeys.ts\n");
+        w.approved("git add -A").just_runs();
+    });
+}
+
+#[test]
+fn examples_of_tokens_and_code_that_reads_keys_are_no_secrets() {
+    let w = World::new(User::Ordinary);
+    let code = "github_pat_pattern = 'ghp_xxxxxxxxxxxxxxxxxxxx sk_test_your_key_here'\n\
+        account = 'AKIAMADEUP77EXAMPLE'\n\
+        start = '-----BEGIN PRIVATE KEY-----'\nend = '-----END PRIVATE KEY-----'";
+    w.write("keys.py", code);
+    w.run("cat keys.py").just_runs().prints(code);
+
+    let body = "MadeUp0madeUp1madeUp2madeUp3madeUp4";
+    w.write("keys.py", &code.replace("'\nend = '", &format!("\\n{body}\\n")));
+    w.run("cat keys.py").ok().says("account").never_says(body);
+}
+
+#[test]
 fn a_tracked_file_shows_what_git_holds_and_no_secret_that_the_user_has_added() {
     as_each_user(|w| {
         let committed = "PORT=1\nSECRET_KEY=committed-for-all\n";

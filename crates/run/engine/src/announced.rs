@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use pari_os::{CWD, Symlinks, open_regular};
-use pari_paths::{ProjectScan, may_hold_secrets};
+use pari_paths::{ProjectScan, SeenTokens, may_hold_secrets};
 use pari_project::{Error, tidy_folder};
 
 use crate::engine::Engine;
@@ -25,6 +25,7 @@ impl Engine {
         let real = &check.spot.real;
         let command = format!("the agent's own write to {}", check.spot.shown());
         pari_history::announce_write(&self.context, check.id, &command, real)?;
+        SeenTokens::new(&self.context.project.state_dir).add(texts.iter().map(|it| it.as_bytes()));
         let Some(path) = real.to_str().filter(|_| real.file_name().is_some_and(may_hold_secrets))
         else {
             return Ok(());

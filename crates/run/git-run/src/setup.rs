@@ -54,6 +54,11 @@ pub(crate) struct BindMount {
 }
 
 impl GitSetup {
+    /// Whether git adds untracked files.
+    pub fn sweeps(&self) -> bool {
+        self.purpose == Some(GitPurpose::Sweep)
+    }
+
     pub(crate) fn set_config(&mut self, key: &str, value: &str) {
         self.settings.push(Setting::new(key, Some(value)));
     }

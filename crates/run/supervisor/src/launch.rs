@@ -95,6 +95,9 @@ fn start(
     let (mut spec, git_variables) = spec::build(&state.inputs, request, command)?;
     log::debug!("sandbox:\n{spec}");
     observed::note_hidden_tracked_files(context, &spec.regions.unseen, &state.report);
+    if request.git.sweeps() {
+        observed::note_left_out_files(context, &spec.regions, &state.report);
+    }
     let mut sandbox = start_or_join(state, &mut spec, request, tools)?;
 
     let mut egress = Egress::default();

@@ -8,8 +8,9 @@ use std::ops::Range;
 use super::syntax::{Syntax, closing_quote, line_end, trim};
 use crate::harmless::has_random_run;
 use crate::login::detected;
+use crate::marked::in_code;
 use crate::names::{is_one_of, marks_secret, words};
-use crate::scan::{by_shape, is_space, is_word, run, shift};
+use crate::scan::{is_space, is_word, run, shift};
 use crate::span::Spans;
 use crate::subject::listed;
 use crate::value::Name;
@@ -129,7 +130,7 @@ impl<'a> Reader<'_, 'a> {
             found.retain(|span| !is_computed(&rest[span.clone()]));
             (length, found)
         } else {
-            let found = by_shape(&rest[..word.len()], rest);
+            let found = in_code(&rest[..word.len()], rest);
             (found.as_ref().map_or(0, |span| span.end), Vec::from_iter(found))
         };
         self.spans.add(b"", word.start..word.start + length, None, found);

@@ -13,6 +13,7 @@ use crate::build_output::output_folder;
 use crate::ignored::is_ignored_as_settings;
 use crate::paths::Paths;
 use crate::secret_file::kind_of;
+use crate::seen_tokens::SeenTokens;
 use crate::stamp::{Stamp, changed_at};
 use crate::text::lossy;
 
@@ -63,11 +64,18 @@ impl Changed {
         Self { path, name, status, repository, index, content, output_folder }
     }
 
+    /// Its content, if the index has just that.
+    pub(super) fn staged_content(&self, staged: &BTreeMap<PathBuf, Staged>) -> Option<&[u8]> {
+        let staged = staged.get(&self.path)?;
+        self.content.as_deref().filter(|content| staged.is(content))
+    }
+
     pub(super) fn judge(
         self,
         paths: &Paths,
         staged: &BTreeMap<PathBuf, Staged>,
         earlier: &[Finding],
+        seen: &SeenTokens,
     ) -> Finding {
         let changed = changed_at(&self.status);
         let content = &self.content;
@@ -113,7 +121,7 @@ impl Changed {
         let committed_text = committed.as_deref();
         let is_doubtful = kind.is_generic()
             && users.is_none()
-            && !content.iter().any(|it| kind.adds_marked_token(it, committed_text));
+            && !content.iter().any(|it| seen.misses_one_of(it, committed_text));
         if committed.is_some() {
             if is_doubtful || content.iter().any(|it| kind.adds_no_secret(it, committed_text)) {
                 return finding(Owner::Repository, None, index());

@@ -47,6 +47,8 @@ pub(crate) enum Blocked {
     Missing(PathPattern),
     /// A hidden file that git tracks.
     Unseen(PathPattern),
+    /// A redacted file that may be the project's own code, and that git passes over in silence.
+    LeftOut(PathPattern),
     /// A protected or hidden file that git was to update.
     Stale(PathPattern),
     Move(PathPattern),
@@ -155,6 +157,11 @@ impl Blocked {
             ),
             Self::Unseen(path) => format!(
                 "git tracks {} but cannot read it, as it is hidden; name the other files, or the user can commit or restore it, or run: git update-index --skip-worktree {}",
+                shown(path),
+                typed(path)
+            ),
+            Self::LeftOut(path) => format!(
+                "git leaves out {}, which may hold secrets; the user can ignore it, or if they are made up, run: git add {}",
                 shown(path),
                 typed(path)
             ),

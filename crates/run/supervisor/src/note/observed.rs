@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pari_grant::{HostPattern, PathPattern, Place, Port};
 use pari_init::message::{Observations, Unrouted};
 use pari_init::{PortState, port_state};
-use pari_paths::lossy;
+use pari_paths::{Regions, has_generic_name, lossy};
 use pari_policy::Facts;
 use pari_project::Context;
 use pari_sandbox::Network;
@@ -98,6 +98,19 @@ pub(crate) fn note_missed_servers(
 pub(crate) fn note_hidden_tracked_files(context: &Context, files: &[PathBuf], report: &Report) {
     for file in files {
         report.block(Blocked::Unseen(rule_path(context, file)));
+    }
+}
+
+/// Notes the files such as `config.ts` that a `git add` of many would take if they were not redacted.
+pub(crate) fn note_left_out_files(context: &Context, regions: &Regions, report: &Report) {
+    for file in &regions.redacted {
+        if file.file_name().is_some_and(has_generic_name)
+            && file.starts_with(context.project.root())
+            && !regions.unseen.contains(file)
+            && !context.paths.is_ignored(file)
+        {
+            report.block(Blocked::LeftOut(rule_path(context, file)));
+        }
     }
 }
 
