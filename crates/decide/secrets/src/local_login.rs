@@ -17,8 +17,10 @@ pub(crate) fn is_local_password<'a>(
     settings: impl Iterator<Item = (Name<'a>, &'a [u8])>,
 ) -> bool {
     let Some(service) = service_of(name.text, PASSWORDS) else { return false };
-    // A variable that is called just `HOST` is where the program itself listens.
-    if (service.is_empty() && name.is_variable && name.table == 0) || has_marked_token(value) {
+    // The variables `HOST` and `APP_URL` say where the program itself listens, while `APP_PASSWORD` is
+    // what mail providers call theirs.
+    let is_own_address = (service.is_empty() || service == b"app") && name.is_variable;
+    if (is_own_address && name.table == 0) || has_marked_token(value) {
         return false;
     }
     let mut has_host = false;
@@ -34,7 +36,7 @@ pub(crate) fn is_local_password<'a>(
 }
 
 /// Whether `text` holds a token that its vendor's mark gives away, or a private key.
-pub(crate) fn has_marked_token(text: &[u8]) -> bool {
+fn has_marked_token(text: &[u8]) -> bool {
     let mut position = 0;
     while position < text.len() {
         let rest = &text[position..];
