@@ -7,8 +7,18 @@ use pari_secrets::{Edit, FileKind, PlaceholderKey, Shown};
 const KEY: PlaceholderKey = PlaceholderKey([7; 32]);
 
 /// One name for each syntax, and for each other kind of file.
-const NAMES: [&str; 8] =
-    [".env", ".envrc", ".npmrc", ".mcp.json", "a.tfvars", ".yarnrc.yml", "a.pem", "a.tfstate"];
+const NAMES: [&str; 10] = [
+    ".env",
+    ".envrc",
+    ".npmrc",
+    ".mcp.json",
+    "a.tfvars",
+    ".yarnrc.yml",
+    "database.yml",
+    "settings.py",
+    "a.pem",
+    "a.tfstate",
+];
 
 libfuzzer_sys::fuzz_target!(|content: &[u8]| {
     for name in NAMES {
