@@ -18,9 +18,11 @@ if [ "$(cat package 2>/dev/null)" != "$package" ]; then
     release=${package#linux-image-}
     depmod --basedir unpacked "$release"
 
-    # The modules that reach the host's files, each after those that it depends on.
+    # The modules that reach the host's files and list sockets, each after those that it depends on.
+    # A real system loads them on demand.
     mkdir -p root/bin root/modules
-    modprobe --dirname unpacked --set-version "$release" --show-depends --all virtio_pci 9pnet_virtio 9p |
+    modprobe --dirname unpacked --set-version "$release" --show-depends --all \
+        virtio_pci 9pnet_virtio 9p unix_diag tcp_diag |
         awk '$1 == "insmod" && !seen[$2]++ { printf "%02d %s\n", NR, $2 }' |
         while read -r number module; do
             xz --decompress --force --stdout "$module" > "root/modules/$number.ko"

@@ -278,7 +278,7 @@ fn without_a_bubblewrap_to_trust_nothing_runs() {
             .says("Bubblewrap is not installed");
         w.sh("PATH=$PWD/tools:$PATH pari run true").just_runs();
 
-        w.sh("printf '#!/bin/sh\\necho bwrap: setting up uid map: Permission denied >&2; exit 1' > ../bin/bwrap; chmod +x ../bin/bwrap").ok();
+        w.sh("rm -f ../bin/bwrap; printf '#!/bin/sh\\necho bwrap: setting up uid map: Permission denied >&2; exit 1' > ../bin/bwrap; chmod +x ../bin/bwrap").ok();
         w.run("touch ran").exits(125).says("apparmor_parser");
         assert!(!w.exists("ran"));
     });

@@ -1,5 +1,8 @@
 //! From a request to a started command: build the spec, start or join the sandbox, open its ways out.
 
+use std::time::Duration;
+
+use pari_grant::Grant;
 use pari_init::gate::{GATE_FD, GateSocket};
 use pari_init::message::Variables;
 use pari_project::{Context, Error, variables};
@@ -19,6 +22,10 @@ use crate::state::{Base, LineState};
 
 /// How often a sandbox that did not start is planned afresh.
 const RETRIES: usize = 3;
+
+/// How long a git write may go on once pari has been killed. Most end by themselves in this time,
+/// and a signal that meets git just as it creates a lock file leaves that file behind.
+const GIT_WRITE_TIME: Duration = Duration::from_millis(500);
 
 /// Starts a command. The first one that a line starts is its base. `handler` answers its gates.
 pub(crate) fn launch(
@@ -56,7 +63,13 @@ pub(crate) fn launch(
         gates = Some((socket, handler));
     }
     log::debug!("running {} in {}", pari_bash::join(&command.words()), command.folder);
-    Ok(RunningCommand::new(sandbox.run(command, variables, is_base)?, egress, gates))
+    let writes_git = request.grants.contains(&Grant::GitWrite);
+    let time_to_finish = if writes_git { GIT_WRITE_TIME } else { Duration::ZERO };
+    Ok(RunningCommand::new(
+        sandbox.run(command, variables, is_base, time_to_finish)?,
+        egress,
+        gates,
+    ))
 }
 
 /// A sandbox that is up, and has no command yet.

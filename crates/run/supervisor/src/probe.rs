@@ -75,7 +75,7 @@ fn run(
         umask: 0o77,
         descriptors,
     };
-    let mut running = sandbox.run(command, spec.variables, false)?;
+    let mut running = sandbox.run(command, spec.variables, false, std::time::Duration::ZERO)?;
     let event = running.next::<()>(&[])?;
     Ok(matches!(event, Event::Ended(Exit::Code(0), _)))
 }

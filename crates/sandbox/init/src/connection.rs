@@ -55,7 +55,10 @@ pub(crate) struct Connection {
     pub(crate) terminal_text: Option<Vec<u8>>,
     pub(crate) circumstances: Option<Circumstances>,
     pub(crate) servers: Option<ServerWatch>,
-    /// When an abandoned command's process group is killed.
+    pub(crate) time_to_finish: Duration,
+    /// When an abandoned command's process group gets `SIGTERM`.
+    terminate_at: Option<Instant>,
+    /// When it is killed.
     kill_at: Option<Instant>,
 }
 
@@ -90,7 +93,7 @@ impl Connection {
 
     /// When [`Self::advance`] next has something to do by the clock.
     pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.kill_at.or(self.servers.as_ref().map(ServerWatch::next_check))
+        self.terminate_at.or(self.kill_at).or(self.servers.as_ref().map(ServerWatch::next_check))
     }
 
     pub(crate) fn signal(&mut self, signal: Signal) {
@@ -151,9 +154,9 @@ impl Connection {
         while !self.removals.is_empty() {
             self.finish_removal(Err(rustix::io::Errno::BUSY.into()));
         }
-        if let Progress::Running(leader) = self.progress {
-            let _ = kill_process_group(leader, Signal::TERM);
-            self.kill_at = Some(Instant::now() + GRACE);
+        if let Progress::Running(_) = self.progress {
+            self.terminate_at = Some(Instant::now() + self.time_to_finish);
+            self.kill_at = Some(Instant::now() + self.time_to_finish + GRACE);
         }
     }
 
@@ -174,13 +177,18 @@ impl Connection {
             if let Some(channel) = &self.channel {
                 channel.hang_up();
             }
+            self.terminate_at = None;
             self.kill_at = None;
             self.servers = None;
         }
-        if self.kill_at.take_if(|time| *time <= Instant::now()).is_some()
-            && let Some(group) = self.session
+        for (time, signal) in
+            [(&mut self.terminate_at, Signal::TERM), (&mut self.kill_at, Signal::KILL)]
         {
-            let _ = kill_process_group(group, Signal::KILL);
+            if time.take_if(|time| *time <= Instant::now()).is_some()
+                && let Some(group) = self.session
+            {
+                let _ = kill_process_group(group, signal);
+            }
         }
         self.holds_sandbox()
             || self.has_processes()

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroU16;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Duration;
 
 use pari_init::message::{Exit, Job, LostMounts, Observations, Reply, Request, Variables};
 use pari_init::wait_for_any;
@@ -50,12 +51,14 @@ enum Source<K> {
 
 impl Sandbox {
     /// Starts the sandbox's one command for this call. `from_outside` says whether a terminal among
-    /// its descriptors is the user's own, and not already another sandbox's.
+    /// its descriptors is the user's own, and not already another sandbox's. If this
+    /// call is killed, the command has `time_to_finish` before it is ended too.
     pub fn run(
         self,
         command: Command,
         variables: Variables,
         from_outside: bool,
+        time_to_finish: Duration,
     ) -> Result<Running, Error> {
         let Command { program, argv, folder, umask, mut descriptors } = command;
         let program = program.map(Into::into).or_else(|| argv.first().cloned()).unwrap_or_default();
@@ -82,6 +85,7 @@ impl Sandbox {
             descriptors: numbers,
             terminal,
             reports_servers: !from_outside && self.bounds.is_some(),
+            time_to_finish,
             bounds: self.bounds.clone(),
         }));
         let mut repairs = 0;

@@ -165,6 +165,7 @@ impl Init {
         }
         let on_terminal = job.terminal.is_some();
         let reports_servers = job.reports_servers;
+        self.connection(id).time_to_finish = job.time_to_finish;
         let removable = job.bounds.as_ref().map(|it| it.removable.clone()).unwrap_or_default();
         let launcher = match self.launcher.take_if(|_| removable.is_empty()) {
             Some(launcher) => launcher,
