@@ -25,7 +25,14 @@ libfuzzer_sys::fuzz_target!(|event: &[u8]| {
     let surroundings = Surroundings { variables, folder, umask: 0o22, binary: "/pari".into() };
     for client in Client::ALL {
         let (surroundings, options) = (surroundings.clone(), Options::default());
-        let hook = Hook { client, surroundings, options, project: None, session_dir: None };
+        let hook = Hook {
+            client,
+            surroundings,
+            options,
+            project: None,
+            session_dir: None,
+            launched: None,
+        };
         if let Some(reply) = hook.answer(event).ok().filter(|reply| !reply.is_empty()) {
             serde_json::from_str::<serde_json::Value>(&reply).unwrap();
         }
