@@ -23,9 +23,8 @@ pub(crate) struct Label {
 impl Label {
     /// Without a plan it is the label of a session that has no sandbox.
     pub(crate) fn new(plan: Option<&MountPlan>, binary: &Path, options: &str) -> io::Result<Self> {
-        let binary = binary.metadata()?;
         Ok(Self {
-            binary: digest(&(binary.dev(), binary.ino(), binary.mtime(), binary.mtime_nsec())),
+            binary: version_of(binary)?,
             options: options.to_owned(),
             reach: digest(&plan.map(|plan| (plan.host_network, &plan.sockets, &plan.own_ports))),
         })
@@ -38,4 +37,10 @@ impl Label {
     pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
         postcard::from_bytes(bytes).ok()
     }
+}
+
+/// A digest that changes when a program is upgraded or replaced.
+pub(crate) fn version_of(program: &Path) -> io::Result<u64> {
+    let status = program.metadata()?;
+    Ok(digest(&(status.dev(), status.ino(), status.mtime(), status.mtime_nsec())))
 }

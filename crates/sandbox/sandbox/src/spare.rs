@@ -14,7 +14,7 @@ use rustix::event::PollFlags;
 use rustix::process::getpriority_process;
 
 use crate::error::Error;
-use crate::label::Label;
+use crate::label::{Label, version_of};
 use crate::launch::{Sandbox, Tools, identities};
 use crate::mounts::{digest, planned};
 use crate::plan::MountPlan;
@@ -39,7 +39,7 @@ impl Sandbox {
         plan: &MountPlan,
         tools: &Tools,
     ) -> Result<Self, Error> {
-        let origin = format!("{}\n{}", tools.bubblewrap.display(), inherited_attributes());
+        let origin = format!("{}\n{}", version_of(&tools.bubblewrap)?, inherited_attributes());
         let label = Label::new(Some(plan), &tools.binary, &origin)?.encode()?;
         let mut unfit = None;
         if let Some(Spare([channel, process])) = spare {
