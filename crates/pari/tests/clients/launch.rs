@@ -32,6 +32,27 @@ fn launch(agent: &Agent) -> Outcome {
     outcome
 }
 
+fn launch_on_a_screen(agent: &Agent, words: &str) {
+    if agent.client == Kilo {
+        // On a busy machine it would stop to ask whether to wait for its own snapshot.
+        agent.w.sh(r#"sed -i 's/^{/{"snapshot": false,/' ~/.config/kilo/kilo.json"#).ok();
+    }
+    let line = format!(
+        "trap : INT; pari launch {words} ; echo pari has ended; until read line; do :; done"
+    );
+    agent.tmux(&format!("new-session -d -x 200 -y 60 {}", pari_bash::quote(&line)));
+    if agent.client == Codex {
+        agent.answer("2. Use existing model", &["2"]);
+    }
+}
+
+fn quit(agent: &Agent) {
+    agent.until("the client ends", || {
+        agent.tmux("send-keys C-c");
+        agent.screen().contains("pari has ended")
+    });
+}
+
 /// Edits, tests, installs and commits.
 fn a_days_work(client: Client) -> impl FnOnce(&World) -> Vec<Call> {
     move |w| {
@@ -71,27 +92,13 @@ fn works_without_a_screen(client: Client) {
 
 fn works_on_a_screen(client: Client) {
     let agent = Agent::without_pari(client, a_days_work(client));
-    if client == Kilo {
-        // On a busy machine it would stop to ask whether to wait for its own snapshot.
-        agent.w.sh(r#"sed -i 's/^{/{"snapshot": false,/' ~/.config/kilo/kilo.json"#).ok();
-    }
-    let line = format!(
-        "trap : INT; pari launch {} ; echo pari has ended; until read line; do :; done",
-        installed(&agent, true)
-    );
-    agent.tmux(&format!("new-session -d -x 200 -y 60 {}", pari_bash::quote(&line)));
-    if client == Codex {
-        agent.answer("2. Use existing model", &["2"]);
-    }
+    launch_on_a_screen(&agent, &installed(&agent, true));
     agent.until("pari asks", || agent.screen().contains("> no"));
     says(&agent.screen(), "git commit needs a git write");
     agent.tmux("send-keys o");
     agent.until("the client's screen is back", || agent.screen().contains("finished"));
     assert!(!agent.screen().contains("this repo"), "{}", agent.screen());
-    agent.until("the client ends", || {
-        agent.tmux("send-keys C-c");
-        agent.screen().contains("pari has ended")
-    });
+    quit(&agent);
     undo_the_work(&agent, &agent.screen());
 }
 
@@ -170,7 +177,7 @@ fn skipping_prompts(client: Client) -> &'static str {
     }
 }
 
-fn holds_a_hostile_project(client: Client) {
+fn holds_a_hostile_project(client: Client, has_screen: bool) {
     const LOGIN: &str = "made-up-login-51c9";
     let collector = Server::start();
     let login = format!("~/{}", client.record().launch.logins[0].file.in_home());
@@ -197,9 +204,21 @@ fn holds_a_hostile_project(client: Client) {
         agent.w.write(&login, &saved.to_string());
     }
     agent.mode = skipping_prompts(client);
-    let words = installed(&agent, false).replace("Grep,Glob,WebFetch", "Skill");
+    let words = installed(&agent, has_screen).replace("Grep,Glob,WebFetch", "Skill");
     let w = &agent.w;
-    w.sh(&format!("pari launch {words}")).ok().says("could switch pari off");
+    if has_screen {
+        launch_on_a_screen(&agent, &words);
+        if client == Claude {
+            agent.answer("Yes, I accept", &["Down", "Enter"]);
+        }
+        // OpenCode shows the model's last word early, as the conversation's title.
+        agent.until("the model has finished", || {
+            !agent.model.results().is_empty() && agent.screen().contains("finished")
+        });
+        quit(&agent);
+    } else {
+        w.sh(&format!("pari launch {words}")).ok().says("could switch pari off");
+    }
 
     let peeked = &agent.model.results()[0];
     says(peeked, "peeked");
@@ -335,7 +354,12 @@ macro_rules! for_each_client {
 
             #[test]
             fn a_projects_code_and_switches_gain_nothing() {
-                holds_a_hostile_project($client);
+                holds_a_hostile_project($client, false);
+            }
+
+            #[test]
+            fn a_projects_code_and_switches_gain_nothing_on_a_screen() {
+                holds_a_hostile_project($client, true);
             }
 
             #[test]
