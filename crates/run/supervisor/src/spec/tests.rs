@@ -19,8 +19,9 @@ struct Scratch {
 
 impl Scratch {
     fn new(rules: &[&str]) -> Self {
-        // Not in /tmp, which sandboxes replace.
-        let folder = tempfile::tempdir_in("/var/tmp").unwrap();
+        // Not in /tmp, which sandboxes replace. Where pari runs these tests, /var/tmp is read-only.
+        let in_home = |_| tempfile::tempdir_in(std::env::home_dir().unwrap());
+        let folder = tempfile::tempdir_in("/var/tmp").or_else(in_home).unwrap();
         let root = Utf8PathBuf::try_from(folder.path().canonicalize().unwrap()).unwrap();
         let remote = format!("[remote \"origin\"]\nurl = https://me:{SECRET}@example.com/app\n");
         for (name, text) in [
