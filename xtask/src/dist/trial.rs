@@ -44,8 +44,10 @@ fn unpack(tarball: &Path, prefix: &Path) -> Result<()> {
 
 fn with_dpkg(package: &Path, system: &Path) -> Result<()> {
     tools::provide(&[tools::LINTIAN])?;
-    // It is not in Debian's archive, so there is no bug for it to close.
-    let options = "--fail-on error,warning --suppress-tags initial-upload-closes-no-bugs";
+    // It is not in Debian's archive, so there is no bug for it to close. The pure-Rust YAML
+    // parser has libyaml's error messages, which lintian takes for a copy of the C library.
+    let options =
+        "--fail-on error,warning --suppress-tags initial-upload-closes-no-bugs,embedded-library";
     succeed(command("lintian").args(options.split(' ')).arg(package))?;
 
     let dpkg = |arguments: &str| {
