@@ -127,9 +127,10 @@ fn need_asks_and_gives_no_more_than_it_names() {
     w.run(line).refused();
     w.on_terminal(&format!("pari run '{line}'"))
         .answer("o")
-        .shows("served")
         .shows("other.test:80")
         .answer("n")
+        // Output that is still being relayed when a question comes is shown after the answer.
+        .shows("served")
         .exits(22);
     assert_eq!(island.reached(), "http://api.test/\n");
 }
