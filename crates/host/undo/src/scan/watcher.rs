@@ -79,6 +79,7 @@ impl Watcher {
     pub(super) fn read(&mut self) -> Events {
         let Some(inotify) = &self.inotify else { return Events::new() };
         let mut by_watch: HashMap<i32, HashMap<OsString, ReadFlags>> = HashMap::new();
+        let mut removed = Vec::new();
         let mut buffer = [MaybeUninit::uninit(); 1 << 16];
         let mut reader = inotify::Reader::new(inotify, &mut buffer);
         for _ in 0..MAX_EVENTS {
@@ -92,7 +93,7 @@ impl Watcher {
             let flags = event.events();
             self.has_overflowed |= flags.intersects(ReadFlags::QUEUE_OVERFLOW | ReadFlags::UNMOUNT);
             if flags.contains(ReadFlags::IGNORED) {
-                self.folders.remove(&event.wd());
+                removed.extend(self.folders.remove(&event.wd()));
             } else if let Some(name) = event.file_name() {
                 let name = OsStr::from_bytes(name.to_bytes()).to_owned();
                 let names = by_watch.entry(event.wd()).or_default();
@@ -103,6 +104,16 @@ impl Watcher {
         for (watch, names) in by_watch {
             if let Some(folder) = self.folders.get(&watch) {
                 merge(&mut events, folder, names);
+            }
+        }
+        // The folder above may have no watch, and a new folder can get the old one's inode number.
+        for folder in removed {
+            if let Some((above, name)) = folder.parent().zip(folder.file_name()) {
+                merge(
+                    &mut events,
+                    above,
+                    [(name.into(), ReadFlags::CREATE | ReadFlags::ISDIR)].into(),
+                );
             }
         }
         events
