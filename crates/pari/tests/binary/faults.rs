@@ -129,8 +129,9 @@ fn what_a_command_plants_after_its_pari_was_killed_is_still_set_aside() {
                 ".git/hooks/post-merge",
             ),
         ] {
+            // A shell holds a trap back until its foreground command ends, but `wait` ends at once.
             let late = format!(
-                "exec 2>&-; trap 'sleep 0.3; {plant} && touch planted' TERM; touch up; sleep 600"
+                "exec 2>&-; trap 'sleep 0.3; {plant} && touch planted' TERM; sleep 600 & : > up; wait"
             );
             w.script("hooks/pre-commit", &late);
             w.sh("rm -f up planted").ok();
