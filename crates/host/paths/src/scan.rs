@@ -45,10 +45,10 @@ pub struct ProjectScan {
 }
 
 impl ProjectScan {
-    /// Sorts out the `landmarks` that the monitor has found. Findings are kept in `cache`.
-    pub fn new(paths: &Paths, landmarks: &[PathBuf], cache: &Utf8Path) -> Self {
+    /// Sorts out the `notable` paths that the monitor has found. Findings are kept in `cache`.
+    pub fn new(paths: &Paths, notable_paths: &[PathBuf], cache: &Utf8Path) -> Self {
         let roots: Vec<_> = paths.project_roots().collect();
-        let mut found = landmarks.to_vec();
+        let mut found = notable_paths.to_vec();
         found.retain(|path| path.parent().is_some_and(|folder| Self::looks_in(&roots, folder)));
         let earlier = load(cache);
         let findings = secret_owner::judge_project(paths, found.iter().cloned(), &earlier, cache);
@@ -130,7 +130,7 @@ impl ProjectScan {
         self.folders_with(".git")
     }
 
-    /// Each folder of the project that has a landmark of this name.
+    /// Each folder of the project that has a notable path of this name.
     pub fn folders_with(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let named = self.found.iter().filter(move |path| path.ends_with(name));
         named.filter_map(|path| Some(path.parent()?.into()))

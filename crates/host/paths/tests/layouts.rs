@@ -48,8 +48,8 @@ impl Scene {
         Paths::new(roots, &Default::default(), grants)
     }
 
-    /// Every entry outside `.git` folders stands in for the monitor's landmarks, less those below a
-    /// match of a rule.
+    /// Every entry outside `.git` folders stands in for the monitor's notable paths, less those
+    /// below a match of a rule.
     fn scan(&self, limits: &Limits) -> ProjectScan {
         let mut find = Command::new("find");
         find.arg(self.root.join("project")).args(["-print0", "-name", ".git", "-prune"]);
@@ -64,9 +64,9 @@ impl Scene {
                 .chain(&limits.unwritable)
                 .any(|it| it.is_glob() && it.covers(&folder))
         };
-        let landmarks: Vec<_> =
+        let notable_paths: Vec<_> =
             entries.filter(|path| !is_below_match(path)).map(Into::into).collect();
-        ProjectScan::new(&self.paths(&Grants::new()), &landmarks, &self.root.join("cache"))
+        ProjectScan::new(&self.paths(&Grants::new()), &notable_paths, &self.root.join("cache"))
     }
 
     fn regions(&self, words: &str) -> BTreeSet<String> {

@@ -33,7 +33,7 @@ mod timeline;
 
 pub use line::{Line, LineId, LineKind};
 pub use node::{Content, Coverage, Node};
-pub use options::{Bounds, IsLandmark, Options};
+pub use options::{Bounds, IsNotable, Options};
 pub use patch::{FilePatch, PatchLine};
 pub use plan::{Lines, NetChange, Plan, Selection};
 pub use report::{Action, Mode, Outcome, Reason, Report};

@@ -111,7 +111,7 @@ pub(crate) struct OpenLine {
     pub(crate) steps: Vec<u64>,
     /// How many of those were there when its latest git write began.
     pub(crate) steps_before_git: usize,
-    /// The landmarks that were created or changed since it began, by anyone.
+    /// The notable paths that were created or changed since it began, by anyone.
     #[serde(with = "pari_os::path_bytes::list")]
     pub(crate) touched: Vec<PathBuf>,
 }

@@ -98,8 +98,8 @@ pub enum Coverage {
     Git,
     /// git's object database, whose files are kept by inode.
     Objects,
-    /// Only folders and landmarks, and only a kept landmark's changes are recorded. A tool rebuilds
-    /// such a folder.
+    /// Only folders and notable paths, because a tool rebuilds the rest. Changes are recorded only
+    /// for the notable files whose content is kept.
     Names,
 }
 
@@ -124,7 +124,7 @@ pub enum Node {
         /// Whether it could be listed.
         is_listed: bool,
     },
-    /// A FIFO, socket or device, or a landmark that is known by name only. It is never restored.
+    /// A FIFO, socket or device, or a notable file whose content is not kept. It is never restored.
     Other,
 }
 

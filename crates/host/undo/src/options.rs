@@ -23,9 +23,9 @@ impl Default for Bounds {
     }
 }
 
-/// Says whether the entry of this folder with this name is a landmark: one that pari has to know
-/// of wherever it is, such as a `.git` or a `.env`.
-pub type IsLandmark = Rc<dyn Fn(&Path, &OsStr) -> bool>;
+/// Says whether the entry of this folder with this name is notable: one that pari has to know of
+/// wherever it is, such as a `.git` or a `.env`.
+pub type IsNotable = Rc<dyn Fn(&Path, &OsStr) -> bool>;
 
 /// The fixed settings of a [`Timeline`](crate::Timeline). No path has a symlink in it.
 #[derive(Clone)]
@@ -36,13 +36,13 @@ pub struct Options {
     pub project: Utf8PathBuf,
     /// Folders that are never looked into, such as pari's own state.
     pub excluded: Vec<Utf8PathBuf>,
-    /// `None` switches undo off. Folders and landmarks are still followed.
+    /// `None` switches undo off. Folders and notable paths are still followed.
     pub bounds: Option<Bounds>,
     /// Whether the user's own git settings may convert files at checkout, as `core.autocrlf` does.
     pub git_converts: bool,
     /// Picks the entries that are followed in every folder, even in one that a tool rebuilds.
-    pub is_landmark: IsLandmark,
-    /// Picks the landmarks whose content is kept even there, since no build may bring it back.
+    pub is_notable: IsNotable,
+    /// Picks the notable paths whose content is kept even there, since no build may bring it back.
     pub is_always_kept: fn(&Path) -> bool,
     /// The most inotify watches to use. Folders without one are scanned at each checkpoint.
     pub max_watches: usize,

@@ -45,7 +45,7 @@ impl Timeline {
         let journal = options.store.join("journal");
         let gap = Journal::last_written(&journal).and_then(|time| time.elapsed().ok());
         let history = History::open(&options.store)?;
-        let (tree, progress) = Tree::open(journal, options.is_landmark.clone())?;
+        let (tree, progress) = Tree::open(journal, options.is_notable.clone())?;
         let next_step = history.numbers().next_back().map_or(0, |last| last + 1);
         let mut progress = progress.unwrap_or(Progress { next_step, ..Progress::default() });
         let mut scanner = Scanner::new(options, tree)?;

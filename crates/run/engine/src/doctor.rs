@@ -96,8 +96,9 @@ fn secrets(context: &Context) -> Option<Finding> {
         return None;
     }
     // No monitor is started for this, so that a check leaves nothing behind.
-    let landmarks = context.monitor.walk_for_landmarks();
-    let scan = pari_paths::ProjectScan::new(&context.paths, &landmarks, &context.project.state_dir);
+    let notable_paths = context.monitor.walk_for_notable_paths();
+    let scan =
+        pari_paths::ProjectScan::new(&context.paths, &notable_paths, &context.project.state_dir);
     let grants = context.policy.everywhere_checked(context);
     let view = context.paths.file_view(grants, context.policy.limits(), scan).ok()?;
     let mut lines = Vec::new();

@@ -48,12 +48,12 @@ impl Checkpoint {
         Ok(Self { context, id, begun, has_ended: AtomicBool::new(false) })
     }
 
-    /// The project's landmarks, as of the checkpoint.
-    pub fn landmarks(&self) -> &[PathBuf] {
-        &self.begun.landmarks
+    /// The project's notable paths, as of the checkpoint.
+    pub fn notable_paths(&self) -> &[PathBuf] {
+        &self.begun.notable_paths
     }
 
-    /// The landmarks that have been created or changed since the checkpoint, by anyone.
+    /// The notable paths that have been created or changed since the checkpoint, by anyone.
     pub fn touched(&self) -> Result<Vec<PathBuf>, Error> {
         Ok(self.context.monitor.touched(self.id)?)
     }
@@ -77,8 +77,8 @@ impl Checkpoint {
         Ok(has_changes && report.is_complete())
     }
 
-    /// Ends the line. If landmarks were touched, `inspect` gets them first, so that what it sets
-    /// aside is not recorded as the line's work.
+    /// Ends the line. If notable paths were touched, `inspect` gets them first, so that what it
+    /// sets aside is not recorded as the line's work.
     pub fn end(
         &self,
         leaves_processes: bool,

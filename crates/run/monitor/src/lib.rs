@@ -11,8 +11,8 @@
 mod connection;
 mod guard;
 mod hand_over;
-mod landmarks;
 mod monitor;
+mod notable;
 mod protocol;
 mod server;
 mod start;

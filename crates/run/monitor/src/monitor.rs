@@ -13,7 +13,7 @@ use pari_undo::{Content, Line, LineId, Mode, Plan, Report, Selection};
 
 use crate::connection::Connection;
 use crate::guard::Guard;
-use crate::landmarks;
+use crate::notable;
 use crate::protocol::{Begun, Ended, HostRun, Paths, Released, Request, Settings};
 use crate::start::Launch;
 
@@ -28,13 +28,13 @@ impl Monitor {
 
     /// Every repository, agents' settings, file that may hold secrets and match of a wildcard rule
     /// in the project's roots, sorted.
-    pub fn landmarks(&self) -> io::Result<Vec<PathBuf>> {
-        self.0.ask(&Request::Landmarks).map(|Paths(paths)| paths)
+    pub fn notable_paths(&self) -> io::Result<Vec<PathBuf>> {
+        self.0.ask(&Request::NotablePaths).map(|Paths(paths)| paths)
     }
 
     /// The same from a walk, for a call that must start and write nothing.
-    pub fn walk_for_landmarks(&self) -> Vec<PathBuf> {
-        landmarks::walk(&self.0.settings)
+    pub fn walk_for_notable_paths(&self) -> Vec<PathBuf> {
+        notable::walk(&self.0.settings)
     }
 
     /// Makes a checkpoint, and credits what changes from now on to `line`, until it is ended or this
@@ -48,12 +48,12 @@ impl Monitor {
         self.0.ask(&Request::AllowGit { id, pushes })
     }
 
-    /// The landmarks that have been created or changed since the line began, by anyone.
+    /// The notable paths that have been created or changed since the line began, by anyone.
     pub fn touched(&self, id: LineId) -> io::Result<Vec<PathBuf>> {
         self.0.ask(&Request::Touched(id)).map(|Paths(paths)| paths)
     }
 
-    /// Ends a line. If it has touched landmarks, `inspect` gets them while it is still open.
+    /// Ends a line. If it has touched notable paths, `inspect` gets them while it is still open.
     pub fn end(
         &self,
         id: LineId,

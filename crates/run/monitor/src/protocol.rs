@@ -43,14 +43,14 @@ pub struct Settings {
 /// it has answered.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Request {
-    Landmarks,
+    NotablePaths,
     Begin(Line, Option<HostRun>),
     AllowGit {
         id: LineId,
         pushes: bool,
     },
     Touched(LineId),
-    /// Ends the line if it has touched no landmark, which saves most lines a request.
+    /// Ends the line if it has touched no notable path, which saves most lines a request.
     EndUntouched {
         id: LineId,
         leaves_processes: bool,
@@ -98,9 +98,9 @@ pub type Released = (Utf8PathBuf, Result<(), String>);
 /// A checkpoint that has been made.
 #[derive(Serialize, Deserialize)]
 pub struct Begun {
-    /// As [`Monitor::landmarks`](crate::Monitor::landmarks) gives them.
+    /// As [`Monitor::notable_paths`](crate::Monitor::notable_paths) gives them.
     #[serde(with = "pari_os::path_bytes::list")]
-    pub landmarks: Vec<PathBuf>,
+    pub notable_paths: Vec<PathBuf>,
     /// Why something could not be recorded, such as a full disk.
     pub trouble: Option<String>,
 }

@@ -34,7 +34,7 @@ impl Context {
     pub fn file_view(&self) -> Result<FileView<'_>, Error> {
         self.ensure_project_is_no_credential()?;
         let scan =
-            ProjectScan::new(&self.paths, &self.monitor.landmarks()?, &self.project.state_dir);
+            ProjectScan::new(&self.paths, &self.monitor.notable_paths()?, &self.project.state_dir);
         Ok(self.paths.file_view(
             self.policy.everywhere_checked(self),
             self.policy.limits(),

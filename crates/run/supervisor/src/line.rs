@@ -183,7 +183,8 @@ fn end_checkpoint(state: &LineState, leaves_processes: bool) -> Option<Changed> 
             state.report.set_aside(result);
         }
     };
-    // A folder with a `HEAD` from an earlier line can become a repository with no landmark touched.
+    // A folder with a `HEAD` from an earlier line can become a repository, although this line
+    // touches no notable path.
     inspect_touched(state, &[]);
     let ended = state.checkpoint.end(leaves_processes, |touched| {
         inspect_touched(state, touched);
@@ -218,7 +219,8 @@ fn begin(
             context.trusted_program("bwrap").ok_or(pari_sandbox::Error::NoBubblewrap)?;
         tools = Some(Tools { bubblewrap, binary: context.project.surroundings.binary.clone() });
     }
-    let inputs = SpecInputs::gather(context.clone(), approved.text.clone(), checkpoint.landmarks());
+    let inputs =
+        SpecInputs::gather(context.clone(), approved.text.clone(), checkpoint.notable_paths());
     let confinement = tools.map(|tools| Confinement {
         tools,
         new_repositories: NewRepositories::begin(context.clone(), inputs.scan.clone()),

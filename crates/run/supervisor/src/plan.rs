@@ -32,8 +32,8 @@ pub fn plan(
     if decision.verdict == Verdict::Deny || context.policy.tier() == Tier::Full {
         return Ok(Vec::new());
     }
-    let landmarks = context.monitor.landmarks()?;
-    let inputs = SpecInputs::gather(context, text.to_owned(), &landmarks);
+    let notable_paths = context.monitor.notable_paths()?;
+    let inputs = SpecInputs::gather(context, text.to_owned(), &notable_paths);
     let request =
         SandboxRequest { grants: decision.line_grants.clone(), ..SandboxRequest::default() };
     let (spec, _) = spec::build(&inputs, &request, &command(&[], folder))?;

@@ -38,10 +38,10 @@ pub(crate) struct SpecInputs {
 }
 
 impl SpecInputs {
-    pub(crate) fn gather(context: Arc<Context>, text: String, landmarks: &[PathBuf]) -> Self {
+    pub(crate) fn gather(context: Arc<Context>, text: String, notable_paths: &[PathBuf]) -> Self {
         let mut scan = ProjectScan::default();
         if context.policy.tier() != Tier::Full {
-            scan = ProjectScan::new(&context.paths, landmarks, &context.project.state_dir);
+            scan = ProjectScan::new(&context.paths, notable_paths, &context.project.state_dir);
         }
         let common_grants = context.policy.everywhere_checked(&*context);
         let scan = Arc::new(scan);

@@ -15,8 +15,8 @@ pub(super) const NAMING: ReadFlags = ReadFlags::CREATE
 pub(crate) struct Activity {
     /// The folders in which an entry may have changed.
     pub(crate) folders: HashSet<PathBuf>,
-    /// The [`NAMING`] events of each landmark.
-    pub(crate) landmarks: HashMap<PathBuf, ReadFlags>,
+    /// The [`NAMING`] events of each notable path.
+    pub(crate) notable_paths: HashMap<PathBuf, ReadFlags>,
 }
 
 impl Activity {
@@ -26,11 +26,11 @@ impl Activity {
         }
     }
 
-    pub(super) fn note_landmark(&mut self, path: PathBuf, event: ReadFlags) {
-        *self.landmarks.entry(path).or_insert(ReadFlags::empty()) |= event & NAMING;
+    pub(super) fn record_notable(&mut self, path: PathBuf, event: ReadFlags) {
+        *self.notable_paths.entry(path).or_insert(ReadFlags::empty()) |= event & NAMING;
     }
 
     pub(crate) fn take_renamed_over(&mut self, path: &Path) -> bool {
-        self.landmarks.remove(path) == Some(ReadFlags::MOVED_TO)
+        self.notable_paths.remove(path) == Some(ReadFlags::MOVED_TO)
     }
 }

@@ -174,7 +174,7 @@ impl Scanner {
             let now: HashMap<_, _> = (names.extract_if(|name, event| {
                 let is_finished = event.contains(ReadFlags::CLOSE_WRITE);
                 event.contains(ReadFlags::ISDIR)
-                    || (self.options.is_landmark)(&folder, name)
+                    || (self.options.is_notable)(&folder, name)
                     || (is_finished && self.tree.entry(&folder, name).is_none())
             }))
             .collect();
@@ -239,8 +239,8 @@ impl Scanner {
         events.retain(|folder, names| {
             self.activity.note_folder(folder);
             for (name, event) in names.iter().filter(|(_, event)| event.intersects(NAMING)) {
-                if (self.options.is_landmark)(folder, name) {
-                    self.activity.note_landmark(folder.join(name), *event);
+                if (self.options.is_notable)(folder, name) {
+                    self.activity.record_notable(folder.join(name), *event);
                 }
             }
             let coverage = self.tree.coverage(folder);
@@ -249,7 +249,7 @@ impl Scanner {
                     if event.intersects(ReadFlags::CREATE | ReadFlags::MOVED_TO) {
                         self.links.check_file(folder.join(name));
                     }
-                    event.contains(ReadFlags::ISDIR) || (self.options.is_landmark)(folder, name)
+                    event.contains(ReadFlags::ISDIR) || (self.options.is_notable)(folder, name)
                 });
             }
             coverage.is_some() && !names.is_empty()

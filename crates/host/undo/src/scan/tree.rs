@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::line::Progress;
 use crate::node::{Content, Coverage, Entry, Keep, Node};
-use crate::options::IsLandmark;
+use crate::options::IsNotable;
 use crate::store::history::{Change, Standing};
 use crate::store::journal::{Journal, Record};
 
@@ -28,8 +28,8 @@ pub(crate) struct Tree {
     /// The covered folders that have appeared since changes were last taken, while no line was open.
     unrecorded_folders: HashSet<PathBuf>,
     touched: BTreeSet<PathBuf>,
-    landmarks: BTreeSet<PathBuf>,
-    is_landmark: IsLandmark,
+    notable_paths: BTreeSet<PathBuf>,
+    is_notable: IsNotable,
     /// The size of the files that the store has copies of.
     copied_bytes: u64,
     /// `None` while it is being replayed.
@@ -44,7 +44,7 @@ impl Tree {
     /// The tree and the open lines, as the journal has them.
     pub(crate) fn open(
         journal_path: PathBuf,
-        is_landmark: IsLandmark,
+        is_notable: IsNotable,
     ) -> io::Result<(Self, Option<Progress>)> {
         let mut tree = Self {
             folders: HashMap::new(),
@@ -52,8 +52,8 @@ impl Tree {
             before: HashMap::new(),
             unrecorded_folders: HashSet::new(),
             touched: BTreeSet::new(),
-            landmarks: BTreeSet::new(),
-            is_landmark,
+            notable_paths: BTreeSet::new(),
+            is_notable,
             copied_bytes: 0,
             journal: None,
             journal_path: journal_path.clone(),
@@ -119,8 +119,8 @@ impl Tree {
         &self.touched
     }
 
-    pub(crate) fn landmarks(&self) -> &BTreeSet<PathBuf> {
-        &self.landmarks
+    pub(crate) fn notable_paths(&self) -> &BTreeSet<PathBuf> {
+        &self.notable_paths
     }
 
     pub(crate) fn copied_bytes(&self) -> u64 {
@@ -169,7 +169,7 @@ impl Tree {
         self.update(folder, name, entry);
     }
 
-    /// The changes since the last call, sorted by path, and the landmarks that were touched.
+    /// The changes since the last call, sorted by path, and the notable paths that were touched.
     pub(crate) fn take_changes(&mut self) -> (Vec<Change>, BTreeSet<PathBuf>) {
         let before = std::mem::take(&mut self.before);
         self.unrecorded_folders = HashSet::new();
@@ -251,8 +251,8 @@ impl Tree {
         self.size += u64::from(entry.is_some());
         self.copied_bytes += entry.as_ref().map_or(0, copied_bytes);
         let coverage = entry.as_ref().and_then(coverage_of);
-        if (self.is_landmark)(folder, name) && !folder.iter().any(|above| above == ".git") {
-            self.note_landmark(folder, name, entry.as_ref());
+        if (self.is_notable)(folder, name) && !folder.iter().any(|above| above == ".git") {
+            self.record_notable(folder, name, entry.as_ref());
         }
 
         let listing = match self.folders.get_mut(folder) {
@@ -280,18 +280,18 @@ impl Tree {
         }
     }
 
-    fn note_landmark(&mut self, folder: &Path, name: &OsStr, entry: Option<&Entry>) {
+    fn record_notable(&mut self, folder: &Path, name: &OsStr, entry: Option<&Entry>) {
         let path = folder.join(name);
         let Some(Entry { node, .. }) = entry else {
-            self.landmarks.remove(&path);
+            self.notable_paths.remove(&path);
             return;
         };
-        // Of a landmark that is known by name only, a new stamp is all that shows a change.
+        // Of a notable path that is known by name only, a new stamp is all that shows a change.
         let old = self.entry(folder, name).map(|old| &old.node);
         if self.is_recording && (*node == Node::Other || !Node::same(old, Some(node))) {
             self.touched.insert(path.clone());
         }
-        self.landmarks.insert(path);
+        self.notable_paths.insert(path);
     }
 }
 

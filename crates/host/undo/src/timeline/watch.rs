@@ -18,7 +18,7 @@ impl Timeline {
         self.is_settled = true;
     }
 
-    /// The landmarks that were created or changed while this line was open, sorted.
+    /// The notable paths that were created or changed while this line was open, sorted.
     pub fn touched(&self, id: LineId) -> Vec<PathBuf> {
         let Some(position) = self.position(id) else { return Vec::new() };
         let credited = self.progress.open[position].touched.iter();
@@ -28,9 +28,9 @@ impl Timeline {
         touched
     }
 
-    /// Every landmark outside `.git` folders, sorted.
-    pub fn landmarks(&self) -> impl Iterator<Item = &Path> {
-        self.scanner.tree.landmarks().iter().map(PathBuf::as_path)
+    /// Every notable path outside `.git` folders, sorted.
+    pub fn notable_paths(&self) -> impl Iterator<Item = &Path> {
+        self.scanner.tree.notable_paths().iter().map(PathBuf::as_path)
     }
 
     /// The folders in which an entry may have changed since the last call.
@@ -38,16 +38,16 @@ impl Timeline {
         std::mem::take(&mut self.scanner.activity.folders)
     }
 
-    /// Whether all that has happened to a landmark's name is a rename onto it, since
+    /// Whether all that has happened to a notable path's name is a rename onto it, since
     /// [`Self::forget_renames`]. Without events the answer is no.
-    pub fn was_renamed_over(&mut self, landmark: &Path) -> bool {
+    pub fn was_renamed_over(&mut self, notable_path: &Path) -> bool {
         self.work_ahead();
-        self.scanner.activity.take_renamed_over(landmark)
+        self.scanner.activity.take_renamed_over(notable_path)
     }
 
     /// Starts [`Self::was_renamed_over`] afresh.
     pub fn forget_renames(&mut self) {
-        self.scanner.activity.landmarks.clear();
+        self.scanner.activity.notable_paths.clear();
     }
 
     /// The git folder of the project's repository.

@@ -134,7 +134,7 @@ fn a_cache_that_is_tagged_after_its_first_files_is_still_left_out() {
 }
 
 #[test]
-fn a_landmark_in_a_folder_that_a_tool_rebuilds_comes_back() {
+fn a_notable_file_in_a_folder_that_a_tool_rebuilds_comes_back() {
     let mut scratch = Scratch::new("mkdir -p .next/app; echo real | tee .next/app/{.env,page.js}");
     for script in ["rm -r .next", "rm -r .next; mkdir -p .next/app; echo other > .next/app/.env"] {
         scratch.line(script);
@@ -157,7 +157,7 @@ fn lines_without_a_pause_between_them_keep_the_store_within_its_bound() {
 }
 
 #[test]
-fn landmarks_are_found_at_any_depth_even_where_nothing_is_kept() {
+fn notable_paths_are_found_at_any_depth_even_where_nothing_is_kept() {
     for bounds in [Some(Bounds::default()), None] {
         let setup = "mkdir -p node_modules/a/b; touch node_modules/a/b/.env";
         let mut scratch = Scratch::with(setup, |options| options.bounds = bounds);
@@ -167,7 +167,7 @@ fn landmarks_are_found_at_any_depth_even_where_nothing_is_kept() {
         let touched: Vec<_> =
             scratch.timeline.touched(id).iter().map(|it| scratch.inner(it)).collect();
         assert_eq!(touched, [".env", "node_modules/a/x/y/.git"]);
-        assert_eq!(scratch.timeline.landmarks().count(), 3);
+        assert_eq!(scratch.timeline.notable_paths().count(), 3);
     }
 }
 

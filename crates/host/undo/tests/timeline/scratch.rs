@@ -44,7 +44,7 @@ impl Scratch {
             excluded: Vec::new(),
             bounds: Some(Bounds::default()),
             git_converts: false,
-            is_landmark: Rc::new(|_, name| name == ".git" || name == ".env"),
+            is_notable: Rc::new(|_, name| name == ".git" || name == ".env"),
             is_always_kept: |path| path.ends_with(".env"),
             max_watches: usize::MAX,
         };

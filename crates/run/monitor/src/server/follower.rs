@@ -11,7 +11,7 @@ use pari_undo::{LineId, LineKind, Mode, Options, Timeline};
 use rustix::process::Pid;
 use serde::Serialize;
 
-use crate::landmarks;
+use crate::notable;
 use crate::protocol::{self, Begun, Ended, Paths, Request, Settings, peer_of};
 use crate::server::place::Place;
 use crate::server::settings_watch::SettingsWatch;
@@ -53,7 +53,7 @@ impl Follower {
             excluded: settings.excluded.clone(),
             bounds: settings.bounds,
             git_converts: place.git_converts,
-            is_landmark: landmarks::picker(settings.roots.clone(), settings.patterns.clone()),
+            is_notable: notable::picker(settings.roots.clone(), settings.patterns.clone()),
             is_always_kept: pari_paths::may_be_redacted,
             max_watches: max_watches(),
         })?;
@@ -74,16 +74,17 @@ impl Follower {
             self.settle();
         }
         match request {
-            Request::Landmarks => {
+            Request::NotablePaths => {
                 self.timeline.checkpoint();
-                self.reply(client, Ok(Paths(self.landmarks_in(roots))))
+                self.reply(client, Ok(Paths(self.notable_paths_in(roots))))
             }
             Request::Begin(line, host_run) => {
                 for (root, files) in host_run.unwrap_or_default() {
                     self.settings_watch.set_host_run(&mut self.timeline, &root, files);
                 }
                 self.timeline.begin(line, caller());
-                let begun = Begun { landmarks: self.landmarks_in(roots), trouble: self.trouble() };
+                let begun =
+                    Begun { notable_paths: self.notable_paths_in(roots), trouble: self.trouble() };
                 self.reply(client, Ok(begun))
             }
             Request::AllowGit { id, pushes } => {
@@ -240,9 +241,9 @@ impl Follower {
         guards.unapproved().map(|(_, it)| it.clone()).collect()
     }
 
-    fn landmarks_in(&self, roots: &[Utf8PathBuf]) -> Vec<PathBuf> {
+    fn notable_paths_in(&self, roots: &[Utf8PathBuf]) -> Vec<PathBuf> {
         let is_in_roots = |path: &&Path| roots.iter().any(|root| is_within(path, root.as_ref()));
-        self.timeline.landmarks().filter(is_in_roots).map(Into::into).collect()
+        self.timeline.notable_paths().filter(is_in_roots).map(Into::into).collect()
     }
 
     fn trouble(&mut self) -> Option<String> {

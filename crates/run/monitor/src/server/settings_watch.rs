@@ -11,7 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_guard::{Approval, Guards, Surroundings};
 use pari_undo::{LineKind, Timeline};
 
-use crate::landmarks::leads_to_settings;
+use crate::notable::leads_to_settings;
 use crate::protocol::Released;
 
 /// What is planted again and again would be in effect most of the time. So this many finds within
@@ -132,7 +132,7 @@ impl SettingsWatch {
             return BTreeSet::new();
         }
         let is_settings = |path: &&Path| path.file_name().is_some_and(leads_to_settings);
-        let with_settings = timeline.landmarks().filter(is_settings).filter_map(Path::parent);
+        let with_settings = timeline.notable_paths().filter(is_settings).filter_map(Path::parent);
         let mut guarded: BTreeSet<_> = with_settings.filter_map(Utf8Path::from_path).collect();
         guarded.extend(self.guards.folders());
         let around =

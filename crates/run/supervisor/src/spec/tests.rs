@@ -60,8 +60,8 @@ impl Scratch {
         let rules = rules.iter().map(|rule| rule.parse().unwrap()).collect();
         let context =
             Context::load(project.into(), Options { rules, ..Options::default() }).unwrap();
-        let landmarks = [".claude", ".env", ".git"].map(|name| app.join(name).into());
-        let inputs = SpecInputs::gather(context.into(), "make".to_owned(), &landmarks);
+        let notable_paths = [".claude", ".env", ".git"].map(|name| app.join(name).into());
+        let inputs = SpecInputs::gather(context.into(), "make".to_owned(), &notable_paths);
         Self { root, inputs, _folder: folder }
     }
 

@@ -85,9 +85,9 @@ impl Scanner {
         }
         let node = match (place.coverage, kind) {
             (Some(Coverage::Git | Coverage::Objects), _) if is_transient(name) => None,
-            (Some(Coverage::Names), _) if !(self.options.is_landmark)(place.path, name) => None,
+            (Some(Coverage::Names), _) if !(self.options.is_notable)(place.path, name) => None,
             (Some(Coverage::Names), _)
-                if !kind.is_file() || !self.keeps_landmark(place.path, name) =>
+                if !kind.is_file() || !self.keeps_notable_file(place.path, name) =>
             {
                 Some(Node::Other)
             }
@@ -240,9 +240,7 @@ impl Scanner {
         let trusts_index = *trusts_index && !converts;
         let place = Place { folder: folder.as_fd(), path, coverage: Some(coverage), trusts_index };
         for (name, kind) in &entries {
-            if coverage != Coverage::Names
-                || kind.is_dir()
-                || (self.options.is_landmark)(path, name)
+            if coverage != Coverage::Names || kind.is_dir() || (self.options.is_notable)(path, name)
             {
                 self.visit(place, name, if is_deep { Look::Deep } else { Look::Status });
             }
@@ -285,7 +283,7 @@ impl Scanner {
             || (!is_among_tracked && rebuilt::is_in_output(path))
     }
 
-    fn keeps_landmark(&self, folder: &Path, name: &OsStr) -> bool {
+    fn keeps_notable_file(&self, folder: &Path, name: &OsStr) -> bool {
         self.options.bounds.is_some() && (self.options.is_always_kept)(&folder.join(name))
     }
 }

@@ -1,4 +1,4 @@
-//! Landmarks: the entries that pari has to know of, at any depth.
+//! Notable paths: the entries that pari has to know of, at any depth.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
 use pari_os::{CWD, list_folder, open_folder};
 use pari_paths::{ProjectScan, lossy, may_hold_secrets};
-use pari_undo::IsLandmark;
+use pari_undo::IsNotable;
 
 use crate::protocol::Settings;
 
@@ -29,7 +29,7 @@ pub(crate) fn leads_to_settings(name: &OsStr) -> bool {
 
 /// Picks repositories anywhere. Outside dependencies it also picks agents' settings, files that may
 /// hold secrets, and the outermost matches of the rules' wildcard `patterns`.
-pub(crate) fn picker(roots: Vec<Utf8PathBuf>, patterns: Vec<PathPattern>) -> IsLandmark {
+pub(crate) fn picker(roots: Vec<Utf8PathBuf>, patterns: Vec<PathPattern>) -> IsNotable {
     Rc::new(move |folder: &Path, name: &OsStr| {
         if REPOSITORY_MARKS.iter().any(|mark| name == *mark) {
             return true;
@@ -37,26 +37,26 @@ pub(crate) fn picker(roots: Vec<Utf8PathBuf>, patterns: Vec<PathPattern>) -> IsL
         let is_ruled = |pattern: &PathPattern| {
             pattern.covers(&lossy(folder.join(name))) && !pattern.covers(&lossy(folder.into()))
         };
-        let is_notable =
+        let has_notable_name =
             leads_to_settings(name) || may_hold_secrets(name) || patterns.iter().any(is_ruled);
-        is_notable && ProjectScan::looks_in(&roots, folder)
+        has_notable_name && ProjectScan::looks_in(&roots, folder)
     })
 }
 
-/// The landmarks, from one walk of the roots.
+/// The notable paths, from one walk of the roots.
 pub(crate) fn walk(settings: &Settings) -> Vec<PathBuf> {
-    let is_landmark = picker(settings.roots.clone(), settings.patterns.clone());
-    let mut landmarks = Vec::new();
+    let is_notable = picker(settings.roots.clone(), settings.patterns.clone());
+    let mut notable_paths = Vec::new();
     let mut folders: Vec<PathBuf> = settings.roots.iter().map(Into::into).collect();
     while let Some(folder) = folders.pop() {
         for (name, kind) in open_folder(CWD, &folder).and_then(list_folder).unwrap_or_default() {
-            if is_landmark(&folder, &name) {
-                landmarks.push(folder.join(&name));
+            if is_notable(&folder, &name) {
+                notable_paths.push(folder.join(&name));
             }
             if kind.is_dir() && name != ".git" {
                 folders.push(folder.join(name));
             }
         }
     }
-    landmarks
+    notable_paths
 }
