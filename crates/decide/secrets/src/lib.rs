@@ -11,6 +11,7 @@
 //! Variables and tools' settings lose only what is known to be secret. So does a settings file with
 //! an ordinary name, while a `.env` and its like keep only what is plainly harmless.
 
+mod clue;
 mod command;
 mod file;
 mod harmless;
@@ -29,6 +30,7 @@ mod value;
 mod variable;
 mod vendors;
 
+pub use clue::{Clue, CopyFilter};
 pub use command::{contains_secret, mask};
 pub use file::{FileKind, NotUnderstood, Shown, Syntax, speaks_of_settings};
 pub use marked::marked_tokens;

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use crate::harmless::has_random_run;
 use crate::local_login::is_local_password;
-use crate::placeholder::PlaceholderKey;
+use crate::names::marks_secret;
+use crate::placeholder::{MIN_UNGUESSABLE, PlaceholderKey};
 use crate::scan::{by_shape, shift};
 use crate::value::{self, Name};
 
@@ -32,6 +33,11 @@ pub struct Secret {
 }
 
 impl Secret {
+    /// Whether it is a secret wherever it turns up: it is long, and its name marks it.
+    pub(crate) fn is_unmistakable(&self) -> bool {
+        self.written.len() >= MIN_UNGUESSABLE && marks_secret(self.name.as_bytes())
+    }
+
     /// The real value, as a program would have it after parsing the file. `None` if it is no text.
     pub fn expose(&self) -> Option<String> {
         let mut value = Vec::new();

@@ -5,8 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use crate::local_login::is_local_password;
-use crate::names::marks_secret;
-use crate::placeholder::{MIN_UNGUESSABLE, PlaceholderKey};
+use crate::placeholder::PlaceholderKey;
 use crate::scan::find_secrets;
 use crate::span::{Redacted, Secret, Spans};
 use crate::value::{Name, in_variable};
@@ -66,13 +65,11 @@ pub fn redact_variable(name: &OsStr, value: &OsStr, key: &PlaceholderKey) -> Opt
 /// `known` secrets that it repeats: one of its own name, or a long one whose name marks it.
 pub fn redact_copy(name: &OsStr, value: &OsStr, known: &[&Secret]) -> Option<Redacted> {
     let value = value.as_bytes();
-    if NEVER_SECRET.iter().any(|never| name == *never) {
+    if is_never_secret(name) {
         return None;
     }
     known.iter().filter(|secret| secret.written.len() <= value.len()).find_map(|&secret| {
-        let is_unmistakable =
-            || secret.written.len() >= MIN_UNGUESSABLE && marks_secret(secret.name.as_bytes());
-        if name != secret.name.as_str() && !is_unmistakable() {
+        if name != secret.name.as_str() && !secret.is_unmistakable() {
             return None;
         }
         let start = memchr::memmem::find(value, &secret.written)?;
@@ -83,12 +80,16 @@ pub fn redact_copy(name: &OsStr, value: &OsStr, known: &[&Secret]) -> Option<Red
     })
 }
 
+pub(crate) fn is_never_secret(name: &OsStr) -> bool {
+    NEVER_SECRET.iter().any(|never| name == *never)
+}
+
 fn secrets_in<'a>(name: &'a OsStr, value: &'a OsStr) -> Option<Spans<'a>> {
-    let name = name.as_bytes();
-    let value = value.as_bytes();
-    if is_function(name) || NEVER_SECRET.iter().any(|never| name == never.as_bytes()) {
+    if is_function(name.as_bytes()) || is_never_secret(name) {
         return None;
     }
+    let name = name.as_bytes();
+    let value = value.as_bytes();
     let ranges = in_variable(name, value);
     if ranges.iter().all(|range| range.is_empty()) {
         return None;

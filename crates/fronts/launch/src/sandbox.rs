@@ -85,7 +85,7 @@ impl Agent for AgentSandbox {
             // A client holds a login, so the `node` that runs it must not be a command's.
             folders.retain(|folder| folder.is_absolute() && !paths.is_within_reach(folder));
         }
-        if spec.regions.at.keys().any(|path| path.starts_with(PROGRAMS)) {
+        if spec.regions.at.has_any_within(PROGRAMS.as_ref()) {
             folders.insert(0, PROGRAMS.into());
         }
         spec.set("PATH", std::env::join_paths(folders).unwrap_or_default());
@@ -108,7 +108,7 @@ fn make_extensible(folder: &Path, regions: &mut Regions) {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let path = entry.path();
         let access = path.read_link().map_or_else(|_| Access::Read(path.clone()), Access::Link);
-        regions.at.entry(path).or_insert(access);
+        regions.at.insert_if_absent(path, access);
     }
     regions.at.insert(folder.into(), Access::Scratch);
 }

@@ -17,8 +17,13 @@ pub fn excludes(
     hidden: Hidden<'_>,
 ) -> Vec<u8> {
     let own = users_list(config, variables, work_tree, ("core.excludesfile", "ignore"), hidden);
-    let lines = ignored.iter().map(|path| format!("\n{}", pattern(work_tree, path)));
-    [own.unwrap_or_default(), lines.collect::<String>().into(), b"\n".into()].concat()
+    let mut list = own.unwrap_or_default();
+    for path in ignored {
+        list.extend(b"\n/");
+        list.extend(pattern(work_tree, path).as_bytes());
+    }
+    list.push(b'\n');
+    list
 }
 
 /// A file for `core.attributesFile`: the user's own attributes, then `attribute` for `files`.
@@ -35,12 +40,14 @@ pub fn attributes(
     // A blank would end the pattern here, even after a backslash.
     let patterns =
         files.iter().map(|path| pattern(work_tree, path).replace("\\ ", "?").replace('\t', "?"));
-    let lines = patterns.map(|pattern| format!("\n{pattern} {attribute}"));
+    let lines = patterns.map(|pattern| format!("\n/{pattern} {attribute}"));
     [own.unwrap_or_default(), lines.collect::<String>().into(), b"\n".into()].concat()
 }
 
+/// What matches just this file, after a `/` for the top of its work tree.
 fn pattern(work_tree: &Utf8Path, path: &Utf8Path) -> String {
-    format!("/{}", pari_git::as_pattern(path.strip_prefix(work_tree).unwrap_or(path).as_str()))
+    let inner = path.as_str().strip_prefix(work_tree.as_str()).and_then(|it| it.strip_prefix('/'));
+    pari_git::as_pattern(inner.unwrap_or(path.as_str()))
 }
 
 /// The content of the file that the setting `key` names, else of `usual_name` among git's settings.

@@ -98,8 +98,16 @@ impl Staged {
 
 /// Whether `hash` names the blob with this `content`.
 pub(crate) fn is_blob_of(hash: &[u8], content: &[u8]) -> bool {
-    let blob = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
-    hash == &Sha1::digest(&blob)[..] || hash == &Sha256::digest(&blob)[..]
+    hash == blob_id(content) || hash == &hash_blob::<Sha256>(content)[..]
+}
+
+/// The name of the blob with this `content`, in a repository that uses SHA-1.
+pub fn blob_id(content: &[u8]) -> [u8; 20] {
+    hash_blob::<Sha1>(content).into()
+}
+
+fn hash_blob<D: Digest>(content: &[u8]) -> sha2::digest::Output<D> {
+    D::new_with_prefix(format!("blob {}\0", content.len())).chain_update(content).finalize()
 }
 
 fn root_of(repository: &Repository) -> &Utf8Path {

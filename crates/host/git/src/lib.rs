@@ -26,7 +26,7 @@ pub use change::{differences, rewrite};
 pub use config::{Config, Entry, Level, Source};
 pub use environment::{Variables, config_home, expand_path, variable};
 pub use file::{MAX_FILE, View, host_view, read_bounded, read_file};
-pub use index::{Staged, is_staged, staged_within, tracked};
+pub use index::{Staged, blob_id, is_staged, staged_within, tracked};
 pub use index_file::{IndexEntry, ObjectFormat, visit_index, visit_index_bytes};
 pub use load::{global_files, system_file};
 pub use objects::Objects;

@@ -2,7 +2,7 @@
 
 /// A pattern that matches `text`, and fits on one line.
 pub fn as_pattern(text: &str) -> String {
-    let mut pattern = String::new();
+    let mut pattern = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
             '\n' | '\r' => pattern.push('?'),

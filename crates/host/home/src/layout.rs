@@ -87,7 +87,7 @@ impl Home<'_> {
         log::debug!("the home of a sandbox for {:?} is {access:?}", request.role);
         if access == Access::Empty {
             for state in [".cache", ".local/state"] {
-                regions.at.entry(inside.join(state)).or_insert(Access::Scratch);
+                regions.at.insert_if_absent(inside.join(state), Access::Scratch);
             }
         }
         regions.at.insert(inside.into(), access);
@@ -125,13 +125,13 @@ impl Home<'_> {
         let tools = self.tool_folders();
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             let path = entry.path();
-            if regions.at.contains_key(&path) || regions.credentials.contains(&path) {
+            if regions.at.contains(&path) || regions.credentials.contains(&path) {
                 continue;
             }
             let access = match entry.file_type() {
                 _ if tools.contains(&path) => continue,
                 Ok(kind) if kind.is_symlink() => {
-                    let leads_to_mount = regions.at.keys().any(|start| is_within(start, &path));
+                    let leads_to_mount = regions.at.has_any_within(&path);
                     let Some(target) = path.read_link().ok().filter(|_| !leads_to_mount) else {
                         continue;
                     };
@@ -164,7 +164,7 @@ impl Home<'_> {
                 || tools.iter().any(|tool| is_within(tool, folder))
         };
         let mut tops: Vec<PathBuf> = Vec::new();
-        for (path, access) in &regions.at {
+        for (path, access) in regions.at.within(home) {
             let is_hosts = matches!(access, Access::Read(it) | Access::Write(it) if it == path);
             let Some(rest) = path.strip_prefix(home).ok().filter(|_| is_hosts) else { continue };
             // A folder whose name starts with a dot is some tool's, which keeps its state there.

@@ -12,7 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use pari_os::{AtomicWrite, CWD, make_owner_writable, open_no_symlinks};
-use pari_paths::{Access, Regions};
+use pari_paths::{Access, Nested, Regions, is_within};
 use rustix::fs::{
     AtFlags, FileType, Mode, OFlags, mkdirat, openat, readlinkat, renameat, statat, symlinkat,
     unlinkat,
@@ -45,10 +45,9 @@ impl Home<'_> {
     ) -> io::Result<()> {
         let private = self.private();
         let mut points = Vec::new();
-        for (path, access) in &regions.at {
-            let around = path.parent().and_then(|folder| regions.around(folder));
-            let Some((start, Access::Write(source))) = around else { continue };
-            if !source.starts_with(&self.state.folder) || source.ends_with("tmp") {
+        for Nested { path, access, parent } in regions.at.nested() {
+            let Some((start, Access::Write(source))) = parent else { continue };
+            if !is_within(source, self.state.folder.as_ref()) || source.ends_with("tmp") {
                 continue;
             }
             let kept_at = source.join(path.strip_prefix(start).unwrap_or(path));
@@ -70,7 +69,7 @@ impl Home<'_> {
         for (path, root, way, kind) in points {
             ensure(root, &way, kind)?;
             if let Kind::Symlink(_) = kind {
-                links.push(path.clone());
+                links.push(path.to_owned());
             }
         }
         for link in links {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pari_git::{Repository, read_file};
-use pari_paths::{Access, Regions, is_within};
+use pari_paths::{Access, Regions};
 
 use crate::home::Home;
 use crate::shown::{Shown, is_missing};
@@ -33,7 +33,7 @@ impl Home<'_> {
             let pointer = self.paths.follow(pointer.as_ref()).real;
             if pointer.ends_with(".git")
                 && is_missing(regions, &pointer)
-                && !regions.at.keys().any(|start| is_within(start, &pointer))
+                && !regions.at.has_any_within(&pointer)
                 && pointer.is_file()
             {
                 regions.optional.push(pointer.clone());

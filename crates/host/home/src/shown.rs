@@ -55,7 +55,7 @@ impl Shown {
         }
         for link in self.links.iter().map(Path::new) {
             if is_missing(regions, link)
-                && !regions.at.keys().any(|start| is_within(start, link))
+                && !regions.at.has_any_within(link)
                 && let Ok(target) = std::fs::read_link(link)
             {
                 regions.at.insert(link.into(), Access::Link(target));

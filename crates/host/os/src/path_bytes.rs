@@ -2,18 +2,18 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serializer};
 
 /// For `#[serde(with = ...)]`.
-pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bytes(path.as_os_str().as_bytes())
+pub fn serialize<S: Serializer>(path: &impl AsRef<OsStr>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_bytes(path.as_ref().as_bytes())
 }
 
 /// For `#[serde(with = ...)]`.
-pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<PathBuf, D::Error> {
-    <&[u8]>::deserialize(deserializer).map(|bytes| OsStr::from_bytes(bytes).into())
+pub fn deserialize<'a, D: Deserializer<'a>, P: From<&'a OsStr>>(from: D) -> Result<P, D::Error> {
+    <&[u8]>::deserialize(from).map(|bytes| OsStr::from_bytes(bytes).into())
 }
 
 /// The same for a list of paths.

@@ -95,13 +95,13 @@ impl FileView<'_> {
         names.retain(|name| kind_of(name).is_some() && self.paths.follow(name).real == real);
         let finding =
             secret_owner::judge(self.paths, names, &self.scan.findings, &self.scan.cache).pop()?;
-        self.scan.secret_file_of(&finding).map(Cow::Owned)
+        self.scan.secret_file_of(finding).map(Cow::Owned)
     }
 
     /// The same, if no rule shows it.
     pub fn redacted_file(&self, path: &Path) -> Option<Cow<'_, SecretFile>> {
         let file = self.secret_file(path)?;
-        let is_shown = self.granted().any(|it| self.paths.shows_secret_file(it, &file.path));
+        let is_shown = self.granted().any(|it| self.paths.shows_secret_file(it, file.path()));
         if is_shown { None } else { Some(file) }
     }
 
@@ -126,8 +126,8 @@ impl FileView<'_> {
         closed.extend(roots.state.iter().map(Into::into).chain(VIRTUAL.map(Into::into)));
         closed.extend(roots.tmp.iter().map(|_| TMP.into()));
         let secret_files =
-            self.scan.secret_files().iter().filter_map(|it| self.redacted_file(&it.path));
-        closed.extend(secret_files.map(|file| file.path.clone()));
+            self.scan.secret_files().iter().filter_map(|it| self.redacted_file(it.path()));
+        closed.extend(secret_files.map(|file| file.path().into()));
         closed.retain(|path| path.starts_with(folder));
         move |path| {
             closed.iter().any(|closed| closed == path)

@@ -1,5 +1,7 @@
 //! From grants and limits to what one sandbox shows at each path.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +15,8 @@ use crate::paths::Paths;
 use crate::regions::{Access, Regions};
 use crate::roots::TMP;
 use crate::scan::ProjectScan;
-use crate::secret_file::kind_of;
-use crate::text::lossy;
+use crate::secret_file::{SecretFile, kind_of};
+use crate::text::{lossy, name_of, parent_of};
 use crate::tracked::Tracked;
 
 /// What one sandbox is to open, and what it must not.
@@ -118,8 +120,8 @@ impl Paths {
         }
         if !writes_git {
             for path in scan.found() {
-                if path.ends_with(".jj") || path.ends_with(".hg") {
-                    regions.freeze(&self.follow(&path).real);
+                if name_of(path) == ".jj" || name_of(path) == ".hg" {
+                    regions.freeze(&self.follow(path).real);
                 }
             }
         }
@@ -168,15 +170,15 @@ impl Paths {
     /// Does the same in the subfolders, in which the user may start an agent or git too. Only what
     /// the scan has found is looked at.
     fn protect_nested_settings(&self, regions: &mut Regions, scan: &ProjectScan) {
-        let protected: Vec<_> = pari_clients::protected().collect();
+        let mut protected = BTreeMap::<&OsStr, Vec<&str>>::from([(".git".as_ref(), Vec::new())]);
+        for path in pari_clients::protected() {
+            let first_name = Path::new(path).iter().next().unwrap_or_default();
+            protected.entry(first_name).or_default().push(path);
+        }
         for found in scan.found() {
-            let (Some(folder), Some(name)) = (found.parent(), found.file_name()) else { continue };
-            let mut names =
-                protected.iter().filter(|it| Path::new(it).starts_with(name)).peekable();
-            if (names.peek().is_none() && name != ".git")
-                || self.project_roots().any(|root| root == folder)
-                || !self.has_own_settings(folder)
-            {
+            let name = name_of(found);
+            let Some((names, folder)) = protected.get(name).zip(parent_of(found)) else { continue };
+            if self.project_roots().any(|root| root == folder) || !self.has_own_settings(folder) {
                 continue;
             }
             let mut paths = if name == ".git" { self.run_by_git(folder) } else { Vec::new() };
@@ -245,19 +247,34 @@ impl Paths {
         grants: &Grants,
         named: &[(PathBuf, bool)],
     ) {
+        let is_scan_current = scan.take_first_use();
         for file in scan.secret_files() {
-            let path = &file.path;
-            let granted = grants.iter().any(|grant| matches!(grant, Grant::Read(p) | Grant::Write(p) if self.shows_secret_file(p, path)));
-            if granted || named.iter().any(|(named, _)| named == path) {
-                regions.opened.push(path.clone());
+            let path = file.path();
+            let is_shown_by = |grant: &Grant| match grant {
+                Grant::Read(pattern) | Grant::Write(pattern) => {
+                    self.shows_secret_file(pattern, path)
+                }
+                _ => false,
+            };
+            if grants.iter().any(is_shown_by) || named.iter().any(|(named, _)| named == path) {
+                regions.opened.push(path.into());
+                continue;
+            }
             // A command can aim a symlink anywhere, so a copy only ever narrows what is in sight.
-            } else if regions.shows_host_file(path) {
+            if !regions.shows_host_file(path) {
+                continue;
+            }
+            if is_scan_current && file.remembered().is_some() {
+                // The monitor has just seen the file and its folders, so neither needs a `stat`.
+                regions.hidden.push(path.into());
+            } else {
                 regions.hide(path);
-                if let Some(access) = regions.at.get_mut(path) {
-                    *access = file.access();
-                    regions.redacted.push(path.clone());
+                if !regions.at.contains(path) {
+                    continue;
                 }
             }
+            regions.at.insert(path.into(), file.access());
+            regions.redacted.push(path.into());
         }
     }
 
@@ -284,7 +301,8 @@ impl Paths {
         if !ProjectScan::looks_for(&self.roots.project, pattern) {
             return expand(pattern);
         }
-        Ok(scan.found().filter(|path| pattern.covers(&lossy(path.clone()))).collect())
+        let found = scan.found().map(PathBuf::from);
+        Ok(found.filter(|path| pattern.covers(&lossy(path.clone()))).collect())
     }
 
     /// Where the matches of all these patterns lead.
@@ -319,7 +337,7 @@ impl Paths {
         let hidden = unreadable
             .iter()
             .map(PathBuf::as_path)
-            .chain(scan.secret_files().iter().map(|file| file.path.as_path()));
+            .chain(scan.secret_files().iter().map(SecretFile::path));
         let tracked = if opening.is_for_git || opening.grants.contains(&Grant::GitWrite) {
             self.tracked(hidden, opening.repositories)
         } else {

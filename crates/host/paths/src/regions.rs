@@ -1,12 +1,9 @@
 //! What one sandbox shows at each path.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::ops::Bound::{Included, Unbounded};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::text::is_within;
+use crate::region_map::RegionMap;
 
 /// What a sandbox shows at a path, and below it until another region begins.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +32,7 @@ pub enum Access {
 #[derive(Clone, Debug, Default)]
 pub struct Regions {
     /// Where each region begins.
-    pub at: BTreeMap<PathBuf, Access>,
+    pub at: RegionMap,
     /// The paths that are hidden or replaced, or would be if they existed.
     pub hidden: Vec<PathBuf>,
     /// The places of the deny set that no grant has opened, whether or not they exist.
@@ -79,9 +76,7 @@ impl Regions {
 
     /// Hides a path and all that is below it.
     pub fn hide(&mut self, path: &Path) {
-        for start in self.starts_within(path) {
-            self.at.remove(&start);
-        }
+        self.at.remove_within(path);
         self.hidden.push(path.into());
         self.cover(
             path,
@@ -98,22 +93,14 @@ impl Regions {
 
     /// Makes a path and all that is below it read-only.
     pub(crate) fn freeze(&mut self, path: &Path) {
-        for start in self.starts_within(path) {
-            if let Some(access) = self.at.get_mut(&start)
-                && let Access::Write(source) = access
-            {
+        for access in self.at.within_mut(path) {
+            if let Access::Write(source) = access {
                 *access = Access::Read(std::mem::take(source));
             }
         }
         if self.is_shared(path) {
             self.cover(path, |_| Access::Read(path.into()));
         }
-    }
-
-    /// Where the regions at and below `path` begin.
-    fn starts_within(&self, path: &Path) -> Vec<PathBuf> {
-        let later = self.at.range::<Path, _>((Included(path), Unbounded)).map(|(start, _)| start);
-        later.take_while(|start| is_within(start, path)).cloned().collect()
     }
 
     /// Begins a region at a path that exists, given whether that is a folder.
@@ -163,44 +150,6 @@ impl Regions {
 
     /// The region that a path lies in, and where that begins.
     pub fn around(&self, path: &Path) -> Option<(&Path, &Access)> {
-        innermost(&self.at, path)
-    }
-}
-
-/// The innermost of these regions that `path` lies in. Each begins at a path without `.` or doubled
-/// slashes, so bytes can be compared.
-pub fn innermost<'a>(
-    regions: &'a BTreeMap<PathBuf, Access>,
-    path: &Path,
-) -> Option<(&'a Path, &'a Access)> {
-    let is_odd =
-        path.as_os_str().as_encoded_bytes().windows(2).any(|pair| matches!(pair, b"//" | b"./"));
-    let path = if is_odd { Cow::Owned(path.components().collect()) } else { Cow::Borrowed(path) };
-    // A folder sorts directly before what is in it. So the last region up to the path either holds
-    // it, or shares the folder in which the search goes on.
-    let mut folder = &*path;
-    loop {
-        let (start, access) =
-            regions.range::<Path, _>((Unbounded, Included(folder))).next_back()?;
-        if is_within(&path, start) {
-            return Some((start, access));
-        }
-        folder = folder.ancestors().skip(1).find(|above| is_within(start, above))?;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_path_is_in_the_same_region_however_it_is_spelt() {
-        let at = ["/a", "/a/b", "/a/b-c"].map(|start| (start.into(), Access::HiddenFolder)).into();
-        let regions = Regions { at, ..Regions::default() };
-        let start = |path: &str| regions.around(path.as_ref()).map(|(start, _)| start.to_owned());
-        for path in ["/a/b", "/a/b/", "/a/b/.", "/a//b/c", "/./a/./b/c", "//a/b"] {
-            assert_eq!(start(path), Some("/a/b".into()), "{path}");
-        }
-        assert_eq!((start("/a/bc"), start("/ab")), (Some("/a".into()), None));
+        self.at.around(path)
     }
 }

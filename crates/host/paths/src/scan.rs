@@ -10,16 +10,19 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::PathPattern;
 use pari_os::AtomicWrite;
 use pari_secrets::PlaceholderKey;
 
+use crate::notable::NotablePath;
 use crate::paths::Paths;
 use crate::secret_file::{Redactor, SecretFile};
 use crate::secret_owner::{self, Finding};
 use crate::seen_tokens::SeenTokens;
+use crate::text::{bytes, inner_path, name_of, parent_of};
 
 /// The file of findings, in the project's state folder.
 const CACHE_FILE: &str = "secret-files";
@@ -33,34 +36,55 @@ const SHALLOW: &[&str] = &["node_modules", "site-packages", "target", ".tox"];
 /// What a project holds that its sandbox has to treat specially.
 #[derive(Default)]
 pub struct ProjectScan {
-    /// The repositories, agents' settings, files that may hold secrets and matches of wildcard rules.
-    found: Vec<PathBuf>,
-    /// Whose each file is that may hold secrets, sorted by path.
-    pub(crate) findings: Vec<Finding>,
+    /// What the monitor has found, sorted by the bytes of the paths.
+    found: Vec<NotablePath>,
+    /// Whose each file is that may hold secrets, in the same order.
+    pub(crate) findings: Vec<Arc<Finding>>,
     /// Those that are the user's, in the same order.
     secret_files: Vec<SecretFile>,
     redactor: Arc<Redactor>,
     /// The project's state folder.
     pub(crate) cache: Utf8PathBuf,
+    /// Whether a sandbox has been laid out by it, whose command may have changed the project since.
+    is_used: AtomicBool,
 }
 
 impl ProjectScan {
-    /// Sorts out the `notable` paths that the monitor has found. Findings are kept in `cache`.
-    pub fn new(paths: &Paths, notable_paths: &[PathBuf], cache: &Utf8Path) -> Self {
+    /// Sorts out what the monitor has `found`. Findings are kept in `cache`.
+    pub fn new(paths: &Paths, mut found: Vec<NotablePath>, cache: &Utf8Path) -> Self {
         let roots: Vec<_> = paths.project_roots().collect();
-        let mut found = notable_paths.to_vec();
-        found.retain(|path| path.parent().is_some_and(|folder| Self::looks_in(&roots, folder)));
+        found.retain(|it| parent_of(&it.path).is_some_and(|folder| Self::looks_in(&roots, folder)));
+        found.sort_by(|one, other| bytes(&one.path).cmp(bytes(&other.path)));
         let earlier = load(cache);
-        let findings = secret_owner::judge_project(paths, found.iter().cloned(), &earlier, cache);
-        if findings != earlier {
-            save(cache, &findings);
-            add_to_history(cache, &findings);
-        }
+        let findings = secret_owner::judge_project(paths, &found, &earlier, cache);
         let redactor = Arc::new(Redactor::new(cache));
-        let mut scan =
-            Self { found, findings, secret_files: Vec::new(), redactor, cache: cache.into() };
-        scan.secret_files = scan.findings.iter().filter_map(|it| scan.secret_file_of(it)).collect();
+        let mut scan = Self { found, findings, redactor, cache: cache.into(), ..Self::default() };
+        scan.gather_secret_files();
+        if scan.findings != earlier {
+            save(cache, &scan.findings);
+            add_to_history(cache, &scan.findings);
+        }
         scan
+    }
+
+    /// Lists the user's files, and gives a copy to each finding whose file the monitor can vouch for.
+    fn gather_secret_files(&mut self) {
+        let mut found = self.found.iter().peekable();
+        for finding in self.findings.iter_mut().filter(|it| it.is_users()) {
+            while found.next_if(|it| it.path.as_os_str() < finding.path.as_os_str()).is_some() {}
+            let notable = found.peek().filter(|it| it.path.as_os_str() == finding.path);
+            let blob = notable.and_then(|it| it.blob).filter(|_| finding.is_by_own_name());
+            let file = SecretFile::new(finding.clone(), self.redactor.clone(), blob);
+            if blob.is_some() && file.remembered().is_none() {
+                Arc::make_mut(finding).copy = file.copy_to_remember();
+            }
+            self.secret_files.push(file);
+        }
+    }
+
+    /// Whether no command has run since the monitor looked. That holds for the first caller alone.
+    pub(crate) fn take_first_use(&self) -> bool {
+        !self.is_used.swap(true, Ordering::Relaxed)
     }
 
     /// Records that a command, which ran under this scan, wrote `paths`. A `.env` file that it
@@ -81,7 +105,7 @@ impl ProjectScan {
         if !made.is_empty() {
             let mut latest = load(cache);
             latest.retain(|old| made.iter().all(|new| new.path != old.path));
-            latest.extend(made);
+            latest.extend(made.into_iter().map(Arc::new));
             latest.sort_by(|one, other| one.path.cmp(&other.path));
             save(cache, &latest);
         }
@@ -106,18 +130,12 @@ impl ProjectScan {
     /// The one of these at `real`, a path without symlinks.
     pub fn secret_file(&self, real: &Path) -> Option<&SecretFile> {
         let index =
-            self.secret_files.binary_search_by(|it| it.path.as_os_str().cmp(real.as_os_str()));
+            self.secret_files.binary_search_by(|it| it.path().as_os_str().cmp(real.as_os_str()));
         self.secret_files.get(index.ok()?)
     }
 
-    pub(crate) fn secret_file_of(&self, finding: &Finding) -> Option<SecretFile> {
-        let kind = finding.kind().filter(|_| finding.is_users())?;
-        Some(SecretFile::new(
-            finding.path.clone().into(),
-            kind,
-            finding.committed.clone(),
-            self.redactor.clone(),
-        ))
+    pub(crate) fn secret_file_of(&self, finding: Arc<Finding>) -> Option<SecretFile> {
+        finding.is_users().then(|| SecretFile::new(finding, self.redactor.clone(), None))
     }
 
     /// The key for this project's placeholders. It is made on first use.
@@ -132,12 +150,12 @@ impl ProjectScan {
 
     /// Each folder of the project that has a notable path of this name.
     pub fn folders_with(&self, name: &str) -> impl Iterator<Item = PathBuf> {
-        let named = self.found.iter().filter(move |path| path.ends_with(name));
-        named.filter_map(|path| Some(path.parent()?.into()))
+        let named = self.found().filter(move |path| name_of(path) == name);
+        named.filter_map(|path| Some(parent_of(path)?.into()))
     }
 
-    pub(crate) fn found(&self) -> impl Iterator<Item = PathBuf> {
-        self.found.iter().cloned()
+    pub(crate) fn found(&self) -> impl Iterator<Item = &Path> {
+        self.found.iter().map(|notable| notable.path.as_path())
     }
 
     /// Whether the scan finds this pattern's matches.
@@ -151,14 +169,14 @@ impl ProjectScan {
 
     /// Whether the scan covers the entries of `folder`, which it does not deep inside dependencies.
     pub fn looks_in(roots: &[impl AsRef<Path>], folder: &Path) -> bool {
-        let is_shallow = |name: &OsStr| SHALLOW.iter().any(|shallow| name == *shallow);
-        let mut inner = roots.iter().filter_map(|root| folder.strip_prefix(root).ok());
-        inner.any(|inner| !inner.iter().rev().skip(1).any(is_shallow))
+        let is_shallow = |name: &[u8]| SHALLOW.iter().any(|shallow| name == shallow.as_bytes());
+        let mut inner = roots.iter().filter_map(|root| inner_path(folder, root.as_ref()));
+        inner.any(|inner| !bytes(inner).rsplit(|&byte| byte == b'/').skip(1).any(is_shallow))
     }
 }
 
 /// A cache that is missing, damaged or from another version only means that files are judged afresh.
-fn load(cache: &Utf8Path) -> Vec<Finding> {
+fn load(cache: &Utf8Path) -> Vec<Arc<Finding>> {
     let bytes = std::fs::read(cache.join(CACHE_FILE)).unwrap_or_default();
     match postcard::from_bytes(&bytes) {
         Ok((env!("CARGO_PKG_VERSION"), findings)) => findings,
@@ -167,7 +185,7 @@ fn load(cache: &Utf8Path) -> Vec<Finding> {
 }
 
 /// Appends, so that calls that run at once lose none of each other's paths.
-fn add_to_history(cache: &Utf8Path, findings: &[Finding]) {
+fn add_to_history(cache: &Utf8Path, findings: &[Arc<Finding>]) {
     let known = ProjectScan::ever_redacted(cache);
     let new = findings.iter().filter(|it| it.is_users() && !known.contains(Path::new(&it.path)));
     let list: Vec<u8> = new.flat_map(|it| it.path.as_bytes().iter().copied().chain([0])).collect();
@@ -179,7 +197,7 @@ fn add_to_history(cache: &Utf8Path, findings: &[Finding]) {
     }
 }
 
-fn save(cache: &Utf8Path, findings: &[Finding]) {
+fn save(cache: &Utf8Path, findings: &[Arc<Finding>]) {
     if let Ok(bytes) = postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), findings)) {
         let _ = AtomicWrite::PRIVATE.write(cache.join(CACHE_FILE), &bytes);
     }

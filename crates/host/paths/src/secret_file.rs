@@ -1,22 +1,27 @@
 //! The user's files in a project that hold secrets, and what commands are shown of them.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::FileTypeExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::MAX_FILE;
 use pari_os::{CWD, Symlinks, open_no_symlinks, read_regular};
-use pari_secrets::{FileKind, PlaceholderKey, Redacted, Secret, Shown, Syntax};
+use pari_secrets::{Clue, FileKind, PlaceholderKey, Redacted, Secret, Shown, Syntax};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use crate::regions::Access;
+use crate::remembered_copy::{Origin, RememberedCopy};
+use crate::secret_owner::Finding;
+use crate::stamp::changed_at;
 
 /// How long all of a project's FIFOs together may take to deliver their content.
 const FIFO_PATIENCE: Duration = Duration::from_millis(500);
@@ -51,6 +56,7 @@ pub(crate) fn kind_of(path: &Path) -> Option<FileKind> {
 pub(crate) struct Redactor {
     key_file: Utf8PathBuf,
     key: OnceLock<PlaceholderKey>,
+    digest: OnceLock<u64>,
     fifo_deadline: OnceLock<Instant>,
 }
 
@@ -77,6 +83,15 @@ impl Redactor {
         })
     }
 
+    /// What a copy of the content `blob` would be made from now.
+    pub(crate) fn origin(&self, blob: [u8; 20]) -> Origin {
+        let redactor = *self.digest.get_or_init(|| {
+            let binary = fs::metadata("/proc/self/exe").ok().map(|status| changed_at(&status));
+            BuildHasherDefault::<DefaultHasher>::default().hash_one((self.key().0, binary))
+        });
+        Origin { blob, redactor }
+    }
+
     fn saved_key(&self) -> Option<PlaceholderKey> {
         Some(PlaceholderKey(fs::read(&self.key_file).ok()?.try_into().ok()?))
     }
@@ -97,13 +112,12 @@ impl Redactor {
 /// One of the user's files whose secrets commands must not see.
 #[derive(Clone)]
 pub struct SecretFile {
-    /// Where it is, with symlinks resolved.
-    pub path: PathBuf,
-    kind: FileKind,
-    /// The version that git holds, whose values stay.
-    committed: Option<Vec<u8>>,
+    finding: Arc<Finding>,
     redactor: Arc<Redactor>,
-    content: OnceLock<Content>,
+    /// Whether the monitor has just seen the content that the finding's copy was made from.
+    is_unchanged: bool,
+    /// With the blob id of the text that was read.
+    content: OnceLock<Box<(Content, Option<[u8; 20]>)>>,
 }
 
 /// What commands get of a [`SecretFile`].
@@ -118,29 +132,37 @@ pub enum Content {
 }
 
 impl SecretFile {
+    /// `blob` names its content, if the monitor knows that.
     pub(crate) fn new(
-        path: PathBuf,
-        kind: FileKind,
-        committed: Option<Vec<u8>>,
+        finding: Arc<Finding>,
         redactor: Arc<Redactor>,
+        blob: Option<[u8; 20]>,
     ) -> Self {
-        Self { path, kind, committed, redactor, content: OnceLock::new() }
+        let is_unchanged = blob.is_some_and(|blob| finding.has_copy_from(redactor.origin(blob)));
+        Self { finding, redactor, is_unchanged, content: OnceLock::new() }
+    }
+
+    /// Where it is, with symlinks resolved.
+    pub fn path(&self) -> &Path {
+        self.finding.path.as_ref()
     }
 
     /// Reads and redacts the file, the first time that this is called.
     pub fn content(&self) -> &Content {
-        self.content.get_or_init(|| {
-            let FileKind::Settings(syntax) = self.kind else { return Content::Hidden };
-            match self.read() {
-                Ok(text) => self.redact(syntax, text),
-                Err(error) => Content::Unreadable(error.to_string()),
-            }
-        })
+        &self.read_once().0
     }
 
     /// The same file, to be read afresh.
     pub fn reread(&self) -> Self {
-        Self::new(self.path.clone(), self.kind, self.committed.clone(), self.redactor.clone())
+        Self::new(self.finding.clone(), self.redactor.clone(), None)
+    }
+
+    /// The clues to its [`Self::secrets`]. An unchanged file is not read for them.
+    pub fn clues(&self) -> Cow<'_, [Clue]> {
+        match self.remembered() {
+            Some(copy) => Cow::Borrowed(&copy.clues),
+            None => self.secrets().iter().map(Clue::of).collect(),
+        }
     }
 
     /// The secrets that placeholders stand for in it.
@@ -153,11 +175,17 @@ impl SecretFile {
 
     /// What a sandbox shows in its place.
     pub(crate) fn access(&self) -> Access {
+        if let Some(copy) = self.remembered() {
+            return Access::StandIn(copy.text.clone());
+        }
         match self.content() {
             Content::Redacted(_, redacted) => Access::StandIn(redacted.text.clone()),
             // With a comment, a program that loads the file can still start. JSON has none, and code has others.
             Content::Unreadable(why)
-                if !matches!(self.kind, FileKind::Settings(Syntax::Json | Syntax::Code)) =>
+                if !matches!(
+                    self.finding.kind(),
+                    Some(FileKind::Settings(Syntax::Json | Syntax::Code))
+                ) =>
             {
                 Access::Hint(
                     format!("# pari hides this file, which may hold secrets: {why}\n").into(),
@@ -167,9 +195,37 @@ impl SecretFile {
         }
     }
 
+    /// Its copy, if the monitor has just seen the regular file that this was made from.
+    pub(crate) fn remembered(&self) -> Option<&RememberedCopy> {
+        self.finding.copy.as_ref().filter(|_| self.is_unchanged)
+    }
+
+    /// Reads the file, for a copy that later calls can use.
+    pub(crate) fn copy_to_remember(&self) -> Option<RememberedCopy> {
+        let (Content::Redacted(_, redacted), Some(blob)) = self.read_once() else { return None };
+        Some(RememberedCopy::new(self.redactor.origin(*blob), redacted))
+    }
+
+    fn read_once(&self) -> &(Content, Option<[u8; 20]>) {
+        self.content.get_or_init(|| {
+            let Some(FileKind::Settings(syntax)) = self.finding.kind() else {
+                return Box::new((Content::Hidden, None));
+            };
+            Box::new(match self.read() {
+                Ok(text) => {
+                    let blob = pari_git::blob_id(&text);
+                    (self.redact(syntax, text), Some(blob))
+                }
+                Err(error) => (Content::Unreadable(error.to_string()), None),
+            })
+        })
+    }
+
     fn redact(&self, syntax: Syntax, text: Vec<u8>) -> Content {
-        let path = self.path.to_string_lossy();
-        match self.kind.show_changed(&text, self.committed.as_deref(), self.redactor.key(), &path) {
+        let path = self.path().to_string_lossy();
+        let committed = self.finding.committed.as_deref();
+        match FileKind::Settings(syntax).show_changed(&text, committed, self.redactor.key(), &path)
+        {
             Shown::Whole => Content::Redacted(syntax, Redacted { text, secrets: Vec::new() }),
             Shown::Redacted(redacted) => Content::Redacted(syntax, redacted),
             Shown::NotUnderstood(error) => Content::Unreadable(error.to_string()),
@@ -178,11 +234,11 @@ impl SecretFile {
     }
 
     fn read(&self) -> io::Result<Vec<u8>> {
-        if !self.path.symlink_metadata()?.file_type().is_fifo() {
-            return read_regular(CWD, &self.path, Symlinks::Refuse, MAX_FILE);
+        if !self.path().symlink_metadata()?.file_type().is_fifo() {
+            return read_regular(CWD, self.path(), Symlinks::Refuse, MAX_FILE);
         }
         let deadline = self.redactor.fifo_deadline.get_or_init(|| Instant::now() + FIFO_PATIENCE);
-        read_fifo(&self.path, *deadline)
+        read_fifo(self.path(), *deadline)
     }
 }
 

@@ -1,16 +1,17 @@
 //! Whose a file is that may hold secrets: the user's, the repository's or a command's.
 //!
 //! Only the user's are redacted. Each finding is kept with the file's ctime, so an unchanged file
-//! costs one `stat` for each command.
+//! costs one `stat` for each command. One of the user's costs none if the monitor knows its content.
 
 mod changed;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use camino::Utf8Path;
 use pari_git::MAX_FILE;
@@ -21,11 +22,14 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use self::changed::{Changed, staged_files};
+use crate::notable::NotablePath;
 use crate::paths::Paths;
+use crate::remembered_copy::{Origin, RememberedCopy};
 use crate::roots::Roots;
 use crate::secret_file::{has_generic_name, kind_of};
 use crate::seen_tokens::SeenTokens;
 use crate::stamp::{Stamp, changed_at};
+use crate::text::name_of;
 
 /// Folders of other people's packages, whose keys are test data. An install has to remove them.
 const DEPENDENCIES: &[&str] = &["node_modules", "site-packages", ".tox"];
@@ -34,8 +38,10 @@ const DEPENDENCIES: &[&str] = &["node_modules", "site-packages", ".tox"];
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Finding {
     /// With its symlinks resolved.
+    #[serde(with = "pari_os::path_bytes")]
     pub(crate) path: OsString,
     /// The name that gives it its kind: its own, or that of a symlink to it.
+    #[serde(with = "pari_os::path_bytes")]
     name: OsString,
     owner: Owner,
     /// The file's ctime. The finding holds until that moves.
@@ -46,6 +52,8 @@ pub(crate) struct Finding {
     known: Option<[u8; 32]>,
     /// What git held of a tracked file when the user added a secret to it.
     pub(crate) committed: Option<Vec<u8>>,
+    /// What commands were last shown of one of the user's files.
+    pub(crate) copy: Option<RememberedCopy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +81,7 @@ impl Finding {
             sources: Vec::new(),
             known: content.as_deref().and_then(digest),
             committed: None,
+            copy: None,
         }
     }
 
@@ -98,45 +107,73 @@ impl Finding {
         self.is_users() || !self.is_generic() || name.file_name().is_some_and(has_generic_name)
     }
 
-    /// `stamps` has the ctimes that were read so far, since many files share one index.
-    fn is_current<'a>(&'a self, status: &Metadata, stamps: &mut HashMap<&'a OsStr, Stamp>) -> bool {
-        let is_same = |(source, changed): &'a (OsString, Stamp)| {
+    pub(crate) fn has_copy_from(&self, origin: Origin) -> bool {
+        self.copy.as_ref().is_some_and(|copy| copy.origin == origin)
+    }
+
+    /// Whether it was made for the file's own name, and not for that of a symlink.
+    pub(crate) fn is_by_own_name(&self) -> bool {
+        self.name == name_of(self.path.as_ref())
+    }
+
+    fn is_current<'a>(&'a self, status: &Metadata, stamps: &mut Stamps<'a>) -> bool {
+        self.changed == changed_at(status) && self.has_same_sources(stamps)
+    }
+
+    fn has_same_sources<'a>(&'a self, stamps: &mut Stamps<'a>) -> bool {
+        self.sources.iter().all(|(source, changed)| {
             stamps.entry(source).or_insert_with(|| stamp_of(source.as_ref())) == changed
-        };
-        self.changed == changed_at(status) && self.sources.iter().all(is_same)
+        })
     }
 }
 
+/// The ctimes that have been read so far, since many files share one index.
+type Stamps<'a> = BTreeMap<&'a OsStr, Stamp>;
+
 /// The finding for `path` among `findings`, which are sorted by path.
-pub(crate) fn find<'a>(findings: &'a [Finding], path: &Path) -> Option<&'a Finding> {
+pub(crate) fn find<'a>(findings: &'a [Arc<Finding>], path: &Path) -> Option<&'a Arc<Finding>> {
     findings.get(findings.binary_search_by(|it| it.path.as_os_str().cmp(path.as_os_str())).ok()?)
 }
 
 /// Judges the files among `found` that may hold secrets, and those around the project.
 pub(crate) fn judge_project(
     paths: &Paths,
-    found: impl Iterator<Item = PathBuf>,
-    earlier: &[Finding],
+    found: &[NotablePath],
+    earlier: &[Arc<Finding>],
     cache: &Utf8Path,
-) -> Vec<Finding> {
-    let names = found.chain(around(&paths.roots)).filter(|path| kind_of(path).is_some());
-    let mut names: Vec<_> = names.collect();
+) -> Vec<Arc<Finding>> {
+    let mut unchanged = Vec::new();
+    let mut names = Vec::new();
+    let mut stamps = Stamps::new();
+    for NotablePath { path, blob } in found {
+        // Only the user's files have copies, and what was the user's stays so while its content does.
+        if let Some(before) = find(earlier, path)
+            && before.copy.as_ref().is_some_and(|copy| Some(copy.origin.blob) == *blob)
+            && before.has_same_sources(&mut stamps)
+        {
+            unchanged.push(before.clone());
+        } else if kind_of(path).is_some() {
+            names.push(path.clone());
+        }
+    }
+    names.extend(around(&paths.roots).into_iter().filter(|path| kind_of(path).is_some()));
     // A file that a command made may lie where the scan does not look, or has not looked yet.
     let made = earlier.iter().filter(|file| file.owner == Owner::Command);
     names.extend(made.map(|file| PathBuf::from(&file.path)));
-    judge(paths, names, earlier, cache)
+    unchanged.extend(judge(paths, names, earlier, cache));
+    strictest_for_each_path(unchanged)
 }
 
 /// The findings for what these names lead to, sorted by path.
 pub(crate) fn judge(
     paths: &Paths,
     names: Vec<PathBuf>,
-    earlier: &[Finding],
+    earlier: &[Arc<Finding>],
     cache: &Utf8Path,
-) -> Vec<Finding> {
+) -> Vec<Arc<Finding>> {
     let mut findings = Vec::new();
     let mut changed = Vec::new();
-    let mut stamps = HashMap::new();
+    let mut stamps = Stamps::new();
     for name in names.into_iter().filter(|name| !is_in_dependency(&paths.roots, name)) {
         // Most names are no symlink and have not changed, which one `lstat` tells. A user's file gets
         // a mount, so its folder must not have become a symlink either.
@@ -164,7 +201,9 @@ pub(crate) fn judge(
                 {
                     findings.push(before.clone());
                 }
-                _ => changed.push(Changed::new(paths, &name, path, status, before)),
+                _ => {
+                    changed.push(Changed::new(paths, &name, path, status, before.map(Arc::as_ref)))
+                }
             },
             // Behind a locked folder it is still what it was.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
@@ -176,7 +215,13 @@ pub(crate) fn judge(
     let staged = staged_files(paths, &changed);
     let mut seen = SeenTokens::new(cache);
     seen.add(changed.iter().filter_map(|file| file.staged_content(&staged)));
-    findings.extend(changed.into_iter().map(|file| file.judge(paths, &staged, earlier, &seen)));
+    findings
+        .extend(changed.into_iter().map(|file| file.judge(paths, &staged, earlier, &seen).into()));
+    strictest_for_each_path(findings)
+}
+
+/// Sorts by path. Several names can lead to one file.
+fn strictest_for_each_path(mut findings: Vec<Arc<Finding>>) -> Vec<Arc<Finding>> {
     findings.sort_by(|one, other| {
         let laxity = |finding: &Finding| (!finding.is_users(), finding.is_generic());
         one.path.cmp(&other.path).then_with(|| laxity(one).cmp(&laxity(other)))
@@ -243,9 +288,9 @@ fn digest(content: &[u8]) -> Option<[u8; 32]> {
 }
 
 /// The finding for a file that a command wrote, unless it was the user's when that command began.
-pub(crate) fn made(path: &Path, before: &[Finding], seen: &mut SeenTokens) -> Option<Finding> {
+pub(crate) fn made(path: &Path, before: &[Arc<Finding>], seen: &mut SeenTokens) -> Option<Finding> {
     kind_of(path)?;
-    if find(before, path).is_some_and(Finding::is_users) {
+    if find(before, path).is_some_and(|it| it.is_users()) {
         return None;
     }
     let status = path.symlink_metadata().ok().filter(|status| !status.is_dir())?;

@@ -64,9 +64,11 @@ impl Scene {
                 .chain(&limits.unwritable)
                 .any(|it| it.is_glob() && it.covers(&folder))
         };
-        let notable_paths: Vec<_> =
-            entries.filter(|path| !is_below_match(path)).map(Into::into).collect();
-        ProjectScan::new(&self.paths(&Grants::new()), &notable_paths, &self.root.join("cache"))
+        let notable_paths: Vec<_> = entries
+            .filter(|path| !is_below_match(path))
+            .map(|path| std::path::PathBuf::from(path).into())
+            .collect();
+        ProjectScan::new(&self.paths(&Grants::new()), notable_paths, &self.root.join("cache"))
     }
 
     fn regions(&self, words: &str) -> BTreeSet<String> {
@@ -103,7 +105,7 @@ impl Scene {
         let scan = self.scan(&Limits::default());
         scan.secret_files()
             .iter()
-            .map(|file| &file.path)
+            .map(|file| file.path())
             .map(|path| path.strip_prefix(self.root.join("project")).unwrap().display().to_string())
             .collect()
     }

@@ -129,6 +129,11 @@ pub enum Node {
 }
 
 impl Node {
+    /// Whether it is a folder that its owner cannot enter, or that could not be listed.
+    pub(crate) fn is_locked(&self) -> bool {
+        matches!(self, Self::Folder { mode, is_listed, .. } if mode & 0o100 == 0 || !is_listed)
+    }
+
     /// Whether this is a folder.
     pub fn is_folder(&self) -> bool {
         matches!(self, Self::Folder { .. })

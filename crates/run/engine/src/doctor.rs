@@ -98,7 +98,7 @@ fn secrets(context: &Context) -> Option<Finding> {
     // No monitor is started for this, so that a check leaves nothing behind.
     let notable_paths = context.monitor.walk_for_notable_paths();
     let scan =
-        pari_paths::ProjectScan::new(&context.paths, &notable_paths, &context.project.state_dir);
+        pari_paths::ProjectScan::new(&context.paths, notable_paths, &context.project.state_dir);
     let grants = context.policy.everywhere_checked(context);
     let view = context.paths.file_view(grants, context.policy.limits(), scan).ok()?;
     let mut lines = Vec::new();
@@ -109,9 +109,10 @@ fn secrets(context: &Context) -> Option<Finding> {
         lines.push(format!("placeholders in variables: {}", names.join(", ")));
     }
     for file in
-        view.scan().secret_files().iter().filter(|it| view.redacted_file(&it.path).is_some())
+        view.scan().secret_files().iter().filter(|it| view.redacted_file(it.path()).is_some())
     {
-        let path = file.path.strip_prefix(context.project.root()).unwrap_or(&file.path).display();
+        let path =
+            file.path().strip_prefix(context.project.root()).unwrap_or(file.path()).display();
         let names: BTreeSet<_> = file.secrets().iter().map(|it| it.name.as_str()).collect();
         let names = Vec::from_iter(names.into_iter().filter(|name| !name.is_empty())).join(", ");
         lines.push(match file.content() {

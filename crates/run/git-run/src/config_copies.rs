@@ -14,7 +14,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::read_file;
 use pari_guard::Purpose;
 use pari_os::{CWD, open_no_symlinks};
-use pari_paths::{Access, lossy};
+use pari_paths::{Access, lossy, name_of};
 use pari_project::{Context, overwrite, tidy_folder};
 use pari_sandbox::SandboxSpec;
 use rustix::fs::OFlags;
@@ -46,7 +46,7 @@ pub(crate) fn add_copies(
     let mut copies = Vec::new();
     for (path, access) in &regions.at {
         let Access::StandIn(shown) = access else { continue };
-        if !path.ends_with("config") || !project.roots.git.iter().any(|git| path.starts_with(git)) {
+        if name_of(path) != "config" || !project.roots.git.iter().any(|git| path.starts_with(git)) {
             continue;
         }
         let real = lossy(path.clone());

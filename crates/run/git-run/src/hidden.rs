@@ -1,13 +1,15 @@
 //! What git makes of hidden files: it has to compare the tracked ones, and leave the others alone.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::iter::successors;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
 use pari_git::{Config, Setting};
 use pari_grant::Grant;
 use pari_needs::{GitPurpose, WorkTreeUse};
-use pari_paths::{Access, ProjectScan, lossy};
+use pari_paths::{Access, ProjectScan, is_within, lossy, parent_of};
 use pari_policy::RunPlan;
 use pari_project::Context;
 use pari_sandbox::SandboxSpec;
@@ -67,9 +69,9 @@ pub(crate) fn ignore_hidden_files(
         return Vec::new();
     }
     let mut ignored: Vec<_> =
-        scan.secret_files().iter().map(|file| lossy(file.path.clone())).collect();
+        scan.secret_files().iter().map(|file| lossy(file.path().into())).collect();
     if setup.compares || spec.grants.contains(&Grant::GitWrite) {
-        let masks = spec.regions.at.iter().filter(|(_, access)| **access == Access::HiddenFile);
+        let masks = spec.regions.at.iter().filter(|(_, access)| *access == Access::HiddenFile);
         ignored.extend(masks.map(|(path, _)| lossy(path.clone())));
     }
     if setup.purpose == Some(GitPurpose::Stash) {
@@ -77,6 +79,10 @@ pub(crate) fn ignore_hidden_files(
         ignored.extend(pari_clients::protected().map(|name| project.root().join(name)));
     }
 
+    let mut never_added = BTreeSet::<OsString>::new();
+    if spec.grants.contains(&Grant::GitWrite) {
+        never_added.extend(spec.regions.redacted.iter().map(Into::into));
+    }
     let mut settings = Vec::new();
     for (number, (tree, files)) in by_work_tree(context, scan, ignored).into_iter().enumerate() {
         let variables = &project.surroundings.variables;
@@ -88,8 +94,7 @@ pub(crate) fn ignore_hidden_files(
         settings.push(Setting::new(&format!("includeIf.gitdir:{condition}.path"), Some(&include)));
         let mut config_text = format!("[core]\nexcludesFile = {excludes}\n");
         let mut redacted = files;
-        let writes = spec.grants.contains(&Grant::GitWrite);
-        redacted.retain(|file| writes && spec.regions.redacted.iter().any(|it| it == file));
+        redacted.retain(|file| never_added.contains(file.as_os_str()));
         if !redacted.is_empty() {
             let lines = pari_credentials::attributes(
                 config,
@@ -123,16 +128,22 @@ fn by_work_tree(
 ) -> BTreeMap<WorkTree, Vec<Utf8PathBuf>> {
     let root = context.project.root();
     let outermost = context.project.repository.as_ref().and_then(|it| it.work_tree.as_deref());
-    let tops: HashSet<_> = scan.repositories().map(lossy).collect();
+    let mut tops: BTreeSet<OsString> = scan.repositories().map(Into::into).collect();
+    tops.insert(root.into());
     // A project can have thousands of such files, so each work tree is looked up only once.
-    let mut by_top = BTreeMap::<Utf8PathBuf, Vec<_>>::new();
-    for file in files.into_iter().filter(|file| file.starts_with(outermost.unwrap_or(root))) {
-        let mut folders = file.ancestors().skip(1);
-        let top = folders.find(|folder| *folder == root || tops.contains(*folder));
-        by_top.entry(top.or(file.parent()).unwrap_or(root).into()).or_default().push(file);
+    let mut by_top = BTreeMap::<&OsStr, Vec<_>>::new();
+    let mut around_project = Vec::new();
+    for file in files {
+        let mut folders = successors(parent_of(file.as_ref()), |folder| parent_of(folder));
+        match folders.find_map(|folder| tops.get(folder.as_os_str())) {
+            _ if !is_within(file.as_ref(), outermost.unwrap_or(root).as_ref()) => {}
+            Some(top) => by_top.entry(top).or_default().push(file),
+            None => around_project.push((file.parent().unwrap_or(root).to_owned(), vec![file])),
+        }
     }
+    let by_top = by_top.into_iter().map(|(top, files)| (lossy(top.into()), files));
     let mut grouped = BTreeMap::<_, Vec<_>>::new();
-    for (top, files) in by_top {
+    for (top, files) in by_top.chain(around_project) {
         let tree =
             match context.repository_at(&top).and_then(|it| Some((it.work_tree?, it.git_dir))) {
                 Some((top, git_dir)) => WorkTree { top, git_dir },

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use pari_grant::Tier;
 use pari_monitor::{Begun, HostRun};
+use pari_paths::NotablePath;
 use pari_project::{Context, Error};
 use pari_store::Changed;
 use pari_undo::{Line, LineId, LineKind, Mode, Plan};
@@ -48,9 +49,9 @@ impl Checkpoint {
         Ok(Self { context, id, begun, has_ended: AtomicBool::new(false) })
     }
 
-    /// The project's notable paths, as of the checkpoint.
-    pub fn notable_paths(&self) -> &[PathBuf] {
-        &self.begun.notable_paths
+    /// Hands over the project's notable paths, as of the checkpoint.
+    pub fn take_notable_paths(&mut self) -> Vec<NotablePath> {
+        std::mem::take(&mut self.begun.notable_paths)
     }
 
     /// The notable paths that have been created or changed since the checkpoint, by anyone.

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use camino::Utf8PathBuf;
 use pari_guard::Lease;
+use pari_paths::NotablePath;
 use pari_sandbox::Spare;
 use pari_undo::{Content, Line, LineId, Mode, Plan, Report, Selection};
 
@@ -28,12 +29,12 @@ impl Monitor {
 
     /// Every repository, agents' settings, file that may hold secrets and match of a wildcard rule
     /// in the project's roots, sorted.
-    pub fn notable_paths(&self) -> io::Result<Vec<PathBuf>> {
-        self.0.ask(&Request::NotablePaths).map(|Paths(paths)| paths)
+    pub fn notable_paths(&self) -> io::Result<Vec<NotablePath>> {
+        self.0.ask(&Request::NotablePaths)
     }
 
     /// The same from a walk, for a call that must start and write nothing.
-    pub fn walk_for_notable_paths(&self) -> Vec<PathBuf> {
+    pub fn walk_for_notable_paths(&self) -> Vec<NotablePath> {
         notable::walk(&self.0.settings)
     }
 

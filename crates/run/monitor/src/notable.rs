@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
 use pari_os::{CWD, list_folder, open_folder};
-use pari_paths::{ProjectScan, lossy, may_hold_secrets};
+use pari_paths::{NotablePath, ProjectScan, lossy, may_hold_secrets};
 use pari_undo::IsNotable;
 
 use crate::protocol::Settings;
@@ -44,14 +44,14 @@ pub(crate) fn picker(roots: Vec<Utf8PathBuf>, patterns: Vec<PathPattern>) -> IsN
 }
 
 /// The notable paths, from one walk of the roots.
-pub(crate) fn walk(settings: &Settings) -> Vec<PathBuf> {
+pub(crate) fn walk(settings: &Settings) -> Vec<NotablePath> {
     let is_notable = picker(settings.roots.clone(), settings.patterns.clone());
     let mut notable_paths = Vec::new();
     let mut folders: Vec<PathBuf> = settings.roots.iter().map(Into::into).collect();
     while let Some(folder) = folders.pop() {
         for (name, kind) in open_folder(CWD, &folder).and_then(list_folder).unwrap_or_default() {
             if is_notable(&folder, &name) {
-                notable_paths.push(folder.join(&name));
+                notable_paths.push(folder.join(&name).into());
             }
             if kind.is_dir() && name != ".git" {
                 folders.push(folder.join(name));

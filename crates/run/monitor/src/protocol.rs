@@ -12,13 +12,14 @@ use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
 use pari_guard::{Approval, Lease, LeaseId};
 use pari_init::{receive_with, send_with};
+use pari_paths::NotablePath;
 use pari_undo::{Bounds, Content, Line, LineId, Mode, Plan, Selection, Summary};
 use rustix::process::Pid;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// The number after the slash changes with the messages.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
 
 const MAX_FRAME: usize = 1 << 30;
 
@@ -99,8 +100,7 @@ pub type Released = (Utf8PathBuf, Result<(), String>);
 #[derive(Serialize, Deserialize)]
 pub struct Begun {
     /// As [`Monitor::notable_paths`](crate::Monitor::notable_paths) gives them.
-    #[serde(with = "pari_os::path_bytes::list")]
-    pub notable_paths: Vec<PathBuf>,
+    pub notable_paths: Vec<NotablePath>,
     /// Why something could not be recorded, such as a full disk.
     pub trouble: Option<String>,
 }

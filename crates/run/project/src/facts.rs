@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Config, HttpsUrl, RemoteUrl, Repository, expand_path, read_file};
 use pari_grant::{Grant, Grants, Place, Tier};
-use pari_paths::{FileView, ProjectScan, lossy, may_hold_secrets};
+use pari_paths::{FileView, ProjectScan, SecretFile, lossy, may_hold_secrets};
 use pari_policy::{Access, Facts, Remote, RemoteName};
 
 use crate::context::Context;
@@ -34,7 +34,7 @@ impl Context {
     pub fn file_view(&self) -> Result<FileView<'_>, Error> {
         self.ensure_project_is_no_credential()?;
         let scan =
-            ProjectScan::new(&self.paths, &self.monitor.notable_paths()?, &self.project.state_dir);
+            ProjectScan::new(&self.paths, self.monitor.notable_paths()?, &self.project.state_dir);
         Ok(self.paths.file_view(
             self.policy.everywhere_checked(self),
             self.policy.limits(),
@@ -168,7 +168,7 @@ impl Facts for Context {
         }
         let Ok(view) = self.file_view() else { return Vec::new() };
         let real = self.paths.follow(folder.as_ref()).real;
-        let files = view.scan().secret_files().iter().map(|file| &file.path);
+        let files = view.scan().secret_files().iter().map(SecretFile::path);
         files
             .filter(|path| path.starts_with(&real) && view.redacted_file(path).is_some())
             .filter_map(|path| Some(lossy(path.strip_prefix(&real).ok()?.into())))

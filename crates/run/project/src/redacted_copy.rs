@@ -58,7 +58,7 @@ impl RedactedCopy {
     /// placeholder.
     pub fn save(&self, context: &Context, scan: &ProjectScan) -> Result<(), NotSaved> {
         self.try_save(context, scan).map_err(|cause| {
-            let path = &self.original.path;
+            let path = self.original.path();
             NotSaved {
                 path: path.strip_prefix(context.project.root()).unwrap_or(path).into(),
                 cause,
@@ -71,13 +71,13 @@ impl RedactedCopy {
         if edited == self.shown.text {
             return Ok(());
         }
-        let path = &self.original.path;
+        let path = self.original.path();
         let is_in_project = matches!(context.paths.place(path), Place::Project | Place::Settings);
         if !is_in_project || !path.symlink_metadata()?.is_file() {
             return Err(Cause::NotEditable);
         }
         let variables = RedactedVariables::of(context, scan);
-        let others: Vec<_> = variables.with_files(scan).collect();
+        let others: Vec<_> = variables.with_files(scan, |_| true).collect();
         let lent = lent_names(context);
         let edit = Edit {
             syntax: self.syntax,

@@ -1,10 +1,13 @@
 //! The secrets for which a project's commands hold placeholders: in variables and in files.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use pari_paths::{ProjectScan, SecretFile};
-use pari_secrets::{Redacted, Secret, is_removed, is_secret_among, redact_copy, redact_variable};
+use pari_secrets::{
+    Clue, CopyFilter, Redacted, Secret, is_removed, is_secret_among, redact_copy, redact_variable,
+};
 
 use crate::context::Context;
 use crate::variables;
@@ -26,18 +29,32 @@ impl RedactedVariables {
             }
         }
         // direnv exports a `.env`, whose values count as secrets under any name.
-        let known: Vec<_> = redacted.with_files(scan).collect();
+        let filter = LazyCell::new(|| {
+            CopyFilter::new(plain.iter().map(|(name, value)| (&**name, &**value)))
+        });
+        let known: Vec<_> = redacted.with_files(scan, |clue| filter.may_repeat(clue)).collect();
         let copies: Vec<_> = plain
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.clone(), redact_copy(&name, &value, &known)?)))
+            .iter()
+            .filter_map(|(name, value)| Some((name.clone(), redact_copy(name, value, &known)?)))
             .collect();
         redacted.0.extend(copies);
         redacted
     }
 
-    /// The secrets in these variables, then those in the project's files.
-    pub fn with_files<'a>(&'a self, scan: &'a ProjectScan) -> impl Iterator<Item = &'a Secret> {
-        let in_variables = self.0.values().flat_map(|redacted| &redacted.secrets);
-        in_variables.chain(scan.secret_files().iter().flat_map(SecretFile::secrets))
+    /// The secrets in these variables, then those in the project's files. Only the files with a
+    /// clue that `is_wanted` are read.
+    pub fn with_files<'a>(
+        &'a self,
+        scan: &'a ProjectScan,
+        is_wanted: impl Fn(&Clue) -> bool,
+    ) -> impl Iterator<Item = &'a Secret> {
+        let files = scan.secret_files().iter();
+        let wanted = files.filter(move |file| file.clues().iter().any(&is_wanted));
+        self.secrets().chain(wanted.flat_map(SecretFile::secrets))
+    }
+
+    /// The secrets in these variables.
+    pub fn secrets(&self) -> impl Iterator<Item = &Secret> {
+        self.0.values().flat_map(|redacted| &redacted.secrets)
     }
 }

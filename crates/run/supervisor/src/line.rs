@@ -208,7 +208,7 @@ fn end_checkpoint(state: &LineState, leaves_processes: bool) -> Option<Changed> 
 /// Gathers what all of the line's sandboxes share.
 fn begin(
     approved: &ApprovedLine,
-    checkpoint: Checkpoint,
+    mut checkpoint: Checkpoint,
     prompt: Option<PromptSender>,
 ) -> Result<LineState, Error> {
     let context = &approved.context;
@@ -220,7 +220,7 @@ fn begin(
         tools = Some(Tools { bubblewrap, binary: context.project.surroundings.binary.clone() });
     }
     let inputs =
-        SpecInputs::gather(context.clone(), approved.text.clone(), checkpoint.notable_paths());
+        SpecInputs::gather(context.clone(), approved.text.clone(), checkpoint.take_notable_paths());
     let confinement = tools.map(|tools| Confinement {
         tools,
         new_repositories: NewRepositories::begin(context.clone(), inputs.scan.clone()),

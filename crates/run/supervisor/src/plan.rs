@@ -33,7 +33,7 @@ pub fn plan(
         return Ok(Vec::new());
     }
     let notable_paths = context.monitor.notable_paths()?;
-    let inputs = SpecInputs::gather(context, text.to_owned(), &notable_paths);
+    let inputs = SpecInputs::gather(context, text.to_owned(), notable_paths);
     let request =
         SandboxRequest { grants: decision.line_grants.clone(), ..SandboxRequest::default() };
     let (spec, _) = spec::build(&inputs, &request, &command(&[], folder))?;

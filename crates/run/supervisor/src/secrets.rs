@@ -56,15 +56,11 @@ impl LineSecrets {
         }
     }
 
-    /// Every secret that a placeholder stands for.
-    fn all(&self) -> impl Iterator<Item = &Secret> {
-        self.variables.with_files(&self.scan)
-    }
-
     /// The secrets of this name, unless a `deny env` rule names it.
     fn named<'a>(&'a self, name: &'a EnvName) -> impl Iterator<Item = &'a Secret> {
         let is_denied = self.context.policy.limits().variables.contains(name);
-        self.all().filter(move |secret| !is_denied && secret.name == name.as_str())
+        let secrets = self.variables.with_files(&self.scan, |clue| clue.name == name.as_str());
+        secrets.filter(move |secret| !is_denied && secret.name == name.as_str())
     }
 
     /// Whether one of `grants` sends a secret that the user has.
@@ -130,7 +126,7 @@ impl LineSecrets {
         }
         let notes =
             SecretNotes { context: &self.context, scan: &self.scan, text, common_grants, summary };
-        for sentence in notes.sentences(self.all()) {
+        for sentence in notes.sentences(self.variables.secrets()) {
             report.tell(sentence);
         }
     }
@@ -200,9 +196,13 @@ impl LineSecrets {
     fn add_copies<'a>(&self, grants: impl Iterator<Item = &'a Grant>) -> Result<(), Error> {
         let mut copies = lock(&self.copies);
         for file in grants.filter_map(edited_file).filter_map(|path| self.scan.secret_file(path)) {
-            if let Entry::Vacant(entry) = copies.entry(file.path.clone())
+            if let Entry::Vacant(entry) = copies.entry(file.path().into())
                 && let Some(mut copy) = RedactedCopy::new(&self.context, file)?
             {
+                // The edit may take a placeholder from another file, which the line then removes.
+                for other in self.scan.secret_files() {
+                    other.content();
+                }
                 if self.context.options.session.is_some() {
                     copy.keep();
                 }

@@ -7,12 +7,11 @@ mod redacted;
 mod tests;
 pub(crate) mod trust;
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use pari_git_run::GitVariables;
 use pari_grant::{Grant, Grants, Tier};
-use pari_paths::{Opening, ProjectScan};
+use pari_paths::{NotablePath, Opening, ProjectScan};
 use pari_policy::RunPlan;
 use pari_project::{Context, Error, variables};
 use pari_sandbox::{Command, NetworkMode, SandboxSpec, fit_to_host};
@@ -38,7 +37,11 @@ pub(crate) struct SpecInputs {
 }
 
 impl SpecInputs {
-    pub(crate) fn gather(context: Arc<Context>, text: String, notable_paths: &[PathBuf]) -> Self {
+    pub(crate) fn gather(
+        context: Arc<Context>,
+        text: String,
+        notable_paths: Vec<NotablePath>,
+    ) -> Self {
         let mut scan = ProjectScan::default();
         if context.policy.tier() != Tier::Full {
             scan = ProjectScan::new(&context.paths, notable_paths, &context.project.state_dir);

@@ -26,6 +26,8 @@ pub(crate) struct MaskWatch {
     pub(crate) lost: LostMounts,
     /// The hidden files whose mask was lost since the last update, and so may show old content.
     pub(crate) replaced: BTreeSet<OsString>,
+    /// Whether every recorded mount has been seen in its place since the mounts last changed.
+    pub(crate) is_verified: bool,
 }
 
 impl MaskWatch {
@@ -35,6 +37,7 @@ impl MaskWatch {
             inotify: None,
             lost: LostMounts::default(),
             replaced: BTreeSet::new(),
+            is_verified: false,
         })
     }
 
@@ -50,6 +53,7 @@ impl MaskWatch {
             // Which entry appeared does not matter, because all are checked.
             while rustix::io::read(inotify, &mut [0; 4096]).is_ok() {}
         }
+        self.is_verified = false;
         self.lost = LostMounts::default();
         for path in setup.vital.iter().filter(|path| !is_mounted(path, None)) {
             self.replaced.insert(path.clone());

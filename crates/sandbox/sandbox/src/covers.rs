@@ -5,6 +5,7 @@
 //! its path, and the cover stays until the session ends.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pari_init::message::MountRecord;
 use pari_paths::{Access, is_within};
@@ -14,10 +15,8 @@ use crate::plan::MountPlan;
 /// `plan` with a cover over each folder that the `present` mounts give and it does not, and the paths
 /// of those covers.
 pub(crate) fn with_covers(plan: &MountPlan, present: &[MountRecord]) -> (MountPlan, Vec<PathBuf>) {
-    let mut extra: Vec<_> = present
-        .iter()
-        .filter(|record| !plan.mounts.contains_key(Path::new(&record.path)))
-        .collect();
+    let mut extra: Vec<_> =
+        present.iter().filter(|record| !plan.mounts.contains(Path::new(&record.path))).collect();
     extra.sort_by_key(|record| Path::new(&record.path));
     let mut covered = plan.clone();
     let mut covers = Vec::<PathBuf>::new();
@@ -31,7 +30,7 @@ pub(crate) fn with_covers(plan: &MountPlan, present: &[MountRecord]) -> (MountPl
             && !covers.iter().any(|cover| is_within(path, cover))
             && let Some(access) = shown_at(plan, path)
         {
-            covered.mounts.insert(path.into(), access);
+            Arc::make_mut(&mut covered.mounts).insert(path.into(), access);
             covers.push(path.into());
         }
     }
@@ -39,7 +38,8 @@ pub(crate) fn with_covers(plan: &MountPlan, present: &[MountRecord]) -> (MountPl
     for record in extra.iter().filter(|record| record.is_pin) {
         let path = Path::new(&record.path);
         if covers.iter().any(|cover| is_within(cover, path)) {
-            covered.mounts.extend(shown_at(plan, path).map(|access| (path.into(), access)));
+            Arc::make_mut(&mut covered.mounts)
+                .extend(shown_at(plan, path).map(|access| (path.into(), access)));
         }
     }
     (covered, covers)

@@ -22,7 +22,7 @@ use crate::error::Error;
 use crate::mount_points::make_private_mount_points;
 use crate::mounts::{Difference, PlannedMount, digest, planned};
 use crate::network::Network;
-use crate::plan::{FIRST_CONTENT, MountPlan};
+use crate::plan::{FIRST_CONTENT, MountPlan, shared, vital};
 use crate::protocol::{receive, send};
 use crate::remount::{LiveMounts, MaskRepair};
 
@@ -232,20 +232,23 @@ impl Drop for Sandbox {
 /// folder that is shared with the host holds many mounts, and for a session's masks, because a file
 /// that Bubblewrap has made cannot be covered with new content later.
 fn outline_of(plan: &MountPlan, is_session: bool) -> Option<MountPlan> {
-    let masks: BTreeSet<&Path> = if is_session { plan.vital().collect() } else { BTreeSet::new() };
+    let mut masks = BTreeSet::new();
+    if is_session {
+        masks.extend(vital(&plan.mounts).map(|mask| mask.path));
+    }
     if plan.mounts.len() <= MOST_FOR_BUBBLEWRAP && masks.is_empty() {
         return None;
     }
     let mut outline = plan.clone();
     let mut shared_folder = None::<PathBuf>;
-    outline.mounts.retain(|path, access| {
+    Arc::make_mut(&mut outline.mounts).retain(|path, access| {
         if shared_folder.as_ref().is_some_and(|folder| is_within(path, folder)) {
             return false;
         }
         if matches!(access, Access::Write(source) if source == path) {
-            shared_folder = Some(path.clone());
+            shared_folder = Some(path.into());
         }
-        !masks.contains(path.as_path())
+        !masks.contains(path)
     });
     let left_out = plan.mounts.len() - outline.mounts.len();
     (left_out > MOST_FOR_BUBBLEWRAP || !masks.is_empty()).then_some(outline)
@@ -254,12 +257,11 @@ fn outline_of(plan: &MountPlan, is_session: bool) -> Option<MountPlan> {
 /// What PID 1 has to know of `plan`.
 pub(crate) fn setup_for(plan: &MountPlan, label: &[u8]) -> Setup {
     // A host's socket comes and goes, and is no reason to stop a command.
-    let vital = plan.vital().filter(|path| path.is_file());
-    let is_config_copy = |(path, access): (&PathBuf, &Access)| matches!(access, Access::Write(copy) if copy != path && copy.is_file());
-    let mounts = planned(plan);
-    let protected = mounts.iter().filter(|mount| {
+    let vital = vital(&plan.mounts).map(|mask| mask.path).filter(|path| path.is_file());
+    let is_config_copy = |(path, access): &(PathBuf, Access)| matches!(access, Access::Write(copy) if copy != path && copy.is_file());
+    let protected = plan.mounts.nested().filter(|mount| {
         matches!(mount.access, Access::Read(source) if source == mount.path)
-            && matches!(plan.above(mount.path), Some((folder, Access::Write(it))) if it == folder)
+            && matches!(mount.parent, Some((folder, Access::Write(it))) if it == folder)
             && mount.path.is_file()
     });
     Setup {
@@ -268,9 +270,9 @@ pub(crate) fn setup_for(plan: &MountPlan, label: &[u8]) -> Setup {
         layout: digest(&plan.mounts),
         host_network: plan.host_network,
         sockets: plan.sockets.iter().map(Into::into).collect(),
-        shared: plan.shared().map(Into::into).collect(),
+        shared: shared(&plan.mounts).map(Into::into).collect(),
         has_config_copy: plan.mounts.iter().any(is_config_copy),
-        mounts: mounts.iter().map(|mount| mount.record(plan)).collect(),
+        mounts: planned(plan).map(|mount| mount.record(plan)).collect(),
         vital: vital.map(Into::into).collect(),
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use pari_os::{CWD, open_no_symlinks};
-use pari_paths::Access;
+use pari_paths::{Access, Nested};
 use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, openat, unlinkat};
 
 use crate::plan::MountPlan;
@@ -11,8 +11,8 @@ use crate::plan::MountPlan;
 /// Creates the mount points that lie in private folders. Bubblewrap would too, but before 0.12 it
 /// follows a symlink that a command has left there.
 pub(crate) fn make_private_mount_points(plan: &MountPlan) -> io::Result<()> {
-    for (path, access) in &plan.mounts {
-        let Some((start, Access::Write(private))) = plan.above(path) else { continue };
+    for Nested { path, access, parent } in plan.mounts.nested() {
+        let Some((start, Access::Write(private))) = parent else { continue };
         let Some(name) = path.file_name().filter(|_| start != private) else { continue };
         let folder = open_no_symlinks(CWD, private, OFlags::PATH)?;
         let is_folder = match access {

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use pari_init::message::MountRecord;
 use pari_init::mounter::{Change, Mount, Source};
-use pari_paths::{Access, is_within};
+use pari_paths::{Access, Nested, is_within};
 
 use crate::host::RUN;
-use crate::plan::MountPlan;
+use crate::plan::{MountPlan, host_file};
 
 /// A mount of a plan, with the mount that it lies in.
 #[derive(Clone, Copy)]
@@ -22,30 +22,19 @@ pub(crate) struct PlannedMount<'a> {
 }
 
 /// The plan's mounts, each folder before what is in it.
-pub(crate) fn planned(plan: &MountPlan) -> Vec<PlannedMount<'_>> {
-    let mut enclosing: Vec<(&Path, &Access)> = Vec::new();
-    let mut mounts = Vec::with_capacity(plan.mounts.len());
-    for (path, access) in &plan.mounts {
-        while enclosing.last().is_some_and(|(folder, _)| !is_within(path, folder)) {
-            enclosing.pop();
-        }
-        mounts.push(PlannedMount { path, access, parent: enclosing.last().copied() });
-        enclosing.push((path, access));
-    }
-    mounts
+pub(crate) fn planned(plan: &MountPlan) -> impl Iterator<Item = PlannedMount<'_>> {
+    plan.mounts.nested().map(|Nested { path, access, parent }| PlannedMount {
+        path,
+        access,
+        parent,
+    })
 }
 
 impl PlannedMount<'_> {
     /// Whether the mount point is the host's own file at this path. The kernel then drops the mount,
     /// or moves it along, when the host replaces or renames that file.
     pub(crate) fn is_on_host_file(&self) -> bool {
-        match self.parent {
-            None => !self.path.starts_with(RUN),
-            Some((folder, Access::Read(source) | Access::Write(source))) => {
-                folder.as_os_str() == source.as_os_str()
-            }
-            Some(_) => false,
-        }
+        host_file(self.path, self.parent).is_some()
     }
 
     fn is_pin(&self) -> bool {

@@ -1,14 +1,15 @@
 //! The mounts that make a sandbox's regions real. Nothing here touches the machine.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pari_init::message::LandlockRules;
 use pari_init::{BINARY, SIGNER};
-use pari_paths::{Access, Regions, innermost, is_within};
+use pari_paths::{Access, Nested, RegionMap, Regions, inner_path, is_within, parent_of};
 
 use crate::host::RUN;
 
@@ -19,7 +20,7 @@ pub(crate) const FIRST_CONTENT: RawFd = 4;
 #[derive(Clone, Debug)]
 pub struct MountPlan {
     /// In the order of mounting, which puts a folder before what is in it.
-    pub(crate) mounts: BTreeMap<PathBuf, Access>,
+    pub(crate) mounts: Arc<RegionMap>,
     pub(crate) sockets: Vec<PathBuf>,
     pub(crate) host_network: bool,
     runtime: PathBuf,
@@ -35,8 +36,8 @@ pub struct MountPlan {
 impl MountPlan {
     /// Keeps the regions that change something, and pins the folders around them.
     pub fn new(regions: Regions, runtime: &Path, host_network: bool) -> Self {
-        let mut plan = Self {
-            mounts: BTreeMap::new(),
+        Self {
+            mounts: Arc::new(mounts_for(regions.at, &regions.unseen)),
             sockets: regions.sockets,
             host_network,
             runtime: runtime.into(),
@@ -45,95 +46,21 @@ impl MountPlan {
             optional: regions.optional,
             removable: regions.removable,
             own_ports: Vec::new(),
-        };
-        for (path, access) in regions.at {
-            debug_assert_eq!(path.as_os_str(), PathBuf::from_iter(&path).as_os_str());
-            if regions.unseen.contains(&path) || plan.changes(&path, &access) {
-                plan.pin_above(&path);
-                plan.mounts.insert(path, access);
-            }
         }
-        plan
     }
 
     /// The mount that `path` lies in, not counting one at `path` itself.
     pub(crate) fn above(&self, path: &Path) -> Option<(&Path, &Access)> {
-        innermost(&self.mounts, path.parent()?)
+        self.mounts.around(path.parent()?)
     }
 
-    /// Whether the host's own file shows at `path` by the mounts above it, and if so, whether it is
-    /// writable.
     fn host_file(&self, path: &Path) -> Option<bool> {
-        match self.above(path) {
-            None => (!path.starts_with(RUN)).then_some(false),
-            Some((start, Access::Read(source))) => (start == source).then_some(false),
-            Some((start, Access::Write(source))) => (start == source).then_some(true),
-            Some(_) => None,
-        }
-    }
-
-    fn changes(&self, path: &Path, access: &Access) -> bool {
-        let host_file = self.host_file(path);
-        match access {
-            Access::Read(source) => source != path || host_file != Some(false),
-            Access::Write(source) => source != path || host_file != Some(true),
-            Access::HiddenFolder | Access::HiddenFile => {
-                host_file.is_some() || self.is_below_read_only(path)
-            }
-            Access::StandIn(_)
-            | Access::Hint(_)
-            | Access::Empty
-            | Access::Scratch
-            | Access::Link(_) => true,
-        }
-    }
-
-    /// Whether `path` lies in a read-only mount, which may show a host folder under another name.
-    fn is_below_read_only(&self, path: &Path) -> bool {
-        matches!(self.above(path), Some((_, Access::Read(_))))
-    }
-
-    /// A mount point cannot be renamed, but the folder around it can, and would carry it off. So
-    /// each writable folder on the way becomes a mount point too.
-    fn pin_above(&mut self, path: &Path) {
-        let Some((start, Access::Write(source))) = self.above(path) else { return };
-        let between = path.ancestors().skip(1).take_while(|folder| *folder != start);
-        let pin = |folder: &Path| {
-            Some((folder.into(), Access::Write(source.join(folder.strip_prefix(start).ok()?))))
-        };
-        let pins: Vec<_> = between.filter_map(pin).collect();
-        self.mounts.extend(pins);
-    }
-
-    /// The masks of single files, which the kernel drops when the host replaces such a file.
-    pub(crate) fn vital(&self) -> impl Iterator<Item = &Path> {
-        let is_vital = |path: &Path, access: &Access| match access {
-            // A cleaned copy of git's settings.
-            Access::Read(source) | Access::Write(source) => {
-                source != path && self.host_file(path).is_some() && path.ends_with("config")
-            }
-            Access::Hint(_) | Access::HiddenFile | Access::StandIn(_) => {
-                self.host_file(path).is_some()
-            }
-            _ => false,
-        };
-        self.mounts
-            .iter()
-            .filter(move |(path, access)| is_vital(path, access))
-            .map(|(path, _)| path.as_path())
-    }
-
-    /// The places that both the host and commands write.
-    pub(crate) fn shared(&self) -> impl Iterator<Item = &PathBuf> {
-        self.mounts.iter().filter_map(|(path, access)| match access {
-            Access::Write(source) if source == path => Some(path),
-            _ => None,
-        })
+        host_file(path, self.above(path))
     }
 
     /// The stand-ins' contents, in the order of their descriptors.
     pub(crate) fn contents(&self) -> impl Iterator<Item = &[u8]> {
-        self.mounts.values().filter_map(|access| match access {
+        self.mounts.iter().filter_map(|(_, access)| match access {
             Access::StandIn(content) | Access::Hint(content) => Some(content.as_slice()),
             _ => None,
         })
@@ -159,14 +86,13 @@ impl MountPlan {
         }
         add(&["--tmpfs", RUN, "--perms", "0700", "--tmpfs"], &[&self.runtime]);
         // Bubblewrap reads the whole table of mounts for each bind, so a link is used where it will do.
-        let is_in_sight =
-            self.host_file(binary) == Some(false) && !self.mounts.contains_key(binary);
+        let is_in_sight = self.host_file(binary) == Some(false) && !self.mounts.contains(binary);
         add(&[if is_in_sight { "--symlink" } else { "--ro-bind" }], &[binary, BINARY.as_ref()]);
         add(&["--symlink", BINARY, SIGNER], &[]);
 
         let mut contents = (FIRST_CONTENT..).map(|number| number.to_string());
         let mut content = || contents.next().unwrap_or_default();
-        for (path, access) in &self.mounts {
+        for (path, access) in self.mounts.iter() {
             match access {
                 Access::Read(source) => add(&["--ro-bind"], &[source, path]),
                 Access::Write(source) => add(&["--bind"], &[source, path]),
@@ -189,10 +115,15 @@ impl MountPlan {
 
     /// What Landlock is to enforce behind these mounts.
     pub fn bounds(&self) -> LandlockRules {
-        let mut writable =
-            self.paths_where(|access| matches!(access, Access::Write(_) | Access::Scratch));
-        // A rule covers all that is below its folder, other mounts included.
-        writable.dedup_by(|path, folder| is_within(path.as_ref(), folder.as_ref()));
+        let mut writable = Vec::<OsString>::new();
+        for (path, access) in self.mounts.iter() {
+            // A rule covers all that is below its folder, other mounts included.
+            if matches!(access, Access::Write(_) | Access::Scratch)
+                && !writable.last().is_some_and(|folder| is_within(path, folder.as_ref()))
+            {
+                writable.push(path.into());
+            }
+        }
         writable.extend(["/dev".into(), "/proc".into(), self.runtime.clone().into()]);
         LandlockRules {
             hints: self.paths_where(|access| matches!(access, Access::Hint(_))),
@@ -206,7 +137,7 @@ impl MountPlan {
     /// above them. A folder goes only once it is empty.
     fn removable_mount_points(&self) -> Vec<OsString> {
         let is_in_shared_folder =
-            |path: &&Path| self.mounts.contains_key(*path) && self.host_file(path) == Some(true);
+            |path: &&Path| self.mounts.contains(*path) && self.host_file(path) == Some(true);
         let files = self.removable.iter();
         let paths = files.flat_map(|file| file.ancestors().take_while(is_in_shared_folder));
         BTreeSet::from_iter(paths).into_iter().map(Into::into).collect()
@@ -215,4 +146,81 @@ impl MountPlan {
     fn paths_where(&self, test: impl Fn(&Access) -> bool) -> Vec<OsString> {
         self.mounts.iter().filter(|(_, access)| test(access)).map(|(path, _)| path.into()).collect()
     }
+}
+
+/// Keeps the regions that change something or are `unseen`, and pins the folders around them.
+fn mounts_for(regions: RegionMap, unseen: &[PathBuf]) -> RegionMap {
+    let unseen: BTreeSet<&PathBuf> = unseen.iter().collect();
+    let mut mounts = RegionMap::with_capacity(2 * regions.len());
+    let mut pins = Vec::new();
+    for (path, access) in regions {
+        let parent = parent_of(&path).and_then(|folder| mounts.around(folder));
+        if !changes_something(Nested { path: &path, access: &access, parent })
+            && !unseen.contains(&path)
+        {
+            continue;
+        }
+        // A mount point cannot be renamed, but the folder around it can, and would carry it off. So
+        // each writable folder on the way becomes a mount point too.
+        if let Some((start, Access::Write(source))) = parent {
+            for folder in std::iter::successors(parent_of(&path), |folder| parent_of(folder)) {
+                match inner_path(folder, start).filter(|inner| !inner.as_os_str().is_empty()) {
+                    Some(inner) => pins.push((folder.into(), Access::Write(source.join(inner)))),
+                    None => break,
+                }
+            }
+        }
+        mounts.extend(pins.drain(..).rev());
+        mounts.insert(path, access);
+    }
+    mounts
+}
+
+fn changes_something(Nested { path, access, parent }: Nested<'_>) -> bool {
+    match access {
+        Access::Read(source) => source != path || host_file(path, parent) != Some(false),
+        Access::Write(source) => source != path || host_file(path, parent) != Some(true),
+        // A read-only mount may show a host folder under another name.
+        Access::HiddenFolder | Access::HiddenFile => {
+            host_file(path, parent).is_some() || matches!(parent, Some((_, Access::Read(_))))
+        }
+        Access::StandIn(_)
+        | Access::Hint(_)
+        | Access::Empty
+        | Access::Scratch
+        | Access::Link(_) => true,
+    }
+}
+
+/// Whether the host's own file shows at `path` by the `parent` mount, and if so, whether it is writable.
+pub(crate) fn host_file(path: &Path, parent: Option<(&Path, &Access)>) -> Option<bool> {
+    match parent {
+        None => (!path.starts_with(RUN)).then_some(false),
+        Some((start, Access::Read(source))) => (start == source).then_some(false),
+        Some((start, Access::Write(source))) => (start == source).then_some(true),
+        Some(_) => None,
+    }
+}
+
+/// The masks of single files, which the kernel drops when the host replaces such a file.
+pub(crate) fn vital(mounts: &RegionMap) -> impl Iterator<Item = Nested<'_>> {
+    mounts.nested().filter(|&Nested { path, access, parent }| {
+        let is_mask = match access {
+            // A cleaned copy of git's settings.
+            Access::Read(source) | Access::Write(source) => {
+                source != path && path.ends_with("config")
+            }
+            Access::Hint(_) | Access::HiddenFile | Access::StandIn(_) => true,
+            _ => false,
+        };
+        is_mask && host_file(path, parent).is_some()
+    })
+}
+
+/// The places that both the host and commands write.
+pub(crate) fn shared(mounts: &RegionMap) -> impl Iterator<Item = &PathBuf> {
+    mounts.iter().filter_map(|(path, access)| match access {
+        Access::Write(source) if source == path => Some(path),
+        _ => None,
+    })
 }

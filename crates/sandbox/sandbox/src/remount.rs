@@ -4,20 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use log::debug;
 use pari_init::message::{LostMounts, MountRecord, Reply, Request, Setup};
 use pari_init::mounter::{self, Change, Failures, Mount};
 use pari_init::{Channel, INIT_CHANNEL};
-use pari_paths::Access;
+use pari_paths::{Access, RegionMap};
 use pari_sys::Spawn;
 use rustix::process::{WaitOptions, waitpid};
 
 use crate::error::Error;
 use crate::mount_points::make_private_mount_points;
 use crate::mounts::{Difference, Step, source_of};
-use crate::plan::MountPlan;
+use crate::plan::{MountPlan, shared, vital};
 use crate::protocol::request;
 
 /// A sandbox's mounts as its PID 1 has recorded them, and its mount namespace.
@@ -93,27 +94,24 @@ impl LiveMounts {
 /// What a supervisor needs to put a mask back while its command runs.
 pub(crate) struct MaskRepair {
     binary: PathBuf,
-    /// The masks of single files in the supervisor's plan.
-    masks: BTreeMap<PathBuf, Access>,
-    /// The folders that the plan shares with the host.
-    shared: Vec<PathBuf>,
+    /// Those of the supervisor's plan.
+    mounts: Arc<RegionMap>,
 }
 
 impl MaskRepair {
     pub(crate) fn new(plan: &MountPlan, binary: &Path) -> Self {
-        let masks = plan.vital().filter_map(|path| plan.mounts.get_key_value(path));
-        let masks = masks.map(|(path, access)| (path.clone(), access.clone())).collect();
-        Self { binary: binary.into(), masks, shared: plan.shared().cloned().collect() }
+        Self { binary: binary.into(), mounts: plan.mounts.clone() }
     }
 
     /// Mounts the lost masks again, with the content that they had when the command began, and makes
     /// the protected files read-only again. PID 1 sees the result for itself.
     pub(crate) fn restore(&self, lost: LostMounts, namespace: &OwnedFd) {
         debug!("the host has replaced files that were mounted: {lost:?}");
+        let masks: BTreeMap<_, _> = vital(&self.mounts).map(|it| (it.path, it.access)).collect();
         let mut wanted = Vec::new();
         let mut has_unknown = false;
         for path in lost.hidden {
-            let known = self.masks.get(Path::new(&path));
+            let known = masks.get(Path::new(&path)).copied();
             has_unknown |= known.is_none();
             wanted.push((path, known.cloned().unwrap_or(Access::HiddenFile)));
         }
@@ -124,7 +122,7 @@ impl MaskRepair {
         }
         for path in lost.protected {
             // The path comes from inside, so it is only believed where the host's file is in sight.
-            let is_shared = self.shared.iter().any(|folder| Path::new(&path).starts_with(folder));
+            let is_shared = shared(&self.mounts).any(|folder| Path::new(&path).starts_with(folder));
             if is_shared && Path::new(&path).is_file() {
                 wanted.push((path.clone(), Access::Read(path.into())));
             }

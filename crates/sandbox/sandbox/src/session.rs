@@ -194,12 +194,11 @@ fn adapt(
 ) -> Result<Verdict, Error> {
     // PID 1 sees for itself when a bind of a host's file onto that file is gone.
     let needs_identity = |mount: &PlannedMount<'_>| {
-        let is_own_source = matches!(mount.access,
-            Access::Read(source) | Access::Write(source) if source.as_os_str() == mount.path.as_os_str());
-        !(is_own_source && mount.is_on_host_file())
+        let (Access::Read(source) | Access::Write(source)) = mount.access else { return false };
+        source.as_os_str() != mount.path.as_os_str() || !mount.is_on_host_file()
     };
-    let mounts = request.sandbox.map(|(plan, _)| planned(plan)).unwrap_or_default();
-    let found = match inspect(sandbox, identities(mounts.into_iter().filter(needs_identity))?) {
+    let mounts = request.sandbox.into_iter().flat_map(|(plan, _)| planned(plan));
+    let found = match inspect(sandbox, identities(mounts.filter(needs_identity))?) {
         Ok(Some(found)) => found,
         Ok(None) => return Ok(Verdict::Replace(Some(RestartReason::Stuck))),
         // It has just ended, or is of a version with other messages.

@@ -50,7 +50,8 @@ impl SandboxSpec {
 
     /// Whether a path is masked, or is one of the project's files that are shown redacted.
     pub fn hides(&self, path: &Path) -> bool {
-        self.regions.is_hidden(path) || self.regions.redacted.iter().any(|it| it == path)
+        let Regions { at, redacted, .. } = &self.regions;
+        self.regions.is_hidden(path) || (at.contains(path) && redacted.iter().any(|it| it == path))
     }
 
     /// Whether it shares the host's network namespace.

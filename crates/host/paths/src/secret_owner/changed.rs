@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pari_git::{MAX_FILE, Repository, Staged};
 use pari_secrets::{FileKind, contains_placeholder};
@@ -74,7 +75,7 @@ impl Changed {
         self,
         paths: &Paths,
         staged: &BTreeMap<PathBuf, Staged>,
-        earlier: &[Finding],
+        earlier: &[Arc<Finding>],
         seen: &SeenTokens,
     ) -> Finding {
         let changed = changed_at(&self.status);
@@ -94,6 +95,7 @@ impl Changed {
             sources,
             known,
             committed: None,
+            copy: None,
         };
         let index = || vec![self.index.clone()];
 

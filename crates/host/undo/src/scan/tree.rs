@@ -1,12 +1,12 @@
 //! Every entry that is followed, and what has changed since changes were last taken.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::line::Progress;
-use crate::node::{Content, Coverage, Entry, Keep, Node};
+use crate::node::{Content, ContentId, Coverage, Entry, Keep, Node};
 use crate::options::IsNotable;
 use crate::store::history::{Change, Standing};
 use crate::store::journal::{Journal, Record};
@@ -28,7 +28,10 @@ pub(crate) struct Tree {
     /// The covered folders that have appeared since changes were last taken, while no line was open.
     unrecorded_folders: HashSet<PathBuf>,
     touched: BTreeSet<PathBuf>,
-    notable_paths: BTreeSet<PathBuf>,
+    /// Each with its content's id, if that is kept.
+    notable_paths: BTreeMap<PathBuf, Option<ContentId>>,
+    /// The folders that their owner cannot enter, or that could not be listed.
+    locked_folders: HashSet<PathBuf>,
     is_notable: IsNotable,
     /// The size of the files that the store has copies of.
     copied_bytes: u64,
@@ -52,7 +55,8 @@ impl Tree {
             before: HashMap::new(),
             unrecorded_folders: HashSet::new(),
             touched: BTreeSet::new(),
-            notable_paths: BTreeSet::new(),
+            notable_paths: BTreeMap::new(),
+            locked_folders: HashSet::new(),
             is_notable,
             copied_bytes: 0,
             journal: None,
@@ -119,8 +123,13 @@ impl Tree {
         &self.touched
     }
 
-    pub(crate) fn notable_paths(&self) -> &BTreeSet<PathBuf> {
-        &self.notable_paths
+    /// Each with its content's id, if that is kept and no folder above it is locked.
+    pub(crate) fn notable_paths(&self) -> impl Iterator<Item = (&Path, Option<ContentId>)> {
+        let is_in_reach = |path: &Path| {
+            self.locked_folders.is_empty()
+                || !path.ancestors().any(|folder| self.locked_folders.contains(folder))
+        };
+        self.notable_paths.iter().map(move |(path, id)| (&**path, id.filter(|_| is_in_reach(path))))
     }
 
     pub(crate) fn copied_bytes(&self) -> u64 {
@@ -255,6 +264,7 @@ impl Tree {
             self.record_notable(folder, name, entry.as_ref());
         }
 
+        let is_locked = entry.as_ref().is_some_and(|entry| entry.node.is_locked());
         let listing = match self.folders.get_mut(folder) {
             Some(listing) => listing,
             None => self.folders.entry(folder.into()).or_default(),
@@ -268,6 +278,11 @@ impl Tree {
         };
         self.size -= u64::from(old.is_some());
         self.copied_bytes -= old.as_ref().map_or(0, copied_bytes);
+        if is_locked {
+            self.locked_folders.insert(folder.join(name));
+        } else if old.as_ref().is_some_and(|old| old.node.is_locked()) {
+            self.locked_folders.remove(&folder.join(name));
+        }
         if coverage.is_some() {
             self.folders.entry(folder.join(name)).or_default().coverage = coverage;
         } else if old.as_ref().is_some_and(|old| old.node.is_folder()) {
@@ -291,7 +306,7 @@ impl Tree {
         if self.is_recording && (*node == Node::Other || !Node::same(old, Some(node))) {
             self.touched.insert(path.clone());
         }
-        self.notable_paths.insert(path);
+        self.notable_paths.insert(path, node.content().map(|content| content.id));
     }
 }
 

@@ -28,9 +28,10 @@ impl Timeline {
         touched
     }
 
-    /// Every notable path outside `.git` folders, sorted.
-    pub fn notable_paths(&self) -> impl Iterator<Item = &Path> {
-        self.scanner.tree.notable_paths().iter().map(PathBuf::as_path)
+    /// Every notable path outside `.git` folders, sorted. A file that was read comes with git's blob
+    /// id for its content, unless a folder above it is locked.
+    pub fn notable_paths(&self) -> impl Iterator<Item = (&Path, Option<[u8; 20]>)> {
+        self.scanner.tree.notable_paths().map(|(path, id)| (path, id.map(|id| id.0)))
     }
 
     /// The folders in which an entry may have changed since the last call.

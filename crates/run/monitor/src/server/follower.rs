@@ -2,11 +2,10 @@
 
 use std::io;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_guard::{Allowed, Approval, LeaseId, SetAside, Unapproved};
-use pari_paths::is_within;
+use pari_paths::{NotablePath, is_within};
 use pari_undo::{LineId, LineKind, Mode, Options, Timeline};
 use rustix::process::Pid;
 use serde::Serialize;
@@ -76,7 +75,7 @@ impl Follower {
         match request {
             Request::NotablePaths => {
                 self.timeline.checkpoint();
-                self.reply(client, Ok(Paths(self.notable_paths_in(roots))))
+                self.reply(client, Ok(self.notable_paths_in(roots)))
             }
             Request::Begin(line, host_run) => {
                 for (root, files) in host_run.unwrap_or_default() {
@@ -241,9 +240,14 @@ impl Follower {
         guards.unapproved().map(|(_, it)| it.clone()).collect()
     }
 
-    fn notable_paths_in(&self, roots: &[Utf8PathBuf]) -> Vec<PathBuf> {
-        let is_in_roots = |path: &&Path| roots.iter().any(|root| is_within(path, root.as_ref()));
-        self.timeline.notable_paths().filter(is_in_roots).map(Into::into).collect()
+    fn notable_paths_in(&self, roots: &[Utf8PathBuf]) -> Vec<NotablePath> {
+        let mut found = Vec::new();
+        for (path, blob) in self.timeline.notable_paths() {
+            if roots.iter().any(|root| is_within(path, root.as_ref())) {
+                found.push(NotablePath { path: path.into(), blob });
+            }
+        }
+        found
     }
 
     fn trouble(&mut self) -> Option<String> {

@@ -132,7 +132,8 @@ impl SettingsWatch {
             return BTreeSet::new();
         }
         let is_settings = |path: &&Path| path.file_name().is_some_and(leads_to_settings);
-        let with_settings = timeline.notable_paths().filter(is_settings).filter_map(Path::parent);
+        let notable = timeline.notable_paths().map(|(path, _)| path);
+        let with_settings = notable.filter(is_settings).filter_map(Path::parent);
         let mut guarded: BTreeSet<_> = with_settings.filter_map(Utf8Path::from_path).collect();
         guarded.extend(self.guards.folders());
         let around =

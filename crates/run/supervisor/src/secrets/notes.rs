@@ -21,9 +21,15 @@ pub(crate) struct SecretNotes<'a> {
 }
 
 impl SecretNotes<'_> {
-    /// The sentences about those of `secrets` that the line may have missed.
-    pub(crate) fn sentences<'s>(&self, secrets: impl Iterator<Item = &'s Secret>) -> Vec<String> {
-        let names: BTreeSet<&str> = secrets.map(|secret| secret.name.as_str()).collect();
+    /// The sentences about the secrets, of files and `in_variables`, that the line may have missed.
+    pub(crate) fn sentences<'s>(
+        &self,
+        in_variables: impl Iterator<Item = &'s Secret>,
+    ) -> Vec<String> {
+        let clues: Vec<_> = self.scan.secret_files().iter().map(SecretFile::clues).collect();
+        let mut names = BTreeSet::new();
+        names.extend(clues.iter().flat_map(|it| it.iter()).map(|clue| clue.name.as_str()));
+        names.extend(in_variables.map(|secret| secret.name.as_str()));
         names
             .into_iter()
             .filter_map(|name| self.about_name(name.parse().ok()?))
@@ -59,8 +65,7 @@ impl SecretNotes<'_> {
     }
 
     fn is_only_in_shown_files(&self, name: &EnvName) -> bool {
-        let holds_it =
-            |file: &&SecretFile| file.secrets().iter().any(|it| it.name == name.as_str());
+        let holds_it = |file: &&SecretFile| file.clues().iter().any(|it| it.name == name.as_str());
         !self
             .context
             .project
@@ -73,7 +78,7 @@ impl SecretNotes<'_> {
     fn is_shown(&self, file: &SecretFile) -> bool {
         self.grants().any(|grant| match grant {
             Grant::Read(path) | Grant::Write(path) => {
-                self.context.paths.shows_secret_file(path, &file.path)
+                self.context.paths.shows_secret_file(path, file.path())
             }
             _ => false,
         })

@@ -60,8 +60,9 @@ impl Scratch {
         let rules = rules.iter().map(|rule| rule.parse().unwrap()).collect();
         let context =
             Context::load(project.into(), Options { rules, ..Options::default() }).unwrap();
-        let notable_paths = [".claude", ".env", ".git"].map(|name| app.join(name).into());
-        let inputs = SpecInputs::gather(context.into(), "make".to_owned(), &notable_paths);
+        let notable_paths =
+            [".claude", ".env", ".git"].map(|name| app.as_std_path().join(name).into());
+        let inputs = SpecInputs::gather(context.into(), "make".to_owned(), notable_paths.into());
         Self { root, inputs, _folder: folder }
     }
 

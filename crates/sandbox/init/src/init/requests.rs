@@ -17,7 +17,7 @@ use crate::devices::Devices;
 use crate::evidence::{Circumstances, Counters, ErrorTap};
 use crate::job::Launch;
 use crate::masks::{is_mounted, mount_namespace};
-use crate::message::{FileId, Inspection, Job, Reply, Request, Setup};
+use crate::message::{FileId, Inspection, Job, MountRecord, Reply, Request, Setup};
 use crate::processes;
 use crate::sockets::{self, ServerWatch};
 
@@ -105,13 +105,7 @@ impl Init {
                 stale.push(path);
             }
         }
-        for mount in
-            self.setup.mounts.iter().filter(|mount| mount.is_mount_point && mount.digest != 0)
-        {
-            if !is_mounted(&mount.path, None) {
-                stale.push(mount.path.clone());
-            }
-        }
+        stale.extend(self.misplaced_mounts());
         if let Some(masks) = &self.masks {
             stale.extend(masks.replaced.iter().cloned());
         }
@@ -133,6 +127,25 @@ impl Init {
             stale,
             exposed: self.exposed.clone(),
         }
+    }
+
+    /// The recorded mounts that are no longer at their paths.
+    fn misplaced_mounts(&mut self) -> Vec<OsString> {
+        let mounts = || self.setup.mounts.iter().filter(|it| it.is_mount_point && it.digest != 0);
+        let is_in_place = |mount: &MountRecord| is_mounted(&mount.path, None);
+        // While the mount table stays the same, only a rename can move a mount. A pin takes those
+        // below it along, so it needs no look of its own.
+        if self.masks.as_ref().is_some_and(|masks| masks.is_verified)
+            && mounts().filter(|mount| !mount.is_pin).all(is_in_place)
+        {
+            return Vec::new();
+        }
+        let misplaced: Vec<_> =
+            mounts().filter(|it| !is_in_place(it)).map(|it| it.path.clone()).collect();
+        if let Some(masks) = &mut self.masks {
+            masks.is_verified = misplaced.is_empty();
+        }
+        misplaced
     }
 
     fn update(&mut self, setup: Setup) -> Answer {
