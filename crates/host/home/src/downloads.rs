@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pari_git::{Variables, variable};
-use pari_os::create_private_folder;
-use pari_paths::{Access, Regions, is_within};
+use pari_os::{create_private_folder, is_within};
+use pari_paths::{Access, Regions};
 
 use crate::home::{HOME, Home};
 use crate::mount_points::ensure_folder;

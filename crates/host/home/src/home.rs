@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::Variables;
-use pari_paths::{Paths, is_within};
+use pari_os::is_within;
+use pari_paths::Paths;
 
 use crate::concealed::concealed_folders;
 use crate::shown::Shown;

@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pari_git::{Variables, variable};
-use pari_paths::{Access, Regions, is_within};
+use pari_os::is_within;
+use pari_paths::{Access, Regions};
 
 use crate::home::Home;
 use crate::request::{Request, Role};

@@ -11,8 +11,8 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use pari_os::{AtomicWrite, CWD, make_owner_writable, open_no_symlinks};
-use pari_paths::{Access, Nested, Regions, is_within};
+use pari_os::{AtomicWrite, CWD, is_within, make_owner_writable, open_no_symlinks};
+use pari_paths::{Access, Nested, Regions};
 use rustix::fs::{
     AtFlags, FileType, Mode, OFlags, mkdirat, openat, readlinkat, renameat, statat, symlinkat,
     unlinkat,

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use pari_git::{Variables, variable};
-use pari_paths::{Access, Paths, Regions, SymlinkChain, is_within};
+use pari_os::is_within;
+use pari_paths::{Access, Paths, Regions, SymlinkChain};
 use serde::{Deserialize, Serialize};
 
 /// What to show read-only, each at its own path.

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
 use pari_git::{Variables, variable};
-use pari_os::AtomicWrite;
-use pari_paths::{Paths, SymlinkChain, is_within};
+use pari_os::{AtomicWrite, is_within};
+use pari_paths::{Paths, SymlinkChain};
 use serde::{Deserialize, Serialize};
 
 use crate::prefix::{installation_of, interpreter_of};

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use pari_git::global_files;
 use pari_grant::Place;
-use pari_paths::{SymlinkChain, is_within, lossy};
+use pari_os::is_within;
+use pari_paths::{SymlinkChain, lossy};
 
 use crate::home::{HOME, Home};
 use crate::tools::TOOLS;

@@ -12,6 +12,7 @@ mod kernel;
 mod lock;
 mod open;
 pub mod path_bytes;
+mod plain_path;
 mod ulimit;
 
 pub use atomic::{AtomicWrite, Draft, Ownership};
@@ -23,5 +24,6 @@ pub use lock::FileLock;
 pub use open::{
     Symlinks, descriptor_path, open_folder, open_no_symlinks, open_regular, read_regular,
 };
+pub use plain_path::{inner_path, is_within, name_of, parent_of};
 pub use rustix::fs::CWD;
 pub use ulimit::{Ulimit, allow_open_files};

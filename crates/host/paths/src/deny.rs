@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use camino::Utf8Path;
 use pari_clients::HomePath;
 use pari_git::{Variables, variable};
+use pari_os::is_within;
 use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
 
 use crate::follow::is_virtual;
 use crate::roots::Roots;
-use crate::text::is_within;
 
 /// A folder below the home, the variable that can move it, and the credentials in it. Agents'
 /// logins are not listed here: they come from `pari_clients`.

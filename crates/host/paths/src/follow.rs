@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use crate::text::is_within;
+use pari_os::is_within;
 
 /// The kernel gives up on a path with `ELOOP` after this many symlinks too.
 const MAX_SYMLINKS: usize = 40;

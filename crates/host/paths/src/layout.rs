@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pari_git::{Link, Repository};
 use pari_grant::{Grant, Grants, Limits, PathPattern, Place};
+use pari_os::{name_of, parent_of};
 
 use crate::error::Error;
 use crate::expand::expand;
@@ -16,7 +17,7 @@ use crate::regions::{Access, Regions};
 use crate::roots::TMP;
 use crate::scan::ProjectScan;
 use crate::secret_file::{SecretFile, kind_of};
-use crate::text::{lossy, name_of, parent_of};
+use crate::text::lossy;
 use crate::tracked::Tracked;
 
 /// What one sandbox is to open, and what it must not.

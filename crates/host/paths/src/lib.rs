@@ -38,4 +38,4 @@ pub use roots::{Roots, TMP};
 pub use scan::ProjectScan;
 pub use secret_file::{Content, SecretFile, has_generic_name, may_be_redacted, may_hold_secrets};
 pub use seen_tokens::SeenTokens;
-pub use text::{inner_path, is_within, lossy, name_of, parent_of};
+pub use text::lossy;

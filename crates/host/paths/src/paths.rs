@@ -10,12 +10,13 @@ use std::sync::{Mutex, OnceLock};
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::Variables;
 use pari_grant::{Grant, Place};
+use pari_os::is_within;
 
 use crate::deny::{self, Denied};
 use crate::follow::{SymlinkChain, follow_symlinks, is_virtual};
 use crate::hook_facts::{GitHooks, git_variables};
 use crate::roots::{Roots, TMP};
-use crate::text::{is_within, lossy};
+use crate::text::lossy;
 
 /// Whether a folder of this name holds a repository of git, Jujutsu or Mercurial.
 pub(crate) fn is_repository_folder(name: &OsStr) -> bool {

@@ -8,8 +8,10 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
+use pari_os::{is_within, parent_of};
+
 use crate::regions::Access;
-use crate::text::{bytes, is_within, parent_of};
+use crate::text::bytes;
 
 /// What begins at each path. A folder comes directly before what is in it.
 #[derive(Clone, Debug, Default)]

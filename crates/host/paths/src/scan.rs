@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_grant::PathPattern;
-use pari_os::AtomicWrite;
+use pari_os::{AtomicWrite, inner_path, name_of, parent_of};
 use pari_secrets::PlaceholderKey;
 
 use crate::notable::NotablePath;
@@ -22,7 +22,7 @@ use crate::paths::Paths;
 use crate::secret_file::{Redactor, SecretFile};
 use crate::secret_owner::{self, Finding};
 use crate::seen_tokens::SeenTokens;
-use crate::text::{bytes, inner_path, name_of, parent_of};
+use crate::text::bytes;
 
 /// The file of findings, in the project's state folder.
 const CACHE_FILE: &str = "secret-files";

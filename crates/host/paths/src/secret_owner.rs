@@ -16,7 +16,7 @@ use std::sync::Arc;
 use camino::Utf8Path;
 use pari_git::MAX_FILE;
 use pari_grant::Place;
-use pari_os::{CWD, Symlinks, read_regular};
+use pari_os::{CWD, Symlinks, name_of, read_regular};
 use pari_secrets::FileKind;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -29,7 +29,6 @@ use crate::roots::Roots;
 use crate::secret_file::{has_generic_name, kind_of};
 use crate::seen_tokens::SeenTokens;
 use crate::stamp::{Stamp, changed_at};
-use crate::text::name_of;
 
 /// Folders of other people's packages, whose keys are test data. An install has to remove them.
 const DEPENDENCIES: &[&str] = &["node_modules", "site-packages", ".tox"];

@@ -97,7 +97,7 @@ impl Line {
     }
 
     pub(crate) fn is_in_roots(&self, path: &Path) -> bool {
-        self.roots.iter().any(|root| path.starts_with(root))
+        self.roots.iter().any(|root| pari_os::is_within(path, root.as_ref()))
     }
 }
 

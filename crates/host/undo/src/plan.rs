@@ -1,6 +1,5 @@
 //! Choosing changes from the history, and merging those of each path.
 
-use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -189,28 +188,21 @@ pub(crate) fn merge(
     is_refresh: IsRefresh<'_>,
 ) -> Vec<NetChange> {
     // The order of bytes puts a folder before its entries, and is faster than that of paths.
-    let mut by_path = BTreeMap::new();
+    let mut changes: Vec<_> = changes.collect();
+    changes.sort_by(|one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
+    let mut merged = Vec::<NetChange>::with_capacity(changes.len());
     for Change { path, before, after, .. } in changes {
-        match by_path.entry(path.clone().into_os_string()) {
-            Entry::Vacant(place) => {
-                place.insert(NetChange {
-                    path,
-                    before,
-                    after,
-                    interruption: None,
-                    is_withheld: false,
-                });
-            }
-            Entry::Occupied(mut place) => {
-                let net = place.get_mut();
-                let is_continuous = Node::same(net.after.as_ref(), before.as_ref())
-                    || (path.ends_with("index") && is_refresh(net.after.as_ref(), before.as_ref()));
-                if !is_continuous {
-                    net.interruption = Some(before);
-                }
-                net.after = after;
-            }
+        let Some(net) = merged.last_mut().filter(|it| it.path.as_os_str() == path.as_os_str())
+        else {
+            merged.push(NetChange { path, before, after, interruption: None, is_withheld: false });
+            continue;
+        };
+        let is_continuous = Node::same(net.after.as_ref(), before.as_ref())
+            || (path.ends_with("index") && is_refresh(net.after.as_ref(), before.as_ref()));
+        if !is_continuous {
+            net.interruption = Some(before);
         }
+        net.after = after;
     }
-    by_path.into_values().collect()
+    merged
 }

@@ -1,8 +1,10 @@
 //! What a line has done, in a few figures.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use pari_os::is_within;
 use serde::{Deserialize, Serialize};
 
 use crate::git::layout::git_folder_of;
@@ -43,6 +45,7 @@ pub struct Summary {
     pub lost: Sample,
 }
 
+/// `changes` are sorted by the bytes of their paths.
 pub(crate) fn summarise(changes: &[NetChange], scanner: &Scanner) -> Summary {
     let mut summary = Summary::default();
     if changes.is_empty() {
@@ -50,15 +53,20 @@ pub(crate) fn summarise(changes: &[NetChange], scanner: &Scanner) -> Summary {
     }
     let retriever = Retriever::new(&scanner.git);
     let content = |node: &Option<Node>| node.as_ref().and_then(Node::content);
-    let remaining: HashSet<_> =
-        changes.iter().filter_map(|it| content(&it.after)).map(|it| it.id).collect();
-    let parents: HashSet<_> = changes.iter().filter_map(|it| it.path.parent()).collect();
+    let remaining = LazyCell::new(|| {
+        changes.iter().filter_map(|it| Some(content(&it.after)?.id)).collect::<HashSet<_>>()
+    });
+    let holds_change = |folder: &Path| {
+        let start = folder.join("");
+        let first = changes.partition_point(|it| it.path.as_os_str() < start.as_os_str());
+        changes.get(first).is_some_and(|it| is_within(&it.path, folder))
+    };
     for change in changes.iter().filter(|change| change.is_change()) {
         if git_folder_of(&change.path, scanner.git.folder()).is_some() {
             summary.git = true;
             continue;
         }
-        summary.files += usize::from(!change.is_about_folder() || !parents.contains(&*change.path));
+        summary.files += usize::from(!change.is_about_folder() || !holds_change(&change.path));
         let Some(before) = content(&change.before) else { continue };
         if before.size == 0 || before.keep == Keep::Git || remaining.contains(&before.id) {
             continue;

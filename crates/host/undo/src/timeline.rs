@@ -3,12 +3,13 @@
 mod undo;
 mod watch;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use camino::Utf8PathBuf;
+use pari_os::name_of;
 
 use crate::chores::Chores;
 use crate::git::layout::{git_folder_of, is_in_objects};
@@ -108,14 +109,15 @@ impl Timeline {
     /// Ends a line, and says what it has changed. If it `leaves_processes`, later changes are
     /// credited to a [`LineKind::Background`] line, until that is ended too.
     pub fn end(&mut self, id: LineId, leaves_processes: bool) -> Summary {
-        self.credit();
+        let mut latest = self.credit();
         let ended = self.position(id).map(|position| self.progress.open.remove(position));
         if let Some(ended) = ended.as_ref().filter(|_| leaves_processes) {
             self.open_background(&ended.line);
         }
         self.save();
         let Some(OpenLine { steps, .. }) = ended else { return Summary::default() };
-        let steps = steps.into_iter().filter_map(|number| self.history.read(number));
+        let step = |number| latest.remove(&number).or_else(|| self.history.read(number));
+        let steps = steps.into_iter().filter_map(step);
         let changes = steps.flat_map(|step| step.changes);
         let in_effect = changes.filter(|change| !matches!(change.standing, Standing::UndoneBy(_)));
         let changes = plan::merge(in_effect, &|_, _| false);
@@ -174,8 +176,8 @@ impl Timeline {
     }
 
     /// Settles the tree, and gives each change to the latest open line that could have made it.
-    /// The caller has to [`Self::save`] afterwards.
-    fn credit(&mut self) {
+    /// It returns the new steps by their numbers. The caller has to [`Self::save`] afterwards.
+    fn credit(&mut self) -> BTreeMap<u64, Step> {
         if !self.is_settled {
             self.settle();
         }
@@ -187,13 +189,15 @@ impl Timeline {
             open.touched.dedup();
         }
         if changes.is_empty() || self.scanner.options.bounds.is_none() {
-            return;
+            return BTreeMap::new();
         }
         self.chores.note(&changes, &mut self.scanner);
 
         let own_git = self.scanner.git.folder().map(Path::to_owned);
+        let own_name = own_git.as_deref().map(Path::as_os_str);
         let whole_repositories: HashSet<PathBuf> = (changes.iter())
             .filter(|it| it.before.is_none() || it.after.is_none())
+            .filter(|it| name_of(&it.path) == ".git" || Some(it.path.as_os_str()) == own_name)
             .filter(|it| git_folder_of(&it.path, own_git.as_deref()) == Some(&it.path))
             .map(|it| it.path.clone())
             .collect();
@@ -201,18 +205,22 @@ impl Timeline {
             .filter(|line| changes.iter().any(|it| is_announced(line, &it.path)))
             .map(|line| line.id)
             .collect();
+        let mut steps = BTreeMap::new();
         for position in (0..self.progress.open.len()).rev() {
             let line = &self.progress.open[position].line;
-            let is_its_own = |it: &mut Change| {
+            let is_its_own = |it: &Change| {
                 could_make(line, it, own_git.as_deref(), &whole_repositories)
                     && !(line.pushes && self.is_in_bare_repository(&it.path))
             };
-            let its_own: Vec<_> = changes.extract_if(.., is_its_own).collect();
+            // As a rule all are its own, and those stay where they are.
+            let others = changes.extract_if(.., |it| !is_its_own(it)).collect();
+            let its_own = std::mem::replace(&mut changes, others);
             if !its_own.is_empty() {
-                self.record_step(position, its_own);
+                steps.extend([self.record_step(position, its_own)]);
             }
         }
         self.progress.open.retain(|open| !written.contains(&open.line.id));
+        steps
     }
 
     /// Whether a path lies in a bare repository. One that a line has pushed to is a remote.
@@ -226,7 +234,7 @@ impl Timeline {
             })
     }
 
-    fn record_step(&mut self, position: usize, changes: Vec<Change>) {
+    fn record_step(&mut self, position: usize, changes: Vec<Change>) -> (u64, Step) {
         let line = self.progress.open[position].line.clone();
         let others = self.open_lines().map(|(other, _)| other);
         let alongside = others.filter(|it| it.id != line.id && it.kind == LineKind::Command);
@@ -239,6 +247,7 @@ impl Timeline {
         if let Err(error) = self.history.write(number, &step) {
             self.error = Some(error);
         }
+        (number, step)
     }
 
     fn save(&mut self) {

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pari_init::message::MountRecord;
-use pari_paths::{Access, is_within};
+use pari_os::is_within;
+use pari_paths::Access;
 
 use crate::plan::MountPlan;
 

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use pari_init::message::MountRecord;
 use pari_init::mounter::{Change, Mount, Source};
-use pari_paths::{Access, Nested, is_within};
+use pari_os::is_within;
+use pari_paths::{Access, Nested};
 
 use crate::host::RUN;
 use crate::plan::{MountPlan, host_file};

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use pari_init::message::LandlockRules;
 use pari_init::{BINARY, SIGNER};
-use pari_paths::{Access, Nested, RegionMap, Regions, inner_path, is_within, parent_of};
+use pari_os::{inner_path, is_within, parent_of};
+use pari_paths::{Access, Nested, RegionMap, Regions};
 
 use crate::host::RUN;
 

@@ -5,11 +5,12 @@ use std::sync::PoisonError;
 
 use camino::Utf8Path;
 use pari_git::Repository;
+use pari_os::is_within;
 
 use super::Paths;
 use crate::deny;
 use crate::hook_facts::is_installed;
-use crate::text::{is_within, lossy};
+use crate::text::lossy;
 
 /// pari's own settings, in each of its folders.
 const OWN_SETTINGS: [&str; 2] = ["permissions", "config.toml"];

@@ -4,10 +4,21 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-/// The git folder that `path` is or lies in: a `.git`, or `own`, which is the project's.
+use pari_os::is_within;
+
+/// The git folder that a plain `path` is or lies in: the outermost `.git`, or `own`, which is the
+/// project's.
 pub(crate) fn git_folder_of<'a>(path: &'a Path, own: Option<&Path>) -> Option<&'a Path> {
-    let is_git = |folder: &&Path| folder.ends_with(".git") || Some(*folder) == own;
-    path.ancestors().filter(is_git).last()
+    // This is asked about every change, so it goes by bytes.
+    let bytes = path.as_os_str().as_bytes();
+    let up_to = |end: usize| Path::new(OsStr::from_bytes(&bytes[..end]));
+    let ends = memchr::memchr_iter(b'.', bytes).map(|dot| dot + ".git".len());
+    let mut named = ends.filter(|&end| {
+        bytes.get(..end).is_some_and(|start| start.ends_with(b"/.git"))
+            && bytes.get(end).is_none_or(|&next| next == b'/')
+    });
+    let own = own.filter(|own| is_within(path, own)).map(|own| own.as_os_str().len());
+    named.next().into_iter().chain(own).min().map(up_to)
 }
 
 /// Whether git makes a file of this name only for the length of one command.
@@ -37,6 +48,15 @@ pub(crate) fn names_commits(inner: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_outermost_git_folder_counts() {
+        let of = |path| git_folder_of(Path::new(path), Some("/own".as_ref()))?.to_str();
+        assert_eq!(of("/a/.git"), Some("/a/.git"));
+        assert_eq!(of("/a/.github/.git/modules/.git/HEAD"), Some("/a/.github/.git"));
+        assert_eq!(of("/own/x/.git"), Some("/own"));
+        assert_eq!([of("/a/b.git/HEAD"), of("/a/.gitignore"), of("/owner/.gi")], [None; 3]);
+    }
 
     #[test]
     fn a_branch_is_not_taken_for_one_of_gits_own_folders() {

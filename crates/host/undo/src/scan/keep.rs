@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::BorrowedFd;
 
 use pari_os::{Symlinks, open_no_symlinks, open_regular};
-use rustix::fs::{OFlags, Stat, fstat};
+use rustix::fs::{OFlags, Stat, fcntl_setfl, fstat};
 
 use crate::git::source::GitSource;
 use crate::node::{Content, ContentId, Keep};
@@ -40,6 +40,8 @@ impl FoundFile<'_> {
         let mut attempts = 0;
         loop {
             let (file, size) = open_regular(self.folder, self.name, Symlinks::RefuseLast)?;
+            // Updating the time of the last read takes as long as reading. Only an owner may skip it.
+            let _ = fcntl_setfl(&file, OFlags::NOATIME);
             if size > MAX_COPY {
                 return Err(io::ErrorKind::FileTooLarge.into());
             }

@@ -1,9 +1,11 @@
 //! Every entry that is followed, and what has changed since changes were last taken.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
+
+use pari_os::is_within;
 
 use crate::line::Progress;
 use crate::node::{Content, ContentId, Coverage, Entry, Keep, Node};
@@ -18,13 +20,20 @@ struct Listing {
     entries: HashMap<Box<OsStr>, Entry>,
 }
 
+/// What was at a path when changes were last taken, and what is there now.
+struct Update {
+    before: Option<Node>,
+    after: Option<Node>,
+}
+
 pub(crate) struct Tree {
     /// By absolute path.
     folders: HashMap<PathBuf, Listing>,
-    /// Whether a line is open. Without one, nothing is noted in `before` and `touched`.
+    /// Whether a line is open. Without one, nothing is noted in `updates` and `touched`.
     pub(crate) is_recording: bool,
-    /// What was at each path that has been updated.
-    before: HashMap<PathBuf, Option<Node>>,
+    /// Each path that has been updated. Keeping these in order as they come leaves little for the end
+    /// of a line, which its caller waits for.
+    updates: BTreeMap<OsString, Update>,
     /// The covered folders that have appeared since changes were last taken, while no line was open.
     unrecorded_folders: HashSet<PathBuf>,
     touched: BTreeSet<PathBuf>,
@@ -52,7 +61,7 @@ impl Tree {
         let mut tree = Self {
             folders: HashMap::new(),
             is_recording: false,
-            before: HashMap::new(),
+            updates: BTreeMap::new(),
             unrecorded_folders: HashSet::new(),
             touched: BTreeSet::new(),
             notable_paths: BTreeMap::new(),
@@ -70,7 +79,7 @@ impl Tree {
             Record::Folder(path) => folder = path,
             Record::Entry(name, entry) => tree.update(&folder, name.as_os_str(), entry),
             Record::Progress(now) => {
-                tree.before.clear();
+                tree.updates.clear();
                 tree.unrecorded_folders.clear();
                 tree.touched.clear();
                 tree.records += 1;
@@ -115,7 +124,8 @@ impl Tree {
 
     /// The contents that the tree, or a change that has not been taken yet, refers to.
     pub(crate) fn contents(&self) -> impl Iterator<Item = Content> {
-        let nodes = self.all().map(|(_, _, node)| node).chain(self.before.values().flatten());
+        let earlier = self.updates.values().flat_map(|update| &update.before);
+        let nodes = self.all().map(|(_, _, node)| node).chain(earlier);
         nodes.filter_map(Node::content)
     }
 
@@ -137,20 +147,22 @@ impl Tree {
     }
 
     pub(crate) fn was_updated(&self, path: &Path) -> bool {
-        self.before.contains_key(path)
+        self.updates.contains_key(path.as_os_str())
     }
 
     /// Whether `folder` was covered, and had a file in it at any depth, when changes were last taken.
     pub(crate) fn held_files(&self, folder: &Path) -> bool {
-        let earlier = self.before.get(folder).map_or_else(|| self.node(folder), Option::as_ref);
+        let update = self.updates.get(folder.as_os_str());
+        let earlier = update.map_or_else(|| self.node(folder), |update| update.before.as_ref());
         if !matches!(earlier, Some(Node::Folder { coverage: Coverage::Whole, .. }))
             || self.unrecorded_folders.contains(folder)
         {
             return false;
         }
-        let was_file = |node: &Option<Node>| matches!(node, Some(Node::File { .. }));
+        let from_folder = self.updates.range(folder.join("").into_os_string()..);
+        let mut within = from_folder.take_while(|(path, _)| is_within(path.as_ref(), folder));
         self.has_unchanged_file(folder)
-            || self.before.iter().any(|(path, node)| was_file(node) && path.starts_with(folder))
+            || within.any(|(_, update)| matches!(update.before, Some(Node::File { .. })))
     }
 
     fn has_unchanged_file(&self, folder: &Path) -> bool {
@@ -180,32 +192,31 @@ impl Tree {
 
     /// The changes since the last call, sorted by path, and the notable paths that were touched.
     pub(crate) fn take_changes(&mut self) -> (Vec<Change>, BTreeSet<PathBuf>) {
-        let before = std::mem::take(&mut self.before);
+        let updates = std::mem::take(&mut self.updates);
         self.unrecorded_folders = HashSet::new();
         // What shows up in a folder that had not been looked into may have been there all along.
         let is_unseen = |node: &Node| {
             node.is_rebuilt() || matches!(node, Node::Folder { is_listed: false, .. })
         };
-        let unseen: Vec<_> = (before.iter())
-            .filter(|(_, node)| node.as_ref().is_some_and(is_unseen))
-            .map(|(path, _)| path.clone())
-            .collect();
-        let mut changes = Vec::new();
-        for (path, before) in before {
-            let after = self.node(&path);
-            let is_change = match (&before, after) {
+        let mut unseen = Vec::<PathBuf>::new();
+        let mut changes = Vec::with_capacity(updates.len());
+        // A folder comes before what is in it.
+        for (path, Update { before, after }) in updates {
+            let path = PathBuf::from(path);
+            let is_change = match (&before, &after) {
                 (None | Some(Node::Other), None | Some(Node::Other)) => false,
                 (None, Some(after)) => {
-                    !after.is_rebuilt() && !unseen.iter().any(|folder| path.starts_with(folder))
+                    !after.is_rebuilt() && !unseen.iter().any(|folder| is_within(&path, folder))
                 }
-                (before, after) => !Node::same(before.as_ref(), after),
+                (before, after) => !Node::same(before.as_ref(), after.as_ref()),
             };
+            if before.as_ref().is_some_and(is_unseen) {
+                unseen.push(path.clone());
+            }
             if is_change {
-                let after = after.cloned();
                 changes.push(Change { path, before, after, standing: Standing::InEffect });
             }
         }
-        changes.sort_unstable_by(|one, other| one.path.as_os_str().cmp(other.path.as_os_str()));
         (changes, std::mem::take(&mut self.touched))
     }
 
@@ -272,6 +283,7 @@ impl Tree {
         let has_content = |entry: &Entry| entry.node.content().is_some();
         let is_covered = listing.coverage != Some(Coverage::Names)
             || entry.iter().chain(listing.entries.get(name)).any(has_content);
+        let after = entry.as_ref().map(|entry| entry.node.clone());
         let old = match entry {
             Some(entry) => listing.entries.insert(name.into(), entry),
             None => listing.entries.remove(name),
@@ -289,8 +301,16 @@ impl Tree {
             self.folders.remove(&folder.join(name));
         }
         if self.is_recording && is_covered {
-            self.before.entry(folder.join(name)).or_insert(old.map(|old| old.node));
-        } else if coverage == Some(Coverage::Whole) && old.is_none() {
+            let first = Update { before: old.map(|old| old.node), after: None };
+            self.updates.entry(folder.join(name).into()).or_insert(first).after = after;
+            return;
+        }
+        if !self.updates.is_empty()
+            && let Some(update) = self.updates.get_mut(folder.join(name).as_os_str())
+        {
+            update.after = after;
+        }
+        if coverage == Some(Coverage::Whole) && old.is_none() {
             self.unrecorded_folders.insert(folder.join(name));
         }
     }

@@ -5,7 +5,8 @@ use std::os::unix::net::UnixStream;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_guard::{Allowed, Approval, LeaseId, SetAside, Unapproved};
-use pari_paths::{NotablePath, is_within};
+use pari_os::is_within;
+use pari_paths::NotablePath;
 use pari_undo::{LineId, LineKind, Mode, Options, Timeline};
 use rustix::process::Pid;
 use serde::Serialize;
