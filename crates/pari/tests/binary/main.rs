@@ -53,5 +53,6 @@ mod shell;
 mod spare_sandbox;
 mod stored;
 mod tiers;
+mod unchanged_files;
 mod undo;
 mod world;
