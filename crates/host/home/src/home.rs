@@ -78,6 +78,11 @@ impl<'a> Home<'a> {
         self.concealed().iter().any(|folder| is_within(real, folder))
     }
 
+    /// Finds the toolchains now, so that [`Self::add_mounts`] need not wait for that.
+    pub fn find_toolchains(&self) {
+        self.toolchains();
+    }
+
     /// The toolchains and skills that every command is shown.
     pub(crate) fn toolchains(&self) -> &'a Shown {
         self.state.toolchains.get_or_init(|| {

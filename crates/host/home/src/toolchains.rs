@@ -112,7 +112,7 @@ pub(crate) fn find(
             shown.extend(&found.shown);
         } else if !paths.is_within_reach(&folder) {
             let mut search = Search { paths, concealed, found: Found::default() };
-            search.add_program_folder(&folder, &managers);
+            search.add_program_folder(&folder, &managers, &cache);
             log::debug!("{} leads to {:?}", folder.display(), search.found.shown.paths);
             shown.extend(&search.found.shown);
             cache.retain(|found| found.folder != folder);
@@ -195,7 +195,7 @@ impl Search<'_> {
         }
     }
 
-    fn add_program_folder(&mut self, folder: &Path, managers: &[PathBuf]) {
+    fn add_program_folder(&mut self, folder: &Path, managers: &[PathBuf], cache: &[Found]) {
         let SymlinkChain { real, links } = self.paths.follow(folder);
         for path in links.iter().chain([&real]) {
             self.depend_on(path);
@@ -207,16 +207,33 @@ impl Search<'_> {
         if managers.iter().any(|manager| is_within(&real, manager)) {
             return;
         }
+        // `/bin` is mostly a symlink to `/usr/bin`, and both are on `PATH`.
+        if let Some(same) = cache.iter().find(|it| it.folder == real && it.holds(self.paths)) {
+            self.found.sources.extend_from_slice(&same.sources);
+            return self.found.shown.extend(&same.shown);
+        }
         let is_concealed = self.is_concealed(&real);
         if is_concealed {
             self.found.shown.add(self.paths, &real);
             self.add_installation_around(&real, 0);
         }
         for entry in real.read_dir().into_iter().flatten().flatten() {
-            if is_concealed || entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+            if is_concealed || (is_link && self.may_leave_system(&real, &entry.path())) {
                 self.add_program(&entry.path(), 0);
             }
         }
+    }
+
+    /// A quick test for the hundreds of symlinks in a `folder` such as `/usr/bin`. One whose target
+    /// is a plain name leads to another entry there, which has its own turn.
+    fn may_leave_system(&self, folder: &Path, link: &Path) -> bool {
+        let Ok(target) = link.read_link() else { return false };
+        if !target.as_os_str().as_encoded_bytes().contains(&b'/') {
+            return false;
+        }
+        let SymlinkChain { real, links } = self.paths.follow_from(folder, &target);
+        links.iter().chain([&real]).any(|path| self.is_concealed(path))
     }
 
     /// Shows a program, its installation and its interpreter, as far as they are concealed.

@@ -43,9 +43,12 @@ impl Checkpoint {
     ) -> Result<Self, Error> {
         let kind = file.map_or(LineKind::Command, |file| LineKind::FileTool(file.into()));
         let line = Line { kind, ..new_line(&context, id, command) };
-        let host_run =
-            if file.is_none() && line.is_sandboxed { Some(host_run(&context)) } else { None };
-        let begun = context.monitor.begin(line, host_run)?;
+        let begun = if file.is_none() && line.is_sandboxed {
+            let meanwhile = || context.private_home().find_toolchains();
+            context.monitor.begin(line, Some(host_run(&context)), &meanwhile)?
+        } else {
+            context.monitor.begin(line, None, &|| {})?
+        };
         Ok(Self { context, id, begun, has_ended: AtomicBool::new(false) })
     }
 
@@ -112,7 +115,7 @@ pub fn announce_write(
 ) -> Result<(), Error> {
     if context.loaded.undo.enabled && context.paths.project_roots().any(|it| path.starts_with(it)) {
         let kind = LineKind::Announced(path.into());
-        context.monitor.begin(Line { kind, ..new_line(context, id, command) }, None)?;
+        context.monitor.begin(Line { kind, ..new_line(context, id, command) }, None, &|| {})?;
     }
     Ok(())
 }

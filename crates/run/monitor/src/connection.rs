@@ -36,7 +36,7 @@ impl Connection {
     }
 
     pub(crate) fn ask<T: DeserializeOwned>(&self, request: &Request) -> io::Result<T> {
-        self.ask_for_descriptors(request).map(|(answer, _)| answer)
+        self.ask_while(request, &|| {}).map(|(answer, _)| answer)
     }
 
     /// Sends a request that has no answer, if there is a connection. It may be lost.
@@ -46,9 +46,11 @@ impl Connection {
         }
     }
 
-    pub(crate) fn ask_for_descriptors<T: DeserializeOwned>(
+    /// Does `meanwhile` while the monitor works, and returns the answer with its descriptors.
+    pub(crate) fn ask_while<T: DeserializeOwned>(
         &self,
         request: &Request,
+        meanwhile: &dyn Fn(),
     ) -> io::Result<(T, Vec<OwnedFd>)> {
         let mut socket = self.socket.lock().unwrap_or_else(PoisonError::into_inner);
         let mut attempts = 0;
@@ -58,7 +60,7 @@ impl Connection {
                 Some((process, connected)) if process == std::process::id() => connected,
                 _ => self.connect().map_err(failed)?,
             };
-            match self.exchange::<Result<T, String>>(&connected, request) {
+            match self.exchange::<Result<T, String>>(&connected, request, meanwhile) {
                 Ok((answer, descriptors)) => {
                     *socket = Some((std::process::id(), connected));
                     return Ok((answer.map_err(failed)?, descriptors));
@@ -73,8 +75,10 @@ impl Connection {
         &self,
         socket: &UnixStream,
         request: &Request,
+        meanwhile: &dyn Fn(),
     ) -> io::Result<(T, Vec<OwnedFd>)> {
         let answer = protocol::send(socket, &(&self.settings, request), &[]).and_then(|()| {
+            meanwhile();
             // A first scan can take long, so a monitor that is running is waited for.
             let sources = [((), socket.as_fd(), PollFlags::IN)];
             while wait_for_any(&sources, Some(CHECK_EVERY))?.is_empty() {

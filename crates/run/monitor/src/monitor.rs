@@ -39,9 +39,15 @@ impl Monitor {
     }
 
     /// Makes a checkpoint, and credits what changes from now on to `line`, until it is ended or this
-    /// process exits. `host_run` is guarded from now on, in place of the last such list.
-    pub fn begin(&self, line: Line, host_run: Option<HostRun>) -> io::Result<Begun> {
-        self.0.ask(&Request::Begin(line, host_run))
+    /// process exits. `host_run` is guarded from now on, in place of the last such list. The caller
+    /// can do work of its own `meanwhile`, which must not use the monitor.
+    pub fn begin(
+        &self,
+        line: Line,
+        host_run: Option<HostRun>,
+        meanwhile: &dyn Fn(),
+    ) -> io::Result<Begun> {
+        self.0.ask_while(&Request::Begin(line, host_run), meanwhile).map(|(begun, _)| begun)
     }
 
     /// Credits changes in git's folders to the line too.
@@ -115,7 +121,7 @@ impl Monitor {
 
     /// Takes the sandbox that the monitor holds, if any, and says whether it would hold another.
     pub fn take_spare(&self) -> io::Result<(Option<Spare>, bool)> {
-        let (is_open, descriptors) = self.0.ask_for_descriptors(&Request::TakeSpare)?;
+        let (is_open, descriptors) = self.0.ask_while(&Request::TakeSpare, &|| {})?;
         Ok((descriptors.try_into().ok().map(Spare), is_open))
     }
 

@@ -3,15 +3,15 @@
 //! A frame is its length in four bytes, and then [`VERSION`] and a message in postcard's encoding.
 //! That much never changes, so any two versions can tell that they differ.
 
-use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 use pari_grant::PathPattern;
 use pari_guard::{Approval, Lease, LeaseId};
-use pari_init::{receive_with, send_with};
+use pari_init::{receive_frame, send_frame};
 use pari_paths::NotablePath;
 use pari_undo::{Bounds, Content, Line, LineId, Mode, Plan, Selection, Summary};
 use rustix::process::Pid;
@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 /// The number after the slash changes with the messages.
 const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
 
-const MAX_FRAME: usize = 1 << 30;
+const MAX_FRAME: u32 = 1 << 30;
 
 /// The monitor's socket, in the project's state folder.
 pub(crate) const SOCKET: &str = "monitor.socket";
@@ -121,31 +121,13 @@ pub(crate) fn send(
     message: &impl Serialize,
     descriptors: &[BorrowedFd<'_>],
 ) -> io::Result<()> {
-    let mut frame =
-        postcard::to_extend(&(VERSION, message), vec![0; 4]).map_err(io::Error::other)?;
-    let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
-    frame[..4].copy_from_slice(&length.to_le_bytes());
-    let mut sent = send_with(socket.as_fd(), &frame, descriptors)?;
-    while sent < frame.len() {
-        sent += send_with(socket.as_fd(), &frame[sent..], &[])?;
-    }
-    Ok(())
+    send_frame(socket, &(VERSION, message), descriptors)
 }
 
 /// Another version's message is an error of the kind `InvalidData`.
-pub(crate) fn receive<T: DeserializeOwned>(
-    mut socket: &UnixStream,
-) -> io::Result<(T, Vec<OwnedFd>)> {
+pub(crate) fn receive<T: DeserializeOwned>(socket: &UnixStream) -> io::Result<(T, Vec<OwnedFd>)> {
     let foreign = || io::Error::new(io::ErrorKind::InvalidData, "it is of another version");
-    let mut length = [0; 4];
-    let (read, descriptors) = receive_with(socket.as_fd(), &mut length)?;
-    socket.read_exact(&mut length[read..])?;
-    let length = u32::from_le_bytes(length) as usize;
-    if length > MAX_FRAME {
-        return Err(foreign());
-    }
-    let mut bytes = vec![0; length];
-    socket.read_exact(&mut bytes)?;
+    let (bytes, descriptors) = receive_frame(socket, MAX_FRAME)?;
     match postcard::take_from_bytes::<&str>(&bytes) {
         Ok((VERSION, message)) => {
             Ok((postcard::from_bytes(message).map_err(|_| foreign())?, descriptors))

@@ -35,27 +35,12 @@ impl Channel {
 
     /// Sends a message with copies of `descriptors`.
     pub fn send(&self, message: &impl Serialize, descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
-        let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
-        let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
-        frame[..4].copy_from_slice(&length.to_le_bytes());
-        let mut sent = send_with(self.as_fd(), &frame, descriptors)?;
-        while sent < frame.len() {
-            sent += send_with(self.as_fd(), &frame[sent..], &[])?;
-        }
-        Ok(())
+        send_frame(&self.0, message, descriptors)
     }
 
     /// Waits for the next message and its descriptors. The other end's leaving is an error too.
     pub fn receive<T: DeserializeOwned>(&self) -> io::Result<(T, Vec<OwnedFd>)> {
-        let mut length = [0; 4];
-        let (read, descriptors) = receive_with(self.as_fd(), &mut length)?;
-        (&self.0).read_exact(&mut length[read..])?;
-        let length = u32::from_le_bytes(length);
-        if length > LONGEST_MESSAGE {
-            return Err(io::Error::other("a message is longer than 16 MiB"));
-        }
-        let mut bytes = vec![0; length as usize];
-        (&self.0).read_exact(&mut bytes)?;
+        let (bytes, descriptors) = receive_frame(&self.0, LONGEST_MESSAGE)?;
         Ok((postcard::from_bytes(&bytes).map_err(io::Error::other)?, descriptors))
     }
 
@@ -83,8 +68,40 @@ impl AsFd for Channel {
     }
 }
 
+/// Sends a message's length in four bytes, and then the message in postcard's encoding.
+pub fn send_frame(
+    socket: &UnixStream,
+    message: &impl Serialize,
+    descriptors: &[BorrowedFd<'_>],
+) -> io::Result<()> {
+    let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+    let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
+    frame[..4].copy_from_slice(&length.to_le_bytes());
+    let mut sent = send_with(socket.as_fd(), &frame, descriptors)?;
+    while sent < frame.len() {
+        sent += send_with(socket.as_fd(), &frame[sent..], &[])?;
+    }
+    Ok(())
+}
+
+/// The bytes and descriptors of the next message. One longer than `limit` is an error of the kind
+/// `InvalidData`.
+pub fn receive_frame(mut socket: &UnixStream, limit: u32) -> io::Result<(Vec<u8>, Vec<OwnedFd>)> {
+    let mut length = [0; 4];
+    let (read, descriptors) = receive_with(socket.as_fd(), &mut length)?;
+    socket.read_exact(&mut length[read..])?;
+    let length = u32::from_le_bytes(length);
+    if length > limit {
+        let message = format!("a message is longer than {} MiB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+    }
+    let mut bytes = vec![0; length as usize];
+    socket.read_exact(&mut bytes)?;
+    Ok((bytes, descriptors))
+}
+
 /// One `sendmsg` with descriptors. It returns how many bytes were sent.
-pub fn send_with(
+pub(crate) fn send_with(
     socket: BorrowedFd<'_>,
     bytes: &[u8],
     descriptors: &[BorrowedFd<'_>],
@@ -99,7 +116,10 @@ pub fn send_with(
 }
 
 /// One `recvmsg`. It returns how many bytes were read, and the descriptors that came with them.
-pub fn receive_with(socket: BorrowedFd<'_>, bytes: &mut [u8]) -> io::Result<(usize, Vec<OwnedFd>)> {
+pub(crate) fn receive_with(
+    socket: BorrowedFd<'_>,
+    bytes: &mut [u8],
+) -> io::Result<(usize, Vec<OwnedFd>)> {
     let mut space: Space = [MaybeUninit::uninit(); _];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     let mut bytes = [IoSliceMut::new(bytes)];

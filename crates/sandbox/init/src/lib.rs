@@ -33,7 +33,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 
 pub use broker::is_sure_of_broker;
-pub use channel::{Channel, receive_with, send_with, wait_for_any};
+pub use channel::{Channel, receive_frame, send_frame, wait_for_any};
 pub use evidence::Excerpt;
 pub use inspectors::{INSPECTORS, REAL_INSPECTORS};
 pub use layout::{BINARY, GIT, INIT, INIT_CHANNEL, SIGNER, is_inside};

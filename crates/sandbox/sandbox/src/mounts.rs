@@ -140,7 +140,7 @@ impl<'a> Difference<'a> {
         plan: &'a MountPlan,
     ) -> Self {
         let wanted: BTreeMap<_, _> =
-            planned(plan).into_iter().map(|it| (it.path, (it, it.record(plan)))).collect();
+            planned(plan).map(|it| (it.path, (it, it.record(plan)))).collect();
         let stale: BTreeSet<_> = stale.iter().collect();
         let intact = present.iter().filter(|record| !stale.contains(&record.path));
         let intact: BTreeSet<_> = intact.map(|record| (&record.path, record.digest)).collect();

@@ -138,7 +138,7 @@ impl MountPlan {
     /// above them. A folder goes only once it is empty.
     fn removable_mount_points(&self) -> Vec<OsString> {
         let is_in_shared_folder =
-            |path: &&Path| self.mounts.contains(*path) && self.host_file(path) == Some(true);
+            |path: &&Path| self.mounts.contains(path) && self.host_file(path) == Some(true);
         let files = self.removable.iter();
         let paths = files.flat_map(|file| file.ancestors().take_while(is_in_shared_folder));
         BTreeSet::from_iter(paths).into_iter().map(Into::into).collect()
