@@ -40,7 +40,7 @@ const CHOICES: &str = "acl adapter agent algorithm alias app arch arg askpass au
     profile protocol provider realm region registry release repo repository restart role route \
     runtime scheme scope sender service setting shell site slug source stack stage status storage \
     store strategy stream style suffix tag target team tenant theme tier timezone transport type \
-    tz unit uri url user username variant vendor version voice volume worker workspace zone";
+    tz ui unit uri url user username variant vendor version voice volume worker workspace zone";
 
 /// First words that make a name a label, as in `QUEUE_EMAILS`.
 const LEADING_LABELS: &str = "bucket collection enable feature lc log media model queue static \
