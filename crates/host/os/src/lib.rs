@@ -13,6 +13,7 @@ mod lock;
 mod open;
 pub mod path_bytes;
 mod plain_path;
+mod program;
 mod ulimit;
 
 pub use atomic::{AtomicWrite, Draft, Ownership};
@@ -25,5 +26,6 @@ pub use open::{
     Symlinks, descriptor_path, open_folder, open_no_symlinks, open_regular, read_regular,
 };
 pub use plain_path::{inner_path, is_within, name_of, parent_of};
+pub use program::version_of;
 pub use rustix::fs::CWD;
 pub use ulimit::{Ulimit, allow_open_files};

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::MAX_FILE;
-use pari_os::{CWD, Symlinks, open_no_symlinks, read_regular};
+use pari_os::{CWD, Symlinks, open_no_symlinks, read_regular, version_of};
 use pari_secrets::{Clue, FileKind, PlaceholderKey, Redacted, Secret, Shown, Syntax};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
@@ -21,7 +21,6 @@ use rustix::rand::{GetRandomFlags, getrandom};
 use crate::regions::Access;
 use crate::remembered_copy::{Origin, RememberedCopy};
 use crate::secret_owner::Finding;
-use crate::stamp::changed_at;
 
 /// How long all of a project's FIFOs together may take to deliver their content.
 const FIFO_PATIENCE: Duration = Duration::from_millis(500);
@@ -86,7 +85,7 @@ impl Redactor {
     /// What a copy of the content `blob` would be made from now.
     pub(crate) fn origin(&self, blob: [u8; 20]) -> Origin {
         let redactor = *self.digest.get_or_init(|| {
-            let binary = fs::metadata("/proc/self/exe").ok().map(|status| changed_at(&status));
+            let binary = version_of(Path::new("/proc/self/exe")).ok();
             BuildHasherDefault::<DefaultHasher>::default().hash_one((self.key().0, binary))
         });
         Origin { blob, redactor }

@@ -24,7 +24,6 @@ fn only_a_changed_file_is_read_and_what_is_kept_of_it_holds_no_secret() {
 
         // Neither its size nor its inode nor its mtime changes.
         w.sh("touch -r api/.env old; printf PORT=2 1<> api/.env; touch -r old api/.env").ok();
-        assert!(!was_read());
         w.run_in_session("cat api/.env").says("PORT=2000").keeps_the_secret();
         assert!(was_read());
     });

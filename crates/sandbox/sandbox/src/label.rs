@@ -1,9 +1,9 @@
 //! What a sandbox was started as, apart from its mounts.
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use pari_os::version_of;
 use serde::{Deserialize, Serialize};
 
 use crate::mounts::digest;
@@ -37,10 +37,4 @@ impl Label {
     pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
         postcard::from_bytes(bytes).ok()
     }
-}
-
-/// A digest that changes when a program is upgraded or replaced.
-pub(crate) fn version_of(program: &Path) -> io::Result<u64> {
-    let status = program.metadata()?;
-    Ok(digest(&(status.dev(), status.ino(), status.mtime(), status.mtime_nsec())))
 }

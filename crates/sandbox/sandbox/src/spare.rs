@@ -10,11 +10,12 @@ use std::time::Duration;
 use log::debug;
 use pari_init::message::Request;
 use pari_init::{Channel, wait_for_any};
+use pari_os::version_of;
 use rustix::event::PollFlags;
 use rustix::process::getpriority_process;
 
 use crate::error::Error;
-use crate::label::{Label, version_of};
+use crate::label::Label;
 use crate::launch::{Sandbox, Tools, identities};
 use crate::mounts::{digest, planned};
 use crate::plan::MountPlan;
