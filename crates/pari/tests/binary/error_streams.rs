@@ -28,6 +28,23 @@ subprocess.run([\"pari\", \"run\", \"sh script\"], stderr=b); b.close(); print(a
 }
 
 #[test]
+fn a_failure_that_a_program_reports_on_stdout_gets_its_note() {
+    let w = World::new(User::Ordinary);
+    // A test runner catches the error, and prints it with its other results.
+    w.write("runner", "touch .git/x 2>&1");
+    w.rule("allow bash sh runner granted -> env LANG");
+    for line in ["sh runner", "cd . && sh runner | tail -1", "sh runner granted"] {
+        for outcome in [w.run(line), w.run_in_session(line)] {
+            assert!(outcome.stdout.contains("Read-only file system"), "{outcome:?}");
+            assert!(outcome.stderr.contains(NOTE), "{outcome:?}");
+        }
+    }
+    w.sh("pari run 'sh runner' > log").says(NOTE);
+    // An old error that is only being read has not happened again.
+    w.run("cat log 2> /dev/null | grep Read-only").ok().never_says("pari: ");
+}
+
+#[test]
 fn text_alone_earns_no_note() {
     let w = world_with_a_blocked_script();
     w.sh("pari run 'sh script' 2> log || true").ok();
@@ -52,6 +69,8 @@ fn a_file_stays_a_file_and_a_closed_pipe_still_ends_the_writer() {
     let w = World::new(User::Ordinary);
     w.sh("pari run 'test -f /dev/stderr' 2> log").ok();
     w.sh("pari run 'yes >&2' 2>&1 | head -1; echo ${PIPESTATUS[0]}").prints("y\n141");
+    w.write("endless", "exec yes");
+    w.sh("pari run 'sh endless' | head -1; echo ${PIPESTATUS[0]}").prints("y\n141");
 }
 
 #[test]

@@ -9,7 +9,8 @@ use pari_project::{Context, Error, variables};
 use pari_rules::Rule;
 use pari_sandbox::Error::{Moved, Refused};
 use pari_sandbox::{
-    Command, MountPlan, Sandbox, SandboxSpec, SessionName, SessionRequest, Tools, runtime_folder,
+    Command, MountPlan, RunOptions, Sandbox, SandboxSpec, SessionName, SessionRequest, Tools,
+    runtime_folder,
 };
 
 use crate::egress::{self, Egress, EgressInputs};
@@ -64,12 +65,12 @@ pub(crate) fn launch(
     }
     log::debug!("running {} in {}", pari_bash::join(&command.words()), command.folder);
     let writes_git = request.grants.contains(&Grant::GitWrite);
-    let time_to_finish = if writes_git { GIT_WRITE_TIME } else { Duration::ZERO };
-    Ok(RunningCommand::new(
-        sandbox.run(command, variables, is_base, time_to_finish)?,
-        egress,
-        gates,
-    ))
+    let options = RunOptions {
+        from_outside: is_base,
+        errors_on_stdout: request.errors_on_stdout,
+        time_to_finish: if writes_git { GIT_WRITE_TIME } else { Duration::ZERO },
+    };
+    Ok(RunningCommand::new(sandbox.run(command, variables, options)?, egress, gates))
 }
 
 /// A sandbox that is up, and has no command yet.

@@ -11,7 +11,7 @@ use pari_grant::Tier;
 use pari_history::Checkpoint;
 use pari_init::message::Exit;
 use pari_parts::Line;
-use pari_policy::Decision;
+use pari_policy::{Decision, PartDecision};
 use pari_project::{Asker, Context, Error};
 use pari_sandbox::{SessionName, Tools};
 use pari_store::Changed;
@@ -60,6 +60,16 @@ impl ApprovedLine {
         } else {
             None
         }
+    }
+
+    /// Test runners and package managers report failures on stdout. What `cat` or `git log` prints
+    /// is only data, unless the line sends stderr there, so their stdout is handed over unread.
+    fn may_print_errors_on_stdout(&self) -> bool {
+        let mut plans =
+            self.decision.parts.iter().take(self.line.parts.len()).map(PartDecision::plan);
+        plans.any(|plan| plan.is_none_or(|plan| !plan.known))
+            || self.text.contains("2>&1")
+            || self.text.contains("|&")
     }
 }
 
@@ -123,6 +133,7 @@ pub fn run(
     let _new_folders = pari_git_run::NewFolders::prepare(&approved.decision, &mut grants);
     let request = SandboxRequest {
         grants,
+        errors_on_stdout: approved.may_print_errors_on_stdout(),
         session: approved.session().cloned(),
         ..SandboxRequest::default()
     };

@@ -16,7 +16,7 @@ use pari_project::{Context, Error, variables};
 use pari_proxy::{HostPolicy, Upstream};
 use pari_registries::{ProbeRunner, ProbeScript};
 use pari_sandbox::{
-    Command, Event, MountPlan, NetworkMode, Sandbox, SandboxSpec, Tools, fit_to_host,
+    Command, Event, MountPlan, NetworkMode, RunOptions, Sandbox, SandboxSpec, Tools, fit_to_host,
     runtime_folder,
 };
 
@@ -75,7 +75,7 @@ fn run(
         umask: 0o77,
         descriptors,
     };
-    let mut running = sandbox.run(command, spec.variables, false, std::time::Duration::ZERO)?;
+    let mut running = sandbox.run(command, spec.variables, RunOptions::default())?;
     let event = running.next::<()>(&[])?;
     Ok(matches!(event, Event::Ended(Exit::Code(0), _)))
 }

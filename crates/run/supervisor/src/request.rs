@@ -12,6 +12,8 @@ pub(crate) struct SandboxRequest {
     /// The command's own grants.
     pub(crate) grants: Grants,
     pub(crate) kind: CommandKind,
+    /// Whether its stdout may hold error text, as a test runner's does.
+    pub(crate) errors_on_stdout: bool,
     /// The session to run in. Without one, the sandbox is the command's alone.
     pub(crate) session: Option<SessionName>,
     /// What the line did to the environment before it reached this command.
@@ -55,7 +57,7 @@ impl SandboxRequest {
         } else {
             CommandKind::ProjectCode
         };
-        Self { grants, kind, changes, ..Self::default() }
+        Self { grants, kind, errors_on_stdout: !part.known, changes, ..Self::default() }
     }
 
     /// Whether the command's processes may go on after it. pari has work to do when a git write, a

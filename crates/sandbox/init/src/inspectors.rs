@@ -91,6 +91,7 @@ fn supervise(client: &Channel, init: &Channel) -> io::Result<()> {
         descriptors: vec![0, 1, 2],
         terminal: None,
         reports_servers: false,
+        errors_on_stdout: false,
         time_to_finish: std::time::Duration::ZERO,
         bounds: None,
     };

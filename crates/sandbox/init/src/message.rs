@@ -178,6 +178,8 @@ pub struct Job {
     pub terminal: Option<RawFd>,
     /// Whether the supervisor is told each time that the sandbox's listening ports change.
     pub reports_servers: bool,
+    /// Whether stdout may hold error text, and so is read for the note as stderr is.
+    pub errors_on_stdout: bool,
     /// How long the command may go on before `SIGTERM`, once its supervisor has gone.
     pub time_to_finish: Duration,
     /// What the command is held to, beyond the mounts. `None` where there is no sandbox.

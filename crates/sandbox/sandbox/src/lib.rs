@@ -34,7 +34,7 @@ pub use launch::{Sandbox, Tools, memory_file};
 pub use network::Network;
 pub use notice::{Notice, RestartReason};
 pub use plan::MountPlan;
-pub use running::{Event, Running};
+pub use running::{Event, RunOptions, Running};
 pub use session::{Session, SessionRequest};
 pub use session_name::SessionName;
 pub use spare::Spare;

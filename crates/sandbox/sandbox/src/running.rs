@@ -34,6 +34,17 @@ pub enum Event<K> {
     Ended(Exit, Observations),
 }
 
+/// How a command is looked after while it runs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunOptions {
+    /// Whether a terminal among its descriptors is the user's own, and not already another sandbox's.
+    pub from_outside: bool,
+    /// Whether its stdout may hold error text, which the closing note needs.
+    pub errors_on_stdout: bool,
+    /// How long it may go on if this call is killed.
+    pub time_to_finish: Duration,
+}
+
 /// A command that has started.
 pub struct Running {
     relay: Option<Relay>,
@@ -50,16 +61,14 @@ enum Source<K> {
 }
 
 impl Sandbox {
-    /// Starts the sandbox's one command for this call. `from_outside` says whether a terminal among
-    /// its descriptors is the user's own, and not already another sandbox's. If this
-    /// call is killed, the command has `time_to_finish` before it is ended too.
+    /// Starts the sandbox's one command for this call.
     pub fn run(
         self,
         command: Command,
         variables: Variables,
-        from_outside: bool,
-        time_to_finish: Duration,
+        options: RunOptions,
     ) -> Result<Running, Error> {
+        let RunOptions { from_outside, errors_on_stdout, time_to_finish } = options;
         let Command { program, argv, folder, umask, mut descriptors } = command;
         let program = program.map(Into::into).or_else(|| argv.first().cloned()).unwrap_or_default();
         let relayed = if from_outside {
@@ -85,6 +94,7 @@ impl Sandbox {
             descriptors: numbers,
             terminal,
             reports_servers: !from_outside && self.bounds.is_some(),
+            errors_on_stdout,
             time_to_finish,
             bounds: self.bounds.clone(),
         }));

@@ -5,7 +5,6 @@ use std::io;
 use std::os::fd::{OwnedFd, RawFd};
 use std::sync::Arc;
 
-use memchr::memmem;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::Signal;
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
@@ -207,15 +206,10 @@ impl Init {
     }
 }
 
-/// Taps stderr, and also stdout if the command's own words send errors there, as in `2>&1 | tail`.
+/// Taps stderr, and stdout too if the job asks for it. One tap serves streams that are joined.
 fn tap_error_streams(job: &Job, descriptors: &mut [(RawFd, OwnedFd)]) -> Vec<ErrorTap> {
-    let merges = |word: &OsString| {
-        ["2>&1", "|&"]
-            .iter()
-            .any(|text| memmem::find(word.as_encoded_bytes(), text.as_ref()).is_some())
-    };
     let mut taps = Vec::new();
-    if job.argv.iter().any(merges) && !ErrorTap::are_joined(descriptors, 1, 2) {
+    if job.errors_on_stdout && !ErrorTap::are_joined(descriptors, 1, 2) {
         taps.extend(ErrorTap::attach(descriptors, 1));
     }
     taps.extend(ErrorTap::attach(descriptors, 2));
