@@ -219,11 +219,12 @@ fn a_session_whose_pid_1_is_stopped_is_listed_stopped_and_replaced() {
     as_each_user(|w| {
         let freeze = || {
             w.run_in_session("sleep 600 >/dev/null 2>&1 &").ok();
-            let bubblewrap = w.sh(&format!("pgrep -f '^[^ ]*bwrap .*{}'", w.project)).stdout;
+            // The newest is the session's: an earlier plain run's sandbox may still be up.
+            let bubblewrap = w.sh(&format!("pgrep -nf '^[^ ]*bwrap .*{}'", w.project)).stdout;
             w.sh(&format!("kill -STOP $(pgrep -P {})", bubblewrap.trim())).ok();
+            w.pari(&["session", "list"]).prints("s  busy");
         };
         freeze();
-        w.pari(&["session", "list"]).prints("s  busy");
         w.run("cat README").just_runs();
         w.run_in_session("cat README").prints("hello").says("stopped answering");
         freeze();
