@@ -1,6 +1,7 @@
 //! A file with secrets is not read again while it stays the same. Every change still counts at once.
 
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+use rustix::process::{Signal, kill_process};
 
 use crate::world::{Outcome, SECRET, World, as_each_user};
 
@@ -22,8 +23,13 @@ fn only_a_changed_file_is_read_and_what_is_kept_of_it_holds_no_secret() {
         assert!(!was_read());
         w.sh("cat ~/.pari/projects/*/secret-files").says("PORT=1000").keeps_the_secret();
 
-        // Neither its size nor its inode nor its mtime changes.
+        // Neither its size nor its inode nor its mtime changes. The monitor would read it at once,
+        // so it is stopped to show that the edit itself is no read.
+        let monitor = w.monitors()[0];
+        kill_process(monitor, Signal::STOP).unwrap();
         w.sh("touch -r api/.env old; printf PORT=2 1<> api/.env; touch -r old api/.env").ok();
+        assert!(!was_read());
+        kill_process(monitor, Signal::CONT).unwrap();
         w.run_in_session("cat api/.env").says("PORT=2000").keeps_the_secret();
         assert!(was_read());
     });
