@@ -37,7 +37,7 @@ pub struct Log {
     /// A line of JSON for each.
     #[arg(long, conflicts_with = "summary")]
     json: bool,
-    /// What asked most and which hosts were reached, with the rules to match.
+    /// What was asked or refused most and which hosts were reached, with the rules to match.
     #[arg(long)]
     summary: bool,
 }
@@ -145,6 +145,11 @@ fn summarise(entries: &[Entry], root: Option<&Utf8Path>, in_force: &[SourcedRule
         rules.map(move |rule| format!("{rule}{place}"))
     });
     section("Asked most, and the rule that would end it:", suggested)?;
+    let refused = entries.iter().filter(|entry| was_refused(entry) && entry.suggested.is_empty());
+    let mut refused = refused.map(|it| shortened(it.command.clone(), COMMAND_WIDTH)).peekable();
+    if refused.peek().is_some() {
+        section("Refused most, with no rule to offer:", refused)?;
+    }
     section("Hosts reached through the proxy:", entries.iter().flat_map(|entry| &entry.hosts))?;
 
     let installs =
@@ -157,6 +162,10 @@ fn summarise(entries: &[Entry], root: Option<&Utf8Path>, in_force: &[SourcedRule
         say!("         {}", Rule::AllowPackageNetwork(hosts.into_iter().collect()))?;
     }
     Ok(())
+}
+
+fn was_refused(entry: &Entry) -> bool {
+    entry.verdict == Verdict::Deny || matches!(entry.answer, Some(Answer::No | Answer::Nobody))
 }
 
 fn section(title: &str, items: impl Iterator<Item = impl AsRef<str> + Ord>) -> Result<()> {

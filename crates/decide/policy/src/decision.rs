@@ -31,12 +31,18 @@ impl Decision {
 
     /// The rules that "this repo" saves. `None` unless they end all of this line's asking.
     pub fn rules_to_save(&self) -> Option<Vec<Rule>> {
-        let asking = self.parts.iter().filter(|part| part.verdict() == Verdict::Ask);
-        let mut rules =
-            asking.map(|part| part.rule_to_save().cloned()).collect::<Option<Vec<_>>>()?;
+        self.rules_to_allow().filter(|_| self.verdict == Verdict::Ask)
+    }
+
+    /// The rules that would let this line run unasked, also where the policy `never` has refused its
+    /// questions. `None` if anything else stops it.
+    pub fn rules_to_allow(&self) -> Option<Vec<Rule>> {
+        let stopped = self.parts.iter().filter(|part| part.verdict() != Verdict::Allow);
+        let rules = stopped.map(|part| part.question().and(part.rule_to_save()).cloned());
+        let mut rules = rules.collect::<Option<Vec<_>>>()?;
         let mut seen = HashSet::new();
         rules.retain(|rule| seen.insert(rule.clone()));
-        (self.verdict == Verdict::Ask && !rules.is_empty()).then_some(rules)
+        (!rules.is_empty()).then_some(rules)
     }
 }
 

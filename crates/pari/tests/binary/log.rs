@@ -47,6 +47,24 @@ fn the_summary_names_the_rules_that_would_end_the_asking() {
 }
 
 #[test]
+fn the_summary_shows_what_a_night_without_questions_was_refused() {
+    let w = World::new(User::Ordinary);
+    w.rule("deny bash rm *");
+    w.write("fetch", "curl -s http://example.test");
+    let run = |line| w.pari(&["run", "--approval", "never", line]);
+    for line in ["git tag a", "git tag b", "rm README", "git stash; rm -r src", "mkdir .claude"] {
+        run(line).refused();
+    }
+    run("sh fetch").says("example.test");
+    run("cat README").just_runs();
+    w.pari(&["log", "--summary"])
+        .says("2  allow bash git tag\n")
+        .says("1  allow net example.test")
+        .says("offer:\n      1  git stash; rm -r src\n      1  mkdir .claude\n      1  rm README\nHosts")
+        .never_says("allow bash git stash");
+}
+
+#[test]
 fn lint_names_each_flawed_rule_and_fails() {
     let w = World::new(User::Ordinary);
     w.rule("allow bash git commit");

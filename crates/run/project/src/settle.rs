@@ -65,6 +65,6 @@ pub fn single_decision(part: PartDecision) -> Decision {
 
 /// The rules that would spare a decision's question, as the log keeps them.
 pub fn suggested_rules(decision: &Decision) -> Vec<String> {
-    let rules = decision.rules_to_save().into_iter().flatten();
+    let rules = decision.rules_to_allow().into_iter().flatten();
     rules.map(|rule| pari_secrets::mask(&rule.to_string()).into_owned()).collect()
 }
