@@ -108,7 +108,7 @@ fn calls_share_no_flags_variables_or_approvals() {
 fn a_wider_call_neither_widens_nor_disturbs_a_busy_session() {
     let w = World::new(User::Ordinary);
     let (fetch, server) = (serve(&w), Server::start());
-    w.write("get", &format!("curl -s {}", server.url));
+    w.write("get", &format!("curl -sf {}", server.url));
     w.pari(&["run", "--session", "s", "--profile", "workspace", "sh get"])
         .prints("served")
         .says("a sandbox of its own");
