@@ -1,4 +1,4 @@
-//! Namespaces and the mount API of Linux 5.12, for changing the mounts of a running sandbox.
+//! Namespaces and the mount API of Linux 5.12, for making a sandbox's mounts from outside.
 
 use std::ffi::CStr;
 use std::io;
@@ -52,6 +52,11 @@ pub fn restrict_tree(tree: impl AsFd, writable: bool) -> io::Result<()> {
     const NO_SETUID_OR_DEVICES: u64 = 2 | 4;
     let set = NO_SETUID_OR_DEVICES | if writable { 0 } else { READ_ONLY };
     set_attributes(tree, libc::AT_RECURSIVE, set, 0)
+}
+
+/// Makes the top mount of `tree` read-only.
+pub fn make_read_only(tree: impl AsFd) -> io::Result<()> {
+    set_attributes(tree, 0, READ_ONLY, 0)
 }
 
 /// Makes the top mount of `tree` writable.

@@ -220,7 +220,7 @@ fn a_session_whose_pid_1_is_stopped_is_listed_stopped_and_replaced() {
         let freeze = || {
             w.run_in_session("sleep 600 >/dev/null 2>&1 &").ok();
             // The newest is the session's: an earlier plain run's sandbox may still be up.
-            let bubblewrap = w.sh(&format!("pgrep -nf '^[^ ]*bwrap .*{}'", w.project)).stdout;
+            let bubblewrap = w.sh(&format!("pgrep -nf '^[^ ]*bwrap .*{}'", w.root)).stdout;
             w.sh(&format!("kill -STOP $(pgrep -P {})", bubblewrap.trim())).ok();
             w.pari(&["session", "list"]).prints("s  busy");
         };

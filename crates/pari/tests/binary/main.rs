@@ -30,6 +30,7 @@ mod log;
 mod manual;
 mod mcp;
 mod model;
+mod mounter;
 mod notes;
 mod odd_names;
 mod offers;

@@ -163,7 +163,7 @@ fn features(bubblewrap: &Path) -> Finding {
 /// User namespaces, AppArmor and a container's `/proc` show best in what Bubblewrap says of them.
 fn trial(tools: Tools) -> Finding {
     let plan = MountPlan::new(Regions::default(), &runtime_folder(), false);
-    match Sandbox::start(&plan, &tools) {
+    match Sandbox::start(&plan, &tools, None) {
         Ok(_) => {
             let detail = "starts, with its own user namespace, /proc and network";
             Finding::new(Health::Good, "sandbox", detail)

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use pari_grant::Grant;
+use pari_grant::{Grant, Grants};
 use pari_init::gate::{GATE_FD, GateSocket};
 use pari_init::message::Variables;
 use pari_project::{Context, Error, variables};
 use pari_rules::Rule;
 use pari_sandbox::Error::{Moved, Refused};
 use pari_sandbox::{
-    Command, MountPlan, RunOptions, Sandbox, SandboxSpec, SessionName, SessionRequest, Tools,
-    runtime_folder,
+    Command, EmptySandbox, MountPlan, RunOptions, Sandbox, SandboxSpec, SessionName,
+    SessionRequest, Spare, Tools, runtime_folder,
 };
 
 use crate::egress::{self, Egress, EgressInputs};
@@ -106,13 +106,14 @@ fn start(
     tools: &Tools,
 ) -> Result<Started, Error> {
     let context = &state.inputs.context;
+    let reuse = Reuse::prepare(state, request, tools)?;
     let (mut spec, git_variables) = spec::build(&state.inputs, request, command)?;
     log::debug!("sandbox:\n{spec}");
     observed::note_hidden_tracked_files(context, &spec.regions.unseen, &state.report);
     if request.git.sweeps() {
         observed::note_left_out_files(context, &spec.regions, &state.report);
     }
-    let mut sandbox = start_or_join(state, &mut spec, request, tools)?;
+    let mut sandbox = start_or_join(state, &mut spec, request, reuse, tools)?;
 
     let mut egress = Egress::default();
     let downloads = &state.inputs.downloads;
@@ -136,24 +137,63 @@ fn start(
     Ok(Started { sandbox, egress, variables: spec.variables })
 }
 
+/// What a plain run has before its plan: the last one's sandbox, or else one that is starting.
+struct Reuse {
+    spare: Option<Spare>,
+    empty: Option<EmptySandbox>,
+}
+
+impl Reuse {
+    /// `None` for a sandbox that is not to be used again. What a command leaves in a tmpfs must never
+    /// meet a grant, or an agent's login.
+    fn prepare(
+        state: &LineState,
+        request: &SandboxRequest,
+        tools: &Tools,
+    ) -> Result<Option<Self>, Error> {
+        let context = &state.inputs.context;
+        let is_plain = state.base.get().is_none()
+            && request.session.is_none()
+            && request.grants.is_empty()
+            && context.agent.is_none();
+        if !is_plain {
+            return Ok(None);
+        }
+        let (spare, true) = context.monitor.take_spare()? else { return Ok(None) };
+        let empty =
+            if spare.is_none() { start_empty(context, &request.grants, tools) } else { None };
+        Ok(Some(Self { spare, empty }))
+    }
+}
+
+/// Starts the namespaces that a command with these grants is likely to need, so that Bubblewrap
+/// works while pari plans. A failure shows when the command is due.
+pub(crate) fn start_empty(
+    context: &Context,
+    grants: &Grants,
+    tools: &Tools,
+) -> Option<EmptySandbox> {
+    let host_network =
+        grants.contains(&Grant::Network) || context.policy.everywhere().contains(&Grant::Network);
+    EmptySandbox::start(tools, host_network).ok()
+}
+
 /// Brings the spec's mounts up, in a new sandbox, the last plain run's, or a session.
 fn start_or_join(
     state: &LineState,
     spec: &mut SandboxSpec,
     request: &SandboxRequest,
+    reuse: Option<Reuse>,
     tools: &Tools,
 ) -> Result<Sandbox, Error> {
     let context = &state.inputs.context;
     let regions = std::mem::take(&mut spec.regions);
     let mut plan = MountPlan::new(regions, &runtime_folder(), spec.has_host_network());
     let Some(name) = &request.session else {
-        // What a command leaves in a sandbox's tmpfs must never meet a grant, or an agent's login.
-        let is_plain =
-            state.base.get().is_none() && request.grants.is_empty() && context.agent.is_none();
-        if is_plain && let (spare, true) = context.monitor.take_spare()? {
-            return Ok(Sandbox::reuse_or_start(spare, &plan, tools)?);
-        }
-        return Ok(Sandbox::start(&plan, tools)?);
+        return Ok(match reuse {
+            Some(Reuse { spare, empty }) => Sandbox::reuse_or_start(spare, empty, &plan, tools)?,
+            None => Sandbox::start(&plan, tools, state.take_empty_sandbox())?,
+        });
     };
     if !spec.has_host_network() {
         plan.own_ports = egress::ports_from_options(context);

@@ -22,7 +22,7 @@ use crate::gates::Gates;
 use crate::granted::inspect_touched;
 use crate::guards;
 use crate::last_folder::FolderTrace;
-use crate::launch::launch;
+use crate::launch::{launch, start_empty};
 use crate::note::{PrivateWrites, Report, Summary, observed};
 use crate::prompt::PromptSender;
 use crate::request::SandboxRequest;
@@ -148,6 +148,7 @@ pub fn run(
     };
     let ended = running.wait(Some(caller), questions);
     drop(prompt_receiver);
+    drop(state.take_empty_sandbox());
 
     let mut leftovers = None;
     let mut exiting = None;
@@ -232,7 +233,10 @@ fn begin(
     }
     let inputs =
         SpecInputs::gather(context.clone(), approved.text.clone(), checkpoint.take_notable_paths());
+    let mut plans = approved.decision.parts.iter().filter_map(PartDecision::plan);
+    let granted = plans.find(|plan| plan.gated && !plan.grants.is_empty());
     let confinement = tools.map(|tools| Confinement {
+        empty_sandbox: granted.and_then(|part| start_empty(context, &part.grants, &tools)).into(),
         tools,
         new_repositories: NewRepositories::begin(context.clone(), inputs.scan.clone()),
     });

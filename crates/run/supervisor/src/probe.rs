@@ -50,7 +50,7 @@ fn run(
     let tools = Tools { bubblewrap, binary: project.surroundings.binary.clone() };
     let regions = std::mem::take(&mut spec.regions);
     let plan = MountPlan::new(regions, &runtime_folder(), false);
-    let mut sandbox = Sandbox::start(&plan, &tools)?;
+    let mut sandbox = Sandbox::start(&plan, &tools, None)?;
 
     let listener = sandbox.network()?.listen()?;
     add_proxy_variables(

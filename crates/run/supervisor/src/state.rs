@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use pari_git_run::NewRepositories;
 use pari_history::Checkpoint;
 use pari_init::message::Variables;
-use pari_sandbox::{Network, Running, Tools};
+use pari_sandbox::{EmptySandbox, Network, Running, Tools};
 
 use crate::approvals::Approvals;
 use crate::note::Report;
@@ -35,6 +35,8 @@ pub(crate) struct LineState {
 pub(crate) struct Confinement {
     pub(crate) tools: Tools,
     pub(crate) new_repositories: NewRepositories,
+    /// Started with the line, so that its first granted part need not wait for Bubblewrap.
+    pub(crate) empty_sandbox: Mutex<Option<EmptySandbox>>,
 }
 
 /// The base sandbox, as its granted parts need to know it.
@@ -48,6 +50,12 @@ impl LineState {
     /// The base sandbox's loopback, once that is up and if it has its own.
     pub(crate) fn base_network(&self) -> Option<&Arc<Network>> {
         self.base.get()?.network.as_ref()
+    }
+
+    /// The sandbox that was started for a granted part, unless the base is still to start.
+    pub(crate) fn take_empty_sandbox(&self) -> Option<EmptySandbox> {
+        self.base.get()?;
+        self.confinement.as_ref()?.empty_sandbox.lock().ok()?.take()
     }
 }
 

@@ -19,7 +19,7 @@ use crate::evidence::Counters;
 use crate::filter::Filter;
 use crate::job::Launcher;
 use crate::layout::INIT_CHANNEL;
-use crate::masks::MaskWatch;
+use crate::masks::{MaskWatch, mount_namespace};
 use crate::message::{Exit, Reply, STOP_GRACE, Setup};
 use crate::processes::{self, PidMax, is_sandboxed};
 use crate::{confine, inspectors, subreaper};
@@ -87,8 +87,11 @@ pub(crate) fn serve() -> io::Result<Exit> {
     let mut channel = Channel::from(inherited);
     // Any other descriptor that pari's caller left open would be a way out of the sandbox.
     drop(pari_sys::inherited()?);
-    if !is_sandboxed() {
+    if is_sandboxed() {
+        channel.send(&Reply::Ready, &[mount_namespace()?.as_fd()])?;
+    } else {
         channel = subreaper::fork_under_subreaper(channel)?;
+        channel.send(&Reply::Ready, &[])?;
     }
     let (setup, mut descriptors) = channel.receive::<Setup>()?;
     let pid_max = PidMax::take_from(&mut descriptors);

@@ -97,6 +97,8 @@ pub enum Request {
 /// What PID 1 answers or reports.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
+    /// PID 1's first message: it waits for its [`Setup`]. A sandbox's mount namespace comes with this.
+    Ready,
     /// The answer to [`Request::Inspect`]. An IPv4 socket comes with it, since most calls want one.
     Inspected(Inspection),
     /// The answer to [`Request::Mounts`].

@@ -1,4 +1,4 @@
-//! The mounter: a short-lived process that changes the mounts of a running sandbox.
+//! The mounter: a short-lived process that makes a new sandbox's mounts, or changes a running one's.
 //!
 //! Nothing inside a sandbox has a capability. The user who created its user namespace has all of
 //! them there after `setns`, so the supervisor starts this process outside. It builds each new
@@ -12,10 +12,11 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use pari_os::{CWD, create_folders, open_no_symlinks};
+use pari_os::{CWD, create_folders, inner_path, open_no_symlinks};
 use pari_sys::mount;
 use rustix::fs::{
-    AtFlags, FileType, Mode, OFlags, chmodat, fstat, lstat, mkdirat, openat, symlinkat, unlinkat,
+    AtFlags, FileType, Mode, OFlags, chmodat, fstat, lstat, mkdirat, openat, stat, symlinkat,
+    unlinkat,
 };
 use rustix::fs::{StatVfsMountFlags, fstatvfs};
 use rustix::io::Errno;
@@ -39,6 +40,8 @@ pub enum Source {
     File(Vec<u8>, u32),
     /// A new empty folder with this mode.
     Folder(u32),
+    /// No mount, but a symlink with this target. It has to lie in a new folder.
+    Symlink(OsString),
 }
 
 /// One mount.
@@ -75,6 +78,8 @@ pub enum Change {
         /// Where it leads.
         target: OsString,
     },
+    /// Makes the mount at a path read-only, but not those below it.
+    MakeReadOnly(OsString),
 }
 
 /// The mounter's answer.
@@ -106,6 +111,9 @@ struct Mounter {
 
 impl Mounter {
     fn enter(sandbox_namespace: OwnedFd) -> io::Result<Self> {
+        if fstat(&sandbox_namespace)?.st_ino == stat("/proc/self/ns/mnt")?.st_ino {
+            return Err(io::Error::other("the sandbox has no mount namespace of its own"));
+        }
         let owner = mount::owning_user_namespace(&sandbox_namespace)?;
         match move_into_link_name_space(owner.as_fd(), Some(LinkNameSpaceType::User)) {
             // Root's sandbox may have no user namespace of its own.
@@ -145,7 +153,11 @@ impl Mounter {
             Change::DetachIfUnused(path) => self.detach(path, false),
             Change::Symlink { path, target } => {
                 enter_namespace(&self.sandbox_namespace)?;
-                replace_symlink(path.as_ref(), target.as_ref())
+                replace_symlink(CWD, path.as_ref(), target.as_ref())
+            }
+            Change::MakeReadOnly(path) => {
+                enter_namespace(&self.sandbox_namespace)?;
+                mount::make_read_only(open_no_symlinks(CWD, path, OFlags::PATH)?)
             }
         }
     }
@@ -172,6 +184,9 @@ impl Mounter {
         let stage = self.next_entry();
         attach(&tree, &self.scratch, stage.as_ref(), true)?;
         for (index, inner) in below.iter().enumerate() {
+            if let Source::Symlink(_) = inner.source {
+                continue;
+            }
             let relative =
                 Path::new(&inner.path).strip_prefix(&top.path).map_err(io::Error::other)?;
             let inner_tree = self.detached(inner, &below[index + 1..])?;
@@ -180,8 +195,8 @@ impl Mounter {
         mount::clone_tree(&tree)
     }
 
-    /// A detached mount of one source. A new folder gets the mount points for those of `later` that
-    /// lie in it, because it may be read-only by the time that they are attached.
+    /// A detached mount of one source. A new folder gets the mount points and symlinks of
+    /// `later` that lie in it, because it may be read-only by the time that they are attached.
     fn detached(&mut self, wanted: &Mount, later: &[Mount]) -> io::Result<OwnedFd> {
         let file = match &wanted.source {
             Source::Host(path) => open_no_symlinks(CWD, path, OFlags::PATH)?,
@@ -196,13 +211,18 @@ impl Mounter {
                 let name = self.next_entry();
                 let folder = create_folders(&self.scratch, &name, 0o700)?;
                 for inner in later.iter().filter(|inner| inner.may_create) {
-                    if let Ok(relative) = Path::new(&inner.path).strip_prefix(&wanted.path) {
-                        create_mount_point(&folder, relative, inner.source.is_folder())?;
+                    let Some(path) = inner_path(inner.path.as_ref(), wanted.path.as_ref()) else {
+                        break;
+                    };
+                    match &inner.source {
+                        Source::Symlink(target) => replace_symlink(&folder, path, target.as_ref())?,
+                        source => create_mount_point(&folder, path, source.is_folder())?,
                     }
                 }
                 chmodat(&self.scratch, &name, Mode::from(*mode), AtFlags::empty())?;
                 folder
             }
+            Source::Symlink(_) => return Err(Errno::INVAL.into()),
         };
         let tree = mount::clone_tree(&file)?;
         mount::restrict_tree(&tree, wanted.writable)?;
@@ -219,7 +239,7 @@ impl Source {
     fn is_folder(&self) -> bool {
         match self {
             Self::Host(path) => Path::new(path).is_dir(),
-            Self::File(..) => false,
+            Self::File(..) | Self::Symlink(_) => false,
             Self::Folder(_) => true,
         }
     }
@@ -239,9 +259,9 @@ fn attach(tree: &OwnedFd, base: impl AsFd, path: &Path, may_create: bool) -> io:
     mount::attach_tree(tree, target?)
 }
 
-fn replace_symlink(path: &Path, target: &Path) -> io::Result<()> {
+fn replace_symlink(base: impl AsFd, path: &Path, target: &Path) -> io::Result<()> {
     let (parent, name) = path.parent().zip(path.file_name()).ok_or(Errno::INVAL)?;
-    let parent = create_folders(CWD, parent, 0o755)?;
+    let parent = create_folders(base, parent, 0o755)?;
     match unlinkat(&parent, name, AtFlags::empty()) {
         Ok(()) | Err(Errno::NOENT) => Ok(symlinkat(target, &parent, name)?),
         Err(errno) => Err(errno.into()),

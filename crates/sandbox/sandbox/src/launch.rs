@@ -1,6 +1,5 @@
-//! Starting Bubblewrap for a plan, and checking that the sandbox is what was planned.
+//! Starting a sandbox for a plan, and checking that it is what was planned.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -8,27 +7,23 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use log::debug;
 use pari_init::message::{FileId, Inspection, LandlockRules, Reply, Request, Setup};
-use pari_init::{BINARY, Channel, INIT, INIT_CHANNEL, PidMax, wait_for_any};
-use pari_os::{CWD, KernelSupport, is_within, open_no_symlinks};
+use pari_init::{Channel, PidMax, wait_for_any};
+use pari_os::{CWD, open_no_symlinks};
 use pari_paths::Access;
-use pari_sys::Spawn;
 use rustix::event::PollFlags;
 use rustix::fs::{AtFlags, MemfdFlags, OFlags, StatxFlags, memfd_create, statx};
-use rustix::process::{PidfdFlags, WaitId, WaitIdOptions, pidfd_open, waitid};
+use rustix::process::{WaitId, WaitIdOptions, geteuid, waitid};
 
+use crate::bubblewrap::{EmptySandbox, Starting};
 use crate::error::Error;
 use crate::mount_points::make_private_mount_points;
-use crate::mounts::{Difference, PlannedMount, digest, planned};
+use crate::mounter::Mounter;
+use crate::mounts::{PlannedMount, digest, planned};
 use crate::network::Network;
-use crate::plan::{FIRST_CONTENT, MountPlan, shared, vital};
+use crate::plan::{MountPlan, shared, vital};
 use crate::protocol::{receive, send};
-use crate::remount::{LiveMounts, MaskRepair};
-
-/// Bubblewrap reads the whole mount table for each bind, and takes at most 9,000 arguments. With more
-/// mounts than this in the project, the mounter adds those once the sandbox is up.
-const MOST_FOR_BUBBLEWRAP: usize = 32;
+use crate::remount::MaskRepair;
 
 /// The two programs that a sandbox is made with. No command can have written either.
 #[derive(Clone, Debug)]
@@ -49,15 +44,21 @@ pub struct Sandbox {
     pub(crate) process: Option<OwnedFd>,
     /// A second channel, which can keep the sandbox up for a later call.
     pub(crate) spare_channel: Option<Channel>,
+    /// The process that made its mounts, which exits while the command runs.
+    pub(crate) mounter: Option<Mounter>,
     network: Option<Arc<Network>>,
     /// A socket of its network that nothing uses yet.
     spare_socket: Option<OwnedFd>,
 }
 
 impl Sandbox {
-    /// Starts a sandbox for one command.
-    pub fn start(plan: &MountPlan, tools: &Tools) -> Result<Self, Error> {
-        Self::start_with(plan, tools, &[], None)
+    /// Starts a sandbox for one command. `empty` is used if it has the plan's network.
+    pub fn start(
+        plan: &MountPlan,
+        tools: &Tools,
+        empty: Option<EmptySandbox>,
+    ) -> Result<Self, Error> {
+        Self::start_with(plan, tools, empty, &[], None)
     }
 
     /// Starts only an init process, so that a command without a sandbox is run like any other.
@@ -70,7 +71,8 @@ impl Sandbox {
         label: &[u8],
         session: Option<BorrowedFd<'_>>,
     ) -> Result<Self, Error> {
-        let (mut sandbox, _) = Self::spawn(binary, &[binary.into(), INIT.into()], &[])?;
+        let mut sandbox = Starting::without_sandbox(binary)?.sandbox;
+        receive(&sandbox.channel)?;
         let setup = Setup { label: label.to_vec(), ..Setup::default() };
         sandbox.channel.send(&setup, session.as_slice())?;
         if session.is_some() {
@@ -84,78 +86,30 @@ impl Sandbox {
     pub(crate) fn start_with(
         plan: &MountPlan,
         tools: &Tools,
+        empty: Option<EmptySandbox>,
         label: &[u8],
         session: Option<BorrowedFd<'_>>,
     ) -> Result<Self, Error> {
-        let Some(outline) = outline_of(plan, session.is_some()) else {
-            return Self::run_bubblewrap(plan, tools, label, session);
+        let empty = match empty.filter(|empty| empty.host_network == plan.host_network) {
+            Some(empty) => empty,
+            None => EmptySandbox::start(tools, plan.host_network)?,
         };
-        let mut sandbox = Self::run_bubblewrap(&outline, tools, label, session)?;
-        let live = LiveMounts::of(&sandbox.channel)?;
-        let difference = Difference::between(&live.records, &[], plan);
-        let setup = setup_for(plan, label);
-        sandbox.adopt(plan, tools);
-        match live.update(&sandbox.channel, &tools.binary, plan, &difference, setup, false) {
-            Ok(()) => Ok(sandbox),
-            Err(error) => {
-                debug!("{error}; Bubblewrap makes every mount instead");
-                send(&sandbox.channel, &Request::Stop, &[])?;
-                drop(sandbox);
-                Self::run_bubblewrap(plan, tools, label, session)
-            }
-        }
-    }
-
-    fn run_bubblewrap(
-        plan: &MountPlan,
-        tools: &Tools,
-        label: &[u8],
-        session: Option<BorrowedFd<'_>>,
-    ) -> Result<Self, Error> {
         make_private_mount_points(plan)?;
         let expected = identities(planned(plan))?;
-        let as_root = rustix::process::geteuid().is_root();
-        let options = plan.options(&tools.binary, as_root, KernelSupport::current().landlock_files);
-        debug!("starting {} with {options:?}", tools.bubblewrap.display());
-        let argv =
-            [vec!["bwrap".into()], options.concat(), vec!["--".into(), BINARY.into(), INIT.into()]];
-        let contents = plan.contents().map(memory_file).collect::<io::Result<Vec<_>>>()?;
-        let (mut sandbox, mut stderr) = Self::spawn(&tools.bubblewrap, &argv.concat(), &contents)?;
-
         let setup = setup_for(plan, label);
+        let pid_max = if geteuid().is_root() { PidMax::open() } else { None };
+
+        let mut starting = empty.mount(plan, tools)?;
+        let sandbox = &mut starting.sandbox;
         sandbox.adopt(plan, tools);
-        let pid_max = if as_root { PidMax::open() } else { None };
         let passed = pid_max.iter().flat_map(|it| &it.0).map(AsFd::as_fd).chain(session);
         let sent = sandbox.channel.send(&setup, &Vec::from_iter(passed));
         let inspection = sent.map_err(Error::from).and_then(|()| sandbox.inspect(expected));
         match inspection.map(|mut inspection| inspection.stale.pop()) {
-            Ok(None) => Ok(sandbox),
+            Ok(None) => Ok(starting.sandbox),
             Ok(Some(path)) => Err(Error::Moved(path.into())),
-            Err(_) => {
-                drop(sandbox);
-                stderr.rewind()?;
-                Err(Error::Refused(io::read_to_string(stderr)?.trim().to_owned()))
-            }
+            Err(_) => Err(starting.into_refusal()),
         }
-    }
-
-    /// Starts `program` with none of this process's streams or variables, and returns its stderr.
-    fn spawn(program: &Path, argv: &[OsString], contents: &[File]) -> io::Result<(Self, File)> {
-        let (channel, far) = Channel::pair()?;
-        let null = File::open("/dev/null")?;
-        let stderr = memory_file(&[])?;
-        let mut descriptors = vec![
-            (0, null.as_fd()),
-            (1, null.as_fd()),
-            (2, stderr.as_fd()),
-            (INIT_CHANNEL, far.as_fd()),
-        ];
-        descriptors.extend((FIRST_CONTENT..).zip(contents.iter().map(AsFd::as_fd)));
-        let process =
-            Spawn { program, argv, environment: &[], descriptors: &descriptors }.start()?;
-        let mut sandbox = Self::connected(channel);
-        sandbox.process = Some(pidfd_open(process, PidfdFlags::empty())?);
-        Ok((sandbox, stderr))
     }
 
     pub(crate) fn connected(channel: Channel) -> Self {
@@ -165,6 +119,7 @@ impl Sandbox {
             masks: None,
             process: None,
             spare_channel: None,
+            mounter: None,
             network: None,
             spare_socket: None,
         }
@@ -226,32 +181,6 @@ impl Drop for Sandbox {
             let _ = waitid(WaitId::PidFd(process.as_fd()), WaitIdOptions::EXITED);
         }
     }
-}
-
-/// The part of the plan that Bubblewrap makes, if the mounter is to add the rest. That is so where a
-/// folder that is shared with the host holds many mounts, and for a session's masks, because a file
-/// that Bubblewrap has made cannot be covered with new content later.
-fn outline_of(plan: &MountPlan, is_session: bool) -> Option<MountPlan> {
-    let mut masks = BTreeSet::new();
-    if is_session {
-        masks.extend(vital(&plan.mounts).map(|mask| mask.path));
-    }
-    if plan.mounts.len() <= MOST_FOR_BUBBLEWRAP && masks.is_empty() {
-        return None;
-    }
-    let mut outline = plan.clone();
-    let mut shared_folder = None::<PathBuf>;
-    Arc::make_mut(&mut outline.mounts).retain(|path, access| {
-        if shared_folder.as_ref().is_some_and(|folder| is_within(path, folder)) {
-            return false;
-        }
-        if matches!(access, Access::Write(source) if source == path) {
-            shared_folder = Some(path.into());
-        }
-        !masks.contains(path)
-    });
-    let left_out = plan.mounts.len() - outline.mounts.len();
-    (left_out > MOST_FOR_BUBBLEWRAP || !masks.is_empty()).then_some(outline)
 }
 
 /// What PID 1 has to know of `plan`.

@@ -4,6 +4,7 @@
 //! A [`Sandbox`] is a plan that is up, for one command or as a [`Session`] for
 //! many. [`Running`] is a command in it.
 
+mod bubblewrap;
 mod command;
 mod covers;
 mod error;
@@ -12,6 +13,7 @@ mod inspectors;
 mod label;
 mod launch;
 mod mount_points;
+mod mounter;
 mod mounts;
 mod network;
 mod notice;
@@ -26,6 +28,7 @@ mod spare;
 mod spec;
 mod terminal;
 
+pub use bubblewrap::EmptySandbox;
 pub use command::Command;
 pub use error::Error;
 pub use host::{fit_to_host, runtime_folder};

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
+use pari_init::BINARY;
 use pari_init::message::MountRecord;
 use pari_init::mounter::{Change, Mount, Source};
 use pari_os::is_within;
@@ -68,21 +69,27 @@ impl PlannedMount<'_> {
 
     /// What puts it into a running sandbox, with the mounts `below` it.
     fn change(&self, below: Option<Vec<Mount>>) -> Option<Change> {
-        if let (Access::Link(target), None) = (self.access, self.parent)
-            && self.path.starts_with(RUN)
-        {
-            return Some(Change::Symlink { path: self.path.into(), target: target.into() });
+        match self.access {
+            Access::Link(target) if self.parent.is_none() && self.path.starts_with(RUN) => {
+                Some(Change::Symlink { path: self.path.into(), target: target.into() })
+            }
+            Access::Link(_) => None,
+            // PID 1 would go on working under a mount over `/`, and gates need pari's binary.
+            _ if is_within(BINARY.as_ref(), self.path) => None,
+            _ => Some(Change::Attach(self.for_mounter()?, below?)),
         }
-        Some(Change::Attach(self.for_mounter()?, below?))
     }
 
-    /// The order for the mounter. A symlink is no mount, and has none.
-    pub(crate) fn for_mounter(&self) -> Option<Mount> {
-        let (source, writable) = source_of(self.access)?;
+    /// The order for the mounter. It makes a symlink only in a tmpfs of the sandbox's own.
+    fn for_mounter(&self) -> Option<Mount> {
+        let (source, writable) = source_of(self.access);
         let may_create = match self.parent {
             None => self.path.starts_with(RUN),
             Some((_, outer)) => !matches!(outer, Access::Read(_) | Access::Write(_)),
         };
+        if matches!(source, Source::Symlink(_)) && !may_create {
+            return None;
+        }
         Some(Mount {
             path: self.path.into(),
             source,
@@ -94,8 +101,8 @@ impl PlannedMount<'_> {
 }
 
 /// What shows a region, and whether that is writable. It matches [`MountPlan::options`].
-pub(crate) fn source_of(access: &Access) -> Option<(Source, bool)> {
-    Some(match access {
+pub(crate) fn source_of(access: &Access) -> (Source, bool) {
+    match access {
         Access::Read(source) => (Source::Host(source.into()), false),
         Access::Write(source) => (Source::Host(source.into()), true),
         Access::HiddenFolder => (Source::Folder(0o111), true),
@@ -104,8 +111,17 @@ pub(crate) fn source_of(access: &Access) -> Option<(Source, bool)> {
         Access::Hint(content) => (Source::File(content.clone(), 0o400), true),
         Access::Empty => (Source::Folder(0o755), false),
         Access::Scratch => (Source::Folder(0o755), true),
-        Access::Link(_) => return None,
-    })
+        Access::Link(target) => (Source::Symlink(target.into()), false),
+    }
+}
+
+/// What gives an empty sandbox all of the plan's mounts, if the mounter can make them.
+pub(crate) fn first_changes(plan: &MountPlan) -> Option<Vec<Change>> {
+    let all: Vec<_> = planned(plan).collect();
+    let trees = all.chunk_by(|_, next| next.parent.is_some());
+    trees
+        .map(|tree| tree[0].change(tree[1..].iter().map(PlannedMount::for_mounter).collect()))
+        .collect()
 }
 
 pub(crate) fn digest(value: &impl Hash) -> u64 {

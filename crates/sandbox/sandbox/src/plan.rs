@@ -67,30 +67,10 @@ impl MountPlan {
         })
     }
 
-    /// Bubblewrap's options, a group at a time. None is newer than Bubblewrap 0.6.1.
+    /// The options with which Bubblewrap makes every mount itself, a group at a time.
     pub fn options(&self, binary: &Path, as_root: bool, has_landlock: bool) -> Vec<Vec<OsString>> {
-        let mut groups = Vec::new();
-        let mut add = |words: &[&str], paths: &[&Path]| {
-            groups.push(
-                words.iter().map(OsString::from).chain(paths.iter().map(OsString::from)).collect(),
-            );
-        };
-        // Started by root, Bubblewrap would keep its capabilities.
-        add(&["--unshare-all", "--cap-drop", "ALL", "--new-session", "--as-pid-1"], &[]);
-        if self.host_network {
-            add(&["--share-net"], &[]);
-        }
-        add(&["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"], &[]);
-        if as_root {
-            // Root owns the kernel's settings, and needs no capability to write them.
-            add(&["--remount-ro", "/proc"], &[]);
-        }
-        add(&["--tmpfs", RUN, "--perms", "0700", "--tmpfs"], &[&self.runtime]);
-        // Bubblewrap reads the whole table of mounts for each bind, so a link is used where it will do.
-        let is_in_sight = self.host_file(binary) == Some(false) && !self.mounts.contains(binary);
-        add(&[if is_in_sight { "--symlink" } else { "--ro-bind" }], &[binary, BINARY.as_ref()]);
-        add(&["--symlink", BINARY, SIGNER], &[]);
-
+        let mut groups = empty_options(binary, &self.runtime, self.host_network, as_root);
+        let mut add = |words: &[&str], paths: &[&Path]| groups.push(group(words, paths));
         let mut contents = (FIRST_CONTENT..).map(|number| number.to_string());
         let mut content = || contents.next().unwrap_or_default();
         for (path, access) in self.mounts.iter() {
@@ -147,6 +127,35 @@ impl MountPlan {
     fn paths_where(&self, test: impl Fn(&Access) -> bool) -> Vec<OsString> {
         self.mounts.iter().filter(|(_, access)| test(access)).map(|(path, _)| path.into()).collect()
     }
+}
+
+/// Bubblewrap's options for a sandbox with none of a plan's mounts. None is newer than 0.6.1.
+pub(crate) fn empty_options(
+    binary: &Path,
+    runtime: &Path,
+    host_network: bool,
+    as_root: bool,
+) -> Vec<Vec<OsString>> {
+    let mut groups = Vec::new();
+    let mut add = |words: &[&str], paths: &[&Path]| groups.push(group(words, paths));
+    // Started by root, Bubblewrap would keep its capabilities.
+    add(&["--unshare-all", "--cap-drop", "ALL", "--new-session", "--as-pid-1"], &[]);
+    if host_network {
+        add(&["--share-net"], &[]);
+    }
+    add(&["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", "/"], &[]);
+    if as_root {
+        // Root owns the kernel's settings, and needs no capability to write them.
+        add(&["--remount-ro", "/proc"], &[]);
+    }
+    add(&["--tmpfs", RUN, "--perms", "0700", "--tmpfs"], &[runtime]);
+    add(&["--ro-bind"], &[binary, BINARY.as_ref()]);
+    add(&["--symlink", BINARY, SIGNER], &[]);
+    groups
+}
+
+fn group(words: &[&str], paths: &[&Path]) -> Vec<OsString> {
+    words.iter().map(OsString::from).chain(paths.iter().map(OsString::from)).collect()
 }
 
 /// Keeps the regions that change something or are `unseen`, and pins the folders around them.

@@ -2,21 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use log::debug;
+use pari_init::Channel;
 use pari_init::message::{LostMounts, MountRecord, Reply, Request, Setup};
-use pari_init::mounter::{self, Change, Failures, Mount};
-use pari_init::{Channel, INIT_CHANNEL};
+use pari_init::mounter::{Change, Failures, Mount};
 use pari_paths::{Access, RegionMap};
-use pari_sys::Spawn;
-use rustix::process::{WaitOptions, waitpid};
 
 use crate::error::Error;
 use crate::mount_points::make_private_mount_points;
+use crate::mounter::Mounter;
 use crate::mounts::{Difference, Step, source_of};
 use crate::plan::{MountPlan, shared, vital};
 use crate::protocol::request;
@@ -129,10 +128,9 @@ impl MaskRepair {
         }
         let mut changes = Vec::new();
         for (path, access) in wanted {
-            if let Some((source, writable)) = source_of(&access) {
-                let file = Mount { path, source, writable, may_create: false, may_uncover: false };
-                changes.push(Change::AttachIfUnmounted(file));
-            }
+            let (source, writable) = source_of(&access);
+            let file = Mount { path, source, writable, may_create: false, may_uncover: false };
+            changes.push(Change::AttachIfUnmounted(file));
         }
         let result = run_mounter(&self.binary, namespace, &Vec::from_iter(&changes));
         debug!("the mounter's failures: {result:?}");
@@ -143,14 +141,5 @@ fn run_mounter(binary: &Path, namespace: &OwnedFd, changes: &[&Change]) -> io::R
     if changes.is_empty() {
         return Ok(Failures::new());
     }
-    let (channel, far) = Channel::pair()?;
-    let argv = [binary.into(), mounter::ROLE.into()];
-    let descriptors = [(INIT_CHANNEL, far.as_fd())];
-    let process =
-        Spawn { program: binary, argv: &argv, environment: &[], descriptors: &descriptors }
-            .start()?;
-    drop(far);
-    let answer = channel.send(&changes, &[namespace.as_fd()]).and_then(|()| channel.receive());
-    let _ = rustix::io::retry_on_intr(|| waitpid(Some(process), WaitOptions::empty()));
-    Ok(answer?.0)
+    Mounter::start(binary)?.apply(namespace, changes)
 }

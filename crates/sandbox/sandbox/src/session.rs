@@ -181,7 +181,7 @@ fn start(
     session: Option<BorrowedFd<'_>>,
 ) -> Result<Sandbox, Error> {
     match request.sandbox {
-        Some((plan, tools)) => Sandbox::start_with(plan, tools, label, session),
+        Some((plan, tools)) => Sandbox::start_with(plan, tools, None, label, session),
         None => Sandbox::unconfined_with(request.binary, label, session),
     }
 }

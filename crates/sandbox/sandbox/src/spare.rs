@@ -14,6 +14,7 @@ use pari_os::version_of;
 use rustix::event::PollFlags;
 use rustix::process::getpriority_process;
 
+use crate::bubblewrap::EmptySandbox;
 use crate::error::Error;
 use crate::label::Label;
 use crate::launch::{Sandbox, Tools, identities};
@@ -33,10 +34,11 @@ const INHERITED: [&str; 6] =
 pub struct Spare(pub [OwnedFd; 2]);
 
 impl Sandbox {
-    /// Takes `spare` if it is exactly what `plan` would start, and else starts a sandbox. Either
-    /// can become a spare when its command has ended.
+    /// Takes `spare` if it is exactly what `plan` would start, and else does as [`Self::start`].
+    /// Either sandbox can become a spare when its command has ended.
     pub fn reuse_or_start(
         spare: Option<Spare>,
+        empty: Option<EmptySandbox>,
         plan: &MountPlan,
         tools: &Tools,
     ) -> Result<Self, Error> {
@@ -56,7 +58,7 @@ impl Sandbox {
                 unfit = Some(sandbox);
             }
         }
-        let started = Self::start_with(plan, tools, &label, None);
+        let started = Self::start_with(plan, tools, empty, &label, None);
         // It has been ending meanwhile, so this does not wait.
         drop(unfit);
         started?.with_spare_channel()
