@@ -208,7 +208,9 @@ impl Home<'_> {
         let seen_at: PathBuf = [HOST, place.tool.name, store.path].iter().collect();
         let seen_at: PathBuf = seen_at.components().collect();
         // A second view of a folder would have none of the masks of the first.
-        let source = follow_hosts(self.paths, &place.host.join(store.path))
+        let source = Some(place.host.join(store.path))
+            .filter(|store| !self.paths.home_lacks(store))
+            .and_then(|store| follow_hosts(self.paths, &store))
             .map(|chain| chain.real)
             .filter(|real| real.is_dir() && !self.paths.is_writable(real))
             .filter(|real| {

@@ -92,14 +92,19 @@ pub(crate) fn find(
     for (usual, moved_by) in MANAGERS {
         let moved = moved_by.and_then(|name| listed(name).next());
         let folder = moved.unwrap_or_else(|| usual_place(home.as_ref(), variables, usual));
-        managers.extend(search.add_entries_or_whole(&folder));
+        if !paths.home_lacks(&folder) {
+            managers.extend(search.add_entries_or_whole(&folder));
+        }
     }
     for path in VARIABLES.iter().flat_map(|name| listed(name)) {
         search.add_installation(&path, 0);
     }
     let lookup = |name: &str| variable(variables, name).map(str::to_owned);
     for skills in pari_clients::user_skills() {
-        search.add_skills(skills.locate(home.as_str(), &lookup).as_ref());
+        let folder = PathBuf::from(skills.locate(home.as_str(), &lookup));
+        if !paths.home_lacks(&folder) {
+            search.add_skills(&folder);
+        }
     }
 
     let mut shown = search.found.shown;

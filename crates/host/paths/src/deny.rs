@@ -7,10 +7,9 @@ use camino::Utf8Path;
 use pari_clients::HomePath;
 use pari_git::{Variables, variable};
 use pari_os::is_within;
-use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
 
 use crate::follow::is_virtual;
-use crate::roots::Roots;
+use crate::paths::Paths;
 
 /// A folder below the home, the variable that can move it, and the credentials in it. Agents'
 /// logins are not listed here: they come from `pari_clients`.
@@ -84,9 +83,6 @@ pub(crate) struct Denied {
     pub(crate) exists: bool,
 }
 
-/// Follows a path's symlinks, starting from a folder that has none.
-type Follow<'a> = &'a dyn Fn(&Path, &Path) -> PathBuf;
-
 /// Those of `variables` that say where a credential or an agent's settings are.
 pub(crate) fn location_variables(variables: &Variables) -> Variables {
     let agents = pari_clients::logins().chain(pari_clients::hook_settings());
@@ -102,14 +98,10 @@ pub(crate) fn places(path: &HomePath, home: &Utf8Path, variables: &Variables) ->
     path.places(home.as_str(), &lookup).into_iter().map(PathBuf::from).collect()
 }
 
-/// Finds every place of the deny set. `is_private` tells the paths in the private `/tmp`.
-pub(crate) fn resolve(
-    roots: &Roots,
-    variables: &Variables,
-    follow: Follow<'_>,
-    is_private: &dyn Fn(&Path) -> bool,
-) -> Vec<Denied> {
-    let mut set = DenySet { roots, follow, is_private, denied: Vec::with_capacity(128) };
+/// Finds every place of the deny set.
+pub(crate) fn resolve(paths: &Paths) -> Vec<Denied> {
+    let (roots, variables) = (&paths.roots, &paths.location_variables);
+    let mut set = DenySet { paths, denied: Vec::with_capacity(160) };
     for (folder, moved_by, names) in GROUPS {
         let usual = roots.home.as_std_path().join(folder);
         let moved = moved_by.and_then(|name| variable(variables, name)).map(Path::new);
@@ -129,37 +121,31 @@ pub(crate) fn resolve(
 }
 
 struct DenySet<'a> {
-    roots: &'a Roots,
-    follow: Follow<'a>,
-    is_private: &'a dyn Fn(&Path) -> bool,
+    paths: &'a Paths,
     denied: Vec<Denied>,
 }
 
 impl DenySet<'_> {
     fn real(&self, path: &Path) -> PathBuf {
-        match path.strip_prefix(&self.roots.home) {
-            Ok(rest) => (self.follow)(self.roots.home.as_ref(), rest),
-            Err(_) => (self.follow)("/".as_ref(), path),
-        }
+        if self.paths.home_lacks(path) { path.into() } else { self.paths.follow(path).real }
     }
 
     fn add_group(&mut self, folder: &Path, names: &[&str]) {
         let real_folder = self.real(folder);
-        let handle =
-            open(&real_folder, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
+        let is_there = !self.paths.home_lacks(&real_folder) && real_folder.is_dir();
         for name in names {
-            // Most entries are not there, and one call is enough to learn that.
-            let may_exist = handle.as_ref().is_ok_and(|handle| {
-                name.contains('/') || statat(handle, *name, AtFlags::SYMLINK_NOFOLLOW).is_ok()
-            });
+            let real = joined(&real_folder, name);
+            // Most entries are not there, and one call at most is enough to learn that.
+            let may_exist = is_there
+                && !self.paths.home_lacks(&real)
+                && (name.contains('/') || real.symlink_metadata().is_ok());
             if may_exist {
-                self.add(&folder.join(name), (self.follow)(&real_folder, name.as_ref()));
+                self.add(
+                    &folder.join(name),
+                    self.paths.follow_from(&real_folder, name.as_ref()).real,
+                );
             } else {
-                self.denied.push(Denied {
-                    name: joined(folder, name),
-                    real: joined(&real_folder, name),
-                    exists: false,
-                });
+                self.denied.push(Denied { name: joined(folder, name), real, exists: false });
             }
         }
     }
@@ -171,9 +157,9 @@ impl DenySet<'_> {
         for entry in fs::read_dir(&real).into_iter().flatten().flatten() {
             // Dotfile managers symlink the files of a folder one by one.
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
-                let target = (self.follow)(&real, entry.file_name().as_ref());
+                let target = self.paths.follow_from(&real, entry.file_name().as_ref()).real;
                 // The project cannot be hidden from itself.
-                if target.exists() && !self.roots.project.as_std_path().starts_with(&target) {
+                if target.exists() && !self.paths.roots.project.as_std_path().starts_with(&target) {
                     self.push(name, target);
                 }
             }
@@ -184,10 +170,10 @@ impl DenySet<'_> {
     /// nothing, and the home cannot be hidden whole.
     fn push(&mut self, name: &Path, real: PathBuf) -> bool {
         let can_hide = !is_virtual(&real)
-            && !is_within(self.roots.home.as_ref(), &real)
-            && !(self.is_private)(&real);
+            && !is_within(self.paths.roots.home.as_ref(), &real)
+            && !self.paths.is_private(&real);
         if can_hide {
-            let exists = real.exists();
+            let exists = !self.paths.home_lacks(&real) && real.exists();
             self.denied.push(Denied { name: name.to_owned(), real, exists });
         }
         can_hide

@@ -1,5 +1,6 @@
 //! Following symlinks as a sandboxed command would, through paths that need not exist.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -26,7 +27,7 @@ pub struct SymlinkChain {
 pub(crate) fn follow_symlinks(
     real_folder: &Path,
     rest: &Path,
-    on_host: impl Fn(&Path) -> PathBuf,
+    on_host: impl Fn(&Path) -> Cow<'_, Path>,
 ) -> SymlinkChain {
     let mut chain = SymlinkChain { real: real_folder.to_owned(), links: Vec::new() };
     let mut remaining = components_reversed(rest);
@@ -51,7 +52,7 @@ pub(crate) fn follow_symlinks(
                 chain.real.pop();
                 remaining.extend(components_reversed(&target));
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => missing = Some(host_path),
+            Err(error) if error.kind() == ErrorKind::NotFound => missing = Some(host_path.into()),
             Err(_) => {}
         }
     }

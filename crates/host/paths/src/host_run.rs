@@ -30,7 +30,8 @@ impl Paths {
         let mut settings = settings_files(top, "");
         if top == self.roots.project {
             for users in pari_clients::hook_settings() {
-                settings.extend(deny::places(users, &self.roots.home, &self.location_variables));
+                let places = deny::places(users, &self.roots.home, &self.location_variables);
+                settings.extend(places.into_iter().filter(|file| !self.home_lacks(file)));
             }
         }
         for file in settings {

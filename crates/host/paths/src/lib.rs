@@ -11,6 +11,7 @@ mod hook_facts;
 mod host_run;
 mod ignored;
 mod layout;
+mod listing;
 mod notable;
 mod paths;
 mod region_map;

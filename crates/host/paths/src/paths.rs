@@ -15,6 +15,7 @@ use pari_os::is_within;
 use crate::deny::{self, Denied};
 use crate::follow::{SymlinkChain, follow_symlinks, is_virtual};
 use crate::hook_facts::{GitHooks, git_variables};
+use crate::listing::Listing;
 use crate::roots::{Roots, TMP};
 use crate::text::lossy;
 
@@ -39,6 +40,7 @@ pub struct Paths {
     host_run: OnceLock<Vec<Vec<PathBuf>>>,
     /// The deny set. It is resolved on first use, because many lines name no path at all.
     denied: OnceLock<Vec<Denied>>,
+    home_listing: OnceLock<Listing>,
     /// Host paths that stay visible although the private `/tmp` would cover them.
     pub(crate) shown_in_tmp: Vec<PathBuf>,
     /// What some rule lets some command write, beyond the project.
@@ -82,6 +84,7 @@ impl Paths {
             host_run: OnceLock::new(),
             own_hooks: OnceLock::new(),
             denied: OnceLock::new(),
+            home_listing: OnceLock::new(),
             shown_in_tmp: shown,
             granted: Vec::new(),
             settings: OnceLock::new(),
@@ -132,6 +135,12 @@ impl Paths {
         |path| lossy(self.on_host(path.as_ref()))
     }
 
+    /// Whether the home had nothing on the way to `path` when this was first asked. The tables name
+    /// hundreds of paths there, and a user has few of them.
+    pub fn home_lacks(&self, path: &Path) -> bool {
+        self.home_listing.get_or_init(|| Listing::of(self.roots.home.as_ref())).lacks(path)
+    }
+
     /// Follows every symlink of an absolute path.
     pub fn follow(&self, path: &Path) -> SymlinkChain {
         let mut roots = [&self.roots.project, &self.roots.home].into_iter().map(AsRef::as_ref);
@@ -141,7 +150,9 @@ impl Paths {
 
     /// Follows `rest` from a folder that is known to have no symlink in it.
     pub fn follow_from(&self, real_folder: &Path, rest: &Path) -> SymlinkChain {
-        follow_symlinks(real_folder, rest, |path| self.on_host(path))
+        follow_symlinks(real_folder, rest, |path| {
+            if is_within(path, TMP.as_ref()) { self.on_host(path).into() } else { path.into() }
+        })
     }
 
     /// Where a path leads, unless a command could have aimed a symlink on the way at anything.
@@ -154,16 +165,24 @@ impl Paths {
     /// An absolute path with its symlinks followed, and what kind of place that is.
     pub fn locate(&self, path: &Path) -> (PathBuf, Place) {
         let SymlinkChain { real, links } = self.follow(path);
-        // A symlink inside a credential's folder is part of the credential, wherever it leads.
-        let through = links
-            .iter()
-            .filter_map(|link| link.parent())
-            .find_map(|folder| self.credential_at(folder));
-        let place = match (self.place(&real), through) {
+        let place = match (self.place(&real), self.credential_holding(&links)) {
             (Place::Project | Place::Outside, Some(credential)) => credential,
             (place, _) => place,
         };
         (real, place)
+    }
+
+    /// Whether a path leads into pari's state or the deny set, or through the latter. Unlike
+    /// [`Self::locate`], this reads none of the project's settings.
+    pub fn is_in_deny_set(&self, SymlinkChain { real, links }: &SymlinkChain) -> bool {
+        self.roots.state.iter().any(|folder| real.starts_with(folder))
+            || self.is_credential(real)
+            || self.credential_holding(links).is_some()
+    }
+
+    /// A symlink inside a credential's folder is part of the credential, wherever it leads.
+    fn credential_holding(&self, links: &[PathBuf]) -> Option<Place> {
+        links.iter().filter_map(|link| link.parent()).find_map(|folder| self.credential_at(folder))
     }
 
     /// What kind of place a path without symlinks is.
@@ -212,11 +231,7 @@ impl Paths {
     }
 
     pub(crate) fn denied(&self) -> &[Denied] {
-        self.denied.get_or_init(|| {
-            let follow = |folder: &Path, rest: &Path| self.follow_from(folder, rest).real;
-            let is_private = |path: &Path| self.is_private(path);
-            deny::resolve(&self.roots, &self.location_variables, &follow, &is_private)
-        })
+        self.denied.get_or_init(|| deny::resolve(self))
     }
 
     /// Whether a path without symlinks lies in the deny set.

@@ -222,7 +222,7 @@ fn is_plain(path: &Path) -> bool {
     !is_odd && !matches!(path, [_, .., b'/'] | [.., b'/', b'.'])
 }
 
-fn plain(path: &Path) -> Cow<'_, Path> {
+pub(crate) fn plain(path: &Path) -> Cow<'_, Path> {
     if is_plain(path) { Cow::Borrowed(path) } else { Cow::Owned(path.components().collect()) }
 }
 

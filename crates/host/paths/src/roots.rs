@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use camino::Utf8PathBuf;
+use pari_os::{inner_path, is_within};
+
+use crate::region_map::plain;
 
 /// The folder that commands share, and that is private to their project.
 pub const TMP: &str = "/tmp";
@@ -62,10 +65,12 @@ impl Roots {
     /// Whether `folder` belongs to no single program or project: it is the home, a folder above
     /// it, or one such as `~/.config` or `/usr/local`.
     pub fn is_shared_folder(&self, folder: &Path) -> bool {
-        let is_among = |path: &Path, table: &[&str]| table.iter().any(|it| path == Path::new(it));
-        self.home.as_std_path().starts_with(folder)
-            || is_among(folder, SHARED_IN_SYSTEM)
-            || folder.strip_prefix(&self.home).is_ok_and(|rest| is_among(rest, SHARED_IN_HOME))
+        let folder = plain(folder);
+        let is_among = |path: &Path, table: &[&str]| table.iter().any(|it| path.as_os_str() == *it);
+        is_within(self.home.as_ref(), &folder)
+            || is_among(&folder, SHARED_IN_SYSTEM)
+            || inner_path(&folder, self.home.as_ref())
+                .is_some_and(|it| is_among(it, SHARED_IN_HOME))
     }
 
     /// Whether the host runs the files in `folder` by itself, as it does those in `~/.local/bin`.

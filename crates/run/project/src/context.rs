@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_grant::{Approval, Grant, Grants, Place, Tier};
+use pari_grant::{Approval, Grant, Grants, Tier};
 use pari_home::{Home, HomeState};
 use pari_monitor::Monitor;
 use pari_parts::{Line, Start};
@@ -153,9 +153,9 @@ impl Context {
         if !folder.is_absolute() {
             return None;
         }
-        let (real, place) = self.paths.locate(folder.as_ref());
-        let real = Utf8PathBuf::try_from(real).ok()?;
-        let is_hidden = matches!(place, Place::Credential(_) | Place::State)
+        let chain = self.paths.follow(folder.as_ref());
+        let real = Utf8Path::from_path(&chain.real)?.to_owned();
+        let is_hidden = self.paths.is_in_deny_set(&chain)
             || self.policy.limits().unreadable.iter().any(|denied| denied.covers(&real));
         // Looking up `.` fails in a folder that cannot be entered.
         let private = self.private_home().private_copy(real.as_ref());

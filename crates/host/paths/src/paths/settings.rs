@@ -120,7 +120,9 @@ impl Paths {
             for setting in pari_clients::hook_settings() {
                 files.extend(deny::places(setting, &self.roots.home, &self.location_variables));
             }
-            let real = files.iter().map(|file| self.follow(file).real);
+            let follow =
+                |file: PathBuf| if self.home_lacks(&file) { file } else { self.follow(&file).real };
+            let real = files.into_iter().map(follow);
             real.filter(|path| self.is_writable(path)).collect()
         })
     }
