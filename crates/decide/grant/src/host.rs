@@ -89,18 +89,18 @@ fn canonical(host: &str) -> Option<String> {
         return Some(if usual_loopback { "localhost".to_owned() } else { address });
     }
     let name = host.strip_suffix('.').unwrap_or(host).to_ascii_lowercase();
-    let is_label = |label: &str| {
-        !label.is_empty() && label.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
+    let is_label = |label: &[u8]| {
+        !label.is_empty()
+            && label.iter().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_'))
     };
-    let labels = name.strip_prefix("*.").unwrap_or(&name);
+    let mut labels = name.strip_prefix("*.").unwrap_or(&name).as_bytes().rsplit(|&b| b == b'.');
     // Resolvers read `0x7f.1` and `2130706433` as addresses, which no rule would recognise.
-    let last = labels.rsplit('.').next()?;
-    let numeric = last.starts_with("0x") || last.bytes().all(|b| b.is_ascii_digit());
-    let name = if last == "localhost" { last } else { &name };
-    if numeric || !labels.split('.').all(is_label) {
+    let last = labels.next()?;
+    let numeric = last.starts_with(b"0x") || last.iter().all(u8::is_ascii_digit);
+    if numeric || !is_label(last) || !labels.all(is_label) {
         return None;
     }
-    Some(name.to_owned())
+    Some(if last == b"localhost" { "localhost".to_owned() } else { name })
 }
 
 impl fmt::Display for HostPattern {

@@ -193,7 +193,7 @@ impl Policy {
             }
             Rule::AllowCommand { pattern, grants } => self
                 .flaw_of_command(pattern, true, grants.is_none(), cache.facts)
-                .or_else(|| grants.iter().flatten().find_map(|it| self.flaw_of_grant(it, cache))),
+                .or_else(|| grants.as_deref()?.iter().find_map(|it| self.flaw_of_grant(it, cache))),
             Rule::AskCommand(pattern) => self.flaw_of_command(pattern, false, false, cache.facts),
             Rule::AllowRead(path) => for_all(Grant::Read(path.clone()), path),
             Rule::AllowWrite(path) => for_all(Grant::Write(path.clone()), path),

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use camino::Utf8Path;
-use pari_grant::Grants;
+use pari_grant::Grant;
 use pari_rules::{Pattern, Rule, SourcedRule};
 
 use crate::command::Command;
@@ -21,7 +21,7 @@ pub(crate) struct Allow<'a> {
     pub rule: &'a SourcedRule,
     pub pattern: &'a Pattern,
     /// The list after `->`.
-    pub grants: Option<&'a Grants>,
+    pub grants: Option<&'a [Grant]>,
 }
 
 /// The rules that match a command.
@@ -55,7 +55,7 @@ impl<'a> Matches<'a> {
                 let Rule::AllowCommand { pattern, grants } = &rule.rule else { continue };
                 match matching::allows(pattern, form, &policy.home, || *name_suffices) {
                     Fit::Yes => {
-                        matches.allows.push(Allow { rule, pattern, grants: grants.as_ref() })
+                        matches.allows.push(Allow { rule, pattern, grants: grants.as_deref() })
                     }
                     Fit::Maybe => matches.may_allow = true,
                     Fit::No => {}

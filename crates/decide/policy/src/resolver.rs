@@ -180,7 +180,7 @@ impl GrantResolver<'_> {
     }
 
     /// What a matching allow gives, with or without a list after `->`.
-    pub fn gives(&self, pattern: &Pattern, listed: Option<&Grants>) -> Grants {
+    pub fn gives(&self, pattern: &Pattern, listed: Option<&[Grant]>) -> Grants {
         let Self { required, cache, .. } = self;
         let mut grants = match listed {
             Some(listed) => {

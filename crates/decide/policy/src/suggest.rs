@@ -75,7 +75,7 @@ impl GrantResolver<'_> {
             grants.extend(hosts.into_iter().map(Grant::Net));
         }
         // A rule that no file could hold, such as one for every port of localhost, is no help.
-        let rule = Rule::AllowCommand { pattern, grants: Some(grants) };
+        let rule = Rule::AllowCommand { pattern, grants: Some(grants.into()) };
         rule.to_string().parse().ok()
     }
 

@@ -61,7 +61,7 @@ fn command(verb: Verb, tool: Range<usize>, tokens: &mut Tokens<'_>) -> Result<Ru
     match (verb, arrow) {
         (Verb::Allow, None) => Ok(Rule::AllowCommand { pattern, grants: None }),
         (Verb::Allow, Some(arrow)) => {
-            Ok(Rule::AllowCommand { pattern, grants: Some(grants(arrow, tokens)?) })
+            Ok(Rule::AllowCommand { pattern, grants: Some(grants(arrow, tokens)?.into()) })
         }
         (Verb::Ask, None) => Ok(Rule::AskCommand(pattern)),
         (Verb::Deny, None) => Ok(Rule::DenyCommand(pattern)),

@@ -27,7 +27,7 @@ use pari_grant::Grants;
 
 pub use error::{Error, MAX_LINES};
 pub use pattern::{Pattern, WordPattern};
-pub use rule::{Origin, Rule, SourcedRule, Spelled};
+pub use rule::{GrantList, Origin, Rule, SourcedRule, Spelled};
 
 use error::LineError;
 

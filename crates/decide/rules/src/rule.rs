@@ -1,6 +1,7 @@
 //! What a rule says, where it was said, and how it is printed.
 
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use camino::Utf8Path;
@@ -18,7 +19,7 @@ pub enum Rule {
         /// The commands that it covers.
         pattern: Pattern,
         /// What follows `->`. Without an arrow, the grants are inferred.
-        grants: Option<Grants>,
+        grants: Option<GrantList>,
     },
     /// `ask bash WORD...`
     AskCommand(Pattern),
@@ -95,7 +96,7 @@ impl fmt::Display for Rule {
         match self {
             Self::AllowCommand { pattern, grants: None } => write!(f, "allow bash {pattern}"),
             Self::AllowCommand { pattern, grants: Some(grants) } => {
-                write!(f, "allow bash {pattern} -> {}", Spelled(grants))
+                write!(f, "allow bash {pattern} -> {}", Spelled(&grants.iter().cloned().collect()))
             }
             Self::AskCommand(pattern) => write!(f, "ask bash {pattern}"),
             Self::DenyCommand(pattern) => write!(f, "deny bash {pattern}"),
@@ -116,6 +117,25 @@ impl fmt::Display for Rule {
             Self::DenyPackageNetwork => f.write_str("deny package-network"),
             Self::ReadOnly => f.write_str("read-only"),
         }
+    }
+}
+
+/// The grants after a rule's `->`, in order and each once. A set would take ten times the memory,
+/// and each call reads every rule.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct GrantList(Box<[Grant]>);
+
+impl From<Grants> for GrantList {
+    fn from(grants: Grants) -> Self {
+        Self(grants.into_iter().collect())
+    }
+}
+
+impl Deref for GrantList {
+    type Target = [Grant];
+
+    fn deref(&self) -> &[Grant] {
+        &self.0
     }
 }
 

@@ -1,7 +1,7 @@
 //! Rule files as people write them.
 #![allow(clippy::unwrap_used, missing_docs, reason = "tests")]
 
-use pari_grant::{Grant, PathPattern};
+use pari_grant::{Grant, Grants, PathPattern};
 use pari_rules::{MAX_LINES, Origin, Pattern, Rule, Spelled, grants_from_words, parse};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -138,7 +138,7 @@ proptest! {
     ) {
         let pattern = Pattern::literal(words.iter().map(String::as_str));
         let pattern = if rest { pattern.with_rest() } else { pattern };
-        let grants = path.parse::<PathPattern>().ok().map(|path| [Grant::Read(path)].into());
+        let grants = path.parse::<PathPattern>().ok().map(|path| Grants::from([Grant::Read(path)]).into());
         let rule = Rule::AllowCommand { pattern, grants };
         let text = rule.to_string();
         prop_assert!(!text.contains(|c: char| c.is_control() || c == '\u{2028}'), "{text:?}");

@@ -113,7 +113,7 @@ fn lent_names(context: &Context) -> Vec<&str> {
         match &sourced.rule {
             Rule::AllowSecret(name, _) => names.push(name.as_str()),
             Rule::AllowCommand { grants: Some(grants), .. } => {
-                for grant in grants {
+                for grant in grants.iter() {
                     if let Grant::Secret(name, _) = grant {
                         names.push(name.as_str());
                     }

@@ -112,7 +112,7 @@ fn own_files_rules(request: &Request<'_>, line: &Line) -> Vec<Rule> {
         if !grants.is_empty() {
             rules.push(Rule::AllowCommand {
                 pattern: limits::pattern_of(part),
-                grants: Some(grants),
+                grants: Some(grants.into()),
             });
         }
     }

@@ -37,7 +37,7 @@ fn allow(pattern: Pattern, words: &[String]) -> Outcome {
         Err(Skipped::Wider)
     } else {
         // What git and gh need depends on their arguments, and pari knows it.
-        let grants = if is_git { None } else { Some(to_named_hosts(profile.needs, words)?) };
+        let grants = if is_git { None } else { Some(to_named_hosts(profile.needs, words)?.into()) };
         Ok(Rule::AllowCommand { pattern, grants })
     }
 }
