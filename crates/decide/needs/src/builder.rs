@@ -22,6 +22,8 @@ pub(crate) struct ProfileBuilder<'a> {
     pub value_starts: Vec<Option<usize>>,
     /// The value of the program's [address variable](Profile::address_variable).
     pub address: Option<&'a Word>,
+    /// The index of the last word of the option being applied.
+    pub option_index: usize,
     /// Whether the table being applied is that of the last subcommand.
     pub is_last_table: bool,
     pub hosts: Vec<HostPattern>,
@@ -112,6 +114,10 @@ impl<'a> ProfileBuilder<'a> {
                 tool,
                 ..Profile::default()
             };
+        }
+        // This comes last, so that it is the reason only where there is no other.
+        if self.profile.git.as_ref().is_some_and(|call| !call.lines.is_empty()) {
+            self.unusual(Unusual::NamesLine);
         }
         if self.runs_code {
             // Code that the project chooses is not the program that a rule names.

@@ -112,7 +112,8 @@ impl<'a> ProfileBuilder<'a> {
 
     /// Takes in the option that `scanner` read last.
     fn option(&mut self, facts: Facts, value: Option<Value<'a>>, scanner: &Scanner<'a>) {
-        if let Some(start) = self.value_starts.get_mut(scanner.position() - 1) {
+        self.option_index = scanner.position() - 1;
+        if let Some(start) = self.value_starts.get_mut(self.option_index) {
             *start = value.map(Value::offset);
         }
         self.apply(facts, value);

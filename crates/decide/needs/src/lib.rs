@@ -24,8 +24,8 @@ pub use dialect::{Dialect, family, is_same_program, plain_path};
 pub use git_settings::{GitSetting, git_setting};
 pub use harmless::{is_harmless, names_editor};
 pub use profile::{
-    GitCall, GitPurpose, Profile, RemoteName, Removal, RemovalScope, Signing, Tool, Unusual,
-    WorkTreeUse,
+    GitCall, GitLine, GitPurpose, LineOwner, Profile, RemoteName, Removal, RemovalScope, Signing,
+    Tool, Unusual, WorkTreeUse,
 };
 pub use scripts::{behind_runner, restated, runs_any_code};
 

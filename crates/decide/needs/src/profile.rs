@@ -111,6 +111,8 @@ pub enum Unusual {
     ApiWrite,
     /// An option, setting or address that names a program to run.
     NamesProgram,
+    /// A [`GitLine`], which shares git's grants unless a gate takes its place.
+    NamesLine,
     /// An option that pari does not know stands before the subcommand, and may hide the real one.
     HidesSubcommand,
 }
@@ -124,6 +126,7 @@ impl fmt::Display for Unusual {
             Self::MirroringPush => "is a mirroring push",
             Self::ApiWrite => "writes through the API",
             Self::NamesProgram => "can name a program to run",
+            Self::NamesLine => "names a command for git to run",
             Self::HidesSubcommand => "has an unknown option before its subcommand",
         })
     }
@@ -161,6 +164,34 @@ pub struct GitCall {
     pub fetches: bool,
     /// The aliases that `-c alias.NAME=TEXT` defines, in order. The names are in lower case.
     pub inline_aliases: Vec<(String, Word)>,
+    /// The commands that it is told to run, in the order of its words.
+    pub lines: Vec<GitLine>,
+    /// Whether it goes on with a rebase, whose remaining steps may run commands.
+    pub resumes_rebase: bool,
+}
+
+/// A command that git is told to run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GitLine {
+    /// The subcommand that runs it.
+    pub owner: LineOwner,
+    /// The indices of git's words that spell it.
+    pub words: Range<usize>,
+    /// Where it starts in the first of those, as it does after `--exec=`.
+    pub offset: usize,
+    /// The command as shell text. `None` if its words have a hole.
+    pub text: Option<String>,
+}
+
+/// The subcommands of git that run a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineOwner {
+    /// `rebase --exec`, which saves the command among its steps.
+    Rebase,
+    /// `bisect run`.
+    Bisect,
+    /// `submodule foreach`.
+    Foreach,
 }
 
 /// What a git subcommand does with the work tree's files.

@@ -45,6 +45,7 @@ fn describe_git(git: &GitCall) -> impl Iterator<Item = String> {
         list("alias", &git.alias),
         list(if git.pushes { "to" } else { "from" }, git.remotes.iter().map(remote)),
         list("creates", &git.creates),
+        list("runs", git.lines.iter().map(|line| line.text.as_deref().unwrap_or("…"))),
         flag("may-sign", git.signs == Signing::IfConfigured),
         flag("signs", git.signs == Signing::Always),
         git.purpose.as_ref().map(|purpose| format!("{purpose:?}")),

@@ -95,6 +95,8 @@ impl GitTarget {
         self.token_optional &= other.token_optional;
         let call = &mut self.call;
         call.remotes.extend(other.call.remotes);
+        call.lines.extend(other.call.lines);
+        call.resumes_rebase |= other.call.resumes_rebase;
         call.pushes |= other.call.pushes;
         call.purpose = call.purpose.take().or(other.call.purpose);
         if call.signs == Signing::Never || other.call.signs == Signing::Always {

@@ -48,6 +48,18 @@ impl<'a> Command<'a> {
         }
     }
 
+    /// Takes the commands that git is told to run out of git's own decision, if gates can stand in
+    /// their place, and returns whether they can. The words of an alias are out of pari's reach.
+    pub fn separate_git_lines(&mut self) -> bool {
+        let profile = &mut self.expanded.profile;
+        let has_lines = profile.git.as_ref().is_some_and(|call| !call.lines.is_empty());
+        if !has_lines || !self.aliases.is_empty() {
+            return false;
+        }
+        profile.unusual.take_if(|unusual| *unusual == Unusual::NamesLine);
+        true
+    }
+
     /// Follows a variable such as `DOCKER_HOST` to the daemon that it names. Returns the variable's
     /// name if the line itself sets it.
     pub fn follow_address_variable(

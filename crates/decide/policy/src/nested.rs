@@ -1,5 +1,5 @@
-//! The commands that a command starts by name: those behind a runner such as `npx`, and those in a
-//! git alias that is a shell line. They have no gates of their own.
+//! The commands that a command starts by name: those behind a runner such as `npx`, those that git
+//! is told to run, and those in a git alias that is a shell line. The line has no gates for them.
 
 use camino::Utf8Path;
 use pari_bash::Word;
@@ -44,8 +44,12 @@ impl Nested {
             let line = format!("{alias} {}", as_line(&form.argv[form.profile.subcommand.end..]));
             self.add_line(&line, top.or(folder).as_deref(), cache);
         }
-        // A runner's command shares the runner's grants, so it matters only to rules that narrow.
+        // These add nothing to what `command` needs, so they matter only to rules that narrow.
         if cache.policy.narrows_commands() {
+            let lines = form.profile.git.iter().flat_map(|call| &call.lines);
+            for text in lines.filter_map(|line| line.text.as_ref()) {
+                self.add_line(text, folder, cache);
+            }
             for argv in pari_needs::behind_runner(&form.argv, &form.profile) {
                 self.add_line(&as_line(&argv), folder, cache);
             }

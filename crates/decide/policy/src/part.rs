@@ -44,6 +44,7 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, cache: &FactCache<'_>) -> 
     if is_shell_alias && command.expanded.profile.unusual.is_none() {
         command.set_unusual(alias::unusual(&nested, cache));
     }
+    let gates_git_lines = can_hold_grant && !is_full && command.separate_git_lines();
     let form = &command.expanded;
     let mut matches = Matches::of(&command, &nested, folder, cache);
     if requested.is_some() {
@@ -61,7 +62,9 @@ pub(crate) fn judge(part: &Part, next: Option<&Part>, cache: &FactCache<'_>) -> 
         unusual: form.profile.unusual,
         known: form.profile.known && !form.profile.install,
         gated: (can_hold_grant && (matches.may_narrow || requested.is_some()))
-            || (part.hides_command && gates_unknown),
+            || (part.hides_command && gates_unknown)
+            || gates_git_lines,
+        gates_git_lines,
         ..RunPlan::default()
     };
     decision = if can_hold_grant && is_full {

@@ -31,6 +31,8 @@ pub struct RunPlan {
     pub local_ports: Option<Vec<Port>>,
     /// Where git works, and what it does there.
     pub git: Option<GitTarget>,
+    /// Whether a gate takes the place of each command that git is told to run.
+    pub gates_git_lines: bool,
     /// Set if the supervisor carries the part out itself.
     pub own_command: Option<OwnCommand>,
 }

@@ -144,14 +144,17 @@ pub(crate) fn is_lfs_hook(path: &Path, content: &[u8]) -> bool {
 fn judge_todo(change: &Change<'_>, content: &[u8]) -> Option<Offence> {
     let lines = |text| <[u8]>::split_inclusive(text, |&byte| byte == b'\n');
     let known: BTreeSet<&[u8]> = lines(change.old_content()).map(<[u8]>::trim_ascii).collect();
+    let is_named = |command: &[u8]| {
+        let mut named = change.permit.purposes.iter().flat_map(|it| &it.rebase_commands);
+        named.any(|it| it.as_bytes().trim_ascii() == command)
+    };
     let is_planted = |line: &&[u8]| {
-        let command = line.trim_ascii().split(u8::is_ascii_whitespace).next();
-        matches!(command, Some(b"exec" | b"x")) && !known.contains(line.trim_ascii())
+        pari_git::exec_command(line).is_some_and(|command| !is_named(command))
+            && !known.contains(line.trim_ascii())
     };
     let mended: Vec<u8> =
         lines(content).filter(|line| !is_planted(line)).flatten().copied().collect();
-    let is_named = change.permit.purposes.iter().any(|purpose| purpose.rebase_exec);
-    if is_named || mended == content {
+    if mended == content {
         return None;
     }
     Some(Offence { why: Why::RebaseExec, mended: Some(mended) })

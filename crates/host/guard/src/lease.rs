@@ -65,8 +65,8 @@ pub struct Purpose {
     pub hooks: bool,
     /// The settings that it names, as `git config KEY` does.
     pub keys: Vec<String>,
-    /// It names commands for a rebase to run, as `git rebase --exec` does.
-    pub rebase_exec: bool,
+    /// The commands that it gives a rebase to run, as `git rebase --exec` does.
+    pub rebase_commands: Vec<String>,
     /// The user's `init.templateDir`, whose hooks git copies into new repositories.
     pub template: Option<Utf8PathBuf>,
 }

@@ -194,7 +194,10 @@ fn what_a_command_is_for_stays() {
             "put .git/hooks/pre-push x; git config core.hooksPath .husky",
         ),
         (Purpose { keys: vec!["Core.Editor".into()], ..none() }, "git config core.editor vi"),
-        (Purpose { rebase_exec: true, ..none() }, "git rebase -q --root --exec false || :"),
+        (
+            Purpose { rebase_commands: vec!["false".into()], ..none() },
+            "git rebase -q --root --exec false || :",
+        ),
         (
             Purpose { template: Some(scratch.home.join("template")), ..none() },
             "put ~/template/hooks/post-merge x; git init -q --template ~/template",

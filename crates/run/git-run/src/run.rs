@@ -19,7 +19,7 @@ use crate::key_gates::KeyGates;
 use crate::lfs::{Checkout, LfsPull};
 use crate::outside::OutsideChanges;
 use crate::setup::GitSetup;
-use crate::{hidden, logins, pin, watch};
+use crate::{hidden, lines, logins, pin, watch};
 
 /// The preparations for one granted command. Dropping it undoes those that were not used.
 #[derive(Default)]
@@ -30,6 +30,8 @@ pub struct GitRun<'a> {
     pub watch: Option<Watch>,
     /// The gates that the command itself may call.
     pub gates: Option<GitGates>,
+    /// The commands that git may have run through a gate, each as a line of its own.
+    pub lines: Vec<String>,
     /// `None` if the command has nothing to do with git.
     git: Option<GitContext<'a>>,
     outside: OutsideChanges,
@@ -89,6 +91,7 @@ impl<'a> GitRun<'a> {
                     "this setting could make your own git run a program; the user can set it outside pari",
                 ));
             }
+            run.lines = lines::install(&git, &mut command.argv)?;
             pin::pin_repository(&git, target, changes, &mut run.setup, &mut command.argv);
             run.setup.purpose.clone_from(&target.call.purpose);
             if writes {

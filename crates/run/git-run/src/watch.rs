@@ -2,12 +2,13 @@
 
 use pari_git::{Link, Repository};
 use pari_guard::{Purpose, Watch};
-use pari_needs::{GitPurpose, Unusual};
+use pari_needs::GitPurpose;
 use pari_paths::{ProjectScan, lossy};
 use pari_policy::{GitTarget, Remote, RunPlan};
 use pari_project::Context;
 
 use crate::context::GitContext;
+use crate::lines;
 
 /// What any git write may leave: in a new repository, the hooks of the user's own template.
 pub(crate) fn default_purpose(context: &Context) -> Purpose {
@@ -18,7 +19,7 @@ pub(crate) fn default_purpose(context: &Context) -> Purpose {
 /// What an approved command's words say that it is for.
 pub(crate) fn purpose_of(context: &Context, part: &RunPlan) -> Purpose {
     let mut purpose = default_purpose(context);
-    purpose.rebase_exec = part.unusual == Some(Unusual::NamesProgram);
+    purpose.rebase_commands = lines::rebase_commands(part);
     match part.git.as_ref().and_then(|target| target.call.purpose.as_ref()) {
         Some(GitPurpose::Hooks) => purpose.hooks = true,
         Some(GitPurpose::Keys(keys)) => purpose.keys.clone_from(keys),

@@ -66,7 +66,8 @@ impl Gates {
     }
 
     pub(crate) fn into_handler(self) -> GateHandler {
-        Arc::new(move |call| self.answer(call))
+        let gates = Arc::new(self);
+        Arc::new(move |call| gates.answer(call))
     }
 
     fn gate_words(&self, number: usize) -> String {
@@ -80,7 +81,7 @@ impl Gates {
         self.parts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn answer(&self, call: GateCall<'_>) -> Result<Answer, Error> {
+    fn answer(self: &Arc<Self>, call: GateCall<'_>) -> Result<Answer, Error> {
         let words = call.command.words();
         if words.is_empty() {
             return Ok(Answer::RunInPlace(Vec::new()));
@@ -90,7 +91,8 @@ impl Gates {
         let (earlier, mut part) = self.claim(call.subject, &words, &call.command.folder)?;
         part.fill_variables(|name| call.variables.get(OsStr::new(name))?.to_str());
         if earlier.part.is_unknown() {
-            return self.answer_new_line(&text, &call.command.folder, Some(call.command.argv));
+            let argv = self.admit_line(&text, &call.command.folder, Some(call.command.argv))?;
+            return Ok(Answer::RunInPlace(argv));
         }
         let decision = self.judge(|context| {
             single_decision(context.policy.decide_at_gate(&part, &earlier.decision, context))
@@ -130,13 +132,13 @@ impl Gates {
     }
 
     /// Judges a command whose name or script was not known before as a new line, with gates of its
-    /// own. `argv` are its words, if it is one simple command.
-    fn answer_new_line(
+    /// own, and returns the words that run it. `argv` are its words, if it is one simple command.
+    pub(crate) fn admit_line(
         &self,
         text: &str,
         folder: &Utf8Path,
         argv: Option<Vec<OsString>>,
-    ) -> Result<Answer, Error> {
+    ) -> Result<Vec<OsString>, Error> {
         let line = self.state.inputs.context.parse(text, folder)?;
         let decision = self.judge(|context| context.policy.decide(&line, context))?;
         self.state.approvals.settle(text, &decision)?;
@@ -146,14 +148,19 @@ impl Gates {
             && gated.is_none()
             && !is_builtin
         {
-            return Ok(Answer::RunInPlace(argv));
+            return Ok(argv);
         }
         let text = gated.as_deref().unwrap_or(text);
-        Ok(Answer::RunInPlace(["bash", "--norc", "-c", "--", text].map(Into::into).into()))
+        Ok(["bash", "--norc", "-c", "--", text].map(Into::into).into())
     }
 
     /// Runs an approved part, in place if it needs no sandbox of its own.
-    fn run(&self, part: &Part, plan: &RunPlan, call: GateCall<'_>) -> Result<Answer, Error> {
+    fn run(
+        self: &Arc<Self>,
+        part: &Part,
+        plan: &RunPlan,
+        call: GateCall<'_>,
+    ) -> Result<Answer, Error> {
         let state = &self.state;
         let GateCall { mut command, variables, channel, .. } = call;
         let Some(base) = state.base.get() else {
@@ -183,10 +190,10 @@ impl Gates {
         }
 
         let folder = command.folder.clone();
-        let (exit, pull) = granted::run_part(state, plan, changes, command, channel)?;
+        let (exit, pull) = granted::run_part(state, Some(self), plan, changes, command, channel)?;
         if let Some(LfsPull(line)) = pull {
-            match self.answer_new_line(&line, &folder, None) {
-                Ok(answer) => return Ok(answer),
+            match self.admit_line(&line, &folder, None) {
+                Ok(argv) => return Ok(Answer::RunInPlace(argv)),
                 Err(error) => {
                     state.report.tell(format!("LFS files were left as pointers: {error}"))
                 }

@@ -16,6 +16,8 @@ use rustix::process::Signal;
 
 use crate::caller::Caller;
 use crate::gate_call::{GateCall, GateHandler};
+use crate::gates::Gates;
+use crate::git_lines::GitLines;
 use crate::guards;
 use crate::launch::launch;
 use crate::note::{MAX_NAMED, Report, observed};
@@ -40,9 +42,11 @@ pub(crate) fn approved_plan(part: &PartDecision) -> Result<&RunPlan, Error> {
 }
 
 /// Runs an approved part with its grants, under guard. `changes` are what the line did to its
-/// environment. A checkout may leave a download to be made.
+/// environment. `gates` are the line's, if the part stands on it. A checkout may leave a download to
+/// be made.
 pub(crate) fn run_part(
     state: &Arc<LineState>,
+    gates: Option<&Arc<Gates>>,
     part: &RunPlan,
     changes: Changes,
     mut command: Command,
@@ -68,7 +72,13 @@ pub(crate) fn run_part(
     }
     let pushes = part.git.as_ref().is_some_and(|git| git.call.pushes);
     let guard = guards::begin(state, &request.grants, git.watch.take(), pushes)?;
-    let handler = git.gates.take().map(|gates| git_gate_handler(state.clone(), gates));
+    let mut handler = git.gates.take().map(|gates| git_gate_handler(state.clone(), gates));
+    if let Some(gates) = gates
+        && !git.lines.is_empty()
+    {
+        let lines = GitLines::start(gates.clone(), std::mem::take(&mut git.lines), gate)?;
+        handler = Some(lines.into_handler(handler));
+    }
     let outcome = run_in_own_sandbox(state, request, command, handler, gate)
         .and_then(|exit| git.finish(exit));
     for notice in outcome.iter().flat_map(|outcome| &outcome.notices) {
@@ -125,8 +135,14 @@ fn run_git_for_gh(
     let git = gh.judge(&state.inputs.context, call.subject, &mut call.command)?;
     state.approvals.settle(&git.label, &single_decision(git.clone()))?;
     Ok(
-        match run_part(state, approved_plan(&git)?, gh.changes.clone(), call.command, call.channel)?
-        {
+        match run_part(
+            state,
+            None,
+            approved_plan(&git)?,
+            gh.changes.clone(),
+            call.command,
+            call.channel,
+        )? {
             (_, Some(LfsPull(line))) => {
                 Answer::RunInPlace(["sh", "-c", &line].map(Into::into).into())
             }

@@ -12,6 +12,7 @@ mod caller;
 mod egress;
 mod gate_call;
 mod gates;
+mod git_lines;
 mod granted;
 mod guards;
 mod hosts;

@@ -79,7 +79,10 @@ impl SpecInputs {
 
     /// Whether a part cannot run in the base sandbox.
     pub(crate) fn needs_own_sandbox(&self, part: &RunPlan) -> bool {
-        !part.grants.is_empty() || part.confined || self.needs_tracked_files(part)
+        !part.grants.is_empty()
+            || part.confined
+            || pari_git_run::needs_line_gates(part)
+            || self.needs_tracked_files(part)
     }
 }
 

@@ -14,16 +14,20 @@ use pari_sys::Signals;
 use rustix::event::PollFlags;
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
+use rustix::process::{WaitOptions, waitpid};
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 use serde::{Deserialize, Serialize};
 
 use crate::channel::{Channel, receive_with, send_with, wait_for_any};
-use crate::job;
 use crate::message::{Exit, Variables};
 use crate::signals::PASSED_ON;
+use crate::{job, line_runner};
 
 /// The argument that makes the binary a gate.
 pub const ROLE: &str = "--gate";
+
+/// The argument after [`ROLE`] that stands for [`Subject::Line`].
+pub const LINE: &str = "line";
 
 /// Where a line's processes have the gate socket: below what bash keeps, and clear of the round numbers
 /// that scripts choose, as in `flock 200`.
@@ -40,12 +44,15 @@ pub enum Subject {
     Signer,
     /// The git that gh starts.
     Git,
+    /// A command that git is told to run. Its one word is that command, as shell text.
+    Line,
 }
 
 impl Subject {
     pub(crate) fn parse(word: &OsStr) -> io::Result<Self> {
         match word.to_str().unwrap_or_default() {
             "ssh" => Ok(Self::Ssh),
+            LINE => Ok(Self::Line),
             number => number.parse().map(Self::Part).map_err(io::Error::other),
         }
     }
@@ -83,6 +90,9 @@ pub enum Answer {
     Listens,
     /// The command did not run, for this reason.
     NotRun(Exit, String),
+    /// The command is about to start, and will have others run. The descriptor that comes with this
+    /// is the channel for their [`LineJob`](crate::LineJob)s. Another answer follows.
+    RunsLines,
 }
 
 /// The supervisor's end of the socket through which a line's gates reach it.
@@ -156,9 +166,24 @@ pub(crate) fn request(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
     channel.send(&request, &descriptors)?;
 
     let mut listeners = Vec::new();
-    match await_answer_holding(&channel, &signals, &mut listeners)? {
+    let (mut answer, mut attached) = await_answer_holding(&channel, &signals, &mut listeners)?;
+    if let (Answer::RunsLines, Some(jobs)) = (&answer, attached.pop()) {
+        let Some(runner) = pari_sys::fork()? else {
+            drop(channel);
+            drop(signals);
+            keep_open(&inherited)?;
+            return Ok(line_runner::serve(&jobs.into()));
+        };
+        drop(jobs);
+        (answer, _) = await_answer_holding(&channel, &signals, &mut listeners)?;
+        // After a signal, the runner may be waiting for a command that never got it.
+        if !matches!(answer, Answer::Ended(Exit::Signal(_))) {
+            waitpid(Some(runner), WaitOptions::empty())?;
+        }
+    }
+    match answer {
         Answer::Ended(exit) => Ok(exit),
-        Answer::Listens => Ok(Exit::FAILED),
+        Answer::Listens | Answer::RunsLines => Ok(Exit::FAILED),
         Answer::Lingers(exit) => {
             drop(inherited);
             // A child stays in place of what the command has left in its own sandbox. So a session
@@ -173,11 +198,16 @@ pub(crate) fn request(subject: Subject, argv: &[OsString]) -> io::Result<Exit> {
         Answer::RunInPlace(argv) => {
             let [program, arguments @ ..] = &argv[..] else { return Ok(Exit::Code(0)) };
             drop(signals);
-            inherited.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?;
+            keep_open(&inherited)?;
             let error = Command::new(program).args(arguments).exec();
             Ok(job::not_started(program, &error, rustix::stdio::stderr()))
         }
     }
+}
+
+/// Passes these descriptors on to the programs that this process starts.
+fn keep_open(inherited: &[OwnedFd]) -> io::Result<()> {
+    Ok(inherited.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?)
 }
 
 /// Lets go of stdin, stdout and stderr, whose other ends wait for every copy.
@@ -188,15 +218,16 @@ pub fn release_streams() -> io::Result<()> {
 
 /// Passes signals on over `channel`, as plain numbers, until the answer comes.
 pub fn await_answer(channel: &Channel, signals: &Signals) -> io::Result<Answer> {
-    await_answer_holding(channel, signals, &mut Vec::new())
+    Ok(await_answer_holding(channel, signals, &mut Vec::new())?.0)
 }
 
-/// The same, and keeps the sockets of the latest [`Answer::Listens`] in `listeners`.
+/// The same, with the answer's descriptors. It keeps the sockets of the latest [`Answer::Listens`]
+/// in `listeners`.
 fn await_answer_holding(
     channel: &Channel,
     signals: &Signals,
     listeners: &mut Vec<OwnedFd>,
-) -> io::Result<Answer> {
+) -> io::Result<(Answer, Vec<OwnedFd>)> {
     let sources = [(true, channel.as_fd(), PollFlags::IN), (false, signals.as_fd(), PollFlags::IN)];
     loop {
         while let [(false, _)] = wait_for_any(&sources, None)?[..] {
@@ -205,7 +236,7 @@ fn await_answer_holding(
         }
         match channel.receive().map_err(|_| io::Error::other("the supervisor has gone"))? {
             (Answer::Listens, sockets) => *listeners = sockets,
-            (answer, _) => return Ok(answer),
+            answer => return Ok(answer),
         }
     }
 }

@@ -11,6 +11,7 @@ pub const STARTER_RULES: &[&str] = &[
     "allow bash git bisect new",
     "allow bash git bisect old",
     "allow bash git bisect reset",
+    "allow bash git bisect run",
     "allow bash git bisect skip",
     "allow bash git bisect start",
     "allow bash git branch",

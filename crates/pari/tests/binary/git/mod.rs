@@ -7,6 +7,7 @@ pub mod forge;
 mod gh;
 mod guard;
 mod hidden;
+mod lines;
 mod local;
 mod logins;
 mod signing;

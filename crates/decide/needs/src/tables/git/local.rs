@@ -2,6 +2,7 @@
 
 use pari_options::Value;
 
+use super::lines;
 use crate::builder::Mark::*;
 use crate::builder::ProfileBuilder;
 use crate::fact::Fact::*;
@@ -66,7 +67,8 @@ const SWITCH: Facts =
 
 const REBASE: Facts = &[
     Like(MERGES),
-    Opt("-x= --exec=", PROGRAM),
+    Opt("-x= --exec=", &[Parse(lines::of_rebase)]),
+    Opt("--continue --skip", &[Then(|builder| builder.git().resumes_rebase = true)]),
     Opt("-s=", STRATEGY),
     Opt("--onto= -C= -r? --whitespace= --empty=", TEXT),
     Opt("--show-current-patch", INERT),
@@ -107,7 +109,7 @@ const BISECT: Facts = &[
     HELP,
     CHECKS_OUT,
     Sub("log terms view visualize help", &[]),
-    Sub("run", &[OptionsEndAfter(0), GitWrite, Like(PROGRAM)]),
+    Sub("run", &[OptionsEndAfter(0), GitWrite, Then(lines::of_bisect)]),
     Sub("*", GIT_WRITE),
 ];
 

@@ -1,6 +1,7 @@
 //! git: its global options, and which table each subcommand has.
 
 mod config;
+mod lines;
 mod local;
 mod refs;
 pub(super) mod remote;

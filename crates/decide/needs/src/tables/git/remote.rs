@@ -146,8 +146,7 @@ const SUBMODULE: Facts = &[
     HELP,
     Opt("-b= --branch= --name= --reference= --depth= -j= --jobs= --filter=", TEXT),
     Sub("status summary", &[]),
-    // What the command needs is not known, and `pari need` can ask for it.
-    Sub("foreach", &[OptionsEndAfter(1), Like(PROGRAM)]),
+    Sub("foreach", &[OptionsEndAfter(1), Then(super::lines::of_foreach)]),
     Sub("add", &[GitWrite, Nth(0, REMOTE), Nth(1, WRITES)]),
     Sub("update", &[GitWrite, Like(SUBMODULES)]),
     Sub("*", &[GitWrite, Each(1, ADDRESS)]),
