@@ -44,9 +44,10 @@ pub enum Grant {
     Secret(EnvName, HostPattern),
     /// The login that the user's git credential helper has for a host, which the proxy adds.
     Login(HostPattern),
-    /// A change to a file that is shown redacted, which keeps its real values. No rule gives this.
+    /// A change to a file that is shown redacted, which keeps its real values. It comes from an
+    /// approval, or from a [`Self::Write`] that names the file.
     Edit(PathPattern),
-    /// The removal of such a file, which stays unseen. No rule gives this.
+    /// The removal of such a file, which stays unseen. It comes in the same ways.
     Remove(PathPattern),
 }
 

@@ -59,7 +59,10 @@ impl FactCache<'_> {
         let argv = vec![sign.to_owned(), redirect.target.to_string()];
         let decision = PartDecision::new(argv, "a redirect".to_owned());
         let decision = self.resolve_without_rules(decision, RunPlan::default(), required);
-        if matches!(decision.outcome, Outcome::Allow(_)) { None } else { Some(decision) }
+        match &decision.outcome {
+            Outcome::Allow(plan) if plan.grants.is_empty() => None,
+            _ => Some(decision),
+        }
     }
 
     /// Judges by what every command has. The shell itself opens these paths, so no command rule
@@ -67,14 +70,17 @@ impl FactCache<'_> {
     pub(crate) fn resolve_without_rules(
         &self,
         mut decision: PartDecision,
-        plan: RunPlan,
+        mut plan: RunPlan,
         required: Requirements,
     ) -> PartDecision {
         decision.needs = required.needs.clone();
         if let Some(reason) = required.refusal {
             return decision.refused(reason);
         }
-        let mut missing = required.needs;
+        let mut missing = required.needs.clone();
+        for edit in required.edits().filter(|edit| covers(self.policy.everywhere(), edit)) {
+            plan.grants.extend(missing.take(edit));
+        }
         for path in &required.credentials {
             if !self.opens(self.policy.everywhere(), path) {
                 let reason = Reason::Credential(self.policy.shown(&path.written));
@@ -88,7 +94,9 @@ impl FactCache<'_> {
         let question = Question {
             needs_person: !required.unseen.is_empty(),
             is_for_whole_line: true,
-            suggestion: self.rule_for_unseen(&missing, &required.unseen),
+            suggestion: self
+                .rule_for_unseen(&missing, &required.unseen)
+                .or_else(|| self.rule_for_edit(&missing)),
             missing,
             ..Question::default()
         };

@@ -32,6 +32,11 @@ pub trait Facts {
         false
     }
 
+    /// Whether commands see nothing of such a file, not even a copy that they could change.
+    fn is_hidden_whole(&self, _path: &Utf8Path) -> bool {
+        false
+    }
+
     /// The files below this folder of the project that [`Self::is_redacted`] holds for, relative to it.
     fn redacted_within(&self, _folder: &Utf8Path) -> Vec<Utf8PathBuf> {
         Vec::new()

@@ -1,13 +1,14 @@
 //! A file tool's access to one file.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use pari_grant::{Grant, Place, Tier};
+use pari_grant::{Grant, PathPattern, Place, Tier};
 use pari_rules::Rule;
 
 use crate::decision::{PartDecision, Question};
 use crate::plan::RunPlan;
 use crate::policy::Policy;
 use crate::reason::{Reason, Secret};
+use crate::requirements::covers;
 use crate::resolved_path::{Access, ResolvedPath};
 
 /// The files that make git run a program, or look for its repository elsewhere.
@@ -62,13 +63,25 @@ impl Policy {
             _ if !file.is_readable => decision.refused_with(Reason::Outside(shown), opening),
             _ if access == Access::Read || self.tier() == Tier::Full => decision,
             (_, Place::Settings, _) => asking(decision, Grant::Settings, Some(shown)),
-            (.., Some(_)) => asking(decision, Grant::Edit(shown.into()), None),
+            (.., Some(_)) => self.decide_edit(decision, real),
             (_, Place::Git, _) => {
                 asking(decision, Grant::GitWrite, steers_git(real).then_some(shown))
             }
             _ => decision,
         };
         decision.under(self.approval)
+    }
+
+    fn decide_edit(&self, decision: PartDecision, real: &Utf8Path) -> PartDecision {
+        let file = PathPattern::from(real.to_owned());
+        if covers(self.everywhere(), &Grant::Edit(file.clone())) {
+            return decision;
+        }
+        let mut decision = asking(decision, Grant::Edit(self.shown(real).into()), None);
+        if let Some(question) = decision.make_question() {
+            question.suggestion = self.rule_to_write(&file);
+        }
+        decision
     }
 }
 

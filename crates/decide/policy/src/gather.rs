@@ -111,6 +111,10 @@ impl Requirements {
                 _ => {}
             }
         }
+        // The write that is asked for brings its file's edit along, so no question or rule names that.
+        let edits = asked.edits().cloned().collect();
+        asked.needs = &asked.needs - &edits;
+        self.requested_edits = edits;
         if self.hosts_are_within(&[&asked.needs]) {
             self.needs.remove(&Grant::Network);
         }

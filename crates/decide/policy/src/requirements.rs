@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_bash::Word;
-use pari_grant::{Grant, Grants, HostPattern, Place};
+use pari_grant::{Grant, Grants, HostPattern, PathPattern, Place};
 use pari_rules::SourcedRule;
 
 use crate::fact_cache::FactCache;
@@ -21,6 +21,8 @@ pub(crate) struct Requirements {
     pub owned: Grants,
     /// Those of `needs` that only a `pari need` adds.
     pub requested: Grants,
+    /// The changes to redacted files that come with those requests.
+    pub requested_edits: Grants,
     /// Those of `needs` that are the user's own files, named on the line.
     pub unseen: Grants,
     /// The places in the deny set that are among `needs`.
@@ -47,6 +49,13 @@ impl Requirements {
         self.hosts.as_ref().is_some_and(|hosts| hosts.iter().all(is_given))
     }
 
+    /// Its needs for a change to a redacted file. A rule that settles one leaves the file redacted, so
+    /// the command has to be given the need itself.
+    pub fn edits(&self) -> impl Iterator<Item = &Grant> {
+        let needs = self.needs.iter().chain(&self.requested_edits);
+        needs.filter(|need| matches!(need, Grant::Edit(_) | Grant::Remove(_)))
+    }
+
     /// Adds a read of each path that `words` name.
     pub fn add_reads(&mut self, words: &[Word], folder: Option<&Utf8Path>, cache: &FactCache<'_>) {
         for resolved in
@@ -60,9 +69,9 @@ impl Requirements {
     pub fn add_access(&mut self, resolved: ResolvedPath, cache: &FactCache<'_>) {
         self.refuse_if_closed(&resolved, cache);
         if resolved.access == Access::Write && cache.facts.is_redacted(&resolved.written) {
-            let edit = Grant::Edit(resolved.real.clone().into());
-            if !covers(&self.needs, &edit) {
-                self.needs.insert(edit);
+            let file = PathPattern::from(resolved.real.clone());
+            if !self.needs.contains(&Grant::Remove(file.clone())) {
+                self.needs.insert(Grant::Edit(file));
             }
         }
         match resolved.place {
@@ -134,15 +143,17 @@ pub(crate) fn covers(grants: &Grants, need: &Grant) -> bool {
             name == needed_name && given.covers(needed)
         }
         (Grant::Remove(removed), Grant::Edit(file)) => removed == file,
-        // A grant that spells the file out shows the real one, which needs no care. One for a folder
-        // around it does not.
         (Grant::Read(given) | Grant::Write(given), Grant::Edit(file) | Grant::Remove(file)) => {
-            given.covers(file.as_path())
-                && !file.as_path().parent().is_some_and(|it| given.covers(it))
+            spells_out(given, file)
         }
         (Grant::Read(given) | Grant::Write(given), Grant::Read(needed))
         | (Grant::Write(given), Grant::Write(needed)) => given.covers(needed.root()),
         _ => false,
     };
     grants.contains(need) || grants.iter().any(gives)
+}
+
+/// Whether a grant's path names this redacted file. One for a folder around it does nothing for it.
+pub(crate) fn spells_out(given: &PathPattern, file: &PathPattern) -> bool {
+    given.covers(file.as_path()) && !file.as_path().parent().is_some_and(|it| given.covers(it))
 }

@@ -11,7 +11,7 @@ use crate::form::Form;
 use crate::matches::Allow;
 use crate::plan::RunPlan;
 use crate::reason::Reason;
-use crate::requirements::{Requirements, covers};
+use crate::requirements::{Requirements, covers, spells_out};
 use crate::resolved_path::ResolvedPath;
 
 /// Works out the grants of one part that can hold any.
@@ -62,6 +62,7 @@ impl GrantResolver<'_> {
         }
         let grants = given.union(&missing).cloned().flat_map(Grant::with_implied);
         plan.grants = self.within_limits(grants.collect());
+        plan.grants.extend(self.required.edits().cloned());
         missing.retain(|need| plan.grants.contains(need));
 
         let mut untrusted = None;
@@ -119,6 +120,11 @@ impl GrantResolver<'_> {
         {
             Some(resolved) => sources.iter().any(|grants| self.cache.opens(grants, resolved)),
             None if *need == Grant::Network && required.hosts_are_within(&sources) => true,
+            None if let Grant::Read(file) = need
+                && self.cache.facts.is_redacted(file.as_path()) =>
+            {
+                given.iter().any(|it| matches!(it, Grant::Read(shown) if spells_out(shown, file)))
+            }
             None => sources.iter().any(|grants| covers(grants, need)),
         };
         required.needs.iter().filter(|need| !is_met(need)).cloned().collect()

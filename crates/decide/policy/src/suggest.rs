@@ -12,6 +12,7 @@ use crate::fact_cache::{FactCache, path_of, with_path};
 use crate::form::Form;
 use crate::matching::{self, Fit};
 use crate::plan::RunPlan;
+use crate::policy::Policy;
 use crate::resolved_path::{Access, ResolvedPath};
 use crate::resolver::GrantResolver;
 
@@ -24,6 +25,9 @@ impl GrantResolver<'_> {
         if let Some(rule @ Rule::AllowRead(_)) =
             self.cache.rule_for_unseen(missing, &required.unseen)
         {
+            return Some(rule);
+        }
+        if let Some(rule) = self.cache.rule_for_edit(missing) {
             return Some(rule);
         }
         // A rule for `touch .git/x` would fit no other command, and one for `rm` far too many.
@@ -126,11 +130,31 @@ impl FactCache<'_> {
         }
     }
 
+    /// The rule for a change to a redacted file, if that is all that is `missing`.
+    pub(crate) fn rule_for_edit(&self, missing: &Grants) -> Option<Rule> {
+        match missing.first().filter(|_| missing.len() == 1)? {
+            Grant::Edit(file) if self.facts.is_hidden_whole(file.as_path()) => None,
+            Grant::Edit(file) | Grant::Remove(file) => self.policy.rule_to_write(file),
+            _ => None,
+        }
+    }
+
     /// The rule that opens a credential to every command.
     pub(crate) fn rule_that_opens(&self, resolved: &ResolvedPath) -> Option<Rule> {
         let path = PathPattern::from(self.policy.shown(&resolved.written));
         let rule = if resolved.access == Access::Read { Rule::AllowRead } else { Rule::AllowWrite };
         if path.is_glob() { None } else { Some(rule(path)) }
+    }
+}
+
+impl Policy {
+    /// The rule that lets lines change or remove this redacted file of the project.
+    pub(crate) fn rule_to_write(&self, file: &PathPattern) -> Option<Rule> {
+        // In a rule, a star in a file's name would be a wildcard.
+        if file.is_glob() || !file.as_path().starts_with(&self.project) {
+            return None;
+        }
+        Some(Rule::AllowWrite(self.shown(file.as_path()).into()))
     }
 }
 

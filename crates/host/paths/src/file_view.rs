@@ -101,7 +101,7 @@ impl FileView<'_> {
     /// The same, if no rule shows it.
     pub fn redacted_file(&self, path: &Path) -> Option<Cow<'_, SecretFile>> {
         let file = self.secret_file(path)?;
-        let is_shown = self.granted().any(|it| self.paths.shows_secret_file(it, file.path()));
+        let is_shown = self.grants.iter().any(|it| self.paths.shows_secret_file(it, file.path()));
         if is_shown { None } else { Some(file) }
     }
 

@@ -91,8 +91,7 @@ fn a_change_to_the_users_npm_settings_gets_a_note() {
 #[test]
 fn a_refusal_that_offers_no_rule_names_another_way() {
     let w = World::new(User::Ordinary);
-    w.write(".env", "SECRET_KEY=made-up\n");
-    w.run("echo PORT=1 >> .env").refused().says("the user can run it outside pari");
+    w.run("echo x >> .git/config").refused().says("the user can run it outside pari");
     w.run("git tag v1").refused().never_says("outside pari");
 }
 

@@ -260,6 +260,39 @@ fn a_program_that_is_given_its_login_file_gets_no_placeholder_to_prefer() {
 }
 
 #[test]
+fn the_rule_for_a_change_to_a_redacted_file_keeps_its_values_and_shows_none() {
+    as_each_user(|w| {
+        let real = format!("PORT=1\nAPI_TOKEN={SECRET}\n");
+        w.write(".env", &real);
+        w.write("append", "echo C=3 >> .env; cat .env");
+        let changes = [
+            "pari run --session s 'echo A=1 >> .env; cat .env'",
+            "pari run --session s 'sed -i s/PORT=1/PORT=2/ .env; cat .env'",
+            "pari file edit .env --old A=1 --new A=2",
+        ];
+        for change in changes {
+            w.sh(change).refused().says("pari rules add 'allow write .env'");
+        }
+        w.write(".netrc", &format!("password {SECRET}\n"));
+        w.run("echo >> .netrc").refused().says("no rule is offered");
+        w.rule("allow write .env");
+        for change in changes {
+            w.sh(change).just_runs().keeps_the_secret();
+        }
+        w.run("sh append").says("pari: blocked a change to .env").keeps_the_secret();
+        w.run("pari need write .env -- sh append").just_runs().keeps_the_secret();
+        w.pari(&["file", "read", ".env"]).ok().keeps_the_secret();
+        assert_eq!(w.read(".env"), format!("PORT=2\nAPI_TOKEN={SECRET}\nA=2\nC=3\n"));
+
+        w.run("pari need read .env -- cat .env").refused();
+        w.rule("allow bash sed * -> read .env");
+        w.run("sed -i s/C=3/C=4/ .env && sed -n p .env").just_runs().says(SECRET).says("C=4");
+        w.run("rm .env").ok();
+        assert!(!w.exists(".env"));
+    });
+}
+
+#[test]
 fn yes_opens_no_secret() {
     let mut w = World::new(User::Ordinary);
     w.set("OPENAI_API_KEY", SECRET);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use camino::{Utf8Path, Utf8PathBuf};
 use pari_git::{Config, HttpsUrl, RemoteUrl, Repository, expand_path, read_file};
 use pari_grant::{Grant, Grants, Place, Tier};
-use pari_paths::{FileView, ProjectScan, SecretFile, lossy, may_hold_secrets};
+use pari_paths::{Content, FileView, ProjectScan, SecretFile, lossy, may_hold_secrets};
 use pari_policy::{Access, Facts, Remote, RemoteName};
 
 use crate::context::Context;
@@ -158,6 +158,12 @@ impl Facts for Context {
             && path.exists()
             // If the project cannot be scanned, the line does not run either.
             && self.file_view().is_ok_and(|view| view.redacted_file(path.as_ref()).is_some())
+    }
+
+    fn is_hidden_whole(&self, path: &Utf8Path) -> bool {
+        let Ok(view) = self.file_view() else { return false };
+        let file = view.redacted_file(path.as_ref());
+        file.is_some_and(|file| !matches!(file.content(), Content::Redacted(..)))
     }
 
     fn redacted_within(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {

@@ -77,10 +77,11 @@ fn a_forges_login_comes_with_an_approval_and_not_with_its_host() {
 }
 
 #[test]
-fn a_change_to_a_redacted_file_asks_unless_a_rule_shows_the_real_one() {
+fn a_change_to_a_redacted_file_asks_unless_a_rule_names_it() {
     let changes = ["echo A=1 >> prod.env", "sed -i s/a/b/ prod.env", "cp a prod.env"];
     check("", &changes, Ask);
     check("allow write .\nallow bash sed *", &changes, Ask);
+    check("allow write prod.env", &changes, Allow);
     check("", &["cat prod.env", "cp prod.env a"], Allow);
     check("allow bash sed * -> write prod.env", &changes[1..2], Allow);
 }

@@ -11,7 +11,7 @@ use crate::secret_file::kind_of;
 use crate::text::lossy;
 
 impl Paths {
-    /// Puts a redacted copy or a mask over each of the user's files with secrets that no grant names.
+    /// Puts a redacted copy or a mask over each of the user's files with secrets that no `read` names.
     pub(super) fn redact_secret_files(
         &self,
         regions: &mut Regions,
@@ -22,13 +22,9 @@ impl Paths {
         let is_scan_current = scan.take_first_use();
         for file in scan.secret_files() {
             let path = file.path();
-            let is_shown_by = |grant: &Grant| match grant {
-                Grant::Read(pattern) | Grant::Write(pattern) => {
-                    self.shows_secret_file(pattern, path)
-                }
-                _ => false,
-            };
-            if grants.iter().any(is_shown_by) || named.iter().any(|(named, _)| named == path) {
+            if grants.iter().any(|grant| self.shows_secret_file(grant, path))
+                || named.iter().any(|(named, writes)| named == path && !writes)
+            {
                 regions.opened.push(path.into());
                 continue;
             }
@@ -50,8 +46,9 @@ impl Paths {
         }
     }
 
-    /// Whether a grant names this file with secrets. One for a folder around it does not.
-    pub fn shows_secret_file(&self, pattern: &PathPattern, file: &Path) -> bool {
+    /// Whether a grant is a `read` that names this file with secrets. One for a folder around it is not.
+    pub fn shows_secret_file(&self, grant: &Grant, file: &Path) -> bool {
+        let Grant::Read(pattern) = grant else { return false };
         let text = lossy(file.into());
         (pattern.covers(&text) && !text.parent().is_some_and(|folder| pattern.covers(folder)))
             || self.links_to(pattern, file)

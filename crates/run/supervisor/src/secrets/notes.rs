@@ -76,12 +76,7 @@ impl SecretNotes<'_> {
     }
 
     fn is_shown(&self, file: &SecretFile) -> bool {
-        self.grants().any(|grant| match grant {
-            Grant::Read(path) | Grant::Write(path) => {
-                self.context.paths.shows_secret_file(path, file.path())
-            }
-            _ => false,
-        })
+        self.grants().any(|grant| self.context.paths.shows_secret_file(grant, file.path()))
     }
 
     fn grants(&self) -> impl Iterator<Item = &Grant> {
