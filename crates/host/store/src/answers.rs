@@ -17,7 +17,7 @@ use crate::store::{RULES, Scope, Store, project_folder};
 
 /// The line for the repository's `info/exclude`. It has no effect on a file that git tracks.
 const EXCLUDED: &str = "**/.pari/permissions";
-const WHY: &str = "# Your answers to pari. To share them: git add --force .pari/permissions";
+const WHY: &str = "# Your rules for pari. To share them: git add --force .pari/permissions";
 
 impl Store {
     /// Saves and accepts the rules of a "this repo".
@@ -27,20 +27,22 @@ impl Store {
         }
         let root = &self.locations.project;
         let texts = || rules.iter().map(Rule::to_string);
-        let is_private = match Repository::discover(root, &host_view) {
-            None => true,
-            Some(repository) => {
-                repository.is_verified()
-                    && !is_tracked(&repository, root)
-                    && self.exclude_from_git(&repository).is_ok()
-            }
-        };
-        if !is_private {
+        if !self.keep_rules_from_git() {
             return self.change_record(|record| record.answers.extend(texts()));
         }
         self.add_rules(Scope::Project, rules)?;
         self.change_record(|record| {
             record.answers_in_file.entry(root.clone()).or_default().extend(texts());
+        })
+    }
+
+    /// Has git ignore the project's rule file, and returns whether `git add -A` now leaves it out.
+    pub(crate) fn keep_rules_from_git(&self) -> bool {
+        let root = &self.locations.project;
+        Repository::discover(root, &host_view).is_none_or(|repository| {
+            repository.is_verified()
+                && !is_tracked(&repository, root)
+                && self.exclude_from_git(&repository).is_ok()
         })
     }
 

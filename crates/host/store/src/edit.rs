@@ -13,7 +13,8 @@ use crate::store::{RULES, Scope, Store, project_folder};
 impl Store {
     /// Appends those rules that the file lacks, and says how many that was.
     ///
-    /// In a project this accepts these rules and no others, whatever the project's trust.
+    /// In a project this accepts these rules and no others, whatever the project's trust. Unless git
+    /// tracks the file already, it is told to ignore it.
     pub fn add_rules(&self, scope: Scope, rules: &[Rule]) -> Result<usize, Error> {
         let reads_back = |rule: &&Rule| rule.to_string().parse().as_ref() == Ok(*rule);
         if let Some(rule) = rules.iter().find(|rule| !reads_back(rule)) {
@@ -29,6 +30,9 @@ impl Store {
             saved.extend(rules.iter().map(Rule::to_string));
             add_lines(&mut record.rules, rules, &record.path).map(|_| true)
         })?;
+        if scope == Scope::Project && added > 0 {
+            self.keep_rules_from_git();
+        }
         Ok(added)
     }
 

@@ -26,9 +26,20 @@ fn an_answer_is_not_swept_into_a_commit_and_holds_on_every_branch() {
 }
 
 #[test]
+fn an_added_rule_is_not_swept_into_a_commit_either() {
+    let w = World::new(User::Ordinary);
+    w.write(".pari/permissions", "deny bash nc\n");
+    w.sh("git add -An").prints("add '.pari/permissions'");
+    w.rule("allow bash git add");
+    w.rule("allow bash git commit");
+    w.run("git add -A && git ls-files").prints("README");
+    w.sh("grep -c '^[*].*permissions' .git/info/exclude").prints("1");
+}
+
+#[test]
 fn an_answer_leaves_a_teams_committed_file_alone() {
     let w = World::new(User::Ordinary);
-    w.sh("git switch -qc team; pari rules add 'deny bash nc'; git add -A; git commit -qm rules")
+    w.sh("git switch -qc team; pari rules add 'deny bash nc'; git add -f .pari; git commit -qm rules")
         .ok();
     answer(&w, TAG);
     w.sh("git status --short").prints("");

@@ -103,7 +103,7 @@ fn a_kill_during_a_git_write_leaves_a_sound_repository() {
         |n| {
             all_ends(&w);
             w.run(&commit(n)).just_runs();
-            w.sh("find .git -name '*.lock'; git status --porcelain").prints("?? .pari/");
+            w.sh("find .git -name '*.lock'; git status --porcelain").prints("");
             assert_eq!(w.sh(settings).stdout, before);
         },
     );

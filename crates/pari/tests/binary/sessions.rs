@@ -227,7 +227,7 @@ fn the_first_saved_rule_ends_no_server_and_is_not_lost() {
     as_each_user(|w| {
         let (fetch, rule) = (serve(w), "deny bash ls");
         w.pari(&["rules", "add", rule]).ok();
-        for erase in ["git clean -fd", "rm -r .pari", "mv .pari x", ": > .pari/p*"] {
+        for erase in ["git clean -fdx", "rm -r .pari", "mv .pari x", ": > .pari/p*"] {
             w.write("erase", erase);
             w.run_in_session("bash erase").fails().says("which holds settings");
             assert_eq!(w.read(".pari/permissions").trim(), rule);

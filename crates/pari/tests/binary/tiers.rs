@@ -31,7 +31,7 @@ fn a_deny_holds_under_full_even_when_it_is_known_only_at_run_time() {
     {
         full(line).refused();
     }
-    full("c=echo; s=status; $c a | cat; git $s -s; exit 3").exits(3).prints("a\n?? .pari/");
+    full("c=echo; s=status; $c a | tee new; git $s -s; exit 3").exits(3).prints("a\n?? new");
     assert!(w.exists("README"));
 
     w.rule("deny read README");
