@@ -32,7 +32,7 @@ pub use file_view::FileView;
 pub use follow::SymlinkChain;
 pub use layout::Opening;
 pub use notable::NotablePath;
-pub use paths::Paths;
+pub use paths::{Paths, REPOSITORY_FOLDERS};
 pub use region_map::{Nested, RegionMap};
 pub use regions::{Access, Regions};
 pub use roots::{Roots, TMP};

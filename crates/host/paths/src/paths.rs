@@ -19,9 +19,11 @@ use crate::listing::Listing;
 use crate::roots::{Roots, TMP};
 use crate::text::lossy;
 
-/// Whether a folder of this name holds a repository of git, Jujutsu or Mercurial.
+/// The names of the folders that hold a repository of git, Jujutsu or Mercurial.
+pub const REPOSITORY_FOLDERS: [&str; 3] = [".git", ".jj", ".hg"];
+
 pub(crate) fn is_repository_folder(name: &OsStr) -> bool {
-    name == ".git" || name == ".jj" || name == ".hg"
+    REPOSITORY_FOLDERS.iter().any(|it| name == *it)
 }
 
 /// The machine's paths as one project's commands see them.

@@ -35,7 +35,9 @@ fn agents_settings_and_other_repositories_are_protected_at_any_depth() {
         for path in paths {
             is_protected(w, path);
         }
-        w.run("sh erase").fails();
+        w.run("sh erase").fails().says("pari: blocked a write to .jj;");
+        w.write("touch", "touch sub/.hg/x");
+        w.run("sh touch").fails().says("pari: blocked a write to .hg;");
         w.run("touch sub/a sub/.github/a .vscode/settings.json; rm -r node_modules").just_runs();
     });
 }

@@ -230,6 +230,8 @@ pub struct Observations {
     pub missing: BTreeSet<OsString>,
     /// Mount points that it tried to move, replace or remove.
     pub pinned: BTreeSet<OsString>,
+    /// Hidden files that git refused to add or to stash.
+    pub unstored: BTreeSet<OsString>,
     /// Its attempt to leave the network namespace without the proxy.
     pub unrouted: Option<Unrouted>,
     /// Ports of its loopback that it tried, and on which nothing listens.

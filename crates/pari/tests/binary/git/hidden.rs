@@ -156,3 +156,15 @@ fn what_a_checkout_starts_can_load_a_hidden_dotenv() {
     w.write(".env", SECRET);
     w.approved("git switch -qc other").ok().says(".env is hidden");
 }
+
+#[test]
+fn a_forced_add_of_a_redacted_file_gets_a_note_that_mends_it() {
+    let w = World::new(User::Ordinary);
+    w.write("sub/.env", &format!("API_TOKEN={SECRET}\n"));
+    w.write("sub/a", "");
+    for line in ["git add -f sub/.env", "cd sub && git add -f .", "git stash --all"] {
+        w.approved(line).fails().says("git cannot store sub/.env").says("with ':!sub/.env'");
+    }
+    w.approved("git add -f . ':!sub/.env' && git ls-files sub").just_runs().prints("sub/a");
+    w.sh("git add -f sub/.env; git show :sub/.env").says(SECRET);
+}

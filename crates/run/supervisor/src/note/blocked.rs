@@ -31,7 +31,8 @@ pub(crate) enum Blocked {
     /// A connection without the proxy, and its address if the error text names that.
     Direct(Option<SocketAddr>),
     DiskFull,
-    GitWrite,
+    /// A write to a repository's folder of this name.
+    GitWrite(&'static str),
     /// A change to git's settings in a project that has husky, which makes one at every install.
     Husky,
     Settings(PathPattern),
@@ -49,6 +50,8 @@ pub(crate) enum Blocked {
     Unseen(PathPattern),
     /// A redacted file that may be the project's own code, and that git passes over in silence.
     LeftOut(PathPattern),
+    /// A hidden or redacted file that git was forced to take, and stopped at.
+    Unstored(PathPattern),
     /// A protected or hidden file that git was to update.
     Stale(PathPattern),
     Move(PathPattern),
@@ -121,8 +124,8 @@ impl Blocked {
                 address.map(|address| format!(" to {address}")).unwrap_or_default(),
                 need(Grant::Network)
             ),
-            Self::GitWrite => format!(
-                "blocked a write to .git; {}, as does a git write on the line itself",
+            Self::GitWrite(folder) => format!(
+                "blocked a write to {folder}; {}, as does a git write on the line itself",
                 need(Grant::GitWrite)
             ),
             Self::Husky => format!(
@@ -163,6 +166,12 @@ impl Blocked {
             Self::LeftOut(path) => format!(
                 "git leaves out {}, which may hold secrets; the user can ignore it, or if they are made up, run: git add {}",
                 shown(path),
+                typed(path)
+            ),
+            Self::Unstored(path) => format!(
+                "git cannot store {}, which may hold secrets; leave it out with {}, or if they are made up, the user can run: git add -f {}",
+                shown(path),
+                escaped(&pari_bash::quote(&format!(":!{}", path.as_path()))),
                 typed(path)
             ),
             Self::Stale(path) => format!(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pari_grant::{HostPattern, PathPattern, Place, Port};
 use pari_init::message::{Observations, Unrouted};
 use pari_init::{PortState, port_state};
-use pari_paths::{Regions, has_generic_name, lossy};
+use pari_paths::{REPOSITORY_FOLDERS, Regions, has_generic_name, lossy};
 use pari_policy::Facts;
 use pari_project::Context;
 use pari_sandbox::Network;
@@ -52,6 +52,9 @@ pub(crate) fn note_blocked(
             _ => blocked_write(context, path.as_ref(), is_checkout),
         };
         report.block(blocked.unwrap_or_else(|| Blocked::Move(rule_path(context, path.as_ref()))));
+    }
+    for path in &seen.unstored {
+        report.block(Blocked::Unstored(rule_path(context, path.as_ref())));
     }
     match seen.unrouted {
         Some(Unrouted::Lookup) => report.block(Blocked::Lookup),
@@ -152,7 +155,7 @@ fn blocked_write(context: &Context, path: &Path, is_checkout: bool) -> Option<Bl
         {
             Some(Blocked::Husky)
         }
-        Place::Git => Some(Blocked::GitWrite),
+        Place::Git => Some(Blocked::GitWrite(repository_folder(&real))),
         Place::Settings => Some(Blocked::Settings(rule_path(context, &real))),
         Place::Outside if is_shared_folder(context, &real) => {
             Some(Blocked::SharedFolder(rule_path(context, &real)))
@@ -168,6 +171,13 @@ fn blocked_write(context: &Context, path: &Path, is_checkout: bool) -> Option<Bl
         Place::Credential(_) => Some(Blocked::CredentialWrite(rule_path(context, &real))),
         Place::Project | Place::Scratch | Place::State => None,
     }
+}
+
+/// The name of the repository's folder that holds `real`. git's may be called anything.
+fn repository_folder(real: &Path) -> &'static str {
+    let innermost =
+        real.iter().rev().find_map(|name| REPOSITORY_FOLDERS.iter().find(|it| name == **it));
+    innermost.unwrap_or(&".git")
 }
 
 /// The nearest folder that exists, since a file is mostly replaced through its folder. But no

@@ -67,6 +67,12 @@ impl Report {
         {
             return;
         }
+        if let Blocked::Unstored(path) = &blocked
+            && (all.contains(&Blocked::Unseen(path.clone()))
+                || all.contains(&Blocked::LeftOut(path.clone())))
+        {
+            return;
+        }
         if all.len() < MAX_KEPT {
             all.insert(blocked);
         }

@@ -13,6 +13,8 @@ pub(super) enum Failure {
     Denied,
     Busy,
     Missing,
+    /// git will not store a device, which is what a file's mask is.
+    Unstorable,
     DiskFull,
     Lookup,
     Unreachable,
@@ -28,6 +30,7 @@ const PHRASES: &[(Failure, &[&str])] = &[
         Failure::Missing,
         &["no such file", "enoent", "not found", "not exist", "cannot find", "could not find"],
     ),
+    (Failure::Unstorable, &["can only add regular files", "unsupported file type"]),
     (Failure::DiskFull, &["no space left on device", "disk quota exceeded"]),
     (
         Failure::Lookup,

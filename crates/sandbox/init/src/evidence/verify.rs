@@ -58,6 +58,10 @@ impl Circumstances {
                 Failure::Denied => (&mut seen.hints, Self::is_masked),
                 Failure::Busy => (&mut seen.pinned, |_, path| is_mounted(path.as_ref(), None)),
                 Failure::Missing => (&mut seen.missing, |_, path| !path.exists()),
+                Failure::Unstorable => {
+                    seen.unstored.extend(self.unstored_mask(complaint));
+                    continue;
+                }
                 Failure::DiskFull => {
                     seen.disk_is_full |= is_full("/tmp");
                     continue;
@@ -78,6 +82,13 @@ impl Circumstances {
             self.observe_network(&complaints, has_failed, &mut seen);
         }
         seen
+    }
+
+    /// The mask that git complains of. It names the file from the top of its work tree.
+    fn unstored_mask(&self, complaint: &Complaint) -> Option<OsString> {
+        let name = *complaint.paths().first()?;
+        let mut places = self.folder.ancestors().map(|top| top.join(name));
+        places.find(|path| self.is_masked(path)).map(PathBuf::into_os_string)
     }
 
     fn observe_network(&self, complaints: &[Complaint], has_failed: bool, seen: &mut Observations) {
