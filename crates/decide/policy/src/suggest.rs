@@ -54,7 +54,10 @@ impl GrantResolver<'_> {
         if !is_valid || matching::allows(&pattern, form, &policy.home, || false) != Fit::Yes {
             return None;
         }
+        // Without a list, a program that runs the project's code would get the whole network.
+        let infers_too_much = !profile.known && !required.needs.contains(&Grant::Network);
         if !self.is_request
+            && !infers_too_much
             && hosts.is_none()
             && self.missing(&self.gives(&pattern, None)).is_empty()
         {

@@ -87,6 +87,16 @@ fn a_change_to_a_redacted_file_asks_unless_a_rule_names_it() {
 }
 
 #[test]
+fn the_rule_for_a_git_write_by_project_code_gives_no_network() {
+    let decision = decide("", "npm version patch");
+    let rule = decision.parts[0].suggestion().unwrap().to_string();
+    assert_eq!(rule, "allow bash npm version -> git-write");
+    let grants = |rule: &str| plan(&decide(rule, "npm version patch").parts[0]).grants;
+    assert!(!grants(&rule).contains(&Grant::Network));
+    assert!(grants("allow bash npm version").contains(&Grant::Network));
+}
+
+#[test]
 fn only_a_clone_does_without_a_token() {
     let optional = |line| plan(&decide("", line).parts[0]).git.unwrap().token_optional;
     assert!(optional("git clone https://github.com/a/b"));
