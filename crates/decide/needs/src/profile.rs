@@ -166,6 +166,8 @@ pub struct GitCall {
     pub inline_aliases: Vec<(String, Word)>,
     /// The commands that it is told to run, in the order of its words.
     pub lines: Vec<GitLine>,
+    /// Whether it has nothing to do in a repository without submodules.
+    pub only_submodules: bool,
     /// Whether it goes on with a rebase, whose remaining steps may run commands.
     pub resumes_rebase: bool,
 }

@@ -56,6 +56,11 @@ pub trait Facts {
     /// The repository that git would use from `folder`.
     fn repository(&self, folder: &Utf8Path) -> Option<Repository>;
 
+    /// Whether that repository may have submodules.
+    fn may_have_submodules(&self, _folder: &Utf8Path) -> bool {
+        true
+    }
+
     /// What git's `alias.NAME` stands for.
     fn git_alias(&self, folder: &Utf8Path, name: &str) -> Option<String>;
 

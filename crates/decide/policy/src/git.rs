@@ -58,6 +58,13 @@ impl Requirements {
                 && !call.pushes
                 && !call.fetches,
         };
+        if call.only_submodules && folder.is_some_and(|it| !cache.facts.may_have_submodules(it)) {
+            self.remove(&Grant::Network);
+            // An earlier part may yet bring some.
+            self.undecided = true;
+            self.git = Some(target);
+            return;
+        }
         let writes = form.profile.needs.contains(&Grant::GitWrite);
         if writes {
             self.write_repository(&mut target, folder, cache);

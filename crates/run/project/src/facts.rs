@@ -203,6 +203,11 @@ impl Facts for Context {
         Some(pari_policy::Repository { git: found.common_dir, work_tree, is_projects })
     }
 
+    fn may_have_submodules(&self, folder: &Utf8Path) -> bool {
+        let top = self.repository_at(folder).and_then(|found| found.work_tree);
+        top.is_none_or(|top| self.paths.view()(&top.join(".gitmodules")).exists())
+    }
+
     fn git_alias(&self, folder: &Utf8Path, name: &str) -> Option<String> {
         self.git_config(self.repository_at(folder).as_ref()).alias(name).map(str::to_owned)
     }

@@ -228,3 +228,12 @@ fn git_from_a_subfolder_works_where_the_line_says() {
     let files = ["README", "sub/README", "out/README"].map(|file| w.read(file));
     assert_eq!(files, ["work\n", "hello\n", "hello\n"]);
 }
+
+#[test]
+fn updating_submodules_asks_only_where_there_are_some() {
+    let w = World::new(User::Ordinary);
+    let update = "git submodule sync && git submodule update --init --recursive";
+    w.run(update).just_runs();
+    w.run(&format!("touch .gitmodules; {update}")).refused().says("a git write");
+    w.run(update).refused().says("allow bash git submodule update");
+}

@@ -142,13 +142,16 @@ const REMOTES: Facts = &[
     Sub("*", &[GitWrite, Each(1, ADDRESS)]),
 ];
 
+const ONLY_SUBMODULES: Fact = Then(|builder| builder.git().only_submodules = true);
+
 const SUBMODULE: Facts = &[
     HELP,
     Opt("-b= --branch= --name= --reference= --depth= -j= --jobs= --filter=", TEXT),
     Sub("status summary", &[]),
     Sub("foreach", &[OptionsEndAfter(1), Then(super::lines::of_foreach)]),
     Sub("add", &[GitWrite, Nth(0, REMOTE), Nth(1, WRITES)]),
-    Sub("update", &[GitWrite, Like(SUBMODULES)]),
+    Sub("update", &[GitWrite, Like(SUBMODULES), ONLY_SUBMODULES]),
+    Sub("init sync", &[GitWrite, ONLY_SUBMODULES]),
     Sub("*", &[GitWrite, Each(1, ADDRESS)]),
 ];
 
