@@ -120,9 +120,15 @@ fn an_install_leaves_husky_out_once_its_hooks_are_in_force() {
     w.write("prepare", r#"[ "$HUSKY" = 0 ] || git config core.hooksPath .husky/_ || true"#);
     w.write("package.json", r#"{"scripts": {"prepare": "sh prepare"}}"#);
     w.write(".husky/pre-commit", "");
-    w.sh("sh prepare").ok();
-    w.run("npm install --offline").ok().says("run `npx husky` by itself");
-    w.write(".husky/_/h", "");
+    w.script(
+        "../bin/npx",
+        "mkdir .husky/_ && touch .husky/_/h && git config core.hooksPath .husky/_",
+    );
+    let step = "pari run --yes 'npx husky'";
+    w.run("npm install --offline").ok().says("run `npx husky` by itself").says(step);
+    w.run("npx husky").refused();
+    w.sh(step).just_runs();
+    w.sh("git config core.hooksPath").prints(".husky/_");
     w.run("npm install --offline").just_runs();
 }
 

@@ -129,7 +129,7 @@ impl Blocked {
                 need(Grant::GitWrite)
             ),
             Self::Husky => format!(
-                "blocked a write to .git; to set up husky's hooks, run `npx husky` by itself, and for anything else {}",
+                "blocked a write to .git; to set up husky's hooks, run `npx husky` by itself, or with nobody to ask the user can run `{pari} run --yes 'npx husky'`; for anything else {}",
                 need(Grant::GitWrite)
             ),
             Self::Settings(path) => format!(
