@@ -313,14 +313,17 @@ fn the_starter_rules_cover_all_of_local_git_and_fetching_but_no_push() {
         "git reset --hard HEAD~; git reset HEAD~; git restore .; git clean -fd",
         "git tag -a v1 -m one; git tag -d v1; git switch -c b; git checkout main; git branch -D b",
         "git bisect start; git bisect reset; git fetch origin; git pull --no-edit origin main",
-        "git worktree add trees/x; git worktree remove trees/x",
+        "git worktree add trees/x; git worktree remove trees/x; git gc --aggressive",
     ] {
         w.run(&line.replace("; ", " && ")).ok();
     }
     w.run("git push ../elsewhere.git main").refused();
-    for line in
-        ["git push origin main", "git fetch -q https://example.com/a", "git pull example.com:a"]
-    {
+    for line in [
+        "git push origin main",
+        "git fetch -q https://example.com/a",
+        "git pull example.com:a",
+        "git gc --prune=now",
+    ] {
         w.pari(&["check", line]).exits(11);
     }
 }

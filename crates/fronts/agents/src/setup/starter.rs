@@ -22,6 +22,7 @@ pub const STARTER_RULES: &[&str] = &[
     "allow bash git config user.email *",
     "allow bash git config user.name *",
     "allow bash git fetch",
+    "allow bash git gc",
     "allow bash git merge",
     "allow bash git mv",
     "allow bash git notes add",
@@ -45,6 +46,8 @@ pub const STARTER_RULES: &[&str] = &[
     "allow bash git worktree add",
     "allow bash git worktree prune",
     "allow bash git worktree remove",
+    // This deletes the commits that an undo would bring back.
+    "ask bash git gc --prune",
     // A URL on the line could carry data to any host. The repository's remotes are the user's.
     "ask bash git fetch *:*",
     "ask bash git pull *:*",

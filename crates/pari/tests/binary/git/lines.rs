@@ -42,7 +42,7 @@ fn a_rebases_command_gets_only_what_its_own_rule_gives() {
         w.run(line).fails().says("pari: blocked a write to .git");
         w.run("git rebase --abort && git tag").prints("");
     }
-    w.run("git rebase -x 'git gc' HEAD~").fails().says("rules add 'allow bash git gc'");
+    w.run("git rebase -x 'git repack -q' HEAD~").fails().says("rules add 'allow bash git repack'");
     w.sh("git rebase --abort; git rebase -qx 'sh tag' HEAD~; git tag").prints("made");
 }
 
@@ -96,8 +96,9 @@ fn a_hook_can_neither_call_the_gate_for_another_command_nor_add_a_step() {
 fn an_alias_cannot_lend_gits_grants_to_a_command() {
     let w = World::new(User::Ordinary);
     with_history(&w);
-    w.sh("git config alias.r rebase; git config alias.each '!git rebase -x \"git gc\"'").ok();
-    for line in ["git r -x 'git gc' HEAD~", "git each HEAD~"] {
+    w.sh("git config alias.r rebase; git config alias.each '!git rebase -x \"git repack -q\"'")
+        .ok();
+    for line in ["git r -x 'git repack -q' HEAD~", "git each HEAD~"] {
         w.run(line).refused().says("names a command for git to run");
         w.approved(line).just_runs();
     }
@@ -114,7 +115,7 @@ fn each_submodules_command_is_judged_in_its_own_folder() {
     w.run(line).just_runs().prints("lib lib lib");
     w.sh("git tag; git -C lib tag").prints("inner");
     w.run("git submodule -q foreach printf '%s|' 'a b' '$name'").prints("a b|$name|");
-    w.run("git submodule foreach git gc").fails().says("allow bash git gc");
+    w.run("git submodule foreach git repack -q").fails().says("allow bash git repack");
 }
 
 #[test]
