@@ -97,8 +97,6 @@ pub enum Request {
 /// What PID 1 answers or reports.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
-    /// PID 1's first message: it waits for its [`Setup`]. A sandbox's mount namespace comes with this.
-    Ready,
     /// The answer to [`Request::Inspect`]. An IPv4 socket comes with it, since most calls want one.
     Inspected(Inspection),
     /// The answer to [`Request::Mounts`].
@@ -126,6 +124,8 @@ pub enum Reply {
     Ended(Exit, Observations),
     /// The names of the processes that did not end by themselves, and are about to be ended.
     Left(BTreeSet<String>),
+    /// PID 1's first message: it waits for its [`Setup`]. A sandbox's mount namespace comes with this.
+    Ready,
 }
 
 /// The removal of one of [`LandlockRules::removable`].
