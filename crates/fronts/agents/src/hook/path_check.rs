@@ -80,7 +80,7 @@ impl PathChecker<'_, '_> {
 
     /// Asks if it has to, and logs the decision as the one on this call for `path`.
     pub(super) fn settle(&mut self, check: &FileCheck, path: &Utf8Path) -> Result<(), Error> {
-        let call = pari_bash::join(&[&self.request.call.tool_name, path.as_str()]);
+        let call = pari_bash::join(&[self.request.call.tool_name.as_str(), path.as_str()]);
         // A launched client's sandbox cannot be given a grant for one call.
         let mut questions = check.decision.parts.iter().filter_map(|part| part.question());
         let cannot_be_granted =
