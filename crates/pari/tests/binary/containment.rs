@@ -240,6 +240,28 @@ fn even_root_has_no_capability_and_sees_no_host_process() {
         .ok();
 }
 
+/// The C headers give each call's number, which differs between architectures. The arguments are
+/// invalid, so the control does nothing either.
+#[test]
+fn keyrings_io_uring_and_bpf_are_absent() {
+    let source = r#"
+        #include <errno.h>
+        #include <stdio.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        #define TRY(call) if (syscall(SYS_##call, -1L, 0L, 0L, 0L, 0L) >= 0 || errno != ENOSYS) puts(#call);
+        int main(void) {
+            TRY(add_key) TRY(keyctl) TRY(request_key) TRY(io_uring_setup)
+            TRY(syslog) TRY(bpf) TRY(userfaultfd) TRY(open_by_handle_at)
+        }"#;
+    as_each_user(|w| {
+        w.write("calls.c", source);
+        // A kernel can be built without the others.
+        w.sh("gcc calls.c -o calls; ./calls").ok().says("syslog");
+        w.run("./calls").just_runs().prints("");
+    });
+}
+
 #[test]
 fn the_users_terminal_never_enters() {
     as_each_user(|w| {
