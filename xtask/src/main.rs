@@ -27,6 +27,7 @@ cargo xtask slow [WORD]          the tests that need large tools and many downlo
 cargo xtask real                 an agent's ordinary work, with pari and without
 cargo xtask older [FILTER]       the binary's tests, on older Landlock and Bubblewrap
 cargo xtask kernels [FILTER]     the binary's tests, on Debian's Linux 6.1 and 6.12 in qemu
+    [--arch A] [--linux SERIES]  before FILTER: for x86_64 or aarch64, or on one kernel only
 cargo xtask stress [FILTER]      the tests of load, faults and bash, at full size
 cargo xtask fuzz [SECS [NAME]]   fuzz each parser, for ten minutes unless told
 cargo xtask bench [WORD...]      time pari, or only the work with a WORD in its name

@@ -34,9 +34,8 @@ pub fn older(filter: &[OsString]) -> Result<()> {
 }
 
 /// Unpacks that Bubblewrap into `folder`, and returns the path of its program.
-pub fn oldest_bubblewrap(folder: &Path) -> Result<PathBuf> {
+fn oldest_bubblewrap(folder: &Path) -> Result<PathBuf> {
     eprintln!("xtask: fetching the oldest Bubblewrap that apt offers");
-    std::fs::create_dir_all(folder)?;
     succeed(command("sh").args(["-c", FETCH]).current_dir(folder))
         .context("this task needs apt")?;
     Ok(folder.join("usr/bin/bwrap"))

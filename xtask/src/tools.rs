@@ -137,6 +137,11 @@ pub fn provide_for_cargo(subcommands: &[Subcommand]) -> Result<()> {
     Ok(())
 }
 
+/// The packages that hold `tools` on Debian.
+pub fn debian_packages(tools: &[Tool]) -> impl Iterator<Item = &str> {
+    tools.iter().flat_map(|tool| tool.packages[0].split(' '))
+}
+
 fn packages(tools: &[&Tool], manager: usize) -> String {
     tools.iter().map(|tool| tool.packages[manager]).collect::<Vec<_>>().join(" ")
 }
