@@ -1,5 +1,7 @@
 //! Makes a world look like an older system to pari, which itself has no switch for that.
 
+use std::os::unix::fs::{MetadataExt, chown};
+
 use super::World;
 
 /// Answers the question for Landlock's version. All that pari then asks of the kernel is what
@@ -29,7 +31,11 @@ impl World {
     /// `cargo xtask older` runs the whole suite with these variables.
     pub(super) fn age_as_asked(&mut self) {
         if let Ok(bubblewrap) = std::env::var("PARI_TEST_BWRAP") {
-            std::fs::copy(bubblewrap, self.root.join("bin/bwrap")).unwrap();
+            let copy = self.root.join("bin/bwrap");
+            std::fs::copy(bubblewrap, &copy).unwrap();
+            // Some tests write their own over it, as the world's user.
+            let home = self.home.metadata().unwrap();
+            chown(copy, Some(home.uid()), Some(home.gid())).unwrap();
         }
         if let Ok(abi) = std::env::var("PARI_TEST_LANDLOCK") {
             self.hold_landlock_to(abi.parse().unwrap());
