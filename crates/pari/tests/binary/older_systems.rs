@@ -10,8 +10,9 @@ use crate::world::{Outcome, SECRET, Server, User, World, as_each_user, eventuall
 const CONNECT: &str = "import socket, sys\n\
     socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace('@', '\\0')); print('reached')";
 
+/// Each that this kernel can stand in for, which is none that is newer than itself.
 fn on_each_older_kernel(test: impl Fn(&mut World)) {
-    for abi in [0, 2, 4, 6] {
+    for abi in [0, 2, 4, 6].into_iter().filter(|&abi| abi <= pari_sys::landlock_abi()) {
         as_each_user(|w| {
             w.hold_landlock_to(abi);
             w.pari(&["doctor"]).says(&if abi == 0 {

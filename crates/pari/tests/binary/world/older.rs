@@ -47,7 +47,9 @@ impl World {
         !self.exists("../bin/landlock-0.so")
     }
 
+    /// A kernel that is older still stays as it is, since it would refuse what `abi` has.
     pub fn hold_landlock_to(&mut self, abi: u32) {
+        let abi = abi.min(pari_sys::landlock_abi());
         let library = self.root.join(format!("bin/landlock-{abi}.so"));
         self.write("../bin/shim.c", SHIM);
         // The first process gets no variables from pari, so a `bwrap` in front hands it the shim.
