@@ -261,7 +261,7 @@ fn root_has_the_ceiling_too_where_a_pid_namespace_has_its_own_pid_max() {
     let ceiling: u32 = w.run("ulimit -Hu").stdout.trim().parse().unwrap();
     w.write(
         "count.py",
-        "import sys, threading\nthreading.stack_size(1 << 16); done = threading.Event()\ntry:\n    \
+        "import sys, threading\nthreading.stack_size(1 << 17); done = threading.Event()\ntry:\n    \
          while threading.active_count() <= int(sys.argv[1]): threading.Thread(target=done.wait).start()\n\
          except RuntimeError:\n    pass\nprint(threading.active_count()); done.set()",
     );
