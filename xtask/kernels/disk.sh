@@ -32,7 +32,8 @@ done
     ln -s mawk usr/bin/awk
     ln -s gcc usr/bin/cc
     ln -s which.debianutils usr/bin/which
-    /usr/bin/python3 -m compileall -q -s . -p / usr/lib/python3.*
+    # Without bytecode, Python compiles its modules at each start, and tests run out of time.
+    /usr/bin/python3 -m compileall -q -s . -p / usr/lib/python3*
 )
 
 # In a user namespace, the files belong to root whoever unpacked them.
