@@ -78,9 +78,12 @@ impl<'a> Home<'a> {
         self.concealed().iter().any(|folder| is_within(real, folder))
     }
 
-    /// Finds the toolchains now, so that [`Self::add_mounts`] need not wait for that.
-    pub fn find_toolchains(&self) {
-        self.toolchains();
+    /// Checks the cached toolchains now, so that [`Self::add_mounts`] need not wait for that. A
+    /// project's first search is left to it, because Bubblewrap is starting by then.
+    pub fn check_toolchains(&self) {
+        if self.state.folder.join(toolchains::CACHE_FILE).exists() {
+            self.toolchains();
+        }
     }
 
     /// The toolchains and skills that every command is shown.

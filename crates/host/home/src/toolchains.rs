@@ -58,7 +58,7 @@ const VARIABLES: &[&str] = &[
     "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE",
 ];
 
-const CACHE_FILE: &str = "toolchains";
+pub(crate) const CACHE_FILE: &str = "toolchains";
 
 /// The cache keeps the results for this many folders, since callers' `PATH`s differ.
 const MAX_CACHED: usize = 128;

@@ -44,7 +44,7 @@ impl Checkpoint {
         let kind = file.map_or(LineKind::Command, |file| LineKind::FileTool(file.into()));
         let line = Line { kind, ..new_line(&context, id, command) };
         let begun = if file.is_none() && line.is_sandboxed {
-            let meanwhile = || context.private_home().find_toolchains();
+            let meanwhile = || context.private_home().check_toolchains();
             context.monitor.begin(line, Some(host_run(&context)), &meanwhile)?
         } else {
             context.monitor.begin(line, None, &|| {})?
