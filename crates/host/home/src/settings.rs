@@ -156,7 +156,7 @@ impl Home<'_> {
                 has_secrets: false,
                 chain,
             })
-            .filter(|file| !self.is_in_deny_set(&file.chain.real))
+            .filter(|file| !self.paths.is_in_deny_set(&file.chain.real))
             .collect()
     }
 
@@ -171,10 +171,6 @@ impl Home<'_> {
             shown.add(self.paths, &path);
         }
         shown
-    }
-
-    fn is_in_deny_set(&self, real: &Path) -> bool {
-        matches!(self.paths.place(real), Place::Credential(_) | Place::State)
     }
 
     /// Whether the project tracks a file, as one of dotfiles does. git would commit its copy.

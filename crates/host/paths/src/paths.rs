@@ -174,12 +174,15 @@ impl Paths {
         (real, place)
     }
 
-    /// Whether a path leads into pari's state or the deny set, or through the latter. Unlike
-    /// [`Self::locate`], this reads none of the project's settings.
-    pub fn is_in_deny_set(&self, SymlinkChain { real, links }: &SymlinkChain) -> bool {
-        self.roots.state.iter().any(|folder| real.starts_with(folder))
-            || self.is_credential(real)
-            || self.credential_holding(links).is_some()
+    /// Whether a path without symlinks is a credential or pari's state. Unlike [`Self::place`], this
+    /// reads none of the project's settings.
+    pub fn is_in_deny_set(&self, real: &Path) -> bool {
+        self.roots.state.iter().any(|folder| real.starts_with(folder)) || self.is_credential(real)
+    }
+
+    /// Whether a path ends there, or crosses a symlink in a credential's folder.
+    pub fn leads_to_deny_set(&self, chain: &SymlinkChain) -> bool {
+        self.is_in_deny_set(&chain.real) || self.credential_holding(&chain.links).is_some()
     }
 
     /// A symlink inside a credential's folder is part of the credential, wherever it leads.

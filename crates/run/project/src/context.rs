@@ -155,7 +155,7 @@ impl Context {
         }
         let chain = self.paths.follow(folder.as_ref());
         let real = Utf8Path::from_path(&chain.real)?.to_owned();
-        let is_hidden = self.paths.is_in_deny_set(&chain)
+        let is_hidden = self.paths.leads_to_deny_set(&chain)
             || self.policy.limits().unreadable.iter().any(|denied| denied.covers(&real));
         // Looking up `.` fails in a folder that cannot be entered.
         let private = self.private_home().private_copy(real.as_ref());

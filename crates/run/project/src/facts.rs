@@ -102,9 +102,7 @@ impl Context {
     /// git's settings files that hold a credential, each with its redacted content.
     pub fn redacted_files(&self) -> Vec<pari_credentials::RedactedFile> {
         let project = &self.project;
-        let is_hidden = |path: &Utf8Path| {
-            matches!(self.paths.place(path.as_ref()), Place::Credential(_) | Place::State)
-        };
+        let is_hidden = |path: &Utf8Path| self.paths.is_in_deny_set(path.as_ref());
         let variables = &project.surroundings.variables;
         let repository = project.repository.as_ref();
         pari_credentials::redacted_git_files(
